@@ -22,10 +22,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import sudmad_bench as sb
-from sudmad_bench.contract import apply_decomposer
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.model import Labels
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.contract import apply_decomposer
+from sudmad_bench.plugin.registry import Registry
 
 VECTORIZER = "CountVectorizer"
 ASSEMBLY = "GaussianMixture + hmmlearn"

@@ -20,10 +20,10 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
 
 import sudmad_bench as sb
-from sudmad_bench.contract import apply_decomposer
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.model import Labels
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.contract import apply_decomposer
+from sudmad_bench.plugin.registry import Registry
 
 REGISTRY = Registry.discover()
 NAMES = re.compile(r"\b(gary|becker|richard|dick|judge|posner)\w*(['’]s)?", re.IGNORECASE)

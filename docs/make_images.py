@@ -8,9 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from sudmad_bench.contract import apply_merge
 from sudmad_bench.corpora import load_corpus
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.contract import apply_merge
+from sudmad_bench.plugin.registry import Registry
 
 DOCS = Path(__file__).resolve().parent
 sys.path.append(str(DOCS.parent / "tests"))

@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sudmad_bench.analyse import cluster, decompose
     from sudmad_bench.api import compare, leaderboard, query, rescore, run
     from sudmad_bench.components import (
         CorpusLoader,
@@ -15,7 +14,9 @@ if TYPE_CHECKING:
     )
     from sudmad_bench.errors import InputError, Unsupported
     from sudmad_bench.estimator import AuthorClusterer
+    from sudmad_bench.experiment.definition import Experiment
     from sudmad_bench.hookspecs import hookimpl
+    from sudmad_bench.manuscript.attribution import cluster, decompose
     from sudmad_bench.model import (
         UNASSIGNED,
         Corpus,
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
         Problem,
         Truth,
     )
-    from sudmad_bench.runner.experiment import Experiment
 
 __all__ = [
     "UNASSIGNED",
@@ -55,7 +55,15 @@ __all__ = [
 ]
 
 # Lightest first: a name is looked up on first use, so that `--help` imports none of them.
-_HOMES = ("errors", "components", "hookspecs", "model", "analyse", "api", "estimator")
+_HOMES = (
+    "errors",
+    "components",
+    "hookspecs",
+    "model",
+    "manuscript.attribution",
+    "api",
+    "estimator",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 
-from sudmad_bench import analyse
 from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.manuscript import attribution
 
 
 class AuthorClusterer(ClusterMixin, BaseEstimator):
@@ -22,7 +22,7 @@ class AuthorClusterer(ClusterMixin, BaseEstimator):
 
     def __init__(
         self,
-        decomposer: analyse.DecomposerLike | None = None,
+        decomposer: attribution.DecomposerLike | None = None,
         *,
         n_authors: int | None = None,
         unit: Literal["sentences", "documents"] = "sentences",
@@ -35,7 +35,7 @@ class AuthorClusterer(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
         """`X` holds the sentences in order, or the documents. `y` is ignored."""
-        tasks = {"sentences": analyse.decompose, "documents": analyse.cluster}
+        tasks = {"sentences": attribution.decompose, "documents": attribution.cluster}
         if self.unit not in tasks:
             raise unknown_name("unit", str(self.unit), tasks)
         if getattr(X, "ndim", 1) != 1:

@@ -15,8 +15,8 @@ import sudmad_bench as sb
 from sudmad_bench import hookspecs
 from sudmad_bench.cli import app
 from sudmad_bench.components import KINDS
-from sudmad_bench.parameters import default_parameters
-from sudmad_bench.registry import HOOKS, Registry
+from sudmad_bench.plugin.parameters import default_parameters
+from sudmad_bench.plugin.registry import HOOKS, Registry
 from sudmad_bench.store.lifecycle import open_database
 
 SNAPSHOT = Path(__file__).with_name("public_interface.txt")

@@ -10,8 +10,8 @@ from sudmad_bench.analysis.boards import Board, boards, with_scores
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import TASK, Results
 from sudmad_bench.analysis.statistics import ALPHA, holm
-from sudmad_bench.resources import defaults
 from sudmad_bench.store.records import FAILURES
+from sudmad_bench.support.resources import defaults
 
 BESIDE = defaults()["shown_beside"].replace("-", "_")
 _COLUMNS = {

@@ -9,9 +9,9 @@ import pandas as pd
 
 from sudmad_bench.analysis.boards import Board
 from sudmad_bench.components import Metric, PooledMetric
-from sudmad_bench.contract import apply_metric
 from sudmad_bench.errors import InputError
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.contract import apply_metric
+from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import truth_from

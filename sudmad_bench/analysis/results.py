@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.resources import defaults
-from sudmad_bench.specs import parse_spec, write_value
+from sudmad_bench.plugin.specs import parse_spec, write_value
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Connection, Database
+from sudmad_bench.support.resources import defaults
 
 TASK = ["unit", "count_given", "changes_only"]
 """Problems that differ in any of these never share a leaderboard."""

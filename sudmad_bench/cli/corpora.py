@@ -21,7 +21,7 @@ def list_corpora(catalogue: CatalogueOption = None, form: FormatOption = Format.
     from sudmad_bench.corpora.catalogue import read_catalogue
     from sudmad_bench.corpora.downloads import data_folder
     from sudmad_bench.corpora.summary import catalogue_table
-    from sudmad_bench.report.tables import print_table
+    from sudmad_bench.report.common.tables import print_table
 
     table = catalogue_table(read_catalogue(catalogue))
     notes = [f"Downloads are kept in {data_folder()}."]
@@ -41,7 +41,7 @@ def fetch(
     """Download a corpus if need be, check that it loads, and count what it holds."""
     from sudmad_bench.corpora import load_corpus
     from sudmad_bench.corpora.summary import corpus_table
-    from sudmad_bench.report.tables import print_table
+    from sudmad_bench.report.common.tables import print_table
 
     corpus = load_corpus(name, load_registry(plugin), catalogue)
     print_table(corpus_table(corpus), form, title=corpus.name)

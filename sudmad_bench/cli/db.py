@@ -21,7 +21,7 @@ def upgrade(db: DatabaseOption = None) -> None:
 @app.command()
 def info(db: DatabaseOption = None, form: FormatOption = Format.TABLE) -> None:
     """Show the schema revision, and each experiment's trials."""
-    from sudmad_bench.report.tables import print_table
+    from sudmad_bench.report.common.tables import print_table
     from sudmad_bench.store.frames import experiment_frame
     from sudmad_bench.store.lifecycle import open_database, stored_revision
 

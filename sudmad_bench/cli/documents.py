@@ -51,9 +51,9 @@ def decompose(
     """Divide one text among its authors, sentence by sentence."""
     from sudmad_bench.manuscript.findings import attribute_sentences
     from sudmad_bench.manuscript.reading import STANDARD_INPUT, read_manuscript
-    from sudmad_bench.manuscript.summary import print_findings
-    from sudmad_bench.manuscript.text_page import text_page
-    from sudmad_bench.report.pages import write_page
+    from sudmad_bench.report.common.pages import write_page
+    from sudmad_bench.report.manuscript.summary import print_findings
+    from sudmad_bench.report.manuscript.text_page import text_page
 
     if file is None and sys.stdin.isatty():
         raise InputError("There is no text to decompose. Name a file, or pipe one in.")
@@ -83,15 +83,15 @@ def cluster(
     """Group whole documents by author."""
     from sudmad_bench.manuscript.findings import attribute_documents
     from sudmad_bench.manuscript.reading import find_documents, read_manuscript
-    from sudmad_bench.manuscript.summary import print_findings
+    from sudmad_bench.report.manuscript.summary import print_findings
 
     request = _request(authors, decomposer, seed, plugin)
     files = find_documents(paths)
     _check_page(html, [*files, *(plugin or ())])
     findings = attribute_documents([read_manuscript(f, encoding, lines) for f in files], request)
     if html:
-        from sudmad_bench.manuscript.groups_page import groups_page
-        from sudmad_bench.report.pages import write_page
+        from sudmad_bench.report.common.pages import write_page
+        from sudmad_bench.report.manuscript.groups_page import groups_page
 
         write_page(html, groups_page(findings))
         tell(f"Wrote {html}.")
@@ -100,7 +100,7 @@ def cluster(
 
 def _request(authors: str, name: str | None, seed: int, plugins: list[Path] | None) -> "Request":
     from sudmad_bench.manuscript.findings import Request
-    from sudmad_bench.resources import defaults
+    from sudmad_bench.support.resources import defaults
 
     count = authors.strip().casefold()
     if count != "auto" and not (count.isdecimal() and len(count) < 10 and int(count)):
@@ -110,7 +110,7 @@ def _request(authors: str, name: str | None, seed: int, plugins: list[Path] | No
 
 
 def _check_page(page: Path | None, inputs: list[Path]) -> None:
-    from sudmad_bench.report.pages import check_output
+    from sudmad_bench.report.common.pages import check_output
 
     if page:
         # The shell may have connected standard input to the very file.

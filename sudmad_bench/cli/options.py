@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sudmad_bench.report.escaping import for_terminal
+from sudmad_bench.report.common.escaping import for_terminal
 
 if TYPE_CHECKING:
-    from sudmad_bench.registry import Registry
+    from sudmad_bench.plugin.registry import Registry
 
 
 class Format(StrEnum):
@@ -70,7 +70,7 @@ def tell(message: str) -> None:
 
 
 def load_registry(plugin_files: Iterable[Path] | None) -> Registry:
-    from sudmad_bench.registry import Registry
+    from sudmad_bench.plugin.registry import Registry
 
     registry = Registry.discover(plugin_files or ())
     for message in registry.failure_messages():

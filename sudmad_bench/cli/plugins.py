@@ -48,7 +48,7 @@ def new(
     ] = Kind.DECOMPOSER,
 ) -> None:
     """Write an installable package with a working component and its test."""
-    from sudmad_bench.scaffold import write_package
+    from sudmad_bench.plugin.scaffold import write_package
 
     for path in write_package(name, kind, Path(), load_registry(None)):
         print(path)
@@ -67,8 +67,8 @@ def check(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Test that a component keeps the contract. Exit status 1 if it does not."""
+    from sudmad_bench.plugin.specs import parse_spec
     from sudmad_bench.report.components import find_component, print_outcomes
-    from sudmad_bench.specs import parse_spec
     from sudmad_bench.testing import run_checks
 
     registry = load_registry(plugin)

@@ -51,7 +51,7 @@ def export(
     db: DatabaseOption = None,
 ) -> None:
     """Write a view, or a query's rows, as CSV, JSON Lines or Parquet."""
-    from sudmad_bench.report.export import export_query, export_view
+    from sudmad_bench.report.benchmark.export import export_query, export_view
 
     if sql is None:
         count = export_view(file, db, view or View.RESULTS, experiment)

@@ -20,9 +20,9 @@ from sudmad_bench.errors import InputError
 
 def suites(form: FormatOption = Format.TABLE) -> None:
     """List the built-in experiments, for `run SUITE` and `reproduce --suite SUITE`."""
-    from sudmad_bench.report.tables import print_table
-    from sudmad_bench.reproduction.contents import read_contents
-    from sudmad_bench.reproduction.planning import suite_table
+    from sudmad_bench.report.common.tables import print_table
+    from sudmad_bench.report.paper.contents import read_contents
+    from sudmad_bench.report.paper.planning import suite_table
 
     print_table(suite_table(read_contents()), form)
 
@@ -46,11 +46,11 @@ def reproduce(
     db: DatabaseOption = None,
 ) -> None:
     """Run the papers' experiments, and write their tables and charts beside the published ones."""
-    from sudmad_bench.reproduction.planning import Request
-    from sudmad_bench.reproduction.running import INDEX, run_and_write
-    from sudmad_bench.runner.options import RunOptions
+    from sudmad_bench.api.reproduction import INDEX, run_and_write
+    from sudmad_bench.execution.options import RunOptions
+    from sudmad_bench.report.paper.planning import Scope
 
-    request = Request(tuple(names or ()), extras, quick)
+    request = Scope(tuple(names or ()), extras, quick)
     options = RunOptions(jobs, retry_failed=retry_failed)
     succeeded = run_and_write(request, folder, db, options, tell)
     tell(f"Wrote {folder / INDEX}.")
@@ -82,9 +82,9 @@ def solutions(
     db: DatabaseOption = None,
 ) -> None:
     """Write a method's answers to PAN problems as solution files, from a run or from --input."""
-    from sudmad_bench.reproduction.solutions import solve_inputs, stored_solutions
-    from sudmad_bench.resources import defaults
+    from sudmad_bench.api.solutions import solve_inputs, stored_solutions
     from sudmad_bench.store.lifecycle import open_database
+    from sudmad_bench.support.resources import defaults
 
     method, registry = method or defaults()["decomposer"], load_registry(plugin)
     if source is not None:

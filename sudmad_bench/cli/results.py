@@ -37,7 +37,7 @@ def leaderboard(
 ) -> None:
     """Rank methods on the problems that they share."""
     from sudmad_bench import api
-    from sudmad_bench.report.standings import print_leaderboard
+    from sudmad_bench.report.benchmark.standings import print_leaderboard
 
     board = api.leaderboard(
         db,
@@ -61,7 +61,7 @@ def compare(
 ) -> None:
     """Test the paired difference between two methods."""
     from sudmad_bench import api
-    from sudmad_bench.report.standings import print_comparison
+    from sudmad_bench.report.benchmark.standings import print_comparison
 
     print_comparison(api.compare(a, b, db, experiment=experiment, metric=metric, by=by or ()), form)
 
@@ -73,7 +73,7 @@ def show(
 ) -> None:
     """Display one trial, with the command that runs it again."""
     from sudmad_bench.analysis.trial import describe_trial
-    from sudmad_bench.report.trial import print_trial
+    from sudmad_bench.report.benchmark.trial import print_trial
     from sudmad_bench.store.lifecycle import open_database
 
     with open_database(db) as database:
@@ -87,6 +87,6 @@ def sql(
 ) -> None:
     """Run a read-only query. The views are results, predicted_runs and true_runs."""
     from sudmad_bench import api
-    from sudmad_bench.report.tables import print_table
+    from sudmad_bench.report.common.tables import print_table
 
     print_table(api.query(statement, db), form)

@@ -91,12 +91,12 @@ def run(
 ) -> None:
     """Run an experiment and print its leaderboard. With no argument, the offline quick suite."""
     from sudmad_bench import api
-    from sudmad_bench.report.standings import print_leaderboard
-    from sudmad_bench.report.summaries import describe_plan, describe_run, warnings_about
-    from sudmad_bench.report.tables import print_table
-    from sudmad_bench.runner.coordinator import carry_out, plan_for, still_to_do
-    from sudmad_bench.runner.experiment import load_experiment
-    from sudmad_bench.runner.options import RunOptions
+    from sudmad_bench.execution.coordinator import carry_out, plan_for, still_to_do
+    from sudmad_bench.execution.options import RunOptions
+    from sudmad_bench.experiment.definition import load_experiment
+    from sudmad_bench.report.benchmark.standings import print_leaderboard
+    from sudmad_bench.report.benchmark.summaries import describe_plan, describe_run, warnings_about
+    from sudmad_bench.report.common.tables import print_table
 
     options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask)
     flags = {
@@ -144,9 +144,9 @@ def rescore(
     db: DatabaseOption = None,
 ) -> None:
     """Apply a new or edited metric to stored labels, without running any method again."""
-    from sudmad_bench.report.summaries import problems_in
-    from sudmad_bench.runner import rescoring
-    from sudmad_bench.runner.options import RunOptions
+    from sudmad_bench.execution import rescoring
+    from sudmad_bench.execution.options import RunOptions
+    from sudmad_bench.report.benchmark.summaries import problems_in
 
     summary = rescoring.rescore(metrics, load_registry(plugin), db, experiment, RunOptions(jobs))
     tell("\n".join([f"Scored {summary.computed:,} trials.", *problems_in(summary)]))

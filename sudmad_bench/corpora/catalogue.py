@@ -12,9 +12,9 @@ from pydantic import (
     model_validator,
 )
 
-from sudmad_bench.config import read_toml, validated
 from sudmad_bench.errors import InputError
-from sudmad_bench.resources import bundled
+from sudmad_bench.support.config import read_toml, validated
+from sudmad_bench.support.resources import bundled
 
 FILE_NAME = "corpora.toml"
 

@@ -12,7 +12,7 @@ from sudmad_bench.corpora.catalogue import FILE_NAME, Entry, read_catalogue
 from sudmad_bench.corpora.downloads import DATA_VARIABLE, data_folder, fetch
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.model import Corpus
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 
 
 @dataclass(frozen=True)

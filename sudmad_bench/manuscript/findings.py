@@ -8,16 +8,16 @@ from itertools import chain, islice
 
 import numpy as np
 
-from sudmad_bench.analyse import cluster, decompose
 from sudmad_bench.components import Decomposer
-from sudmad_bench.contract import ContractError
 from sudmad_bench.errors import InputError
 from sudmad_bench.labels import to_runs
+from sudmad_bench.manuscript.attribution import cluster, decompose
 from sudmad_bench.manuscript.reading import Manuscript
 from sudmad_bench.manuscript.wording import counted, letter
 from sudmad_bench.manuscript.words import DistinctiveWord, distinctive_words, usage_of
 from sudmad_bench.model import UNASSIGNED, Decomposition
-from sudmad_bench.parameters import label_of
+from sudmad_bench.plugin.contract import ContractError
+from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.text.tokens import tokenize
 
 MIN_SENTENCES = 10

@@ -9,9 +9,9 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.resources import bundled
 from sudmad_bench.store import schema
 from sudmad_bench.store.connection import Database, Location, connected
+from sudmad_bench.support.resources import bundled
 
 MIGRATIONS = bundled("migrations")
 _VERSION_TABLE = "alembic_version"

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sudmad_bench.contract import Score
 from sudmad_bench.labels import Run, from_runs
 from sudmad_bench.model import Truth, Unit
+from sudmad_bench.plugin.contract import Score
 
 Status = Literal["ok", "failed", "timeout", "skipped"]
 TrueRun = tuple[int, int, str]
@@ -64,7 +64,7 @@ class MetricRecord:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class TrialOutcome:
     """How a trial ended. `runs` are the predicted labels, one a scored unit.
 
     An `ok` outcome has an `error` if a metric failed; that metric then has no score.
@@ -86,7 +86,7 @@ class TrialRecord:
     problem: ProblemRecord
     true_runs: Sequence[TrueRun]
     method: MethodRecord
-    outcome: Outcome
+    outcome: TrialOutcome
 
 
 @dataclass(frozen=True)

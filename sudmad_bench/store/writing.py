@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from sudmad_bench.store import schema
-from sudmad_bench.store.records import MetricRecord, Outcome, RunRecord, TrialRecord
+from sudmad_bench.store.records import MetricRecord, RunRecord, TrialOutcome, TrialRecord
 from sudmad_bench.store.rows import (
     delete_where_in,
     insert_missing,
@@ -110,7 +110,7 @@ def enter_trials(
 
 
 def save_scores(
-    connection: sa.Connection, outcomes: Mapping[int, Outcome], metric_ids: Mapping[str, int]
+    connection: sa.Connection, outcomes: Mapping[int, TrialOutcome], metric_ids: Mapping[str, int]
 ) -> None:
     """Replace stored trials' scores under these metrics. A metric that failed keeps no old one."""
     scores = schema.scores
@@ -122,7 +122,7 @@ def save_scores(
 
 
 def _insert_scores(
-    connection: sa.Connection, outcomes: Mapping[int, Outcome], metric_ids: Mapping[str, int]
+    connection: sa.Connection, outcomes: Mapping[int, TrialOutcome], metric_ids: Mapping[str, int]
 ) -> None:
     rows = (
         (trial, name, metric_ids[name], s.value, None if s.tally is None else json.dumps(s.tally))

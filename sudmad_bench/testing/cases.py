@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from sudmad_bench.components import CorpusLoader, Decomposer, MergeStrategy, Metric
-from sudmad_bench.contract import ContractError, apply_decomposer, apply_merge, apply_metric
 from sudmad_bench.errors import InputError, Unsupported
 from sudmad_bench.model import UNASSIGNED, Corpus, Document, Labels, Problem, Truth
+from sudmad_bench.plugin.contract import ContractError, apply_decomposer, apply_merge, apply_metric
 from sudmad_bench.testing.texts import OTHER_SCRIPTS, annotate, sample_corpus
 
 OUTPUT, TINY, SCRIPTS = "output", "tiny inputs", "non-Latin text"

@@ -19,9 +19,9 @@ import cloudpickle
 import numpy as np
 
 from sudmad_bench.components import Component
-from sudmad_bench.contract import ContractError
-from sudmad_bench.digests import digest, digest_bytes
 from sudmad_bench.model import Corpus
+from sudmad_bench.plugin.contract import ContractError
+from sudmad_bench.support.digests import digest, digest_bytes
 from sudmad_bench.testing.cases import Case
 
 _CHILD = (

@@ -4,15 +4,15 @@ import pytest
 from scipy import stats
 
 import sudmad_bench as sb
-from sudmad_bench.contract import Score
+from sudmad_bench.plugin.contract import Score
 from sudmad_bench.store import writing
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.records import (
     MethodRecord,
     MetricRecord,
-    Outcome,
     ProblemRecord,
     RunRecord,
+    TrialOutcome,
     TrialRecord,
 )
 
@@ -35,10 +35,10 @@ def store(db, scores, *, unit="sentences", corpus="c", repeats=1, params="{}"):
                 key, corpus, "", f"g{group}", "u", "u", "{}", repetition, 0, unit, 10, 2, 1, 0
             )
             if isinstance(value, str):
-                outcome = Outcome(value, error="Because.")
+                outcome = TrialOutcome(value, error="Because.")
             elif value is not None:
                 found = {"purity": value, "matching-accuracy": value / 2, "window-diff": 1 - value}
-                outcome = Outcome(
+                outcome = TrialOutcome(
                     "ok",
                     1.0,
                     runs=[(0, 5, 0), (5, 10, 1)],
@@ -172,7 +172,7 @@ def test_parameter_settings_stay_apart_and_can_be_named_in_full(file):
 @pytest.mark.parametrize("form", ["table", "csv", "markdown", "latex"])
 @pytest.mark.parametrize("values", [["failed", "timeout"], ["skipped"], [0.5]])
 def test_any_board_can_be_printed(file, capsys, form, values):
-    from sudmad_bench.report.standings import print_leaderboard
+    from sudmad_bench.report.benchmark.standings import print_leaderboard
 
     store(file, {"lonely": values})
     print_leaderboard(sb.leaderboard(file, by=["corpus", "n_authors"]), form)

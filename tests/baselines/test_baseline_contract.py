@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import sudmad_bench as sb
-from sudmad_bench.contract import apply_decomposer
+from sudmad_bench.plugin.contract import apply_decomposer
 from sudmad_decomposers import baselines
 from sudmad_decomposers.baselines import BASELINES, synonyms, units
 

@@ -6,7 +6,7 @@ from sklearn.metrics.cluster import contingency_matrix
 
 import sudmad_bench as sb
 from sudmad_bench.corpora import load_corpus
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 from sudmad_decomposers.baselines import BASELINES, Koppel2011
 from sudmad_merges.uniform import Uniform
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sudmad_bench.corpora import load_corpus
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 
 
 @pytest.fixture(scope="session")

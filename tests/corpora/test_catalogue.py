@@ -5,7 +5,7 @@ import pytest
 from sudmad_bench import InputError
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.corpora.catalogue import read_catalogue
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 
 TEXTS = {"texts/al/1.txt": "One.", "texts/bo/2.txt": "Two."}
 BIBLE = {
@@ -91,7 +91,7 @@ def test_the_annotated_bible_agrees_with_the_plain_one_chapter_by_chapter(load_r
 
 
 def test_own_catalogue_overrides_and_its_paths_are_relative_to_it(write, load):
-    entry = "[Bible]\r\nPath = '..\\texts'\r\nAuthors = ['BO']\r\n".encode("utf-16")
+    entry = "[Bible]\r\nPath = '..\\texts'\r\nAuthors = ['BO']\r\n".encode("utf-8-sig")
     write(TEXTS | {"config/mine.toml": entry})
     corpus = load("bible", Path("config/mine.toml"))
     assert (corpus.name, corpus.parts[0].sentences) == ("bible", ("Two.",))

@@ -1,6 +1,6 @@
 import pytest
 
-from sudmad_bench.manuscript import text_page
+from sudmad_bench.report.manuscript import text_page
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from sudmad_bench.components import KINDS
 from sudmad_bench.corpora.catalogue import read_catalogue
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.testing import run_checks
 
 REGISTRY = Registry.discover()
@@ -20,7 +20,7 @@ PAN_SAMPLES = {"pan-clustering": "pan17_clustering", "pan-style-change": "pan22_
 
 # One interpreter answers for every component, where `check` would start one for each.
 ANSWERS = """
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.testing import cases, watching
 
 registry, answers = Registry.discover(), []

@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.page import write_report
 
 

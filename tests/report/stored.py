@@ -9,10 +9,10 @@ from functools import cache
 
 import numpy as np
 
-from sudmad_bench.contract import apply_metric
 from sudmad_bench.labels import to_runs
-from sudmad_bench.registry import Registry
-from sudmad_bench.specs import parse_spec
+from sudmad_bench.plugin.contract import apply_metric
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.plugin.specs import parse_spec
 from sudmad_bench.store import records, writing
 from sudmad_bench.store.lifecycle import open_database
 

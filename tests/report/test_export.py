@@ -8,7 +8,7 @@ import pytest
 
 import sudmad_bench as sb
 from report.stored import METRICS, Attempt, Case, store
-from sudmad_bench.report.export import export_query, export_view
+from sudmad_bench.report.benchmark.export import export_query, export_view
 
 FORMULA = '=SUM(1;2) "源"'
 CASE = Case("AAB")

@@ -2,9 +2,9 @@ import pytest
 from markupsafe import Markup
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.report.figures import inline_svg, new_figure
-from sudmad_bench.report.pages import check_output, render_page, write_page
-from sudmad_bench.report.palette import look
+from sudmad_bench.report.common.figures import inline_svg, new_figure
+from sudmad_bench.report.common.pages import check_output, render_page, write_page
+from sudmad_bench.report.common.palette import look
 
 AWKWARD = '$5 and $\\x <b id="a">&amp; 源氏 שלום'
 

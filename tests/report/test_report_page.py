@@ -6,7 +6,7 @@ import pytest
 
 import sudmad_bench as sb
 from report.stored import Attempt, Case, cells, noisy, random_case, store
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.page import write_report
 
 CASES = [random_case(authors) for authors in ("AB", "CD", "EF")]

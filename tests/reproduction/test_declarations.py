@@ -2,14 +2,14 @@
 
 import pytest
 
-from sudmad_bench.registry import Registry
-from sudmad_bench.reproduction.contents import FOLDER, read_contents
-from sudmad_bench.reproduction.layout import Layout
-from sudmad_bench.reproduction.planning import Request, plan_suites, suite_table
-from sudmad_bench.reproduction.published import Documents, Literature
-from sudmad_bench.runner.experiment import load_experiment
-from sudmad_bench.runner.plan import make_plan
-from sudmad_bench.runner.shipping import expand
+from sudmad_bench.experiment.definition import load_experiment
+from sudmad_bench.experiment.plan import make_plan
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.plugin.shipping import expand
+from sudmad_bench.report.paper.cells import CellFinder
+from sudmad_bench.report.paper.contents import FOLDER, read_contents
+from sudmad_bench.report.paper.planning import Scope, plan_suites, suite_table
+from sudmad_bench.report.paper.published import Documents, Literature
 
 CONTENTS, LITERATURE = read_contents(), Literature(FOLDER)
 
@@ -18,8 +18,8 @@ CONTENTS, LITERATURE = read_contents(), Literature(FOLDER)
 def layout(real_corpora):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
-        plans = plan_suites(CONTENTS, Request(everything=True, quick=True))
-    return Layout(CONTENTS, LITERATURE, plans)
+        plans = plan_suites(CONTENTS, Scope(everything=True, quick=True))
+    return CellFinder(CONTENTS, LITERATURE, plans)
 
 
 def test_eight_suites_are_reproduced_and_two_are_extra():

@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 import sudmad_bench as sb
-from sudmad_bench.reproduction.planning import Request
-from sudmad_bench.reproduction.running import run_and_write
-from sudmad_bench.runner.options import RunOptions
+from sudmad_bench.api.reproduction import run_and_write
+from sudmad_bench.execution.options import RunOptions
+from sudmad_bench.report.paper.planning import Scope
 
 METHODS = """
 import sudmad_bench as sb
@@ -113,7 +113,7 @@ def runs(tmp_path_factory, toy_corpus):
         (home / name).write_text(textwrap.dedent(text), encoding="utf-8")
     done = SimpleNamespace(db=home / "results.db")
     for name, quick in {"quick": True, "full": False, "again": True}.items():
-        said, request = [], Request((str(home / "toy.toml"),), quick=quick)
+        said, request = [], Scope((str(home / "toy.toml"),), quick=quick)
         ok = run_and_write(request, home / name, done.db, RunOptions(1), said.append, home)
         setattr(done, name, SimpleNamespace(folder=home / name, said=said[0], succeeded=ok))
     return done

@@ -11,11 +11,11 @@ import pytest
 from sklearn.metrics import f1_score
 
 import sudmad_bench as sb
-from sudmad_bench.registry import Registry
-from sudmad_bench.reproduction.planning import Request
-from sudmad_bench.reproduction.running import run_and_write
-from sudmad_bench.reproduction.solutions import solve_inputs, stored_solutions
-from sudmad_bench.runner.options import RunOptions
+from sudmad_bench.api.reproduction import run_and_write
+from sudmad_bench.api.solutions import solve_inputs, stored_solutions
+from sudmad_bench.execution.options import RunOptions
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.report.paper.planning import Scope
 from sudmad_bench.store.lifecycle import open_database
 from synthetic import sentences_by
 
@@ -82,7 +82,7 @@ def home(tmp_path_factory):
         'corpus = ["changes", "groups"]\ndecomposers = "random"\n'
         "problems = [{}, { withhold_count = true }]",
     )
-    request = Request((str(home / "both.toml"),))
+    request = Scope((str(home / "both.toml"),))
     assert run_and_write(request, home / "out", home / "r.db", RunOptions(1), print, home)
     return home
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
-from sudmad_bench.runner.experiment import load_experiment
-from sudmad_bench.runner.plan import make_plan
-from sudmad_bench.runner.recipes import Recipe, pack_order
-from sudmad_bench.specs import parse_spec, write_spec
+from sudmad_bench.experiment.definition import load_experiment
+from sudmad_bench.experiment.plan import make_plan
+from sudmad_bench.experiment.recipes import Recipe, pack_order
+from sudmad_bench.plugin.specs import parse_spec, write_spec
 from synthetic import write_corpus
 
 EXPERIMENT = """
@@ -58,8 +58,7 @@ def test_a_file_expands_to_grids_groups_and_repetitions(experiment_file):
     "save",
     [
         lambda text: text.encode("utf-8-sig"),
-        lambda text: text.encode("utf-16"),
-        lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+        lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("ë", "e\u0308").encode(),
         lambda text: text.replace("group_size", "Group-Size").replace("random", "Random").encode(),
     ],
@@ -68,6 +67,13 @@ def test_a_file_means_the_same_however_it_is_saved(experiment_file, save):
     clean = keys(plan_of(experiment_file))
     experiment_file.write_bytes(save(EXPERIMENT))
     assert keys(plan_of(experiment_file)) == clean
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_that_is_not_utf8_is_refused_with_the_cause(experiment_file, encoding):
+    experiment_file.write_bytes(EXPERIMENT.encode(encoding))
+    with pytest.raises(sb.InputError, match="Save it as UTF-8"):
+        plan_of(experiment_file)
 
 
 def test_a_problem_does_not_depend_on_what_else_is_planned(toy_corpus):

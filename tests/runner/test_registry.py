@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import sudmad_bench as sb
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 
 NAMED = """
 import sudmad_bench as sb
@@ -69,7 +69,7 @@ def test_a_digest_covers_a_packages_data_and_not_its_location(tmp_path, monkeypa
     ("code", "light"),
     [
         ("import sudmad_bench.cli", "numpy pydantic"),
-        ("from sudmad_bench.registry import Registry; Registry.discover()", ""),
+        ("from sudmad_bench.plugin.registry import Registry; Registry.discover()", ""),
     ],
 )
 def test_starting_and_registering_import_nothing_heavy(code, light):

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import sudmad_bench as sb
-from sudmad_bench.contract import apply_decomposer
+from sudmad_bench.plugin.contract import apply_decomposer
 from sudmad_decomposers.sequential_ud.methods import (
     FirstStageHmm,
     HmmClustering,

@@ -5,7 +5,7 @@ import pytest
 
 import sudmad_bench as sb
 from sudmad_bench.corpora import load_corpus
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 from sudmad_merges.uniform import Uniform
 from sudmad_metrics.agreement import Purity
 

@@ -11,7 +11,7 @@ from sudmad_bench.report.benchmark.wording import without_passwords
 
 
 @dataclass(frozen=True)
-class Setup:
+class RunSetup:
     """The runs of an experiment that share a definition and a provenance."""
 
     experiment: str
@@ -39,10 +39,10 @@ def causes(trials: pd.DataFrame) -> pd.DataFrame:
     return found.sort_values(["skipped", "trials"], ascending=[True, False], kind="stable")
 
 
-def setups(runs: pd.DataFrame) -> list[Setup]:
+def setups(runs: pd.DataFrame) -> list[RunSetup]:
     """The latest first."""
     found = [
-        Setup(
+        RunSetup(
             experiment,
             len(same),
             same["started_at"].max(),

@@ -9,11 +9,11 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from sudmad_bench.plugin.specs import write_value
 from sudmad_bench.report.benchmark import wording
 from sudmad_bench.report.benchmark.sweeps import Point, Sweep
-from sudmad_bench.report.figures import inline_svg, new_figure
-from sudmad_bench.report.palette import Look, look
-from sudmad_bench.specs import write_value
+from sudmad_bench.report.common.figures import inline_svg, new_figure
+from sudmad_bench.report.common.palette import Look, look
 
 _SHORTEST_TIME = 1e-5
 """A logarithmic axis has no place for zero."""

@@ -9,7 +9,7 @@ from sudmad_bench.analysis.boards import Board, boards
 from sudmad_bench.analysis.comparison import paired
 from sudmad_bench.analysis.results import Results
 from sudmad_bench.analysis.statistics import ALPHA
-from sudmad_bench.report.palette import look
+from sudmad_bench.report.common.palette import look
 
 MAX_COLUMNS = 14
 _FINER = {"dataset": "data set", "authors": "group of authors", "merge_label": "merge"}
@@ -18,7 +18,7 @@ _DARKEST = 0.62
 
 
 @dataclass(frozen=True)
-class Cell:
+class GridCell:
     mean: float
     colour: str
     is_best: bool
@@ -30,7 +30,7 @@ class Column:
 
     name: str
     problems: int
-    cells: dict[str, Cell]
+    cells: dict[str, GridCell]
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def heat_map(task: Results, board: Board, methods: Sequence[str]) -> HeatMap:
             part.problems[facet].iloc[0],
             len(part.values),
             {
-                name: Cell(
+                name: GridCell(
                     mean[name],
                     look(0).tint(0.03 + _DARKEST * (merit[name] - low) / span),
                     merit[name] == merit.max(),

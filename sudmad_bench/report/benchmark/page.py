@@ -9,11 +9,11 @@ import pandas as pd
 from sudmad_bench.analysis.boards import boards
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
-from sudmad_bench.registry import Registry
+from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark import appendix, wording
 from sudmad_bench.report.benchmark.sections import Section, sections
-from sudmad_bench.report.output import draft_of
-from sudmad_bench.report.pages import render_page
+from sudmad_bench.report.common.output import draft_of
+from sudmad_bench.report.common.pages import render_page
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database

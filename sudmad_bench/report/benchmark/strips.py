@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from sudmad_bench.analysis.boards import Board
 from sudmad_bench.labels import from_runs, to_runs
 from sudmad_bench.model import UNASSIGNED, Labels
-from sudmad_bench.report.palette import look
+from sudmad_bench.report.common.palette import look
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import StoredLabels

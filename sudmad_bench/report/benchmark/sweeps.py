@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis.boards import Board
-from sudmad_bench.specs import write_spec, write_value
+from sudmad_bench.plugin.specs import write_spec, write_value
 
 MAX_CURVES = 6
 

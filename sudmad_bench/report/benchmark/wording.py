@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from sudmad_bench.report.escaping import for_terminal
+from sudmad_bench.report.common.escaping import for_terminal
 
 
 def number(value: float | None, places: int = 3) -> str:

@@ -1,0 +1,117 @@
+"""Running experiments and reading their results from Python."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sudmad_bench.analysis import comparison, ranking
+from sudmad_bench.analysis.references import References
+from sudmad_bench.analysis.results import load_results
+from sudmad_bench.execution import rescoring
+from sudmad_bench.execution.coordinator import carry_out, plan_for
+from sudmad_bench.execution.options import RunOptions
+from sudmad_bench.execution.recording import Summary
+from sudmad_bench.experiment.definition import Experiment, ExperimentLike, load_experiment
+from sudmad_bench.experiment.plan import Plan
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.report.benchmark.summaries import problems_in
+from sudmad_bench.store import frames
+from sudmad_bench.store.connection import Location
+from sudmad_bench.store.lifecycle import open_database
+from sudmad_bench.store.user_sql import query_frame
+
+__all__ = ["Experiment", "compare", "leaderboard", "query", "rescore", "run"]
+
+Files = Iterable[str | Path]
+
+
+def run(
+    experiment: ExperimentLike = None,
+    db: Location = None,
+    *,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    memory_limit: str | int | None = None,
+    force: bool = False,
+    retry_failed: bool = False,
+    dask: str | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Run what is missing of an experiment, and return its trials' rows of the `results` view.
+
+    `experiment` is a suite's name, a TOML file, a mapping or an `Experiment`. `settings` are laid
+    over it, such as `corpus="bible-en"` or `decomposers=[my_function]`. Failures give a warning.
+    """
+    options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask)
+    plan = plan_for(load_experiment(experiment, **settings), db, options)
+    summary = carry_out(plan, db, options)
+    _warn(summary)
+    with open_database(db) as database:
+        rows = database.read(lambda connection: frames.result_frame(connection, plan.name))
+    return rows[rows["trial_id"].isin(summary.trial_ids)].reset_index(drop=True)
+
+
+def leaderboard(
+    db: Location = None,
+    *,
+    experiment: str | None = None,
+    metric: str | None = None,
+    by: str | Sequence[str] = (),
+    methods: str | Sequence[str] = (),
+    plugins: Files = (),
+) -> pd.DataFrame:
+    """Rank methods on the problems that they share. `attrs["notes"]` says what was left out."""
+    with open_database(db) as database:
+        results = load_results(database, experiment, metric)
+        references = References(database, Registry.discover(plugins))
+        chosen = results.only(_listed(methods)) if methods else results
+        return ranking.leaderboard(chosen, references, _listed(by))
+
+
+def leaderboard_of_run(plan: Plan, summary: Summary, db: Location) -> pd.DataFrame:
+    """The leaderboard on one run's problems, whatever else its experiment holds."""
+    with open_database(db) as database:
+        results = load_results(database, plan.name).around(summary.trial_ids)
+        return ranking.leaderboard(results, References(database, plan.registry))
+
+
+def compare(
+    a: str,
+    b: str,
+    db: Location = None,
+    *,
+    experiment: str | None = None,
+    metric: str | None = None,
+    by: str | Sequence[str] = (),
+) -> pd.DataFrame:
+    """The paired difference `a` minus `b`, with its 95% interval and p-value."""
+    with open_database(db) as database:
+        return comparison.compare(load_results(database, experiment, metric), a, b, _listed(by))
+
+
+def query(sql: str, db: Location = None) -> pd.DataFrame:
+    """Run one read-only SELECT statement."""
+    with open_database(db) as database:
+        return database.read(lambda connection: query_frame(connection, sql))
+
+
+def rescore(
+    metric: Any, db: Location = None, *, experiment: str | None = None, plugins: Files = ()
+) -> int:
+    """Apply a metric (a name or a `Metric`) to stored labels. Returns how many trials it scored."""
+    registry = Registry.discover(plugins)
+    summary = rescoring.rescore([metric], registry, db, experiment, RunOptions())
+    _warn(summary)
+    return summary.computed
+
+
+def _listed(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _warn(summary: Summary) -> None:
+    if not summary.succeeded:
+        warnings.warn("\n".join(problems_in(summary)), RuntimeWarning, stacklevel=3)

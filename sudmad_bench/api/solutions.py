@@ -1,0 +1,131 @@
+"""Answers to ready-made problems, in the files that their task's evaluator reads."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from sudmad_bench.analysis.results import load_results
+from sudmad_bench.components import CorpusLoader, Decomposer
+from sudmad_bench.corpora.loading import load_corpus, load_inputs
+from sudmad_bench.errors import InputError, Unsupported, unknown_name
+from sudmad_bench.labels import from_runs, majority_labels
+from sudmad_bench.model import Corpus, Labels, Problem
+from sudmad_bench.plugin.contract import apply_decomposer
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.store import frames, reading
+from sudmad_bench.store.connection import Database
+from sudmad_bench.support.digests import seed_from
+from sudmad_bench.support.resources import defaults
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """A label a unit for each problem. All are at hand before the first file is written."""
+
+    loader: CorpusLoader
+    answers: Sequence[tuple[Corpus, Labels]]
+    count_given: bool
+
+    def write(self, folder: Path) -> None:
+        for problem, labels in self.answers:
+            self.loader.write_solution(problem, labels, folder)
+
+
+def solve_inputs(path: Path, method: str, n_authors: int | None, registry: Registry) -> Solutions:
+    """Run a method on problems that have no truth. Nothing is scored or stored."""
+    decomposer: Decomposer = registry.create_one("decomposer", method)
+    if n_authors is None and not decomposer.estimates_count:
+        raise InputError(f"{decomposer.name} must be told the number of authors. Add --authors N.")
+    loader, problems = load_inputs(path, registry)
+    answers = [(problem, _solve(decomposer, problem, n_authors)) for problem in problems]
+    return Solutions(loader, answers, n_authors is not None)
+
+
+def stored_solutions(
+    database: Database,
+    registry: Registry,
+    method: str,
+    *,
+    experiment: str | None,
+    corpus: str | None,
+    count_given: bool,
+) -> Solutions:
+    """The labels of the first repetition, for every problem of one corpus."""
+    trials = load_results(database, experiment).only([method]).trials
+    trials = _one_run(_one_corpus(trials, method, corpus), count_given)
+    name = trials["corpus"].iloc[0]
+    runs = database.read(lambda connection: frames.run_frame(connection, experiment))
+    asking = runs[runs["started_at"].isin(trials["asked_at"])]
+    records = {run.started_at: json.loads(run.provenance) for run in asking.itertuples()}
+    latest = records[trials["asked_at"].max()]
+    source, catalogue = latest["corpora"][name]["source"], latest["catalogue"]
+    loaded = load_corpus(source, registry, Path(catalogue) if catalogue else None)
+    current = [
+        started
+        for started, record in records.items()
+        if record["corpora"][name]["checksums"]["text"] == loaded.checksums["text"]
+    ]
+    if trials["asked_at"].max() not in current:
+        raise InputError(f"The text of {source} has changed since {method} ran. Run it again.")
+    by_part = trials[trials["asked_at"].isin(current)].sort_values("asked_at").groupby("part")
+    ids = _finished(by_part.tail(1).set_index("part"), loaded.parts, method)
+    stored = database.read(lambda connection: reading.stored_labels(connection, ids))
+    labels = {trial.trial_id: from_runs(trial.predicted_runs) for trial in stored}
+    answers = [(part, labels[trial]) for part, trial in zip(loaded.parts, ids, strict=True)]
+    return Solutions(loaded.loader, answers, bool(trials["count_given"].iloc[0]))
+
+
+def _solve(decomposer: Decomposer, corpus: Corpus, n_authors: int | None) -> Labels:
+    documents = tuple(corpus.document_of_sentence.tolist()) if corpus.unit == "documents" else None
+    n_units = len(corpus.documents if documents else corpus.sentences)
+    problem = Problem(corpus.sentences, n_authors and min(n_authors, n_units), documents)
+    try:
+        labels = apply_decomposer(decomposer, problem, seed_from(corpus.part)).labels
+    except Unsupported as error:
+        raise InputError(f"{decomposer.name} cannot answer '{corpus.part}': {error}") from error
+    return majority_labels(labels, documents) if documents else labels
+
+
+def _one_corpus(trials: pd.DataFrame, method: str, corpus: str | None) -> pd.DataFrame:
+    # Any other merge would put the labels in another order than the problem's files.
+    as_given = trials["merge_label"] == defaults()["ready_made_merge"]
+    trials = trials[as_given & (trials["part"] != "")]
+    names = sorted(trials["corpus"].unique())
+    if not names:
+        raise InputError(
+            f"{method} has no stored trials on ready-made problems. Use `sudmad-bench run --corpus"
+            " FOLDER` first or, for problems with no truth, --input FOLDER."
+        )
+    if corpus is None and len(names) > 1:
+        raise InputError(f"{method} ran on {', '.join(names)}. Choose one with --corpus.")
+    name = names[0] if corpus is None else Path(corpus).name
+    if name not in names:
+        raise unknown_name("corpus", name, names)
+    return trials[trials["corpus"] == name]
+
+
+def _one_run(trials: pd.DataFrame, count_given: bool) -> pd.DataFrame:
+    """One seed and one repetition, with the count withheld if the method ran that way."""
+    attempted = trials[trials["status"] != "skipped"]
+    given = count_given or (attempted if len(attempted) else trials)["count_given"].all()
+    trials = trials[trials["count_given"] == int(given)]
+    if trials.empty:
+        raise InputError("No stored trial was told the number of authors. Leave out --count-given.")
+    if trials["base_seed"].nunique() > 1:
+        raise InputError("The trials come from several seeds. Choose one run with --experiment.")
+    return trials[trials["repetition"] == trials["repetition"].min()]
+
+
+def _finished(trials: pd.DataFrame, parts: Sequence[Corpus], method: str) -> list[int]:
+    """Each part's trial. PAN's evaluators skip or abort at a missing file, so all are needed."""
+    statuses = trials["status"].reindex([part.part for part in parts]).fillna("not run")
+    if len(unfinished := statuses[statuses != "ok"]):
+        raise InputError(
+            f"{method} has no answer to {len(unfinished)} of the {len(parts)} problems, such as"
+            f" '{unfinished.index[0]}' ({unfinished.iloc[0]}). Finish the run, with --retry-failed"
+            " if trials failed."
+        )
+    return [int(trial) for trial in trials["trial_id"][statuses.index]]

@@ -1,0 +1,125 @@
+"""A worker process seen from outside, with limits on its time and memory.
+
+The process pools tried do not fit: the standard one and loky fail every pending task after one
+crash, and pebble waits for ever on a worker that exits with status 0 and cannot limit memory.
+"""
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from multiprocessing.connection import Pipe
+from typing import Any
+
+import psutil
+
+from sudmad_bench.store.records import Status
+
+DEFAULT_TIMEOUT = 3600.0
+_POLL_MILLISECONDS = 20
+_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR", "BLIS")
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = DEFAULT_TIMEOUT
+    memory_bytes: int | None = None
+
+
+class WorkerLost(Exception):
+    def __init__(self, status: Status, cause: str) -> None:
+        super().__init__(cause)
+        self.status = status
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
+        self._channel, theirs = Pipe()
+        self._crash_log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
+        descriptors = (theirs.fileno(), self._crash_log.fileno())
+        self._process = subprocess.Popen(
+            [sys.executable, "-Pu", "-m", "sudmad_bench.execution.worker", *map(str, descriptors)],
+            stdin=subprocess.PIPE,
+            stdout=2,
+            pass_fds=descriptors,
+            start_new_session=True,
+            env=os.environ
+            | {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
+            | {
+                "VECLIB_MAXIMUM_THREADS": "1",
+                "PYTHONHASHSEED": "0",
+                "PYTHONPATH": os.pathsep.join(str(entry) or "." for entry in sys.path),
+            },
+        )
+        theirs.close()
+        self._watched = psutil.Process(self._process.pid)
+        self._readable = select.poll()
+        self._readable.register(self._channel, select.POLLIN)
+        self._killed = False
+
+    def send(self, pickled: bytes) -> None:
+        try:
+            self._channel.send_bytes(pickled)
+        except OSError:
+            raise self._death() from None
+
+    def receive(self, limits: Limits) -> Any:
+        deadline = time.monotonic() + limits.seconds
+        tick = 0
+        while True:
+            tick += 1
+            arrived = self._readable.poll(_POLL_MILLISECONDS)
+            # Finding a plugin's own subprocesses is slow, so it is done less often.
+            if limits.memory_bytes and self.memory(tick % 10 == 0) > limits.memory_bytes:
+                megabytes = limits.memory_bytes / 2**20
+                raise WorkerLost("failed", f"Exceeded the memory limit of {megabytes:.0f} MB.")
+            if arrived:
+                try:
+                    return self._channel.recv()
+                except (EOFError, OSError):
+                    raise self._death() from None
+            if self._process.poll() is not None and not self._readable.poll(0):
+                raise self._death()
+            if time.monotonic() > deadline:
+                raise WorkerLost("timeout", f"Timed out after {limits.seconds:g} seconds.")
+
+    def memory(self, with_children: bool) -> int:
+        """Resident bytes."""
+        total = 0
+        with contextlib.suppress(psutil.Error):
+            total = self._watched.memory_info().rss
+            for child in self._watched.children(recursive=True) if with_children else ():
+                total += child.memory_info().rss
+        return total
+
+    def kill(self) -> None:
+        if not self._killed:
+            self._killed = True
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+            if self._process.stdin is not None:
+                self._process.stdin.close()
+
+    def __del__(self) -> None:
+        self._crash_log.close()
+
+    def _death(self) -> WorkerLost:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(2)
+        code = self._process.returncode
+        if code is None:
+            cause = "The worker process closed its connection."
+        elif code < 0:
+            cause = f"The worker process was killed by signal {-code} ({signal.strsignal(-code)})."
+        else:
+            cause = f"The worker process exited with status {code}."
+        self._crash_log.seek(0)
+        return WorkerLost(
+            "failed", f"{cause}\n{self._crash_log.read().decode(errors='replace')}".strip()
+        )

@@ -1,0 +1,49 @@
+"""What a run records about itself."""
+
+import json
+import platform
+import uuid
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from sudmad_bench.experiment.definition import Block
+from sudmad_bench.experiment.plan import Plan, corpus_source
+from sudmad_bench.store.records import RunRecord
+from sudmad_bench.store.writing import now
+
+
+def run_record(plan: Plan) -> RunRecord:
+    catalogue = plan.experiment.catalogue or Path("corpora.toml")
+    provenance = {
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
+        "packages": _package_versions(),
+        "corpora": {
+            corpus.name: {
+                "source": corpus_source(asked, corpus),
+                "checksums": dict(corpus.checksums),
+            }
+            for asked, corpus in plan.corpora.items()
+        },
+        "catalogue": str(catalogue.absolute()) if catalogue.is_file() else None,
+        "plugin_files": [str(file.path) for file in plan.registry.plugin_files],
+        "unregistered": sorted({m.shipment.name for m in plan.methods if m.shipment.pickled}),
+    }
+    definition = json.dumps(plan.experiment.settings(), default=_describe)
+    return RunRecord(uuid.uuid4().hex, plan.name, now(), definition, json.dumps(provenance))
+
+
+def _package_versions() -> dict[str, str]:
+    versions: dict[str, str] = {}
+    for distribution in distributions():
+        # Parsing all of a long README as mail headers would take most of a resumed run's time.
+        header = (distribution.read_text("METADATA") or "")[:2000].splitlines()
+        fields = dict(line.split(": ", 1) for line in reversed(header) if ": " in line)
+        if "Name" in fields and "Version" in fields:
+            versions.setdefault(fields["Name"].lower(), fields["Version"])
+    return dict(sorted(versions.items()))
+
+
+def _describe(value: Any) -> Any:
+    return value.settings() if isinstance(value, Block) else getattr(value, "__name__", str(value))

@@ -1,0 +1,84 @@
+"""Collecting workers' answers and committing them, a few times a second."""
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from rich import progress as bars
+from rich.console import Console
+
+from sudmad_bench.execution.jobs import NotRun
+from sudmad_bench.execution.local_executor import Answers
+from sudmad_bench.store.records import TrialOutcome
+
+_COMMIT_SECONDS = 0.25
+_COMMIT_ROWS = 50_000
+
+
+@dataclass
+class Summary:
+    """`statuses` counts computed and reused trials alike. `not_run` counts by reason."""
+
+    computed: int = 0
+    reused: int = 0
+    statuses: Counter[str] = field(default_factory=Counter)
+    trial_ids: list[int] = field(default_factory=list)
+    unscored: int = 0
+    not_run: Counter[str] = field(default_factory=Counter)
+    first_errors: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def succeeded(self) -> bool:
+        return not (
+            self.statuses["failed"] or self.statuses["timeout"] or self.unscored or self.not_run
+        )
+
+
+def record(
+    answers: Answers,
+    save: Callable[[Mapping[int, TrialOutcome]], None],
+    summary: Summary,
+    title: str,
+    total: int,
+) -> None:
+    """Pass every outcome to `save`, under a progress bar. What has arrived is saved on Ctrl-C."""
+    pending: dict[int, TrialOutcome] = {}
+    rows, last_commit = 0, time.monotonic()
+    with contextlib.closing(answers), _progress(title, total) as advance:
+        while True:
+            try:
+                arrived = next(answers, None)
+            except BaseException:
+                if pending:
+                    save(pending)
+                raise
+            for number, answer in arrived or ():
+                if isinstance(answer, NotRun):
+                    summary.not_run[answer.reason] += 1
+                    advance(1)
+                else:
+                    pending[number] = answer
+                    rows += len(answer.runs)
+            due = rows > _COMMIT_ROWS or time.monotonic() - last_commit > _COMMIT_SECONDS
+            if pending and (due or arrived is None):
+                save(pending)
+                advance(len(pending))
+                pending, rows, last_commit = {}, 0, time.monotonic()
+            if arrived is None:
+                return
+
+
+@contextlib.contextmanager
+def _progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    columns = (
+        bars.TextColumn(title, markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    with bars.Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda steps: bar.advance(task, steps)

@@ -1,0 +1,157 @@
+"""An experiment's definition, from a TOML file, a built-in suite, flags or Python."""
+
+import csv
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, field_validator
+
+from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.support.config import read_toml, validated
+from sudmad_bench.support.resources import bundled, defaults
+
+
+def _as_list(value: Any) -> Any:
+    items = list(value) if isinstance(value, list | tuple | range) else [value]
+    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in items]
+
+
+def _as_groups(value: Any) -> Any:
+    """`["A", "B"]` is one group. `["A,B", "A,C"]` and `[["A", "B"], ["A", "C"]]` are two."""
+    items = _as_list(value)
+    if items and all(isinstance(item, str) and "," not in item for item in items):
+        return [items]
+    return [
+        [name.strip() for name in next(csv.reader([item], skipinitialspace=True)) if name.strip()]
+        if isinstance(item, str)
+        else item
+        for item in items
+    ]
+
+
+Listed = BeforeValidator(_as_list)
+Names = Annotated[list[str], Listed]
+Components = Annotated[list[Any], Listed]
+
+
+class Block(BaseModel):
+    """Problems to make, and the decomposers to try on them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    corpus: Names = []
+    parts: Names = []
+    authors: Annotated[list[list[str]], BeforeValidator(_as_groups)] = []
+    group_size: Annotated[list[PositiveInt], Listed] = []
+    max_groups: PositiveInt | None = None
+    merge: Components = []
+    decomposers: Components = []
+    repeats: Annotated[int, Field(ge=1, lt=2**31)] = 1
+    repetition: Annotated[int, Field(ge=0, lt=2**31)] | None = None
+    withhold_count: bool = False
+
+    def settings(self) -> dict[str, Any]:
+        """What was set, as opposed to left at its default."""
+        return {name: value for name, value in self if name in self.model_fields_set}
+
+
+class Experiment(Block):
+    """Each table in `problems` is a block that inherits the settings it leaves out."""
+
+    name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$", max_length=200)] = ""
+    description: str = ""
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    metrics: Components = []
+    plugins: Names = []
+    catalogue: Path | None = None
+    problems: list[Block] = []
+
+    @field_validator("problems", mode="before")
+    @classmethod
+    def _read_blocks(cls, tables: Any) -> list[Block]:
+        return [
+            table if isinstance(table, Block) else validated(Block, table, f"table {number}")
+            for number, table in enumerate(_as_list(tables), 1)
+        ]
+
+    def blocks(self) -> list[Block]:
+        shared = {name: value for name, value in self if name in Block.model_fields}
+        return [Block(**(shared | block.settings())) for block in self.problems or [Block()]]
+
+    def overridden(self, **changes: Any) -> "Experiment":
+        """A copy in which `changes` hold for every block. A new corpus is a new experiment."""
+        dropped = set(changes)
+        if "corpus" in changes:
+            dropped |= {"problems", "authors", "parts", "name"}
+        if "authors" in changes:
+            dropped |= {"group_size", "max_groups"}
+        kept = {name: value for name, value in self.settings().items() if name not in dropped}
+        if "problems" in kept:
+            kept["problems"] = [
+                {name: value for name, value in block.settings().items() if name not in dropped}
+                for block in self.problems
+            ]
+        return validated(Experiment, kept | changes, "Options")
+
+
+ExperimentLike = str | os.PathLike[str] | Mapping[str, Any] | Experiment | None
+
+
+def suites() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(bundled("experiments").glob("*.toml"))}
+
+
+def load_experiment(source: ExperimentLike = None, **changes: Any) -> Experiment:
+    """A suite's name, a TOML file or a mapping, with `changes` laid over it.
+
+    With no corpus anywhere it is the default suite. With no decomposers, it borrows that suite's.
+    """
+    if source is None:
+        source = {} if "corpus" in changes else defaults()["suite"]
+    if isinstance(source, Mapping):
+        source = validated(Experiment, source, "The experiment")
+    if isinstance(source, Experiment) and source.name:
+        changes = {"name": source.name} | changes
+    experiment = (source if isinstance(source, Experiment) else _read(source)).overridden(**changes)
+    if not all(block.decomposers for block in experiment.blocks()):
+        usual = _read(defaults()["suite"])
+        borrowed = {"repeats": usual.repeats} | experiment.settings()
+        experiment = Experiment.model_validate(borrowed | {"decomposers": usual.decomposers})
+    return experiment
+
+
+def _read(source: str | os.PathLike[str]) -> Experiment:
+    name, known = os.fspath(source), suites()
+    path = known.get(name.casefold(), Path(name))
+    if not path.is_file():
+        if path.suffix or path.name != name:
+            raise InputError(f"There is no experiment file {name}. Check the path.")
+        raise unknown_name("suite", name, known)
+    experiment = validated(Experiment, read_toml(path), name)
+    named = Experiment.model_validate({"name": path.stem} | experiment.settings())
+    return named if name.casefold() in known else _anchored(named, path.parent)
+
+
+def _anchored(experiment: Experiment, folder: Path) -> Experiment:
+    """Paths in a file are relative to that file."""
+
+    def with_paths(block: Block) -> dict[str, Any]:
+        settings = block.settings()
+        if block.corpus:
+            settings["corpus"] = [
+                folder / name if folder != Path() and os.path.exists(folder / name) else name  # noqa: PTH110
+                for name in block.corpus
+            ]
+        return settings
+
+    own_catalogue = folder / (experiment.catalogue or "corpora.toml")
+    return Experiment.model_validate(
+        with_paths(experiment)
+        | {
+            "problems": [with_paths(block) for block in experiment.problems],
+            "plugins": [folder / name for name in experiment.plugins],
+            "catalogue": own_catalogue if experiment.catalogue or own_catalogue.exists() else None,
+        }
+    )

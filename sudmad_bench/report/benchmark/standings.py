@@ -1,0 +1,121 @@
+"""Leaderboards and comparisons, laid out for people to read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from sudmad_bench.analysis.ranking import BESIDE
+from sudmad_bench.analysis.results import TASK
+from sudmad_bench.analysis.statistics import ALPHA
+from sudmad_bench.report.common.escaping import for_latex, for_markdown, for_terminal
+from sudmad_bench.report.common.tables import print_table
+
+
+def print_leaderboard(board: pd.DataFrame, form: str) -> None:
+    """CSV and JSON have every column; the other forms have a compact table for each task."""
+    if form in ("csv", "json") or board.empty:
+        print_table(board, form, notes=board.attrs["notes"])
+        return
+    for title, table in readable_boards(board):
+        if form != "table":
+            print(_remark(title, form))
+        print_table(table, form, title=title)
+        print()
+    for line in legend(board):
+        print(_remark(line, form))
+
+
+def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The title and compact table of each task in a leaderboard."""
+    by = board.attrs["by"]
+    for _, rows in board.groupby([*by, *TASK], sort=False, dropna=False):
+        first = rows.iloc[0]
+        marks = rows["tied_with_best"].fillna(False).map({True: "*", False: " "})
+        table = pd.DataFrame(
+            {
+                "#": (rows["rank"].astype("string") + marks).fillna("-"),
+                "method": rows["method"] + rows["reconstruction"].map({True: " (R)", False: ""}),
+                first["metric"]: rows["mean"],
+                "95% interval": list(map(_interval, rows["ci_low"], rows["ci_high"])),
+                "pooled": rows["pooled"],
+                BESIDE.replace("_", " "): rows[BESIDE],
+                "mean rank": _rounded(rows["mean_rank"], 1),
+                "time (s)": _rounded(rows["seconds"], 2),
+                "failed": rows["failed"],
+            }
+        )
+        title = f"{_task(first, by)}: {_evidence(first)}."
+        if pd.notna(first["one_author"]):
+            title += f" The one-author baseline scores {first['one_author']:.4f}."
+        yield title, table.dropna(axis="columns", how="all")
+
+
+def legend(board: pd.DataFrame) -> list[str]:
+    lines = ["* best, or not distinguishable from the best (paired tests, Holm-corrected, 5%)."]
+    if (board["p_holm"].isna() & (board["rank"] > 1)).any():
+        lines.append("One text with one result allows no test, so every method is marked there.")
+    if board["reconstruction"].any():
+        lines.append("(R) a reconstruction: the original's full description was not available.")
+    if board["pooled"].notna().any():
+        lines.append("'pooled' sums the counts of all problems before scoring; ranks use the mean.")
+    if board["failed"].any():
+        lines.append("A failed trial counts as the worst possible score.")
+    return lines + board.attrs["notes"]
+
+
+def print_comparison(comparison: pd.DataFrame, form: str) -> None:
+    if form != "table":
+        print_table(comparison, form, notes=comparison.attrs["notes"])
+        return
+    paragraphs = [_in_words(row, comparison.attrs["by"]) for _, row in comparison.iterrows()]
+    print(for_terminal("\n\n".join([*paragraphs, *comparison.attrs["notes"]])))
+
+
+def _in_words(row: pd.Series, by: list[str]) -> str:
+    if pd.isna(row["p_value"]):
+        test = "one text is too little for an interval or a test"
+    else:
+        verdict = "significant" if row["p_value"] < ALPHA else "not significant"
+        test = (
+            f"95% interval {row['ci_low']:+.4f} to {row['ci_high']:+.4f};"
+            f" paired test p = {row['p_value']:.2g}, {verdict} at 5%"
+        )
+    width = max(len(row["a"]), len(row["b"]), len("difference"))
+    lines = [f"{_task(row, by)}: {row['metric']} on {_evidence(row)}."]
+    for side in "ab":
+        failed = f"  ({row[f'failed_{side}']} failed)" if row[f"failed_{side}"] else ""
+        lines.append(f"  {row[side]:{width}}   {row[f'mean_{side}']:.4f}{failed}")
+    lines.append(f"  {'difference':{width}}  {row['difference']:+.4f}  ({test})")
+    lines.append(f"  {row['a']} wins {row['wins']}, ties {row['ties']} and loses {row['losses']}.")
+    return "\n".join(lines)
+
+
+def _task(row: pd.Series, by: list[str]) -> str:
+    words = [f"{facet} {row[facet]}" for facet in by if pd.notna(row[facet]) and row[facet] != ""]
+    words.append("change points" if row["changes_only"] else row["unit"])
+    words += [] if row["count_given"] else ["author count withheld"]
+    text = ", ".join(words)
+    return text[0].upper() + text[1:]
+
+
+def _evidence(row: pd.Series) -> str:
+    problems = f"{row['problems']:,} shared problem{'' if row['problems'] == 1 else 's'}"
+    if row["groups"] == 1:
+        return f"{problems}, by one group of authors"
+    return f"{problems}, by {row['groups']:,} groups of authors"
+
+
+def _interval(low: float, high: float) -> str | None:
+    return None if pd.isna(low) else f"{low:.3f}–{high:.3f}"
+
+
+def _rounded(values: pd.Series, places: int) -> Any:
+    return values.map(lambda value: None if pd.isna(value) else f"{value:.{places}f}")
+
+
+def _remark(text: str, form: str) -> str:
+    """A caption or note that stays with the table when it is saved."""
+    if form == "table":
+        return for_terminal(text)
+    return f"% {for_latex(text)}" if form == "latex" else f"{for_markdown(text)}\n"

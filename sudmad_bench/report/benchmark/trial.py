@@ -1,0 +1,88 @@
+"""One trial in the terminal."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from sudmad_bench.report.common.escaping import for_terminal
+from sudmad_bench.report.common.tables import format_cell, print_table
+
+_STRIP_WIDTH = 64
+_SYMBOLS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+
+def print_trial(trial: Mapping[str, Any], form: str) -> None:
+    if form == "json":
+        print_table(pd.DataFrame([trial]), form)
+    elif form == "table":
+        print(for_terminal("\n".join(_lines(trial))))
+    else:
+        flat = {k: json.dumps(v) if isinstance(v, dict | list) else v for k, v in trial.items()}
+        print_table(pd.DataFrame([flat]), form)
+
+
+def _lines(trial: Mapping[str, Any]) -> list[str]:
+    count = f"{trial['n_authors']} authors" if trial["n_authors"] else "author count unknown"
+    facts = {
+        "status": trial["status"],
+        "experiments": ", ".join(trial["experiments"]) or "none: a later trial took its place",
+        "corpus": " ".join(filter(None, [trial["corpus"], trial["part"]])),
+        "authors": trial["authors"],
+        "merge": f"{trial['merge_label']}, repetition {trial['repetition']}",
+        "problem": f"{trial['n_units']:,} {trial['unit']}, {count}"
+        + ("" if trial["count_given"] else " (not told to the method)"),
+        "method": trial["method"] + (" (a reconstruction)" if trial["reconstruction"] else ""),
+        "code": f"version {trial['version']}, digest {trial['source_digest'][:12]}",
+        "seed": trial["seed"],
+        "seconds": trial["seconds"],
+    }
+    lines = [f"Trial {trial['trial_id']}", *_aligned(facts)]
+    for title, name in (
+        ("Parameters", "params"),
+        ("Scores", "scores"),
+        ("Diagnostics", "diagnostics"),
+    ):
+        if trial[name]:
+            shown = (
+                trial[name]
+                if name == "scores"
+                else {k: json.dumps(v) for k, v in trial[name].items()}
+            )
+            lines += [
+                "",
+                title,
+                *_aligned({k: "undefined" if v is None else v for k, v in shown.items()}),
+            ]
+    if trial["predicted_runs"]:
+        strips = {"true": _strip(trial["true_runs"]), "predicted": _strip(trial["predicted_runs"])}
+        lines += [
+            "",
+            "Labels, sampled along the text (lettered by first appearance)",
+            *_aligned(strips),
+        ]
+    if trial["error"]:
+        lines += ["", "Cause", trial["error"]]
+    if trial["rerun"]:
+        lines += ["", "To run it again", f"  {trial['rerun']}"]
+    return lines
+
+
+def _aligned(values: Mapping[str, Any]) -> list[str]:
+    width = max(map(len, values))
+    return [
+        f"  {name:{width}}  {format_cell(v)}" for name, v in values.items() if v not in (None, "")
+    ]
+
+
+def _strip(runs: Sequence[Sequence[Any]]) -> str:
+    size = runs[-1][1]
+    width = min(size, _STRIP_WIDTH)
+    symbols: dict[Any, str] = {}
+    cells: list[str] = []
+    for _, stop, label in runs:
+        while len(cells) < width and (len(cells) + 0.5) * size / width < stop:
+            spare = _SYMBOLS[len(symbols)] if len(symbols) < len(_SYMBOLS) else "+"
+            cells.append("." if label == -1 else symbols.setdefault(label, spare))
+    return "".join(cells)

@@ -1,0 +1,1 @@
+"""One table model, and one way to write a page."""

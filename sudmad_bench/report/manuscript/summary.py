@@ -1,0 +1,132 @@
+"""Findings on standard output: a summary for people, or a row a unit for programs."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+from rich.console import Console
+from rich.panel import Panel
+from rich.text import Text
+
+from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.wording import (
+    certainty,
+    letter,
+    opening,
+    sentence_range,
+    short_names,
+)
+from sudmad_bench.model import UNASSIGNED
+from sudmad_bench.report.common.escaping import for_terminal
+from sudmad_bench.report.common.tables import print_table
+
+MAX_PASSAGES = 40
+MAX_DOCUMENTS = 200
+
+
+def print_findings(findings: Findings, form: str) -> None:
+    if form == "table":
+        _print_summary(findings)
+        return
+    if form in ("csv", "json"):
+        print_table(_unit_rows(findings), form)
+    elif findings.by_document:
+        print_table(_documents(findings), form)
+    else:
+        print_table(_passages(findings, findings.passages, width=60), form)
+    _print_warnings(findings, Console(stderr=True))
+
+
+def _print_summary(findings: Findings) -> None:
+    console = Console()
+    source = "" if findings.by_document else f"{findings.manuscripts[0].source}: "
+    console.print(Text(for_terminal(source + findings.headline), style="bold"), soft_wrap=True)
+    print(for_terminal(f"Method: {findings.request}\n"))
+    width = max(24, min(70, shutil.get_terminal_size().columns - 42))
+    print_table(_authors(findings, width - 6))
+    print()
+    if findings.by_document:
+        table, total, which = _documents(findings)[:MAX_DOCUMENTS], len(findings.manuscripts), ""
+    else:
+        table = _passages(findings, findings.longest_passages(MAX_PASSAGES), width)
+        total, which = len(findings.passages), " passages, the longest"
+    print_table(table)
+    print()
+    if len(table) < total:
+        print(f"Shown: {len(table)} of {total:,}{which}. --format csv lists every {findings.unit}.")
+    console.print(Text(findings.caveat))
+    # Last, where a long summary cannot scroll it out of sight.
+    _print_warnings(findings, console)
+
+
+def _print_warnings(findings: Findings, console: Console) -> None:
+    if not findings.warnings:
+        return
+    lines = [for_terminal(warning) for warning in findings.warnings]
+    if console.is_terminal:
+        text = Text("\n".join(lines), style="bold")
+        console.print(Panel(text, title="Warning", title_align="left", border_style="red"))
+    else:
+        print(*(f"WARNING: {line}" for line in lines), sep="\n", file=console.file)
+
+
+def _authors(findings: Findings, width: int) -> pd.DataFrame:
+    rows = [
+        {
+            "author": letter(author.label),
+            "share": f"{author.share:6.1%}",
+            f"{findings.unit}s": author.units,
+            "confidence": certainty(author.confidence).rjust(10),
+            "distinctive words": opening(" ".join(w.word for w in author.distinctive), width),
+        }
+        for author in findings.authors
+    ]
+    return _without_blank_columns(rows)
+
+
+def _passages(findings: Findings, passages: Sequence[Passage], width: int) -> pd.DataFrame:
+    sentences = findings.manuscripts[0].sentences
+    # The user's text comes last, where a right-to-left script cannot reorder the figures.
+    rows = [
+        {
+            "sentences": sentence_range(passage.start, passage.stop),
+            "author": letter(passage.label),
+            "confidence": certainty(passage.confidence).rjust(10),
+            "opening words": opening(" ".join(sentences[passage.start : passage.stop][:5]), width),
+        }
+        for passage in passages
+    ]
+    return _without_blank_columns(rows)
+
+
+def _documents(findings: Findings) -> pd.DataFrame:
+    names = short_names([manuscript.source for manuscript in findings.manuscripts])
+    rows = [
+        {
+            "author": letter(author.label),
+            "confidence": certainty(findings.confidence(at)).rjust(10),
+            "sentences": len(findings.manuscripts[at].sentences),
+            "document": names[at],
+        }
+        for author in findings.authors
+        for at in findings.units_of(author.label)
+    ]
+    return _without_blank_columns(rows)
+
+
+def _without_blank_columns(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
+    filled = [column for column in rows[0] if any(str(row[column]).strip() for row in rows)]
+    return pd.DataFrame(rows, columns=filled)
+
+
+def _unit_rows(findings: Findings) -> pd.DataFrame:
+    labels = pd.Series(findings.result.labels, dtype="Int64")
+    index = {"index": range(len(labels))}
+    answer = {"author": labels.mask(labels == UNASSIGNED), "confidence": findings.result.confidence}
+    if findings.by_document:
+        sources = [manuscript.source for manuscript in findings.manuscripts]
+        return pd.DataFrame({**index, "document": sources, **answer})
+    (manuscript,) = findings.manuscripts
+    starts, ends = zip(*manuscript.spans, strict=True)
+    texts = pd.Series([manuscript.text[start:end] for start, end in manuscript.spans], dtype=object)
+    return pd.DataFrame({**index, "start": starts, "end": ends, **answer, "text": texts})

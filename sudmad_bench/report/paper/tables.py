@@ -1,0 +1,90 @@
+"""A table's figures, as a grid for people and as a row a figure for programs."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from sudmad_bench.report.paper.cells import Cell
+from sudmad_bench.report.paper.measuring import Figure
+from sudmad_bench.report.paper.published import Published
+
+_MOST_COLUMNS_WITH_ROOM_BESIDE = 4
+
+
+def tidy(figures: Sequence[Figure]) -> pd.DataFrame:
+    rows = []
+    for figure in figures:
+        cell, published = figure.cell, figure.cell.published
+        rows.append(
+            {
+                "panel": cell.panel,
+                "row": cell.row,
+                "column": cell.column,
+                "method": cell.selection.method,
+                "reconstruction": cell.reconstruction,
+                "metric": cell.selection.metric,
+                "pooled": cell.selection.pooled,
+                "published": published and published.low,
+                "published_upper": published and published.high,
+                "measured": figure.value,
+                "ci_low": figure.low,
+                "ci_high": figure.high,
+                "problems": figure.problems,
+                "failed": figure.failed,
+                "left_out": figure.left_out,
+                "published_method": published and published.method,
+                "published_in": published and published.source,
+            }
+        )
+    return pd.DataFrame(rows).round(4)
+
+
+def grid(figures: Sequence[Figure]) -> pd.DataFrame:
+    """Published figures stand in the next column or, in a wide table, in the next row."""
+    beside = len({f.cell.column for f in figures}) <= _MOST_COLUMNS_WITH_ROOM_BESIDE
+    with_published = {f.cell.column for f in figures if f.cell.published and beside}
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    columns: dict[str, None] = {}
+    for figure in figures:
+        cell = figure.cell
+        row, column = marked(cell, cell.row), marked(cell, cell.column)
+        rows.setdefault((cell.panel, row), {})[column] = measured_text(figure)
+        columns[column] = None
+        if cell.column in with_published:
+            columns[column := _published_label(cell, cell.column)] = None
+        if cell.published:
+            row = row if beside else _published_label(cell, cell.row)
+            rows.setdefault((cell.panel, row), {})[column] = published_text(cell.published)
+    return pd.DataFrame(
+        [
+            [f"{panel}: {row}" if panel else row, *(cells.get(column, "") for column in columns)]
+            for (panel, row), cells in rows.items()
+        ],
+        columns=["", *columns],
+    )
+
+
+def marked(cell: Cell, label: str) -> str:
+    """The label, with (R) if it names a reconstruction."""
+    return f"{label} (R)" if cell.reconstruction and label == cell.selection.method else label
+
+
+def measured_text(figure: Figure) -> str:
+    words = ["none" if math.isnan(figure.value) else f"{figure.value:.1f}"]
+    if not math.isnan(figure.low):
+        words.append(f"({figure.low:.1f}–{figure.high:.1f})")
+    counts = [f"n={figure.problems}"]
+    counts += [f"{figure.failed} failed"] if figure.failed else []
+    counts += [f"{figure.left_out} left out"] if figure.left_out else []
+    return " ".join([*words, ", ".join(counts)])
+
+
+def published_text(published: Published) -> str:
+    low, high = f"{published.low:.1f}", f"{published.high:.1f}"
+    return low if low == high else f"{low} to {high}"
+
+
+def _published_label(cell: Cell, label: str) -> str:
+    own = not cell.selection.against_best
+    return f"{label}, published" if own else f"Best published, to compare with {label}"

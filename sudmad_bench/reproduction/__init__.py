@@ -1,1 +1,0 @@
-"""Redoing the published tables and charts, and answering shared tasks."""

@@ -1,1 +1,0 @@
-"""From an experiment to a plan, and from the plan to stored trials."""

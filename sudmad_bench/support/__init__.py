@@ -1,0 +1,1 @@
+"""Hashes, TOML files and bundled data, which every layer uses."""
