@@ -3,8 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sudmad_bench.support.kernels import guard_cache as _guard_cache
+
 if TYPE_CHECKING:
-    from sudmad_bench.api import compare, leaderboard, query, rescore, run
+    from sudmad_bench.api import compare, leaderboard, problem, query, rescore, run
     from sudmad_bench.components import (
         CorpusLoader,
         Decomposer,
@@ -49,6 +51,7 @@ __all__ = [
     "decompose",
     "hookimpl",
     "leaderboard",
+    "problem",
     "query",
     "rescore",
     "run",
@@ -64,6 +67,8 @@ _HOMES = (
     "api",
     "estimator",
 )
+
+_guard_cache()
 
 
 def __getattr__(name: str) -> Any:

@@ -89,7 +89,7 @@ class Decomposer(Component):
         raise NotImplementedError
 
     def warm_up(self) -> None:
-        """Import, compile or load here. A worker calls it once, outside any trial's `seconds`."""
+        """Import, compile or load here. A worker calls it once a setting, outside `seconds`."""
 
 
 class Metric(Component):

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import pluggy
 
 from sudmad_bench.components import CorpusLoader, Decomposer, MergeStrategy, Metric
+from sudmad_bench.support.places import ENTRY_POINT_GROUP
 
-PROJECT = "sudmad_bench"
+PROJECT = ENTRY_POINT_GROUP
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Labels = NDArray[np.int64]
 Indices = NDArray[np.int64]
 Unit = Literal["sentences", "documents"]
+Verdict = Literal["several", "one", "undecided"]
 Annotations = Mapping[str, tuple[str, ...]]
 """Layer name to one string a sentence. `lemmas` and `tags` hold space-separated tokens;
 `chapter_start` is "1" on a chapter's first sentence and "" elsewhere."""
@@ -112,6 +113,8 @@ class Decomposition:
     `confidence` is the probability that each label is right, and `probabilities` has a row a
     sentence and a column a label. `warnings` are sentences for the reader, such as that the
     evidence is weak. `diagnostics` are stored with the trial, such as why fitting stopped.
+    A method that counts authors may give `p_several`, the probability that there is more than one,
+    and a `verdict` on that question.
     """
 
     labels: Labels
@@ -119,6 +122,8 @@ class Decomposition:
     probabilities: NDArray[np.float64] | None = None
     warnings: tuple[str, ...] = ()
     diagnostics: Mapping[str, str | int | float | bool | None] = field(default_factory=dict)
+    p_several: float | None = None
+    verdict: Verdict | None = None
 
     @property
     def n_authors(self) -> int:

@@ -8,9 +8,9 @@ import time
 COMMAND = [sys.executable, "-m", "sudmad_bench"]
 
 
-def run_command(*arguments, status=0, **options):
+def run_command(*arguments, status=0, wrapper=(), **options):
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
+        [*wrapper, *COMMAND, *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
         timeout=300,

@@ -77,7 +77,7 @@ def current_interface(db):
                 yield from (f"{kind} {name}[{key}]" for key in default_parameters(declared))
     yield from command_lines("sudmad-bench", typer.main.get_command(app))
     with open_database(db, create=True):
-        for view in ("results", "predicted_runs", "true_runs"):
+        for view in ("results", "predicted_runs", "true_runs", "displaced_trials"):
             columns = sb.query(f"SELECT * FROM {view}", db).columns
             yield from (f"view {view}.{column}: column {n}" for n, column in enumerate(columns))
 

@@ -1,26 +1,39 @@
 """The decomposers that ship with sudmad-bench."""
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines import BASELINES
-from sudmad_decomposers.sequential_ud.methods import (
-    FirstStageHmm,
-    HmmClustering,
-    SequentialUD,
-    SequentialUDRefined,
-)
-from sudmad_decomposers.style_hmm.method import StyleHmm
-from sudmad_decomposers.trivial import OneAuthor, Random
 
 
 @sb.hookimpl
 def sudmad_decomposers() -> list[type[sb.Decomposer]]:
+    # Imported here: every method depends on what its package imports as it loads.
+    from sudmad_decomposers import trivial
+    from sudmad_decomposers.baselines import (
+        akiva_koppel,
+        aldebei,
+        bayes_ad,
+        change_point,
+        cosine_delta,
+        daks_clark,
+        koppel,
+    )
+    from sudmad_decomposers.sequential_ud import methods
+    from sudmad_decomposers.style_hmm.method import StyleHmm
+
     return [
         StyleHmm,
-        FirstStageHmm,
-        SequentialUD,
-        SequentialUDRefined,
-        HmmClustering,
-        *BASELINES,
-        OneAuthor,
-        Random,
+        methods.FirstStageHmm,
+        methods.SequentialUD,
+        methods.SequentialUDRefined,
+        methods.HmmClustering,
+        koppel.Koppel2011,
+        akiva_koppel.AkivaKoppel2012,
+        akiva_koppel.AkivaKoppel2013,
+        akiva_koppel.AkivaKoppel2013Synonyms,
+        aldebei.Aldebei2015,
+        bayes_ad.BayesAD,
+        daks_clark.DaksClark,
+        cosine_delta.CosineDelta,
+        change_point.ChangePoint,
+        trivial.OneAuthor,
+        trivial.Random,
     ]

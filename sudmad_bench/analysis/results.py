@@ -1,7 +1,8 @@
 """Stored trials and scores, ready to be compared."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -10,11 +11,11 @@ from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.specs import parse_spec, write_value
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Connection, Database
+from sudmad_bench.store.current import Entry
 from sudmad_bench.support.resources import defaults
 
 TASK = ["unit", "count_given", "changes_only"]
 """Problems that differ in any of these never share a leaderboard."""
-_PROBLEM_NAMES = ["corpus", "part", "authors", "merge_label", "base_seed", "repetition", *TASK]
 FACETS = ("corpus", "authors", "merge_strategy", "merge_label", "dataset", "part", "n_authors")
 
 
@@ -90,23 +91,24 @@ def load_results(
     database: Database, experiment: str | None = None, metric: str | None = None
 ) -> Results:
     def read(connection: Connection) -> Results:
-        trials = frames.trial_frame(connection, experiment)
+        trials, outdated = frames.trial_frame(connection, experiment)
         if trials.empty:
             raise InputError(f"No trial has finished in {database}. Use `sudmad-bench run` first.")
-        metrics = (
-            frames.metric_frame(connection).drop_duplicates("label", keep="last").set_index("label")
-        )
+        metrics = frames.metric_frame(connection, experiment)
         asked = None if metric is None else _stored_metric(metric, metrics.index)
         tasks = Results(trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, ())
-        names = {defaults()["shown_beside"], *map(tasks.metric_for, tasks.tasks())}
-        scores = frames.score_frame(connection, experiment, names)
-        trials, notes = _without_outdated(trials)
-        scores = scores[scores["trial_id"].isin(trials["trial_id"])]
-        for name, versions in scores.groupby("metric")["metric_id"].nunique().items():
-            if versions > 1:
+        ranked_by = set(map(tasks.metric_for, tasks.tasks()))
+        every = frames.score_frame(connection, experiment, {defaults()["shown_beside"], *ranked_by})
+        every = every[every["trial_id"].isin(trials["trial_id"])]
+        scores = every[every["metric_id"].isin(metrics["id"])]
+        notes = describe_left_out(outdated)
+        for name in sorted(ranked_by):
+            own = [set(s.loc[s["metric"] == name, "trial_id"]) for s in (every, scores)]
+            if others := own[0] - own[1]:
+                trials = trials[~trials["trial_id"].isin(others)]
                 notes.append(
-                    f"Warning: the '{name}' scores come from {versions} versions of its code."
-                    f" Run `sudmad-bench rescore --metric {name}`."
+                    f"{len(others):,} trials were scored by other code of '{name}', and are left"
+                    f" out. To include them, run `sudmad-bench rescore --metric {name}`."
                 )
         trials = trials.assign(
             dataset=trials["part"].map({p: p.rpartition("/")[0] for p in trials["part"].unique()}),
@@ -127,22 +129,12 @@ def _stored_metric(name: str, known: Collection[str]) -> str:
     )
 
 
-def _without_outdated(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Trials from before and after an edit, of code or of text, are never compared."""
-    notes = []
-    for names, state, subject, what in (
-        (["decomposer"], "source_digest", "decomposer", "code"),
-        (["method"], "method_id", "method", "code"),
-        (_PROBLEM_NAMES, "problem_id", "corpus", "text"),
-    ):
-        latest = trials.sort_values("asked_at").groupby(names)[state].transform("last")
-        current = trials[state] == latest.reindex(trials.index)
-        notes += [
-            f"{count} trials of {name} ran with other {what} than its latest run, and are left out."
-            for name, count in trials.loc[~current, subject].value_counts().items()
-        ]
-        trials = trials[current]
-    return trials, notes
+def describe_left_out(outdated: Mapping[Entry, str]) -> list[str]:
+    counts = Counter((entry.experiment, cause) for entry, cause in outdated.items())
+    return [
+        f"{count:,} trials of the experiment {experiment} {cause}, and are left out."
+        for (experiment, cause), count in counts.items()
+    ]
 
 
 def _written_parameters(params: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Running experiments and reading their results from Python."""
 
+import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,19 +12,22 @@ from sudmad_bench.analysis import comparison, ranking
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import load_results
 from sudmad_bench.execution import rescoring
-from sudmad_bench.execution.coordinator import carry_out, plan_for
+from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.definition import Experiment, ExperimentLike, load_experiment
-from sudmad_bench.experiment.plan import Plan
+from sudmad_bench.experiment.plan import Plan, make_plan
+from sudmad_bench.experiment.rebuilding import rebuild_problem
+from sudmad_bench.model import Problem
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.report.benchmark.summaries import problems_in
+from sudmad_bench.report.benchmark.summaries import changes_in, problems_in
+from sudmad_bench.report.common.escaping import for_terminal
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Location
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.user_sql import query_frame
 
-__all__ = ["Experiment", "compare", "leaderboard", "query", "rescore", "run"]
+__all__ = ["Experiment", "compare", "leaderboard", "problem", "query", "rescore", "run"]
 
 Files = Iterable[str | Path]
 
@@ -46,12 +50,12 @@ def run(
     over it, such as `corpus="bible-en"` or `decomposers=[my_function]`. Failures give a warning.
     """
     options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask)
-    plan = plan_for(load_experiment(experiment, **settings), db, options)
+    plan = make_plan(load_experiment(experiment, **settings))
     summary = carry_out(plan, db, options)
     _warn(summary)
     with open_database(db) as database:
         rows = database.read(lambda connection: frames.result_frame(connection, plan.name))
-    return rows[rows["trial_id"].isin(summary.trial_ids)].reset_index(drop=True)
+    return rows[rows["trial_id"].isin(summary.trial_ids.values())].reset_index(drop=True)
 
 
 def leaderboard(
@@ -74,7 +78,7 @@ def leaderboard(
 def leaderboard_of_run(plan: Plan, summary: Summary, db: Location) -> pd.DataFrame:
     """The leaderboard on one run's problems, whatever else its experiment holds."""
     with open_database(db) as database:
-        results = load_results(database, plan.name).around(summary.trial_ids)
+        results = load_results(database, plan.name).around(summary.trial_ids.values())
         return ranking.leaderboard(results, References(database, plan.registry))
 
 
@@ -90,6 +94,15 @@ def compare(
     """The paired difference `a` minus `b`, with its 95% interval and p-value."""
     with open_database(db) as database:
         return comparison.compare(load_results(database, experiment, metric), a, b, _listed(by))
+
+
+def problem(problem_id: int, db: Location = None, *, corpus: str | Path | None = None) -> Problem:
+    """A stored problem as its methods saw it, rebuilt from its corpus and checked by its digest.
+
+    `corpus` says where the corpus is, if it has moved.
+    """
+    with open_database(db) as database:
+        return rebuild_problem(database, int(problem_id), str(corpus) if corpus else None)
 
 
 def query(sql: str, db: Location = None) -> pd.DataFrame:
@@ -113,5 +126,7 @@ def _listed(names: str | Sequence[str]) -> Sequence[str]:
 
 
 def _warn(summary: Summary) -> None:
+    for notice in changes_in(summary):
+        print(for_terminal(notice), file=sys.stderr)
     if not summary.succeeded:
         warnings.warn("\n".join(problems_in(summary)), RuntimeWarning, stacklevel=3)

@@ -36,12 +36,10 @@ def merge(
     db: DatabaseOption = None,
 ) -> None:
     """Bring another database's results into this one, without duplicates."""
+    from sudmad_bench.report.benchmark.summaries import describe_merge
     from sudmad_bench.store.lifecycle import open_database
     from sudmad_bench.store.merging import merge_databases
 
     with open_database(source) as other, open_database(db, create=True) as database:
         done = merge_databases(other, database)
-    tell(
-        f"Added {done.added:,} trials, replaced {done.repaired:,} failed ones,"
-        f" and found {done.already_present:,} already present."
-    )
+    tell("\n".join(describe_merge(done)))

@@ -8,7 +8,6 @@ from sudmad_bench.cli.options import (
     CatalogueOption,
     DaskOption,
     DatabaseOption,
-    ExperimentOption,
     Format,
     FormatOption,
     JobsOption,
@@ -91,9 +90,10 @@ def run(
 ) -> None:
     """Run an experiment and print its leaderboard. With no argument, the offline quick suite."""
     from sudmad_bench import api
-    from sudmad_bench.execution.coordinator import carry_out, plan_for, still_to_do
+    from sudmad_bench.execution.coordinator import carry_out, still_to_do
     from sudmad_bench.execution.options import RunOptions
     from sudmad_bench.experiment.definition import load_experiment
+    from sudmad_bench.experiment.plan import make_plan
     from sudmad_bench.report.benchmark.standings import print_leaderboard
     from sudmad_bench.report.benchmark.summaries import describe_plan, describe_run, warnings_about
     from sudmad_bench.report.common.tables import print_table
@@ -118,7 +118,7 @@ def run(
         "catalogue": catalogue,
     }
     given = {flag: value for flag, value in flags.items() if value is not None}
-    plan = plan_for(load_experiment(source, **given), db, options)
+    plan = make_plan(load_experiment(source, **given))
     for message in warnings_about(plan):
         tell(f"Warning: {message}")
     if dry_run:
@@ -138,7 +138,9 @@ def run(
 
 def rescore(
     metrics: Annotated[list[str], _repeatable("--metric", metavar="SPEC", help="The metric.")],
-    experiment: ExperimentOption = None,
+    experiment: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this experiment. Default: all.")
+    ] = None,
     plugin: PluginOption = None,
     jobs: JobsOption = None,
     db: DatabaseOption = None,
@@ -146,8 +148,9 @@ def rescore(
     """Apply a new or edited metric to stored labels, without running any method again."""
     from sudmad_bench.execution import rescoring
     from sudmad_bench.execution.options import RunOptions
-    from sudmad_bench.report.benchmark.summaries import problems_in
+    from sudmad_bench.report.benchmark.summaries import changes_in, problems_in
 
     summary = rescoring.rescore(metrics, load_registry(plugin), db, experiment, RunOptions(jobs))
-    tell("\n".join([f"Scored {summary.computed:,} trials.", *problems_in(summary)]))
+    done = f"Scored {summary.computed:,} trials."
+    tell("\n".join([done, *changes_in(summary), *problems_in(summary)]))
     raise typer.Exit(0 if summary.succeeded else 1)

@@ -12,6 +12,7 @@ from sudmad_bench.corpora.catalogue import FILE_NAME, Entry, read_catalogue
 from sudmad_bench.corpora.downloads import DATA_VARIABLE, data_folder, fetch
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.model import Corpus
+from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 
 
@@ -36,13 +37,15 @@ def load_corpus(
     A bare name that is not in the current folder is looked for in the data folder.
     """
     name, entry = _find(name_or_path, read_catalogue(catalogue))
+    name = storable(name)
     if entry.path and not os.path.exists(entry.path):  # noqa: PTH110 - Path.exists can raise.
         raise InputError(f"The corpus '{name}' is not at {entry.path}. Check the path.")
     paths = [entry.path] if entry.path else [fetch(download) for download in entry.downloads]
     try:
         loader_name = entry.loader or _recognise(paths[0], registry)
         loader = cast(CorpusLoader, registry.create("loader", loader_name, entry.options))
-        loaded = loader.load(paths)
+        with at_home(loader):
+            loaded = loader.load(paths)
     except OSError as error:
         raise InputError(f"Cannot read the corpus '{name}': {error}.") from error
     parts = _usable([loaded] if isinstance(loaded, Corpus) else loaded, name, entry.authors)
@@ -55,7 +58,8 @@ def load_inputs(path: Path, registry: Registry) -> tuple[CorpusLoader, Sequence[
     if not os.path.exists(path):  # noqa: PTH110
         raise InputError(f"There is no folder {path}. Check the path.")
     loader = cast(CorpusLoader, registry.create("loader", _recognise(path, registry), {}))
-    return loader, loader.load_inputs(path)
+    with at_home(loader):
+        return loader, loader.load_inputs(path)
 
 
 def _find(name_or_path: str, entries: Mapping[str, Entry]) -> tuple[str, Entry]:
@@ -76,7 +80,11 @@ def _find(name_or_path: str, entries: Mapping[str, Entry]) -> tuple[str, Entry]:
 def _recognise(path: Path, registry: Registry) -> str:
     """The one loader that claims the path. A subclass is preferred to the loader it extends."""
     classes = cast(Mapping[str, type[CorpusLoader]], registry.classes("loader"))
-    claims = {name: loader for name, loader in classes.items() if loader.recognises(path)}
+    claims = {}
+    for name, loader in classes.items():
+        with at_home(loader):
+            if loader.recognises(path):
+                claims[name] = loader
     extended = {base for loader in claims.values() for base in loader.__mro__[1:]}
     names = sorted(name for name, loader in claims.items() if loader not in extended)
     if len(names) == 1:
@@ -94,6 +102,7 @@ def _recognise(path: Path, registry: Registry) -> str:
 
 def _usable(parts: Sequence[Corpus], name: str, authors: Sequence[str]) -> tuple[Corpus, ...]:
     """The parts with only the wanted authors, and without empty documents."""
+    parts = list(map(_with_storable_names, parts))
     found = {author for part in parts for author in part.authors}
     wanted = {author.casefold() for author in authors or found}
     if missing := sorted(wanted - {author.casefold() for author in found}):
@@ -112,10 +121,22 @@ def _usable(parts: Sequence[Corpus], name: str, authors: Sequence[str]) -> tuple
     return kept
 
 
+def storable(name: str) -> str:
+    """A file name that is not UTF-8 has its stray bytes written out, as in caf\\xe9."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def _with_storable_names(part: Corpus) -> Corpus:
+    documents = tuple(replace(d, author=storable(d.author)) for d in part.documents)
+    return replace(part, documents=documents, part=storable(part.part))
+
+
 def _digest(parts: Sequence[Corpus]) -> str:
     digest = hashlib.sha256()
     for part in parts:
         for document in part.documents:
             fields = (part.part, document.author, *document.sentences)
+            for layer in sorted(document.annotations):
+                fields += (layer, *document.annotations[layer])
             digest.update(("\n".join(fields) + "\0").encode(errors="replace"))
     return digest.hexdigest()

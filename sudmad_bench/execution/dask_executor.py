@@ -8,16 +8,17 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.batching import Batcher
-from sudmad_bench.execution.jobs import Answer, CheckJob, Job, NotRun, WorkerSetup
-from sudmad_bench.execution.local_executor import Answers
+from sudmad_bench.execution.jobs import Answer, Answers, CheckJob, Job, NotRun, Roster, WorkerSetup
 from sudmad_bench.execution.process import Limits
 from sudmad_bench.execution.supervisor import Supervisor
+from sudmad_bench.plugin.dependencies import ABSENT, path_of, state_of
 
 _WATCH_SECONDS = 1.0
 
@@ -30,15 +31,19 @@ class DaskExecutor:
     def check(self, setup: WorkerSetup) -> None:
         """Ask the workers present now. One that joins later is checked at its first trial."""
         with self._client() as client:
-            pickled = pickle.dumps(replace(setup, pickled_corpora={}))
-            for worker, fault in client.run(_check, pickled, on_error="return").items():
-                if fault is not None:
-                    raise _unfit(worker, str(fault))
+            pickled, vet = pickle.dumps(replace(setup, pickled_corpora={})), _vetter(setup.roster())
+            answers = client.run(_check, pickled, setup.roster(), on_error="return")
+            for worker, answer in answers.items():
+                if isinstance(answer, BaseException):
+                    raise _unfit(worker, str(answer))
+                vet(worker, answer)
+                if answer.error:
+                    raise _unfit(worker, answer.error)
 
     def execute(self, setup: WorkerSetup, jobs: Iterable[Job]) -> Answers:
         from distributed import KilledWorker
 
-        batcher = Batcher(jobs, seconds=0.5)
+        batcher, vet = Batcher(jobs, seconds=0.5), _vetter(setup.roster())
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         out: dict[Any, list[Job]] = {}
         with self._client() as client:
@@ -46,7 +51,9 @@ class DaskExecutor:
             key = f"sudmad-setup-{uuid.uuid4().hex}"
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                shared = client.submit(_Run, key, pickle.dumps(setup), self.limits, key=key)
+                shared = client.submit(
+                    _Run, key, pickle.dumps(setup), setup.roster(), self.limits, key=key
+                )
             window, measured = 0, 0.0
             while True:
                 if time.monotonic() - measured > _WATCH_SECONDS:
@@ -70,8 +77,7 @@ class DaskExecutor:
                     yield [(job.number, lost) for job in batch]
                     continue
                 for job, (answer, seconds) in zip(batch, answers, strict=True):
-                    if isinstance(answer, NotRun):
-                        raise _unfit(worker, answer.reason)
+                    vet(worker, answer)
                     batcher.observe(job, seconds)
                 yield [
                     (job.number, answer) for job, (answer, _) in zip(batch, answers, strict=True)
@@ -103,6 +109,25 @@ class DaskExecutor:
             client.close()
 
 
+def _vetter(roster: Roster) -> Callable[[str, Answer], None]:
+    """A function that refuses a worker whose files are not those of this machine."""
+
+    @cache
+    def state_here(name: str, folder: str) -> str:
+        path = path_of(name, folder)
+        return state_of(path) if path else ABSENT
+
+    def vet(worker: str, answer: Answer) -> None:
+        if isinstance(answer, NotRun):
+            raise _unfit(worker, answer.reason)
+        for key, used in answer.used.items():
+            for name, state in used.items():
+                if state_here(name, roster.folders[key]) not in (state, ABSENT):
+                    raise _unfit(worker, f"its {name.partition(':')[2]} differs from the one here")
+
+    return vet
+
+
 def _unfit(worker: str, reason: str) -> InputError:
     return InputError(
         f"The Dask worker {worker} cannot run this plan: {reason}. Install the same packages there"
@@ -123,6 +148,7 @@ class _Run:
 
     key: str
     pickled_setup: bytes
+    roster: Roster
     limits: Limits
 
 
@@ -139,7 +165,7 @@ def _run_batch(run: _Run, batch: _Opaque) -> tuple[str, list[tuple[Answer, float
             _supervisors[run.key] = {}
             threading.Thread(target=_clean_up_after, args=[run, worker], daemon=True).start()
         supervisor = _supervisors[run.key].setdefault(
-            threading.get_ident(), Supervisor(run.pickled_setup, run.limits)
+            threading.get_ident(), Supervisor(run.pickled_setup, run.roster, run.limits)
         )
     answers, started = [], time.perf_counter()
     for _, answer in supervisor.run(batch.jobs):
@@ -160,15 +186,15 @@ def _clean_up_after(run: _Run, worker: Any) -> None:
                 return
 
 
-async def _check(pickled_setup: bytes) -> str | None:
+async def _check(pickled_setup: bytes, roster: Roster) -> Answer:
     # Off the Dask worker's event loop, which must go on sending heartbeats.
-    return await asyncio.to_thread(_fault_in, pickled_setup)
+    return await asyncio.to_thread(_answer_to_check, pickled_setup, roster)
 
 
-def _fault_in(pickled_setup: bytes) -> str | None:
-    supervisor = Supervisor(pickled_setup, Limits())
+def _answer_to_check(pickled_setup: bytes, roster: Roster) -> Answer:
+    supervisor = Supervisor(pickled_setup, roster, Limits())
     try:
         [(_, answer)] = supervisor.run([CheckJob()])
     finally:
         supervisor.close()
-    return answer.reason if isinstance(answer, NotRun) else answer.error
+    return answer

@@ -5,17 +5,14 @@ import pickle
 import queue
 import threading
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.batching import Batcher
-from sudmad_bench.execution.jobs import Answer, Job, WorkerSetup
+from sudmad_bench.execution.jobs import Answer, Answers, Job, WorkerSetup
 from sudmad_bench.execution.process import Limits
 from sudmad_bench.execution.supervisor import Supervisor
-
-Answers = Generator[list[tuple[int, Answer]], None, None]
-"""Job numbers with answers. An empty list comes several times a second while none is ready."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,8 @@ class LocalExecutor:
 
     def execute(self, setup: WorkerSetup, jobs: Iterable[Job]) -> Answers:
         batcher, pickled = Batcher(jobs, seconds=0.05), pickle.dumps(setup)
-        supervisors = [Supervisor(pickled, self.limits) for _ in range(self.workers or _cores())]
+        count = self.workers or _cores()
+        supervisors = [Supervisor(pickled, setup.roster(), self.limits) for _ in range(count)]
         # Bounded, so that workers wait for a slow database instead of filling the memory.
         finished: queue.Queue[list[tuple[int, Answer]] | BaseException | None] = queue.Queue(32)
         stopping = threading.Event()

@@ -12,12 +12,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from multiprocessing.connection import Pipe
 from typing import Any
 
 import psutil
 
+from sudmad_bench.execution.family import end_family, memory_of_family
+from sudmad_bench.plugin.journal import Journal
+from sudmad_bench.plugin.tracking import SCRATCH_VARIABLE
 from sudmad_bench.store.records import Status
 
 DEFAULT_TIMEOUT = 3600.0
@@ -38,7 +42,9 @@ class WorkerLost(Exception):
 
 
 class WorkerProcess:
-    def __init__(self) -> None:
+    def __init__(self, folders: Mapping[str, str]) -> None:
+        self.journal = Journal(folders)
+        scratch = self.journal.scratch
         self._channel, theirs = Pipe()
         self._crash_log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
         descriptors = (theirs.fileno(), self._crash_log.fileno())
@@ -53,7 +59,10 @@ class WorkerProcess:
             | {
                 "VECLIB_MAXIMUM_THREADS": "1",
                 "PYTHONHASHSEED": "0",
-                "PYTHONPATH": os.pathsep.join(str(entry) or "." for entry in sys.path),
+                "PYTHONPATH": os.pathsep.join(str(entry) or "." for entry in [scratch, *sys.path]),
+                SCRATCH_VARIABLE: scratch,
+                # Its temporary files are then no dependencies, and go when it goes.
+                "TMPDIR": scratch,
             },
         )
         theirs.close()
@@ -90,18 +99,16 @@ class WorkerProcess:
 
     def memory(self, with_children: bool) -> int:
         """Resident bytes."""
-        total = 0
+        if with_children:
+            return memory_of_family(self._watched)
         with contextlib.suppress(psutil.Error):
-            total = self._watched.memory_info().rss
-            for child in self._watched.children(recursive=True) if with_children else ():
-                total += child.memory_info().rss
-        return total
+            return int(self._watched.memory_info().rss)
+        return 0
 
     def kill(self) -> None:
         if not self._killed:
             self._killed = True
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            end_family(self._process.pid, self.journal.scratch)
             self._process.wait()
             if self._process.stdin is not None:
                 self._process.stdin.close()

@@ -3,14 +3,14 @@
 import json
 import platform
 import uuid
+from collections.abc import Iterable
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 from sudmad_bench.experiment.definition import Block
 from sudmad_bench.experiment.plan import Plan, corpus_source
-from sudmad_bench.store.records import RunRecord
-from sudmad_bench.store.writing import now
+from sudmad_bench.store.records import RunRecord, now
 
 
 def run_record(plan: Plan) -> RunRecord:
@@ -26,12 +26,31 @@ def run_record(plan: Plan) -> RunRecord:
             }
             for asked, corpus in plan.corpora.items()
         },
+        "merges": plan.merges,
         "catalogue": str(catalogue.absolute()) if catalogue.is_file() else None,
         "plugin_files": [str(file.path) for file in plan.registry.plugin_files],
         "unregistered": sorted({m.shipment.name for m in plan.methods if m.shipment.pickled}),
     }
     definition = json.dumps(plan.experiment.settings(), default=_describe)
     return RunRecord(uuid.uuid4().hex, plan.name, now(), definition, json.dumps(provenance))
+
+
+def changed_libraries(earlier: Iterable[str], present: str) -> list[str]:
+    """Such as "numpy 2.0.1 (now 2.1.0)", from provenances."""
+    here = _versions_in(present)
+    return sorted(
+        {
+            f"{name} {version} (now {here[name]})"
+            for provenance in set(earlier)
+            for name, version in _versions_in(provenance).items()
+            if here.get(name, version) != version
+        }
+    )
+
+
+def _versions_in(provenance: str) -> dict[str, str]:
+    facts = json.loads(provenance)
+    return {"Python": facts["python"], **facts["packages"]}
 
 
 def _package_versions() -> dict[str, str]:

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from rich import progress as bars
 from rich.console import Console
 
-from sudmad_bench.execution.jobs import NotRun
-from sudmad_bench.execution.local_executor import Answers
+from sudmad_bench.execution.jobs import Answers, NotRun
 from sudmad_bench.store.records import TrialOutcome
 
 _COMMIT_SECONDS = 0.25
@@ -19,12 +18,19 @@ _COMMIT_ROWS = 50_000
 
 @dataclass
 class Summary:
-    """`statuses` counts computed and reused trials alike. `not_run` counts by reason."""
+    """`statuses` counts computed and reused trials alike. `not_run` counts by reason.
+
+    `trial_ids` is by slot, `displaced` has each cause by trial id, and `metrics_changed` is by
+    experiment. `libraries` have changed since the reused trials were computed.
+    """
 
     computed: int = 0
     reused: int = 0
     statuses: Counter[str] = field(default_factory=Counter)
-    trial_ids: list[int] = field(default_factory=list)
+    trial_ids: dict[str, int] = field(default_factory=dict)
+    displaced: dict[int, str] = field(default_factory=dict)
+    metrics_changed: dict[str, list[str]] = field(default_factory=dict)
+    libraries: list[str] = field(default_factory=list)
     unscored: int = 0
     not_run: Counter[str] = field(default_factory=Counter)
     first_errors: dict[str, str] = field(default_factory=dict)

@@ -7,11 +7,12 @@ from typing import Any
 from sudmad_bench.execution.jobs import ScoringJob, WorkerSetup
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.recording import Summary, record
+from sudmad_bench.execution.versions import Versions
 from sudmad_bench.experiment.plan import choose_metrics
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import Configured
-from sudmad_bench.store import reading, writing
-from sudmad_bench.store.connection import Database, Location
+from sudmad_bench.store import experiments, reading, writing
+from sudmad_bench.store.connection import Connection, Database, Location
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.records import TrialOutcome
 from sudmad_bench.store.rows import batched
@@ -24,30 +25,34 @@ def rescore(
     experiment: str | None,
     options: RunOptions,
 ) -> Summary:
-    """Score each finished trial that lacks a score from the present code of these metrics."""
-    metrics = choose_metrics(given, registry)
-    records = [metric.metric_record() for metric in metrics]
-    summary = Summary()
+    """Move one experiment, or all, to the present code of these metrics."""
+    metrics, summary = choose_metrics(given, registry), Summary()
     with open_database(db) as database:
-        trial_ids = database.read(lambda c: reading.unscored_trials(c, records, experiment))
-        score_stored(database, trial_ids, metrics, registry, options, summary)
-    summary.computed = len(trial_ids) - summary.unscored - summary.not_run.total()
+        names = database.read(partial(reading.experiment_names, only=experiment))
+        versions = Versions(database, metrics)
+        asked = score_experiments(database, names, metrics, versions, registry, options, summary)
+    summary.computed = asked - summary.unscored - summary.not_run.total()
     return summary
 
 
-def score_stored(
+def score_experiments(
     database: Database,
-    trial_ids: Sequence[int],
+    names: Sequence[str],
     metrics: Sequence[Configured],
+    versions: Versions,
     registry: Registry,
     options: RunOptions,
     summary: Summary,
-) -> None:
-    if not trial_ids:
-        return
-    metric_ids = database.write(
-        lambda c: writing.save_metrics(c, [m.metric_record() for m in metrics])
-    )
+) -> int:
+    """Score each of their finished trials that lacks a score. Returns how many did."""
+
+    def choose(connection: Connection) -> tuple[dict[str, list[str]], list[int]]:
+        ids = writing.save_metrics(connection, versions.metric_records(metrics)).values()
+        changed = {name: experiments.choose_metrics(connection, name, ids) for name in names}
+        return changed, reading.unscored_trials(connection, ids, names)
+
+    changed, trial_ids = database.write(choose)
+    summary.metrics_changed = {name: labels for name, labels in changed.items() if labels}
 
     def jobs() -> Iterator[ScoringJob]:
         for batch in batched(trial_ids, 50):
@@ -55,11 +60,17 @@ def score_stored(
                 yield ScoringJob(labels.trial_id, labels)
 
     def save(outcomes: Mapping[int, TrialOutcome]) -> None:
-        database.write(lambda connection: writing.save_scores(connection, outcomes, metric_ids))
+        records = versions.metric_records(metrics)
+        database.write(
+            lambda c: writing.save_scores(c, names, outcomes, writing.save_metrics(c, records))
+        )
         for outcome in outcomes.values():
             if outcome.error:
                 summary.unscored += 1
                 summary.first_errors.setdefault("scoring", outcome.error)
 
-    setup = WorkerSetup(registry.plugin_files, {}, {m.label: m.shipment for m in metrics}, {})
-    record(options.executor().execute(setup, jobs()), save, summary, "Scoring", len(trial_ids))
+    if trial_ids:
+        setup = WorkerSetup(registry.plugin_files, {}, {m.label: m.shipment for m in metrics}, {})
+        answers = versions.vetted(options.executor().execute(setup, jobs()))
+        record(answers, save, summary, "Scoring", len(trial_ids))
+    return len(trial_ids)

@@ -6,9 +6,10 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.execution.jobs import Answer, Job, NotRun, Signal
+from sudmad_bench.execution.jobs import Answer, CheckJob, Job, NotRun, Roster, Signal
 from sudmad_bench.execution.process import Limits, WorkerLost, WorkerProcess
 from sudmad_bench.store.records import TrialOutcome
 
@@ -19,15 +20,23 @@ _SCORING_SECONDS = 10
 class Supervisor:
     """Keeps one worker process, and replaces it whenever a job takes it down."""
 
-    def __init__(self, pickled_setup: bytes, limits: Limits) -> None:
-        self._pickled_setup, self._limits = pickled_setup, limits
+    def __init__(self, pickled_setup: bytes, roster: Roster, limits: Limits) -> None:
+        self._pickled_setup, self._roster, self._limits = pickled_setup, roster, limits
+        self._folder = ""
         self._worker: WorkerProcess | None = None
         self._closed = False
         self._lock = threading.Lock()
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Answer]]:
         """Each job's number and answer, in order. Ends early if the supervisor is closed."""
-        waiting = deque(jobs)
+        for folder, alike in groupby(jobs, lambda job: self._roster.folders.get(job.method, "")):
+            # A pool that one plugin left behind would lend its helpers to the next.
+            if folder and self._folder not in ("", folder):
+                self._discard()
+            self._folder = folder or self._folder
+            yield from self._run(deque(alike))
+
+    def _run(self, waiting: deque[Job]) -> Iterator[tuple[int, Answer]]:
         second_try = None
         while waiting:
             labelled: TrialOutcome | None = None
@@ -38,12 +47,12 @@ class Supervisor:
                 signal = Signal.STARTING
                 while waiting:
                     started = time.monotonic()
-                    signal, answer = worker.receive(self._limits_after(signal))
+                    signal, answer, position = worker.receive(self._limits_after(signal))
                     if labelled is not None:
                         answer = replace(labelled, scores=answer.scores, error=answer.error)
                     labelled = answer if signal is Signal.SCORING else None
                     if signal is Signal.FINISHED:
-                        yield waiting.popleft().number, answer
+                        yield self._with_uses(waiting.popleft(), answer, worker, position)
             except WorkerLost as lost:
                 self._discard()
                 if self._closed:
@@ -51,16 +60,11 @@ class Supervisor:
                 # An earlier trial's leak, or a signal from outside, is not this trial's fault.
                 if lost.status == "failed" and second_try is not waiting[0]:
                     second_try = waiting[0]
-                elif labelled is not None:
-                    yield (
-                        waiting.popleft().number,
-                        replace(labelled, error=f"Scoring failed. {lost}"),
-                    )
-                else:
-                    yield (
-                        waiting.popleft().number,
-                        TrialOutcome(lost.status, time.monotonic() - started, str(lost)),
-                    )
+                    continue
+                answer = TrialOutcome(lost.status, time.monotonic() - started, str(lost))
+                if labelled is not None:
+                    answer = replace(labelled, error=f"Scoring failed. {lost}")
+                yield self._with_uses(waiting.popleft(), answer, worker, None)
             except _CannotStart as error:
                 self._discard()
                 if not self._closed:
@@ -74,6 +78,16 @@ class Supervisor:
             if self._worker is not None:
                 self._worker.kill()
 
+    def _with_uses(
+        self, job: Job, answer: Answer, worker: WorkerProcess, position: int | None
+    ) -> tuple[int, Answer]:
+        if isinstance(answer, NotRun):
+            return job.number, answer
+        worker.journal.read(position)
+        keys = [*filter(None, [job.method]), *self._roster.metrics]
+        used = self._roster.folders if isinstance(job, CheckJob) else keys
+        return job.number, replace(answer, used={k: worker.journal.dependencies(k) for k in used})
+
     def _limits_after(self, signal: Signal) -> Limits:
         """A short time-out is meant for the method, not for its imports or for the metrics."""
         least = {Signal.WARMING_UP: _START_SECONDS, Signal.SCORING: _SCORING_SECONDS}.get(signal, 0)
@@ -86,7 +100,7 @@ class Supervisor:
             with self._lock:
                 if self._closed:
                     break
-                self._worker = worker = WorkerProcess()
+                self._worker = worker = WorkerProcess(self._roster.folders)
             try:
                 worker.send(self._pickled_setup)
                 fault = worker.receive(Limits(_START_SECONDS))

@@ -6,37 +6,45 @@ import signal
 import sys
 from multiprocessing.connection import Connection
 
+from sudmad_bench.plugin import tracking
+
 
 def main(channel_descriptor: int, crash_log_descriptor: int) -> None:
     _die_with_supervisor(channel_descriptor)
     for descriptor in (channel_descriptor, crash_log_descriptor):
         os.set_inheritable(descriptor, False)
     faulthandler.enable(crash_log_descriptor, all_threads=False)
-    from sudmad_bench.execution.jobs import Workshop
+    tracker = tracking.start()
+    from sudmad_bench.execution.workshop import Workshop
 
     channel, own_id = Connection(channel_descriptor), os.getpid()
     try:
-        workshop = Workshop(channel.recv())
+        workshop = Workshop(channel.recv(), tracker)
         channel.send(workshop.prepare())
         while True:
             for job in channel.recv():
                 for message in workshop.do(job):
                     if os.getpid() != own_id:
                         return  # A plugin forked, and its child came back here.
-                    channel.send(message)
+                    channel.send((*message, tracker.position()))
     except (EOFError, ConnectionError):
         return
 
 
 def _die_with_supervisor(channel_descriptor: int) -> None:
-    """Leave a process that kills the whole group once standard input closes.
+    """Leave a process that kills the worker and its children once standard input closes.
 
     A thread could not do it: a plugin that hangs in compiled code never lets one run.
     """
     if os.fork() == 0:
         os.close(channel_descriptor)
         os.read(0, 1)
-        os.killpg(0, signal.SIGKILL)
+        try:
+            from sudmad_bench.execution.family import end_family
+
+            end_family(os.getpgrp(), os.environ[tracking.SCRATCH_VARIABLE])
+        finally:
+            os.killpg(0, signal.SIGKILL)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, field_validator
 
+from sudmad_bench.corpora.loading import storable
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.support.config import read_toml, validated
 from sudmad_bench.support.resources import bundled, defaults
@@ -130,7 +131,7 @@ def _read(source: str | os.PathLike[str]) -> Experiment:
             raise InputError(f"There is no experiment file {name}. Check the path.")
         raise unknown_name("suite", name, known)
     experiment = validated(Experiment, read_toml(path), name)
-    named = Experiment.model_validate({"name": path.stem} | experiment.settings())
+    named = Experiment.model_validate({"name": storable(path.stem)} | experiment.settings())
     return named if name.casefold() in known else _anchored(named, path.parent)
 
 

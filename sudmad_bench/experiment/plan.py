@@ -12,10 +12,13 @@ from sudmad_bench.corpora import LoadedCorpus, load_corpus
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.definition import Block, Experiment
 from sudmad_bench.experiment.groups import count_groups, groups, is_ready_made
-from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker, Recall
+from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
+from sudmad_bench.plugin.contract import blaming
+from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import Configured, expand, grid_size
 from sudmad_bench.support.digests import digest, digest_bytes
+from sudmad_bench.support.fingerprints import fingerprint
 from sudmad_bench.support.resources import defaults
 
 MAX_TRIALS = 1_000_000
@@ -26,18 +29,17 @@ class Trial(NamedTuple):
     method: Configured
 
     @property
-    def key(self) -> str:
-        # The problem's key covers its content and the names from which the seed comes.
-        return digest_bytes(f"{self.problem.record.key} {self.method.key}".encode())
-
-    @property
     def slot(self) -> str:
+        """Its place in an experiment: a digest of names alone."""
         return digest_bytes(f"{self.problem.identity} {self.method.label}".encode())
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`corpora` is by the name that was asked for, which may be a path."""
+    """`corpora` is by the name that was asked for, which may be a path.
+
+    `merges` has a digest of each merge strategy's code, by label.
+    """
 
     name: str
     experiment: Experiment
@@ -45,6 +47,7 @@ class Plan:
     corpora: Mapping[str, LoadedCorpus]
     methods: Sequence[Configured]
     metrics: Sequence[Configured]
+    merges: Mapping[str, str]
     problems: Sequence[tuple[PlannedProblem, Sequence[Configured]]]
 
     def __len__(self) -> int:
@@ -55,7 +58,7 @@ class Plan:
         return (Trial(problem, method) for problem, methods in self.problems for method in methods)
 
 
-def make_plan(experiment: Experiment, recall: Recall = lambda _: {}) -> Plan:
+def make_plan(experiment: Experiment) -> Plan:
     # Loaders and merge strategies run here, and must not write among the results.
     with contextlib.redirect_stdout(sys.stderr):
         registry = Registry.discover(experiment.plugins)
@@ -64,24 +67,35 @@ def make_plan(experiment: Experiment, recall: Recall = lambda _: {}) -> Plan:
         methods: dict[str, Configured] = {}
         chosen = [_distinct("decomposer", b.decomposers, registry, methods) for b in blocks]
         metrics = choose_metrics([*defaults()["metrics"], *experiment.metrics], registry)
+        merges: dict[str, Configured] = {}
         for block in blocks:
-            _distinct("merge", block.merge, registry, {})
+            _distinct("merge", block.merge, registry, merges)
         corpora = _load(blocks, registry, experiment.catalogue)
         _refuse_if_too_large(
             sum(count_groups(b, corpora[n]) * _trials_a_group(b) for b in blocks for n in b.corpus)
         )
-        makers = {
-            name: ProblemMaker(corpus, experiment.seed, recall) for name, corpus in corpora.items()
-        }
+        strategies = [
+            {name: _merges_for(b, corpora[name], registry, merges) for name in b.corpus}
+            for b in blocks
+        ]
+        code = {label: _code_of(merge) for label, merge in merges.items()}
+        makers = {name: ProblemMaker(corpus, experiment.seed) for name, corpus in corpora.items()}
         problems: dict[str, tuple[PlannedProblem, Sequence[Configured]]] = {}
-        for block, wanted in zip(blocks, chosen, strict=True):
-            for problem in _problems(block, makers, registry):
+        for block, wanted, used in zip(blocks, chosen, strategies, strict=True):
+            for problem in _problems(block, makers, used):
                 _, earlier = problems.get(problem.identity, (None, None))
                 together = list(dict.fromkeys([*earlier, *wanted])) if earlier else wanted
                 problems[problem.identity] = (problem, together)
     name = experiment.name or _default_name(corpora, problems, methods)
     return Plan(
-        name, experiment, registry, corpora, [*methods.values()], metrics, [*problems.values()]
+        name,
+        experiment,
+        registry,
+        corpora,
+        [*methods.values()],
+        metrics,
+        code,
+        [*problems.values()],
     )
 
 
@@ -98,7 +112,7 @@ def _distinct(
         _refuse_if_too_large(grid_size(item))
         for configured in expand(kind, item, registry):
             first = seen.setdefault(configured.label, configured)
-            if first.key != configured.key:
+            if first.shipment.key != configured.shipment.key:
                 raise InputError(f"Two different {kind}s are named '{first.label}'. Rename one.")
             found.append(first)
     return list(dict.fromkeys(found))
@@ -112,14 +126,8 @@ def _load(
     corpora: dict[str, LoadedCorpus] = {}
     by_name: dict[str, LoadedCorpus] = {}
     for asked in dict.fromkeys(name for block in blocks for name in block.corpus):
-        try:
+        with blaming(f"The loader of '{asked}'"):
             loaded = load_corpus(asked, registry, catalogue)
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise InputError(
-                f"The loader of '{asked}' failed: {type(error).__name__}: {error}"
-            ) from error
         corpora[asked] = by_name.setdefault(loaded.name, loaded)
         if corpora[asked].checksums != loaded.checksums:
             raise InputError(
@@ -128,12 +136,23 @@ def _load(
     return corpora
 
 
+def _merges_for(
+    block: Block, corpus: LoadedCorpus, registry: Registry, seen: dict[str, Configured]
+) -> list[Configured]:
+    usual = defaults()["ready_made_merge" if is_ready_made(corpus) else "merge"]
+    return _distinct("merge", block.merge or [usual], registry, seen)
+
+
+def _code_of(merge: Configured) -> str:
+    with at_home(merge.component):
+        return digest(fingerprint(type(merge.component)), merge.shipment.params)
+
+
 def _problems(
-    block: Block, makers: Mapping[str, ProblemMaker], registry: Registry
+    block: Block, makers: Mapping[str, ProblemMaker], merges: Mapping[str, list[Configured]]
 ) -> Iterator[PlannedProblem]:
-    for maker in (makers[name] for name in block.corpus):
-        usual = defaults()["ready_made_merge" if is_ready_made(maker.corpus) else "merge"]
-        strategies = _distinct("merge", block.merge or [usual], registry, {})
+    for name, strategies in merges.items():
+        maker = makers[name]
         for group in groups(block, maker.corpus, maker.base_seed):
             for strategy in strategies:
                 yield from maker.make(group, strategy, _repetitions(block), block.withhold_count)

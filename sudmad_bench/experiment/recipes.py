@@ -1,24 +1,33 @@
 """A problem in a few bytes: which sentences of a corpus, in what order."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from sudmad_bench.labels import to_runs
 from sudmad_bench.model import Corpus, Indices, Problem, Unit
-from sudmad_bench.store.records import TrueRun
+from sudmad_bench.store.records import StoredRecipe, TrueRun
 
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """`spans` is `pack_order` of sentence numbers in part number `part` of the corpus."""
+    """`spans` is `pack_order` of sentence numbers in the text of `authors`, in the part numbered
+    `part`. The methods take that text.
+    """
 
     corpus: str
     part: int
+    authors: tuple[str, ...]
     spans: bytes
     unit: Unit
     n_authors: int | None
     count_given: bool
+    structured: bool = False
+
+    def stored(self) -> StoredRecipe:
+        return StoredRecipe(self.authors, self.spans, self.structured)
 
     def problem(self, corpus: Corpus) -> Problem:
         order = self._order()
@@ -54,6 +63,16 @@ class Recipe:
     def _order(self) -> Indices:
         starts, lengths = np.frombuffer(self.spans, dtype="<i4").reshape(2, -1).astype(np.int64)
         return np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+
+
+class GroupTexts:
+    """The text of each recipe's authors. The last few are kept, as recipes come group by group."""
+
+    def __init__(self, parts_of: Callable[[str], Sequence[Corpus]]) -> None:
+        self._only = lru_cache(maxsize=4)(lambda name, part, who: parts_of(name)[part].only(who))
+
+    def __getitem__(self, recipe: Recipe) -> Corpus:
+        return self._only(recipe.corpus, recipe.part, recipe.authors)
 
 
 def pack_order(order: Indices) -> bytes:

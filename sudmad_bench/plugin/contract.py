@@ -1,14 +1,27 @@
 """Calling a component, and holding its answer to the contract."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from sudmad_bench.components import Decomposer, MergeStrategy, Metric, PooledMetric
-from sudmad_bench.errors import Unsupported
-from sudmad_bench.model import UNASSIGNED, Corpus, Decomposition, Labels, Layout, Problem, Truth
+from sudmad_bench.errors import InputError, Unsupported
+from sudmad_bench.labels import majority_labels
+from sudmad_bench.model import (
+    UNASSIGNED,
+    Corpus,
+    Decomposition,
+    Labels,
+    Layout,
+    Problem,
+    Truth,
+    Verdict,
+)
+from sudmad_bench.plugin.one_file import at_home
 
 _LARGEST_LABEL = 2**31 - 1  # What an SQL INTEGER holds.
 
@@ -23,10 +36,22 @@ class Score:
     tally: tuple[int, ...] | None = None
 
 
+@contextlib.contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Turn a plugin's exception in this process into one message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{culprit} failed: {type(error).__name__}: {error}") from error
+
+
 def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Decomposition:
     if problem.n_authors is None and not decomposer.estimates_count:
         raise Unsupported(f"{decomposer.name} must be told the number of authors.")
-    answer: Any = decomposer.decompose(problem, seed)
+    with at_home(decomposer):
+        answer: Any = decomposer.decompose(problem, seed)
     if not isinstance(answer, Decomposition):
         answer = Decomposition(answer)
     size = len(problem.sentences)
@@ -35,7 +60,12 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
         labels=_checked_labels(answer.labels, size),
         confidence=_checked_probabilities(answer.confidence, "confidence", size, ndim=1),
         probabilities=_checked_probabilities(answer.probabilities, "probabilities", size, ndim=2),
+        p_several=None if answer.p_several is None else float(answer.p_several),
     )
+    if not 0 <= (result.p_several or 0) <= 1:
+        raise ContractError("Malformed p_several: it must lie between 0 and 1.")
+    if result.verdict not in (None, *get_args(Verdict)):
+        raise ContractError(f"Malformed verdict: it is one of {', '.join(get_args(Verdict))}.")
     # Purity rises with every extra label, so a method must not exceed the count it was given.
     if problem.n_authors is not None and result.n_authors > problem.n_authors:
         raise ContractError(
@@ -46,8 +76,25 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
     return result
 
 
+def in_scored_units(result: Decomposition, problem: Problem) -> Decomposition:
+    """With a row a document where the problem is one of clustering."""
+    if problem.documents is None:
+        return result
+    owners = np.asarray(problem.documents)
+    labels, lengths = majority_labels(result.labels, owners), np.bincount(owners)
+    starts = np.cumsum(lengths) - lengths
+    confidence = probabilities = None
+    if result.probabilities is not None:
+        probabilities = np.add.reduceat(result.probabilities, starts) / lengths[:, None]
+    if result.confidence is not None:
+        agrees = (result.labels == labels[owners]) & (result.labels != UNASSIGNED)
+        confidence = np.add.reduceat(result.confidence * agrees, starts) / lengths
+    return replace(result, labels=labels, confidence=confidence, probabilities=probabilities)
+
+
 def apply_merge(strategy: MergeStrategy, corpus: Corpus, seed: int) -> Layout:
-    layout = strategy.merge(corpus, np.random.default_rng(seed))
+    with at_home(strategy):
+        layout = strategy.merge(corpus, np.random.default_rng(seed))
     if not isinstance(layout, Layout) or layout.unit not in ("sentences", "documents"):
         raise ContractError("A merge strategy must return a Layout of sentences or documents.")
     order = np.asarray(layout.order)
@@ -62,12 +109,13 @@ def apply_metric(metric: Metric, truth: Truth, predicted: Labels) -> Score:
     # The next metric is given the same arrays.
     truth.labels.flags.writeable = predicted.flags.writeable = False
     tally = None
-    if isinstance(metric, PooledMetric):
-        counts = metric.tally(truth, predicted)
-        tally = None if counts is None else tuple(map(int, counts))
-        value = None if tally is None else metric.from_tally(tally)
-    else:
-        value = metric.score(truth, predicted)
+    with at_home(metric):
+        if isinstance(metric, PooledMetric):
+            counts = metric.tally(truth, predicted)
+            tally = None if counts is None else tuple(map(int, counts))
+            value = None if tally is None else metric.from_tally(tally)
+        else:
+            value = metric.score(truth, predicted)
     return Score(float(value) if value is not None and math.isfinite(value) else None, tally)
 
 

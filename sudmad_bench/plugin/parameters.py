@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from sudmad_bench.components import Component
 from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.specs import write_spec, write_value
 
 C = TypeVar("C", bound=Component)
@@ -35,7 +36,8 @@ def configure(declared: type[C], params: Mapping[str, Any]) -> C:
             raise InputError(f"{declared.name} needs a value: write {declared.name}[{name}=...].")
         values[name] = _checked(adapter, values[name], f"{declared.name}: parameter '{name}'")
     try:
-        return declared(**values)
+        with at_home(declared):
+            return declared(**values)
     except ValueError as error:
         raise InputError(f"{declared.name}: {error}") from error
 
@@ -100,7 +102,8 @@ def _as_json(component: Component, values: dict[str, Any]) -> dict[str, Any]:
 def _adapters(declared: Any) -> dict[str, TypeAdapter[Any]]:
     strictness = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
     try:
-        hints = typing.get_type_hints(declared, include_extras=True)
+        with at_home(declared):
+            hints = typing.get_type_hints(declared, include_extras=True)
         return {f.name: TypeAdapter(hints[f.name], config=strictness) for f in _fields(declared)}
     except Exception as error:
         raise InputError(f"{declared.name}: cannot use its parameters' types: {error}") from error

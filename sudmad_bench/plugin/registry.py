@@ -1,12 +1,9 @@
 """Finding plugins, and the components that they register."""
 
 import contextlib
-import linecache
 import re
 import sys
-import types
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -16,9 +13,11 @@ import pluggy
 from sudmad_bench import hookspecs
 from sudmad_bench.components import KINDS, Component
 from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.plugin.dependencies import state_of_source
+from sudmad_bench.plugin.one_file import Folder, PluginFile, settle_in
 from sudmad_bench.plugin.parameters import configure
 from sudmad_bench.plugin.specs import parse_spec
-from sudmad_bench.support.digests import SourceDigests, digest_bytes
+from sudmad_bench.support.digests import digest
 
 HOOKS = {
     "loader": "sudmad_corpus_loaders",
@@ -26,34 +25,6 @@ HOOKS = {
     "decomposer": "sudmad_decomposers",
     "metric": "sudmad_metrics",
 }
-
-
-@dataclass(frozen=True)
-class PluginFile:
-    """A one-file plugin. Its source travels with it, so workers need no copy on disk."""
-
-    path: Path
-    source: bytes
-
-    @classmethod
-    def read(cls, path: str | Path) -> "PluginFile":
-        try:
-            return cls(Path(path).absolute(), Path(path).read_bytes())
-        except OSError as error:
-            raise InputError(f"Cannot read the plugin {path}: {error.strerror}.") from error
-
-    @property
-    def module_name(self) -> str:
-        return f"sudmad_plugin_{digest_bytes(self.source)}"
-
-    def load(self) -> types.ModuleType:
-        if str(self.path.parent) not in sys.path:
-            sys.path.append(str(self.path.parent))
-        linecache.checkcache(str(self.path))
-        module = sys.modules[self.module_name] = types.ModuleType(self.module_name)
-        module.__file__ = str(self.path)
-        exec(compile(self.source, self.path, "exec", dont_inherit=True), vars(module))
-        return module
 
 
 class Registry:
@@ -64,8 +35,8 @@ class Registry:
         self.plugin_files: list[PluginFile] = []
         self._classes: dict[str, dict[str, Any]] = {kind: {} for kind in KINDS}
         self._origins: dict[type[Component], str] = {}
-        self._plugin_packages: set[str] = set()
-        self.sources = SourceDigests(self._plugin_packages)
+        self._modules: dict[str, str] = {}
+        self._folders: dict[Path, Folder] = {}
         self._manager = pluggy.PluginManager(hookspecs.PROJECT)
         self._manager.add_hookspecs(hookspecs)
 
@@ -74,12 +45,8 @@ class Registry:
         """Every installed plugin, and the given files. Only a broken file is an error."""
         registry = cls()
         for entry in entry_points(group=hookspecs.PROJECT):
-            registry._plugin_packages.add(entry.module.partition(".")[0])
-            origin = entry.module
-            if entry.dist is not None:
-                origin = f"{entry.dist.name} ({entry.module})"
-                listing = entry.dist.read_text("RECORD") or ""
-                registry._plugin_packages.update(re.findall(r"^(\w+)(?:/|\.py,)", listing, re.M))
+            origin = entry.module if entry.dist is None else f"{entry.dist.name} ({entry.module})"
+            registry._modules[origin] = entry.module
             registry._add_plugin(origin, entry.load)
         for file in plugin_files:
             registry._add_file(file if isinstance(file, PluginFile) else PluginFile.read(file))
@@ -110,20 +77,31 @@ class Registry:
         """The package or file that registered a class; empty if none did."""
         return self._origins.get(declared, "")
 
-    def source_digest(self, declared: type[Component]) -> str:
+    def module_of(self, declared: type[Component]) -> str:
+        """The module whose hook registered a class; empty if none did."""
+        return self._modules.get(self.origin(declared), "")
+
+    def identity(self, declared: type[Component]) -> str:
+        """Which code a registered class is: a one-file plugin's source, or else where it lives."""
         for file in self.plugin_files:
             if self.origin(declared) == str(file.path):
-                return self.sources.of_source(file.source)
-        return self.sources.of_modules([declared.__module__])
+                return state_of_source(file.source)
+        return digest(self.module_of(declared), declared.__module__, declared.__qualname__)
 
     def failure_messages(self) -> list[str]:
         return [f"The plugin {name} failed to load: {why}" for name, why in self.failures.items()]
 
     def _add_file(self, file: PluginFile) -> None:
-        if any(file.source == other.source for other in self.plugin_files):
+        if any(file.path.resolve() == other.path.resolve() for other in self.plugin_files):
             return
         origin = str(file.path)
-        self._add_plugin(origin, file.load)
+        self._modules[origin] = file.module_name
+        folder = self._folders.setdefault(file.path.parent, Folder(file))
+        with folder.entered():
+            self._add_plugin(origin, file.load)
+        for declared, registered_by in self._origins.items():
+            if registered_by == origin:
+                settle_in(declared, folder)
         if origin in self.failures:
             raise InputError(self.failure_messages()[-1])
         if origin not in self._origins.values():

@@ -1,20 +1,27 @@
-"""Describing a configured component so that another process can rebuild exactly that one."""
+"""From a name, class or function to a configured component that another process can rebuild."""
 
 import pickle
-import pickletools
 import sys
-from collections.abc import Mapping
+import types
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
+from os import PathLike, fspath, path
 from typing import Any
 
 from sudmad_bench.components import KINDS, Component
 from sudmad_bench.errors import InputError
+from sudmad_bench.plugin.dependencies import Dependencies
 from sudmad_bench.plugin.functions import decomposer_from
+from sudmad_bench.plugin.one_file import at_home, folder_of
 from sudmad_bench.plugin.parameters import configure, label_of, parameters_of
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec
-from sudmad_bench.store.records import MethodRecord, MetricRecord
-from sudmad_bench.support.digests import canonical_json, digest, digest_bytes
+from sudmad_bench.plugin.tracking import Tracker
+from sudmad_bench.support.digests import digest
+from sudmad_bench.support.fingerprints import fingerprint, outside_libraries
+
+_DECLARED = ("name", "version", "reconstruction", "estimates_count", "best", "worst")
 
 
 class CodeMismatch(Exception):
@@ -22,95 +29,54 @@ class CodeMismatch(Exception):
 
 
 @dataclass(frozen=True)
-class Pickled:
-    """A pickle holds a notebook's code, but only the names of the `packages` that it may use."""
-
-    data: bytes
-    packages: Mapping[str, str]
-
-    @classmethod
-    def of(cls, source: Any, name: str, registry: Registry) -> "Pickled":
-        import cloudpickle
-
-        home = sys.modules.get(getattr(source, "__module__", ""))
-        package = getattr(home, "__name__", "").partition(".")[0]
-        if (
-            home
-            and package != "__main__"
-            and not any(finder.find_spec(package, None) for finder in sys.meta_path)
-        ):
-            cloudpickle.register_pickle_by_value(home)  # Loaded by path: no worker can import it.
-        try:
-            data = cloudpickle.dumps(source)
-        except Exception as error:
-            raise InputError(
-                f"'{name}' cannot be sent to a worker process: {error}."
-                " Create such objects inside it."
-            ) from error
-        words = {word for _, word, _ in pickletools.genops(data) if isinstance(word, str)}
-        return cls(data, registry.sources.by_package(words))
-
-    def agrees_with(self, registry: Registry) -> bool:
-        # One that is absent here may be only a word in the pickle that is also a file's name.
-        here = registry.sources.by_package(self.packages)
-        return all(here.get(name, theirs) == theirs for name, theirs in self.packages.items())
-
-
-@dataclass(frozen=True)
 class Shipment:
-    """`pickled` holds the class or function where no plugin registers it."""
+    """`pickled` holds the class or function where no plugin registers it.
+
+    `folder` is that of its one-file plugin, if it has one.
+    """
 
     kind: str
     name: str
     params: Mapping[str, Any]
-    source_digest: str
-    pickled: Pickled | None
+    key: str
+    declared: str
+    folder: str
+    pickled: bytes | None
 
-    def unpack(self, registry: Registry) -> Any:
+    def unpack(self, registry: Registry, tracker: Tracker) -> Any:
+        tracker.work_as(self.key)
         try:
             if self.pickled is None:
                 declared = registry.find(self.kind, self.name)
-                same = registry.source_digest(declared) == self.source_digest
             else:
-                declared = _as_class(pickle.loads(self.pickled.data))
-                same = self.pickled.agrees_with(registry)
-            if same:
-                return configure(declared, self.params)
+                declared = _as_class(pickle.loads(self.pickled))
+            component = configure(declared, self.params)
         except Exception as error:
             raise CodeMismatch(f"the {self.kind} '{self.name}' is missing ({error})") from error
-        raise CodeMismatch(f"the code of the {self.kind} '{self.name}' differs from the plan's")
+        if _declared(declared) != self.declared:
+            raise CodeMismatch(f"the code of the {self.kind} '{self.name}' differs from the plan's")
+        with at_home(declared):
+            for ancestor in declared.__mro__:
+                tracker.use_module(ancestor.__module__)
+            # A class that a hook builds may rest on anything that the hook imports.
+            named = getattr(sys.modules.get(declared.__module__), declared.__name__, None)
+            tracker.use_module(registry.module_of(declared), whole=named is not declared)
+        for file in _paths_in(list(vars(component).values())):
+            tracker.use_path(file)
+        return component
 
 
 @dataclass(frozen=True, eq=False)
 class Configured:
-    """A component with every parameter filled in."""
+    """A component with every parameter filled in.
+
+    `facts` are the dependencies that are known before it runs.
+    """
 
     component: Any
     label: str
-    key: str
+    facts: Dependencies
     shipment: Shipment
-
-    def method_record(self) -> MethodRecord:
-        return MethodRecord(
-            key=self.key,
-            decomposer=self.component.name,
-            label=self.label,
-            params=canonical_json(self.shipment.params),
-            version=str(self.component.version),
-            source_digest=self.shipment.source_digest,
-            reconstruction=int(self.component.reconstruction),
-        )
-
-    def metric_record(self) -> MetricRecord:
-        metric = self.component
-        return MetricRecord(
-            self.key,
-            self.label,
-            str(metric.version),
-            self.shipment.source_digest,
-            metric.best,
-            metric.worst,
-        )
 
 
 def grid_size(given: Any) -> int:
@@ -122,8 +88,8 @@ def expand(kind: str, given: Any, registry: Registry) -> list[Configured]:
     if isinstance(given, str | Mapping):
         spec = parse_spec(given)
         declared = registry.find(kind, spec.name)
-        components = [configure(declared, setting) for setting in spec.settings()]
-        return _configured(components, registry.source_digest(declared), None)
+        code = registry.identity(declared)
+        return [_configured(configure(declared, setting), code) for setting in spec.settings()]
     source = type(given) if isinstance(given, Component) else given
     is_function = kind == "decomposer" and callable(source) and not isinstance(source, type)
     if not (is_function or (isinstance(source, type) and issubclass(source, KINDS[kind]))):
@@ -133,23 +99,60 @@ def expand(kind: str, given: Any, registry: Registry) -> list[Configured]:
         raise InputError(f'{declared.__name__} needs name = "...".')
     component = configure(declared, vars(given) if isinstance(given, Component) else {})
     if registry.origin(declared):
-        return _configured([component], registry.source_digest(declared), None)
+        return [_configured(component, registry.identity(declared))]
     if declared.name in registry.classes(kind):
         raise InputError(f"A plugin already has a {kind} named '{declared.name}'. Rename yours.")
-    pickled = Pickled.of(source, declared.name, registry)
-    return _configured([component], digest(digest_bytes(pickled.data), pickled.packages), pickled)
+    pickled = _pickled(source, declared.name)
+    # What the worker imports for itself is noted there.
+    return [_configured(component, fingerprint(source, cache(_travels_by_value)), pickled)]
 
 
-def _configured(
-    components: list[Any], source_digest: str, pickled: Pickled | None
-) -> list[Configured]:
-    found = []
-    for component in components:
-        params = parameters_of(component)
-        shipment = Shipment(component.kind, component.name, params, source_digest, pickled)
-        key = digest(component.name, str(component.version), source_digest, params)
-        found.append(Configured(component, label_of(component), key, shipment))
-    return found
+def _pickled(value: Any, name: str) -> bytes:
+    import cloudpickle
+
+    home = sys.modules.get(getattr(value, "__module__", ""))
+    if home and home.__name__ != "__main__" and _travels_by_value(home):
+        cloudpickle.register_pickle_by_value(home)  # Loaded by path: no worker can import it.
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except Exception as error:
+        raise InputError(
+            f"'{name}' cannot be sent to a worker process: {error}. Create such objects inside it."
+        ) from error
+
+
+def _travels_by_value(module: types.ModuleType) -> bool:
+    package = module.__name__.partition(".")[0]
+    return package == "__main__" or (
+        outside_libraries(module)
+        and not any(finder.find_spec(package, None) for finder in sys.meta_path)
+    )
+
+
+def _configured(component: Any, code: str, pickled: bytes | None = None) -> Configured:
+    params, label = parameters_of(component), label_of(component)
+    declared = _declared(type(component))
+    facts = {"declaration": digest(code, declared), f"parameters of {label}": digest(params)}
+    key, folder = digest(component.kind, facts), folder_of(component)
+    shipment = Shipment(component.kind, component.name, params, key, declared, folder, pickled)
+    return Configured(component, label, facts, shipment)
+
+
+def _declared(declared: type) -> str:
+    """What the coordinator stores from its own copy of the class, which may be an older one."""
+    return digest([str(getattr(declared, name, None)) for name in _DECLARED])
+
+
+def _paths_in(value: Any) -> Iterator[str]:
+    """Compiled code can open a file unseen, so one that a parameter names always counts."""
+    if isinstance(value, PathLike):
+        yield fspath(value)
+    elif isinstance(value, str):
+        if path.isfile(value) or (path.sep in value.strip(path.sep) and path.isdir(value)):
+            yield value
+    elif isinstance(value, list | tuple | set | frozenset | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _paths_in(item)
 
 
 def _as_class(source: Any) -> Any:

@@ -11,7 +11,9 @@ from typing import Any
 from sudmad_bench.errors import InputError
 
 _SPEC = re.compile(r"\s*([^\[\]]+?)\s*(?:\[(.*)\]\s*)?", re.DOTALL)
-_ITEM = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|\([^()]*\)|[^,;"()])+""")
+_QUOTED = r"""["](?:[^"\\]|\\.)*"|(?<![^=,;(\s])'[^']*'(?=\s*(?:[,;)]|$))"""
+_ITEM = re.compile(rf"""(?:{_QUOTED}|\((?:{_QUOTED}|[^()"])*+\)|[^,;"()])+""")
+_BACKSLASH = re.compile(r"""(\\(?:["\\/nrt]|u[0-9a-fA-F]{4}))|\\""")
 _ASSIGNMENT = re.compile(r"\s*([\w-]+)\s*=(.*)", re.DOTALL)
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
 
@@ -69,7 +71,9 @@ def write_value(value: Any) -> str:
         return value
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
-    return "none" if value is None else json.dumps(value, ensure_ascii=False)
+    written = "none" if value is None else json.dumps(value, ensure_ascii=False)
+    controls = {r"\b": r"\u0008", r"\f": r"\u000c"}
+    return re.sub(r"\\.", lambda escape: controls.get(escape[0], escape[0]), written)
 
 
 def _read_value(text: str) -> Any:
@@ -78,6 +82,11 @@ def _read_value(text: str) -> Any:
         return tuple(_read_value(item) for item in _ITEM.findall(text[1:-1]))
     if text.casefold() in _WORDS:
         return _WORDS[text.casefold()]
+    if re.fullmatch(_QUOTED, text):
+        if text[0] == "'":
+            return text[1:-1]
+        # A backslash stays unless it would mean the same to a regular expression, or escapes.
+        return json.loads(_BACKSLASH.sub(lambda found: found[1] or r"\\", text), strict=False)
     try:
         return json.loads(text)
     except ValueError:

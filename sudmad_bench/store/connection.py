@@ -2,11 +2,16 @@
 
 import contextlib
 import os
+import re
+import shutil
 import sqlite3
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
+from urllib.parse import quote
 
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -19,7 +24,11 @@ Location = str | os.PathLike[str] | None
 
 PATIENCE_SECONDS = 600
 """How long a writer waits for another's lock, or for a server that has gone away."""
+_SILENT_SECONDS = 2
 _WRITE_LOCK = 0x5344_4D44
+_LIKE_A_SERVER = re.compile(r"(?i)\bpassword\s*=|\b(host|dbname)\s*=.*[\s;]\w+\s*=|^[\w+]+:.*@")
+_OPTIONS = re.compile(r"(?=\?[a-z_]{4,}=)")
+_PASSWORD = re.compile(r"^(\s*[\w+]+://[^:/]*:)(.*)(?=@)", re.DOTALL)
 
 
 class Database:
@@ -31,11 +40,18 @@ class Database:
         )
         self.path = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
         self._reached = False
+        self._copy: tempfile.TemporaryDirectory[str] | None = None
+        self.read_only = self.path is not None and _is_read_only(self.path)
         if self.path is None:
             self._engine = _postgresql_engine(self.url)
+        elif not self.read_only:
+            self._engine = _sqlite_engine(self.path)
         else:
-            self._engine = sa.create_engine(self.url, connect_args={"timeout": PATIENCE_SECONDS})
-            sa.event.listen(self._engine, "connect", _configure_sqlite)
+            # With no log beside it there is no writer, and SQLite cannot make one here.
+            log, index = (Path(f"{self.path}-{kind}").exists() for kind in ("wal", "shm"))
+            self._engine = _sqlite_engine(self.path, "mode=ro" if log else "immutable=1")
+            if log and not index:
+                self.use_private_copy()
 
     def __str__(self) -> str:
         shown = self.url.set(drivername="postgresql").set(query={})
@@ -43,23 +59,41 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+        if self._copy is not None:
+            self._copy.cleanup()
+
+    def use_private_copy(self) -> None:
+        """For a file that cannot be written, but must be in order to be read."""
+        if self._copy is None:
+            self._engine.dispose()
+            self._copy = tempfile.TemporaryDirectory(prefix="sudmad-bench-")
+            copy = Path(self._copy.name, "copy.db")
+            for suffix in ("", "-wal"):
+                if Path(f"{self.path}{suffix}").exists():
+                    shutil.copyfile(f"{self.path}{suffix}", f"{copy}{suffix}")
+            self._engine = _sqlite_engine(copy)
 
     def read(self, work: Callable[[sa.Connection], T]) -> T:
         snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
         return self._transact(work, "BEGIN" if self.path else snapshot, commit=False)
 
-    def write(self, work: Callable[[sa.Connection], T]) -> T:
+    def write(self, work: Callable[[sa.Connection], T], *, even_a_copy: bool = False) -> T:
         """Run `work` alone and commit. It is run again if the server restarts in between."""
+        if self.read_only and not even_a_copy:
+            raise InputError(
+                f"Cannot write to {self}: it, or its folder, is read-only. To work on a copy:"
+                " sudmad-bench db merge THAT.db --db COPY.db"
+            )
         lock = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
         return self._transact(work, "BEGIN IMMEDIATE" if self.path else lock, commit=True)
 
     def use_write_ahead_log(self) -> None:
         """Let readers and a writer work at once. The setting stays with the file."""
-        if self.path is not None:
+        if self.path is not None and not self.read_only:
             self._transact(lambda _: None, "PRAGMA journal_mode=WAL", commit=False)
 
     def _transact(self, work: Callable[[sa.Connection], T], opening: str, commit: bool) -> T:
-        give_up = time.monotonic() + PATIENCE_SECONDS
+        started, told = time.monotonic(), False
         while True:
             connected = False
             try:
@@ -74,13 +108,18 @@ class Database:
                 if self.path is None:
                     passing = self._reached and (error.connection_invalidated or not connected)
                 else:
-                    # Switching to WAL reports another's lock at once, without waiting.
+                    # The waiting is done here, since SQLite's own is deaf to Ctrl-C.
                     passing = (
                         getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
                     )
-                if not passing or time.monotonic() > give_up:
-                    raise InputError(self._explain(error, connected)) from error
-                time.sleep(0.2)
+                waited = time.monotonic() - started
+                if not passing or waited > PATIENCE_SECONDS:
+                    raise InputError(self._explain(error, connected)) from None
+                if waited > _SILENT_SECONDS and not told:
+                    cause = "another process has it locked" if self.path else "it does not answer"
+                    print(f"Waiting for {self}: {cause}. Ctrl-C stops.", file=sys.stderr)
+                    told = True
+                time.sleep(0.01 if self.path else 0.2)
 
     def _explain(self, error: DBAPIError, connected: bool) -> str:
         cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
@@ -108,23 +147,44 @@ def connected(location: Location) -> Iterator[Database]:
 
 
 def _url(location: str) -> sa.URL:
+    """No message repeats the location, which may hold a password."""
+    form = "Give the path of an SQLite file, or postgresql://user:password@host:port/name."
     if "://" not in location:
-        url = sa.URL.create("sqlite", database=str(Path(location).expanduser()))
-    else:
-        try:
-            url = sa.make_url(location)
-        except (ArgumentError, ValueError) as error:
-            raise InputError(
-                "The database URL is malformed. Write postgresql://user:password@host:port/name."
-            ) from error
+        if _LIKE_A_SERVER.search(location) and not Path(location).exists():
+            raise InputError(f"The database looks like a server's address, but is no URL. {form}")
+        return sa.URL.create("sqlite", database=str(Path(location).expanduser()))
+    if not location.startswith("sqlite"):
+        # A password runs to the last @ before the options, so it may itself hold @, / or ?.
+        server, *options = _OPTIONS.split(location, maxsplit=1)
+        server = _PASSWORD.sub(lambda found: found[1] + quote(found[2], safe="%"), server)
+        location = server + "".join(options).replace("@", "%40")
+    try:
+        url = sa.make_url(location)
+    except (ArgumentError, ValueError):
+        raise InputError(f"The database URL is malformed. {form}") from None
     if url.get_backend_name() in ("postgresql", "postgres"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return url.set(drivername="sqlite")
-    raise InputError(
-        f"Cannot store results in {url.render_as_string(hide_password=True)}."
-        " Give the path of an SQLite file, or a postgresql:// URL."
-    )
+    raise InputError(f"Cannot store results at that {url.get_backend_name()}:// URL. {form}")
+
+
+def _is_read_only(path: Path) -> bool:
+    real = path.resolve()
+    return os.access(real, os.R_OK) and not all(os.access(p, os.W_OK) for p in (real, real.parent))
+
+
+def _sqlite_engine(path: Path, mode: str = "") -> sa.Engine:
+    def connect() -> sqlite3.Connection:
+        address = f"{path.absolute().as_uri()}?{mode}"
+        # We begin transactions ourselves, so that a writer locks at once and DDL is atomic.
+        connection = sqlite3.connect(
+            address, uri=True, timeout=0.2, isolation_level=None, check_same_thread=False
+        )
+        connection.execute("PRAGMA foreign_keys=ON")
+        return connection
+
+    return sa.create_engine("sqlite://", creator=connect, poolclass=sa.QueuePool)
 
 
 def _postgresql_engine(url: sa.URL) -> sa.Engine:
@@ -135,9 +195,3 @@ def _postgresql_engine(url: sa.URL) -> sa.Engine:
         raise InputError(
             "PostgreSQL needs an extra. In the project's folder: pip install '.[postgres]'"
         ) from error
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
-    # We begin transactions ourselves, so that a writer locks at once and DDL is atomic.
-    connection.isolation_level = None
-    connection.execute("PRAGMA foreign_keys=ON")

@@ -7,10 +7,12 @@ import pandas as pd
 import sqlalchemy as sa
 
 from sudmad_bench.errors import InputError
+from sudmad_bench.store import current
 from sudmad_bench.store.reading import trials_in
 from sudmad_bench.store.records import Status
 from sudmad_bench.store.schema import (
     entries,
+    experiment_metrics,
     methods,
     metrics,
     predicted_labels,
@@ -31,25 +33,31 @@ _TRIALS = (
         ),
         trials.c.method_id,
         methods.c.label.label("method"),
-        *(column for column in methods.columns if column.name not in ("id", "key", "label")),
+        *methods.c["decomposer", "params", "version", "source_digest", "reconstruction"],
         trials.c.seed,
         trials.c.status,
         trials.c.seconds,
         trials.c.error,
+        trials.c.p_several,
+        trials.c.verdict,
     )
     .join_from(trials, problems)
     .join_from(trials, methods)
 )
 
 
-def trial_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
-    """A row for each trial of an experiment, or of any.
+def trial_frame(
+    connection: sa.Connection, experiment: str | None
+) -> tuple[pd.DataFrame, dict[current.Entry, str]]:
+    """A row for each current trial of an experiment, or of any; and the entries left out.
 
     `asked_at` is when a run last wanted it, and `one_label` whether all its units got the same.
     """
-    asked = sa.select(entries.c.trial_id, sa.func.max(runs.c.started_at).label("asked_at")).join(
-        runs
-    )
+    asked = sa.select(
+        entries.c.trial_id,
+        sa.func.max(runs.c.started_at).label("asked_at"),
+        sa.func.max(entries.c.scoring_error).label("scoring_error"),
+    ).join(runs)
     if experiment is not None:
         trials_in(connection, experiment)
         asked = asked.where(entries.c.experiment == experiment)
@@ -61,24 +69,33 @@ def trial_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFra
         labels.stop == problems.c.n_units,
         labels.label >= 0,
     )
-    query = _TRIALS.add_columns(latest.c.asked_at, one_label.label("one_label")).join(
-        latest, latest.c.trial_id == trials.c.id
+    query = _TRIALS.add_columns(
+        *latest.c["asked_at", "scoring_error"], one_label.label("one_label")
     )
-    return _frame(connection, query.order_by(trials.c.id)).astype({"seconds": float})
+    query = query.join(latest, latest.c.trial_id == trials.c.id).order_by(trials.c.id)
+    frame = _frame(connection, query).astype({"seconds": float, "p_several": float})
+    frame["error"] = frame["error"].where(frame["status"] != "ok", frame.pop("scoring_error"))
+    outdated = current.left_out(connection, experiment)
+    return frame[~frame["trial_id"].isin({entry.trial_id for entry in outdated})], outdated
 
 
 def score_frame(
     connection: sa.Connection, experiment: str | None, names: Iterable[str]
 ) -> pd.DataFrame:
+    """From every version of these metrics that the experiment, or any, is scored with."""
+    chosen = sa.select(experiment_metrics.c.metric_id)
     query = sa.select(scores).where(scores.c.metric.in_(list(names)))
     if experiment is not None:
+        chosen = chosen.where(experiment_metrics.c.experiment == experiment)
         query = query.where(scores.c.trial_id.in_(trials_in(connection, experiment)))
-    return _frame(connection, query).astype({"value": float})
+    return _frame(connection, query.where(scores.c.metric_id.in_(chosen))).astype({"value": float})
 
 
-def metric_frame(connection: sa.Connection) -> pd.DataFrame:
-    """Every version of every metric that has been used, oldest first."""
-    return _frame(connection, sa.select(metrics).order_by(metrics.c.id))
+def metric_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
+    """By label, the version that the experiment uses or, if it uses none, the newest."""
+    known = {row.label: row for row in connection.execute(metrics.select().order_by(metrics.c.id))}
+    rows = (known | current.chosen_metrics(connection, experiment)).values()
+    return as_frame((row[: len(metrics.c)] for row in rows), metrics.c.keys()).set_index("label")
 
 
 def run_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
@@ -100,12 +117,19 @@ def trial_details(connection: sa.Connection, trial_id: int) -> dict[str, Any]:
             f"There is no trial {trial_id}. To list them:"
             ' sudmad-bench sql "SELECT DISTINCT trial_id, method, authors FROM results"'
         )
-    own = sa.select(scores.c.metric, scores.c.value).where(scores.c.trial_id == trial_id)
-    holders = sa.select(runs).join(entries).where(entries.c.trial_id == trial_id)
+    holders = sa.select(runs, entries.c.scoring_error).join_from(runs, entries)
+    holders = holders.where(entries.c.trial_id == trial_id).order_by(runs.c.started_at.desc())
+    held_by = connection.execute(holders).mappings().all()
+    chosen = current.chosen_metrics(connection, held_by[0]["experiment"] if held_by else None)
+    own = connection.execute(scores.select().filter_by(trial_id=trial_id).order_by("metric_id"))
+    # Where it has several scores from one metric, that of its latest experiment counts.
+    ranked = sorted(own, key=lambda s: s.metric in chosen and chosen[s.metric].id == s.metric_id)
+    error = held_by[0]["scoring_error"] if held_by and found["status"] == "ok" else found["error"]
     return {
         **found,
-        "scores": dict(connection.execute(own.order_by(scores.c.metric_id)).all()),
-        "runs": connection.execute(holders.order_by(runs.c.started_at.desc())).mappings().all(),
+        "error": error,
+        "scores": {score.metric: score.value for score in ranked},
+        "runs": held_by,
     }
 
 

@@ -57,7 +57,7 @@ def upgrade(database: Database, *, create: bool, migrations: Path = MIGRATIONS) 
         current = _revision(database, connection, migrations)
         if current == latest:
             return
-        if current is not None and database.path is not None:
+        if current is not None and database.path is not None and not database.read_only:
             _back_up(database.path, current)
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(migrations).replace("%", "%%"))
@@ -66,7 +66,9 @@ def upgrade(database: Database, *, create: bool, migrations: Path = MIGRATIONS) 
     if found is None:
         database.use_write_ahead_log()
     if found != latest:
-        database.write(migrate)
+        if found is not None and database.read_only:
+            database.use_private_copy()
+        database.write(migrate, even_a_copy=found is not None)
 
 
 def _revision(database: Database, connection: sa.Connection, migrations: Path) -> str | None:

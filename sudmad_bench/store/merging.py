@@ -1,141 +1,147 @@
-"""Bringing one results database into another, without duplicates."""
+"""Bringing one results database into another, without duplicates and without blending."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
-from typing import Any
 
 import sqlalchemy as sa
 
-from sudmad_bench.store import schema
+from sudmad_bench.store import current, schema
 from sudmad_bench.store.connection import Database
+from sudmad_bench.store.copying import Copier, IdMap
+from sudmad_bench.store.experiments import (
+    Displaced,
+    Placed,
+    choose_metrics,
+    displace_outdated,
+    enter_trials,
+)
+from sudmad_bench.store.reading import experiment_names
 from sudmad_bench.store.records import FAILURES
-from sudmad_bench.store.rows import batched, insert_missing, insert_tuples, select_where_in
-from sudmad_bench.store.writing import enter_trials, reset_trials
-
-IdMap = dict[int, int]
-"""From an id in the source to the same row's id in the target."""
+from sudmad_bench.store.rows import insert_tuples
 
 
-@dataclass(frozen=True)
+@dataclass
 class MergeSummary:
-    added: int
-    repaired: int
-    already_present: int
+    """`renamed` has, by an experiment's own name, its name here and what it differed in.
+
+    `hidden` counts, by experiment and cause, what a view of all experiments now leaves out.
+    """
+
+    added: int = 0
+    repaired: int = 0
+    already_present: int = 0
+    renamed: dict[str, tuple[str, str]] = field(default_factory=dict)
+    displaced: dict[str, Displaced] = field(default_factory=dict)
+    hidden: dict[current.Entry, str] = field(default_factory=dict)
 
 
 def merge_databases(source: Database, target: Database) -> MergeSummary:
-    """Copy in one transaction, so that an interrupted merge leaves the target as it was.
-
-    A trial in both stays as the target has it, unless it failed there and not in the source.
-    """
+    """Copy in one transaction, so that an interrupted merge leaves the target as it was."""
     return source.read(lambda reader: target.write(partial(_merge, reader)))
 
 
 def _merge(reader: sa.Connection, writer: sa.Connection) -> MergeSummary:
-    ids: dict[str, IdMap] = {}
-    new: dict[str, list[int]] = {}
-    for table in (schema.runs, schema.methods, schema.metrics, schema.problems, schema.trials):
-        ids[table.name], new[table.name] = _copy_keyed(reader, writer, table, ids)
-    trial_ids = ids["trials"]
-    repaired = _repair_failures(reader, writer, ids)
-    _copy_labels(reader, writer, schema.true_labels, new["problems"], ids["problems"])
-    _copy_labels(reader, writer, schema.predicted_labels, new["trials"] + repaired, trial_ids)
-    _copy_scores(reader, writer, ids, {*new["trials"], *repaired})
-    _copy_entries(reader, writer, ids)
-    added = len(new["trials"])
-    return MergeSummary(added, len(repaired), len(trial_ids) - added - len(repaired))
+    summary, copier = MergeSummary(), Copier(reader, writer)
+    hidden_before = current.left_out(writer, None)
+    copier.copy_versions()
+    names: dict[str, str] = {}
+    theirs = experiment_names(reader)
+    for name in theirs:
+        taken = {*names.values(), *theirs} - {name}
+        names[name], difference = _name_here(reader, writer, name, taken, copier.ids["metrics"])
+        if difference:
+            summary.renamed[name] = (names[name], difference)
+    copier.copy_runs(names)
+    summary.added, summary.already_present = copier.copy_trials()
+    for name, here in names.items():
+        _join(reader, writer, name, here, copier.ids, summary)
+    hidden = current.left_out(writer, None)
+    summary.hidden = {entry: why for entry, why in hidden.items() if entry not in hidden_before}
+    return summary
 
 
-def _translated(
-    table: sa.Table, row: Mapping[Any, Any], ids: Mapping[str, IdMap]
-) -> dict[str, Any]:
-    values = {name: value for name, value in row.items() if name != "id"}
-    for link in table.foreign_keys:
-        values[link.parent.name] = ids[link.column.table.name][values[link.parent.name]]
-    return values
+def _name_here(
+    reader: sa.Connection, writer: sa.Connection, name: str, taken: set[str], metric_ids: IdMap
+) -> tuple[str, str]:
+    """Its own name, unless that means something else here; and then what differs.
+
+    Two experiments are one if they agree, or if either is the other at an earlier time.
+    """
+    runs, difference = _run_keys(reader, name), ""
+    claims = _claims(reader, name, metric_ids)
+    numbered = (f"{name}-{number}" for number in itertools.count(2))
+    for candidate in itertools.chain([name], numbered):
+        here = _run_keys(writer, candidate)
+        if candidate in taken or (candidate != name and here and not here & runs):
+            continue
+        if here <= runs or runs <= here:
+            break
+        if not (faults := current.disagreements(_claims(writer, candidate, {}), claims)):
+            break
+        difference = difference or current.describe(faults[0])
+    return candidate, difference
 
 
-def _copy_keyed(
-    reader: sa.Connection, writer: sa.Connection, table: sa.Table, ids: Mapping[str, IdMap]
-) -> tuple[IdMap, list[int]]:
-    mapping: IdMap = {}
-    added = []
-    for batch in batched(reader.execute(sa.select(table).order_by(table.c.id)).mappings()):
-        by_key, new = insert_missing(writer, table, (_translated(table, row, ids) for row in batch))
-        mapping |= {row["id"]: by_key[row["key"]] for row in batch}
-        added += [row["id"] for row in batch if row["key"] in new]
-    return mapping, added
+def _run_keys(connection: sa.Connection, experiment: str) -> set[str]:
+    runs = schema.runs.c
+    return set(connection.scalars(sa.select(runs.key).where(runs.experiment == experiment)))
 
 
-def _repair_failures(
-    reader: sa.Connection, writer: sa.Connection, ids: Mapping[str, IdMap]
-) -> list[int]:
-    trials = schema.trials
-    failed = writer.scalars(sa.select(trials.c.key).where(trials.c.status.in_(FAILURES))).all()
-    finished = sa.select(trials).where(trials.c.status == "ok")
-    rows = list(select_where_in(reader, finished, trials.c.key, failed))
-    reset_trials(writer, {ids["trials"][r.id]: _translated(trials, r._mapping, ids) for r in rows})
-    return [row.id for row in rows]
+def _claims(connection: sa.Connection, experiment: str, metric_ids: IdMap) -> current.Claims:
+    chosen = current.chosen_metrics(connection, experiment)
+    metrics = {("metric", label): metric_ids.get(row.id, row.id) for label, row in chosen.items()}
+    claims = current.Holdings(connection, experiment).claims() | metrics
+    # A text that differs explains the problems that differ.
+    return dict(sorted(claims.items(), key=lambda claim: claim[0][0] != "text"))
 
 
-def _copy_labels(
-    reader: sa.Connection, writer: sa.Connection, table: sa.Table, owners: list[int], ids: IdMap
+def _join(
+    reader: sa.Connection,
+    writer: sa.Connection,
+    name: str,
+    here: str,
+    ids: Mapping[str, IdMap],
+    summary: MergeSummary,
 ) -> None:
-    for batch in batched(owners, 50):
-        rows = select_where_in(reader, sa.select(table), table.columns[0], batch)
-        insert_tuples(writer, table, ((ids[owner], *run) for owner, *run in rows))
+    """A trial that is here stays, unless it failed, or was displaced there."""
+    entries, trials, noted = schema.entries, schema.trials, schema.displacements
+    query = sa.select(entries, trials.c.status, schema.runs.c.started_at)
+    query = query.join_from(entries, trials).join_from(entries, schema.runs)
+    held = {row.slot: row for row in writer.execute(query.where(entries.c.experiment == here))}
+    gone_here = {r.trial_id: r for r in writer.execute(noted.select().filter_by(experiment=here))}
+    gone_there = {
+        ids["trials"][row.trial_id]: row
+        for row in reader.execute(noted.select().filter_by(experiment=name))
+    }
+    slots = {}
+    for row in reader.execute(query.where(entries.c.experiment == name)).all():
+        trial, ours = ids["trials"][row.trial_id], held.get(row.slot)
+        if trial in gone_here and gone_here[trial].displaced_at > row.started_at:
+            continue
+        later = ours is None or row.started_at > ours.started_at
+        repairs = ours is not None and ours.status in FAILURES and row.status == "ok"
+        follows = ours is None or ours.trial_id == trial or ours.trial_id in gone_there
+        if repairs or (later and follows):
+            slots[row.slot] = Placed(trial, ids["runs"][row.run_id], row.scoring_error)
+            summary.repaired += repairs
+    displaced = enter_trials(writer, here, slots) | displace_outdated(writer, here, {})
+    if displaced:
+        summary.displaced[here] = displaced
+    history = {t: row for t, row in gone_there.items() if t not in gone_here and t not in displaced}
+    insert_tuples(writer, noted, ((here, trial, *row[2:]) for trial, row in history.items()))
+    _join_metrics(reader, writer, name, here, ids["metrics"])
 
 
-def _copy_scores(
-    reader: sa.Connection, writer: sa.Connection, ids: Mapping[str, IdMap], copied: Collection[int]
+def _join_metrics(
+    reader: sa.Connection, writer: sa.Connection, name: str, here: str, ids: IdMap
 ) -> None:
-    """Copy the scores that the target lacks, where both hold the same labels."""
-    scores, trial_ids = schema.scores, ids["trials"]
-    for batch in batched(trial_ids):
-        own = sa.select(scores.c.trial_id, scores.c.metric)
-        present = set(
-            map(tuple, select_where_in(writer, own, scores.c.trial_id, map(trial_ids.get, batch)))
-        )
-        lacking = [
-            row
-            for row in select_where_in(reader, sa.select(scores), scores.c.trial_id, batch)
-            if (trial_ids[row.trial_id], row.metric) not in present
-        ]
-        differing = {
-            trial
-            for trial in {row.trial_id for row in lacking if row.trial_id not in copied}
-            if _predicted(reader, trial) != _predicted(writer, trial_ids[trial])
-        }
-        rows = (
-            _translated(scores, row._mapping, ids)
-            for row in lacking
-            if row.trial_id not in differing
-        )
-        insert_tuples(writer, scores, (tuple(row.values()) for row in rows))
-
-
-def _predicted(connection: sa.Connection, trial_id: int) -> list[tuple[Any, ...]]:
-    labels = schema.predicted_labels
-    query = sa.select(labels.c.start, labels.c.label).where(labels.c.trial_id == trial_id)
-    return sorted(map(tuple, connection.execute(query)))
-
-
-def _copy_entries(reader: sa.Connection, writer: sa.Connection, ids: Mapping[str, IdMap]) -> None:
-    """Where both fill one slot of an experiment, the later run's trial takes it."""
-    entries = schema.entries
-    query = sa.select(entries, schema.runs.c.started_at).join(schema.runs)
-    for batch in batched(reader.execute(query.order_by(entries.c.experiment))):
-        for experiment, group in groupby(batch, lambda row: row.experiment):
-            rows = {row.slot: row for row in group}
-            same = query.where(entries.c.experiment == experiment)
-            held = {
-                r.slot: r.started_at for r in select_where_in(writer, same, entries.c.slot, rows)
-            }
-            later = {
-                slot: (ids["trials"][row.trial_id], ids["runs"][row.run_id])
-                for slot, row in rows.items()
-                if row.started_at > held.get(slot, "")
-            }
-            enter_trials(writer, experiment, later)
+    ours = current.chosen_metrics(writer, here)
+    query = sa.select(schema.experiment_metrics, schema.metrics.c.label).join(schema.metrics)
+    theirs = reader.execute(query.where(schema.experiment_metrics.c.experiment == name)).all()
+    for label, latest in current.chosen_metrics(reader, name).items():
+        if label not in ours or latest.chosen_at > ours[label].chosen_at:
+            # Revision 0001 let an experiment hold several versions of a metric.
+            versions = {ids[row.metric_id] for row in theirs if row.label == label}
+            choose_metrics(writer, here, versions, latest.chosen_at)

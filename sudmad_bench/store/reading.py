@@ -1,20 +1,28 @@
 """The runner's questions: what is stored already, and with what labels."""
 
+import json
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import fields
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from sudmad_bench.errors import unknown_name
-from sudmad_bench.store.records import MetricRecord, ProblemRecord, StoredLabels, TrueRun
+from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.store.records import (
+    StoredLabels,
+    StoredRecipe,
+    TrueRun,
+)
 from sudmad_bench.store.rows import select_where_in
 from sudmad_bench.store.schema import (
+    confidences,
     entries,
+    methods,
     metrics,
     predicted_labels,
     problems,
+    recipes,
     runs,
     scores,
     trials,
@@ -23,37 +31,85 @@ from sudmad_bench.store.schema import (
 
 
 class StoredTrial(NamedTuple):
+    """`held` says whether the experiment in question has it, and `run_id` which run computed it."""
+
+    problem_key: str
+    method_id: int
     id: int
     status: str
-    fully_scored: bool
+    run_id: int | None
+    held: bool
 
 
 def stored_trials(
-    connection: sa.Connection, keys: Iterable[str], wanted: Collection[MetricRecord]
-) -> dict[str, StoredTrial]:
-    query = sa.select(trials.c.key, trials.c.id, trials.c.status, _has_scores(connection, wanted))
-    return {
-        key: StoredTrial(*rest)
-        for key, *rest in select_where_in(connection, query, trials.c.key, keys)
-    }
-
-
-def stored_problems(connection: sa.Connection, digests: Iterable[str]) -> dict[str, ProblemRecord]:
-    """By `inputs_digest`; the latest, where several have the same."""
-    query = sa.select(*(problems.c[field.name] for field in fields(ProblemRecord))).order_by(
-        problems.c.id
+    connection: sa.Connection, problem_keys: Iterable[str], ids: Collection[int], experiment: str
+) -> list[StoredTrial]:
+    """The trials of these problems by the methods of these ids."""
+    held = sa.exists().where(entries.c.trial_id == trials.c.id, entries.c.experiment == experiment)
+    query = sa.select(problems.c.key, *trials.c["method_id", "id", "status", "run_id"], held)
+    rows = select_where_in(
+        connection, query.join_from(problems, trials), problems.c.key, problem_keys
     )
-    rows = select_where_in(connection, query, problems.c.inputs_digest, digests)
-    return {row[-1]: ProblemRecord(*row) for row in rows}
+    return [StoredTrial(*row) for row in rows if row[1] in ids]
+
+
+def entered_trials(
+    connection: sa.Connection, experiment: str, slots: Iterable[str]
+) -> dict[str, int]:
+    query = sa.select(entries.c.slot, entries.c.trial_id).where(entries.c.experiment == experiment)
+    return dict(select_where_in(connection, query, entries.c.slot, slots))
+
+
+def stored_versions(connection: sa.Connection) -> dict[tuple[str, str], list[Any]]:
+    """The id, key and dependencies of each method and metric, by its kind and label."""
+    found = defaultdict(list)
+    for kind, table in (("decomposer", methods), ("metric", metrics)):
+        query = sa.select(*table.c["id", "key", "label", "dependencies"]).order_by(table.c.id)
+        for row in connection.execute(query):
+            found[kind, row.label].append(row)
+    return found
+
+
+def stored_problem(connection: sa.Connection, problem_id: int) -> tuple[Any, StoredRecipe | None]:
+    query = sa.select(problems, *recipes.c["spans", "structured"], recipes.c.authors.label("group"))
+    row = None
+    if 0 < problem_id < 2**31:
+        row = connection.execute(
+            query.outerjoin(recipes).where(problems.c.id == problem_id)
+        ).first()
+    if row is None:
+        raise InputError(f"There is no problem {problem_id}. The results view has each problem_id.")
+    if row.spans is None:
+        return row, None
+    authors = tuple(json.loads(row.group))
+    return row, StoredRecipe(authors, zlib.decompress(row.spans), bool(row.structured))
+
+
+def provenances(connection: sa.Connection, run_ids: Iterable[int | None]) -> list[str]:
+    rows = select_where_in(connection, sa.select(runs.c.provenance), runs.c.id, run_ids)
+    return [row.provenance for row in rows]
+
+
+def provenances_of_problem(connection: sa.Connection, problem_id: int) -> list[str]:
+    """Of the runs that have used it, latest first."""
+    own = sa.select(trials.c.id).where(trials.c.problem_id == problem_id)
+    used = runs.c.id.in_(sa.select(entries.c.run_id).where(entries.c.trial_id.in_(own)))
+    made = runs.c.id.in_(own.with_only_columns(trials.c.run_id))
+    query = sa.select(runs.c.provenance).where(used | made).order_by(runs.c.started_at.desc())
+    return list(connection.scalars(query))
 
 
 def unscored_trials(
-    connection: sa.Connection, wanted: Collection[MetricRecord], experiment: str | None
+    connection: sa.Connection, metric_ids: Collection[int], experiments: Collection[str]
 ) -> list[int]:
-    """The finished trials that lack a score from the present code of one of these metrics."""
-    query = sa.select(trials.c.id).where(trials.c.status == "ok", ~_has_scores(connection, wanted))
-    if experiment is not None:
-        query = query.where(trials.c.id.in_(trials_in(connection, experiment)))
+    """These experiments' finished trials that lack a score from one of these metrics."""
+    count = sa.select(sa.func.count()).where(
+        scores.c.trial_id == trials.c.id, scores.c.metric_id.in_(list(metric_ids))
+    )
+    held = sa.select(entries.c.trial_id).where(entries.c.experiment.in_(list(experiments)))
+    query = sa.select(trials.c.id).where(
+        trials.c.id.in_(held), trials.c.status == "ok", count.scalar_subquery() < len(metric_ids)
+    )
     return list(connection.scalars(query.order_by(trials.c.id)))
 
 
@@ -65,13 +121,17 @@ def stored_labels(connection: sa.Connection, trial_ids: Collection[int]) -> list
         problems.c.n_authors,
         problems.c.unit,
         problems.c.changes_only,
-    ).join(problems)
+        confidences.c.packed,
+        trials.c.p_several,
+        trials.c.verdict,
+    )
+    query = query.join_from(trials, problems).outerjoin(confidences)
     found = list(select_where_in(connection, query, trials.c.id, trial_ids))
     predicted = _runs_by_owner(connection, predicted_labels, trial_ids)
     true = true_runs(connection, {row.problem_id for row in found})
     return [
-        StoredLabels(trial, predicted[trial], true[problem], n_authors, unit, bool(changes_only))
-        for trial, problem, n_authors, unit, changes_only in found
+        StoredLabels(trial, predicted[trial], true[problem], count, unit, bool(changes), *rest)
+        for trial, problem, count, unit, changes, *rest in found
     ]
 
 
@@ -79,23 +139,16 @@ def true_runs(connection: sa.Connection, problem_ids: Iterable[int]) -> dict[int
     return _runs_by_owner(connection, true_labels, problem_ids)
 
 
+def experiment_names(connection: sa.Connection, only: str | None = None) -> list[str]:
+    names = sorted(connection.scalars(sa.select(runs.c.experiment).distinct()))
+    if only is not None and only not in names:
+        raise unknown_name("experiment", only, names)
+    return names if only is None else [only]
+
+
 def trials_in(connection: sa.Connection, experiment: str) -> sa.Select[int]:
-    names = list(connection.scalars(sa.select(runs.c.experiment).distinct()))
-    if experiment not in names:
-        raise unknown_name("experiment", experiment, names)
+    experiment_names(connection, experiment)
     return sa.select(entries.c.trial_id).where(entries.c.experiment == experiment)
-
-
-def _has_scores(
-    connection: sa.Connection, wanted: Collection[MetricRecord]
-) -> sa.ColumnElement[bool]:
-    ids = connection.scalars(
-        sa.select(metrics.c.id).where(metrics.c.key.in_([metric.key for metric in wanted]))
-    ).all()
-    count = sa.select(sa.func.count()).where(
-        scores.c.trial_id == trials.c.id, scores.c.metric_id.in_(ids)
-    )
-    return count.scalar_subquery() == len(wanted)
 
 
 def _runs_by_owner(

@@ -1,16 +1,35 @@
 """What the runner hands to the store. Field names are column names."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sudmad_bench.labels import Run, from_runs
-from sudmad_bench.model import Truth, Unit
+from sudmad_bench.model import Decomposition, Truth, Unit, Verdict
 from sudmad_bench.plugin.contract import Score
 
 Status = Literal["ok", "failed", "timeout", "skipped"]
 TrueRun = tuple[int, int, str]
 FAILURES = ("failed", "timeout")
+_CONFIDENCE_STEPS = 200
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def pack_confidence(confidence: NDArray[np.float64]) -> bytes:
+    """A byte a unit, to the nearest 0.005, compressed."""
+    return zlib.compress(np.rint(confidence * _CONFIDENCE_STEPS).astype(np.uint8).tobytes())
+
+
+def unpack_confidence(packed: bytes) -> NDArray[np.float64]:
+    return np.frombuffer(zlib.decompress(packed), dtype=np.uint8) / _CONFIDENCE_STEPS
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +58,12 @@ class ProblemRecord:
     count_given: int
     changes_only: int
     text_digest: str = ""
-    inputs_digest: str = ""
+
+
+class StoredRecipe(NamedTuple):
+    authors: tuple[str, ...]
+    spans: bytes
+    structured: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +75,7 @@ class MethodRecord:
     version: str
     source_digest: str
     reconstruction: int
+    dependencies: str = "{}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +86,15 @@ class MetricRecord:
     source_digest: str
     best: float
     worst: float
+    dependencies: str = "{}"
 
 
 @dataclass(frozen=True, slots=True)
 class TrialOutcome:
     """How a trial ended. `runs` are the predicted labels, one a scored unit.
 
-    An `ok` outcome has an `error` if a metric failed; that metric then has no score.
+    An `ok` outcome has an `error` if a metric failed; that metric then has no score. `used` has the
+    dependencies of the method and of each metric, by their shipments' keys.
     """
 
     status: Status
@@ -76,10 +103,16 @@ class TrialOutcome:
     diagnostics: str | None = None
     runs: Sequence[Run] = ()
     scores: Mapping[str, Score] = field(default_factory=dict)
+    confidence: bytes | None = None
+    p_several: float | None = None
+    verdict: Verdict | None = None
+    used: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class TrialRecord:
+    """With no `slot`, it is stored and enters no experiment."""
+
     key: str
     slot: str
     seed: int
@@ -87,6 +120,7 @@ class TrialRecord:
     true_runs: Sequence[TrueRun]
     method: MethodRecord
     outcome: TrialOutcome
+    recipe: StoredRecipe | None = None
 
 
 @dataclass(frozen=True)
@@ -99,9 +133,23 @@ class StoredLabels:
     n_authors: int | None
     unit: Unit
     changes_only: bool
+    confidence: bytes | None = None
+    p_several: float | None = None
+    verdict: Verdict | None = None
+
+    def answer(self) -> Decomposition:
+        return stored_answer(self.predicted_runs, self)
 
     def truth(self) -> Truth:
         return truth_from(self.true_runs, self.n_authors, self.unit, self.changes_only)
+
+
+def stored_answer(runs: Sequence[Run], rest: TrialOutcome | StoredLabels) -> Decomposition:
+    """With a row a scored unit. Metrics see the same when a trial runs and when it is rescored."""
+    confidence = None if rest.confidence is None else unpack_confidence(rest.confidence)
+    return Decomposition(
+        from_runs(runs), confidence, p_several=rest.p_several, verdict=rest.verdict
+    )
 
 
 def truth_from(runs: list[TrueRun], n_authors: int | None, unit: Unit, changes_only: bool) -> Truth:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Column, Double, ForeignKey, Integer, MetaData, Table, Text
+from sqlalchemy import Column, Double, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -28,6 +28,7 @@ runs = _keyed(
     _required("started_at", Text),
     _required("definition", Text),
     _required("provenance", Text),
+    Column("merged_at", Text),
 )
 
 problems = _keyed(
@@ -46,7 +47,17 @@ problems = _keyed(
     _required("count_given", Integer),
     _required("changes_only", Integer),
     _required("text_digest", Text),
-    _required("inputs_digest", Text, index=True),
+    _required("inputs_digest", Text),
+)
+
+# Which sentences of its authors a problem has, so that its text can be rebuilt from the corpus.
+recipes = Table(
+    "recipes",
+    metadata,
+    _reference("problem_id", "problems", primary_key=True),
+    _required("authors", Text),
+    _required("spans", LargeBinary),
+    _required("structured", Integer),
 )
 
 true_labels = Table(
@@ -59,7 +70,7 @@ true_labels = Table(
     sqlite_with_rowid=False,
 )
 
-# A decomposer with one setting of its parameters and one state of its code.
+# A decomposer with one setting of its parameters and one state of all that it depends on.
 methods = _keyed(
     "methods",
     _required("decomposer", Text),
@@ -68,6 +79,7 @@ methods = _keyed(
     _required("version", Text),
     _required("source_digest", Text),
     _required("reconstruction", Integer),
+    _required("dependencies", Text),
 )
 
 metrics = _keyed(
@@ -77,11 +89,12 @@ metrics = _keyed(
     _required("source_digest", Text),
     _required("best", Double),
     _required("worst", Double),
+    _required("dependencies", Text),
 )
 
 trials = _keyed(
     "trials",
-    _reference("problem_id", "problems"),
+    _reference("problem_id", "problems", index=True),
     _reference("method_id", "methods"),
     _required("seed", Integer),
     _required("status", Text),
@@ -89,6 +102,16 @@ trials = _keyed(
     Column("error", Text),
     Column("diagnostics", Text),
     _required("finished_at", Text),
+    Column("run_id", Integer, ForeignKey("runs.id")),
+    Column("p_several", Double),
+    Column("verdict", Text),
+)
+
+confidences = Table(
+    "confidences",
+    metadata,
+    _reference("trial_id", "trials", primary_key=True),
+    _required("packed", LargeBinary),
 )
 
 predicted_labels = Table(
@@ -105,8 +128,8 @@ scores = Table(
     "scores",
     metadata,
     _reference("trial_id", "trials", primary_key=True),
-    Column("metric", Text, primary_key=True),
-    _reference("metric_id", "metrics"),
+    _reference("metric_id", "metrics", primary_key=True),
+    _required("metric", Text),
     Column("value", Double),
     Column("tally", Text),
     sqlite_with_rowid=False,
@@ -121,5 +144,26 @@ entries = Table(
     Column("slot", Text, primary_key=True),
     _reference("trial_id", "trials", index=True),
     _reference("run_id", "runs"),
+    Column("scoring_error", Text),
+    sqlite_with_rowid=False,
+)
+
+# The version of each metric that an experiment is scored with.
+experiment_metrics = Table(
+    "experiment_metrics",
+    metadata,
+    Column("experiment", Text, primary_key=True),
+    _reference("metric_id", "metrics", primary_key=True),
+    _required("chosen_at", Text),
+    sqlite_with_rowid=False,
+)
+
+displacements = Table(
+    "displacements",
+    metadata,
+    Column("experiment", Text, primary_key=True),
+    _reference("trial_id", "trials", primary_key=True),
+    _required("reason", Text),
+    _required("displaced_at", Text),
     sqlite_with_rowid=False,
 )

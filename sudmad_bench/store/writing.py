@@ -1,21 +1,28 @@
-"""Storing trials. Every write can be repeated safely, by this runner or by another."""
+"""Storing trials and scores. Neither is ever changed, and every write can be repeated safely."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import zlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 
+from sudmad_bench.errors import InputError
 from sudmad_bench.store import schema
-from sudmad_bench.store.records import MetricRecord, RunRecord, TrialOutcome, TrialRecord
-from sudmad_bench.store.rows import (
-    delete_where_in,
-    insert_missing,
-    insert_tuples,
-    select_where_in,
+from sudmad_bench.store.current import disagreements
+from sudmad_bench.store.experiments import Placed, enter_trials
+from sudmad_bench.store.records import (
+    MethodRecord,
+    MetricRecord,
+    RunRecord,
+    StoredRecipe,
+    TrialOutcome,
+    TrialRecord,
+    now,
 )
+from sudmad_bench.store.rows import insert_missing, insert_tuples, select_where_in
+from sudmad_bench.support.digests import canonical_json
 
 
 @dataclass(frozen=True)
@@ -27,10 +34,6 @@ class RunContext:
     metric_ids: Mapping[str, int]
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
-
-
 def save_run(
     connection: sa.Connection, run: RunRecord, metrics: Sequence[MetricRecord]
 ) -> RunContext:
@@ -40,110 +43,146 @@ def save_run(
 
 def save_metrics(connection: sa.Connection, metrics: Sequence[MetricRecord]) -> dict[str, int]:
     """Returns their ids by label."""
-    ids, _ = insert_missing(connection, schema.metrics, map(_row, metrics))
+    ids = _save_versions(connection, schema.metrics, metrics)
     return {metric.label: ids[metric.key] for metric in metrics}
 
 
 def save_trials(
-    connection: sa.Connection,
-    run: RunContext,
-    records: Sequence[TrialRecord],
-    overwrite: Sequence[str] = (),
-) -> list[int]:
-    """Store trials whole, and return their ids.
+    connection: sa.Connection, run: RunContext, records: Sequence[TrialRecord]
+) -> tuple[dict[str, int], dict[int, str]]:
+    """Store trials whole, and enter those that have a slot.
 
-    One already stored is kept unless its status is in `overwrite`. A failure never erases labels.
+    Returns their ids by key, and the trials that they displaced.
     """
     problem_ids = _save_problems(connection, records)
-    methods = {record.method for record in records}
-    method_ids, _ = insert_missing(connection, schema.methods, map(_row, methods))
-    rows = {
-        record.key: {
+    method_ids = _save_versions(connection, schema.methods, {record.method for record in records})
+    rows = (
+        {
             "key": record.key,
             "problem_id": problem_ids[record.problem.key],
             "method_id": method_ids[record.method.key],
+            "run_id": run.run_id,
             "seed": record.seed,
             "status": record.outcome.status,
             "seconds": record.outcome.seconds,
-            "error": _storable(record.outcome.error),
+            "error": None if record.outcome.status == "ok" else _storable(record.outcome.error),
             "diagnostics": record.outcome.diagnostics,
+            "p_several": record.outcome.p_several,
+            "verdict": record.outcome.verdict,
             "finished_at": now(),
         }
         for record in records
-    }
-    ids, new = insert_missing(connection, schema.trials, rows.values())
-    trials = schema.trials.c
-    stored = sa.select(trials.key, trials.status).where(trials.status.in_(overwrite))
-    replaced = {
-        key
-        for key, status in select_where_in(connection, stored, trials.key, rows.keys() - new)
-        if status != "ok" or rows[key]["status"] == "ok"
-    }
-    reset_trials(connection, {ids[key]: rows[key] for key in replaced})
-    written = {ids[r.key]: r.outcome for r in records if r.key in new or r.key in replaced}
+    )
+    ids, new = insert_missing(connection, schema.trials, rows)
+    written = {ids[record.key]: record.outcome for record in records if record.key in new}
     insert_tuples(
         connection,
         schema.predicted_labels,
         ((trial, *run) for trial, outcome in written.items() for run in outcome.runs),
     )
+    insert_tuples(
+        connection,
+        schema.confidences,
+        ((trial, o.confidence) for trial, o in written.items() if o.confidence is not None),
+    )
     _insert_scores(connection, written, run.metric_ids)
-    enter_trials(connection, run.experiment, {r.slot: (ids[r.key], run.run_id) for r in records})
-    return list(ids.values())
-
-
-def reset_trials(connection: sa.Connection, rows: Mapping[int, Mapping[str, Any]]) -> None:
-    """Give stored trials new values, and drop their labels and scores. Their ids stay."""
-    for table in (schema.predicted_labels, schema.scores):
-        delete_where_in(connection, table.c.trial_id, rows)
-    if rows:
-        update = sa.update(schema.trials).where(schema.trials.c.id == sa.bindparam("trial"))
-        connection.execute(update, [{**row, "trial": trial} for trial, row in rows.items()])
-
-
-def enter_trials(
-    connection: sa.Connection, experiment: str, slots: Mapping[str, tuple[int, int]]
-) -> None:
-    """Put a (trial id, run id) in each slot of an experiment, in place of whatever was there."""
-    entries = schema.entries
-    delete_where_in(connection, entries.c.slot, slots, entries.c.experiment == experiment)
-    insert_tuples(connection, entries, ((experiment, slot, *ids) for slot, ids in slots.items()))
+    slots = {
+        r.slot: Placed(ids[r.key], run.run_id, _scoring_error(r.outcome)) for r in records if r.slot
+    }
+    return ids, enter_trials(connection, run.experiment, slots)
 
 
 def save_scores(
-    connection: sa.Connection, outcomes: Mapping[int, TrialOutcome], metric_ids: Mapping[str, int]
+    connection: sa.Connection,
+    experiments: Collection[str],
+    outcomes: Mapping[int, TrialOutcome],
+    metric_ids: Mapping[str, int],
 ) -> None:
-    """Replace stored trials' scores under these metrics. A metric that failed keeps no old one."""
-    scores = schema.scores
-    delete_where_in(connection, scores.c.trial_id, outcomes, scores.c.metric.in_(list(metric_ids)))
-    _insert_scores(connection, outcomes, metric_ids)
-    update = sa.update(schema.trials).where(schema.trials.c.id == sa.bindparam("trial"))
-    errors = [{"trial": trial, "error": _storable(o.error)} for trial, o in outcomes.items()]
+    """Add the scores that stored trials lack, and note in these experiments if a metric failed."""
+    scores, entries = schema.scores.c, schema.entries.c
+    query = sa.select(scores.trial_id, scores.metric_id)
+    present = set(map(tuple, select_where_in(connection, query, scores.trial_id, outcomes)))
+    _insert_scores(connection, outcomes, metric_ids, present)
+    update = sa.update(schema.entries).where(
+        entries.trial_id == sa.bindparam("trial"),
+        entries.experiment.in_([sa.literal(name) for name in experiments]),
+    )
+    errors = [{"trial": t, "scoring_error": _scoring_error(o)} for t, o in outcomes.items()]
     connection.execute(update, errors)
 
 
+def extend_dependencies(connection: sa.Connection, table: sa.Table, row: Any, more: str) -> bool:
+    """Add to a stored version what its later trials used. False if the two disagree."""
+    known, found = json.loads(row.dependencies), json.loads(more)
+    if disagreements(known, found):
+        return False
+    if found.keys() - known.keys():
+        update = sa.update(table).where(table.c.id == row.id)
+        connection.execute(update.values(dependencies=canonical_json(known | found)))
+    return True
+
+
+def _save_versions(
+    connection: sa.Connection, table: sa.Table, versions: Iterable[MethodRecord | MetricRecord]
+) -> dict[str, int]:
+    by_key = {version.key: version for version in versions}
+    ids, new = insert_missing(connection, table, map(_row, by_key.values()))
+    query = sa.select(*table.c["id", "key", "dependencies"])
+    for row in list(select_where_in(connection, query, table.c.key, by_key.keys() - new)):
+        more = by_key[row.key].dependencies
+        if more != row.dependencies and not extend_dependencies(connection, table, row, more):
+            raise InputError(
+                f"Another run is storing {by_key[row.key].label} with other files. Finished trials"
+                " are stored; run the command again."
+            )
+    return ids
+
+
 def _insert_scores(
-    connection: sa.Connection, outcomes: Mapping[int, TrialOutcome], metric_ids: Mapping[str, int]
+    connection: sa.Connection,
+    outcomes: Mapping[int, TrialOutcome],
+    metric_ids: Mapping[str, int],
+    present: Collection[tuple[int, int]] = (),
 ) -> None:
     rows = (
-        (trial, name, metric_ids[name], s.value, None if s.tally is None else json.dumps(s.tally))
+        (trial, metric_ids[name], name, s.value, None if s.tally is None else json.dumps(s.tally))
         for trial, outcome in outcomes.items()
         for name, s in outcome.scores.items()
+        if (trial, metric_ids[name]) not in present
     )
     insert_tuples(connection, schema.scores, rows)
 
 
 def _save_problems(connection: sa.Connection, records: Iterable[TrialRecord]) -> dict[str, int]:
     by_key = {record.problem.key: record for record in records}
-    ids, new = insert_missing(
-        connection, schema.problems, (_row(r.problem) for r in by_key.values())
+    # Only revision 0001 filled `inputs_digest`.
+    rows = (_row(record.problem) | {"inputs_digest": ""} for record in by_key.values())
+    ids, new = insert_missing(connection, schema.problems, rows)
+    runs = ((ids[key], *run) for key in new for run in by_key[key].true_runs)
+    insert_tuples(connection, schema.true_labels, runs)
+    # A problem from revision 0001 gains its recipe when it is made again.
+    owner = schema.recipes.c.problem_id
+    older = [ids[key] for key in by_key if key not in new]
+    have = {row[0] for row in select_where_in(connection, sa.select(owner), owner, older)}
+    recipes = (
+        (ids[key], *_packed(record.recipe))
+        for key, record in by_key.items()
+        if record.recipe is not None and ids[key] not in have
     )
-    rows = ((ids[key], *run) for key in new for run in by_key[key].true_runs)
-    insert_tuples(connection, schema.true_labels, rows)
+    insert_tuples(connection, schema.recipes, recipes)
     return ids
+
+
+def _packed(recipe: StoredRecipe) -> tuple[str, bytes, int]:
+    return json.dumps(recipe.authors), zlib.compress(recipe.spans, 1), int(recipe.structured)
 
 
 def _row(record: Any) -> dict[str, Any]:
     return {name: getattr(record, name) for name in record.__slots__}
+
+
+def _scoring_error(outcome: TrialOutcome) -> str | None:
+    return _storable(outcome.error) if outcome.status == "ok" else None
 
 
 def _storable(text: str | None) -> str | None:

@@ -6,6 +6,7 @@ from scipy import stats
 import sudmad_bench as sb
 from sudmad_bench.plugin.contract import Score
 from sudmad_bench.store import writing
+from sudmad_bench.store.experiments import choose_metrics
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.records import (
     MethodRecord,
@@ -14,6 +15,7 @@ from sudmad_bench.store.records import (
     RunRecord,
     TrialOutcome,
     TrialRecord,
+    now,
 )
 
 METRICS = [
@@ -50,8 +52,9 @@ def store(db, scores, *, unit="sentences", corpus="c", repeats=1, params="{}"):
                 TrialRecord(key + label, key + label, 0, problem, TRUTH, method, outcome)
             )
     with open_database(db, create=True) as database:
-        record = RunRecord("run", "e", writing.now(), "{}", "{}")
+        record = RunRecord("run", "e", now(), "{}", "{}")
         run = database.write(lambda connection: writing.save_run(connection, record, METRICS))
+        database.write(lambda connection: choose_metrics(connection, "e", run.metric_ids.values()))
         database.write(lambda connection: writing.save_trials(connection, run, records))
 
 

@@ -7,9 +7,10 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import sudmad_bench as sb
+from built_ins import BASELINES
 from sudmad_bench.plugin.contract import apply_decomposer
 from sudmad_decomposers import baselines
-from sudmad_decomposers.baselines import BASELINES, synonyms, units
+from sudmad_decomposers.baselines import synonyms, units
 
 pytestmark = pytest.mark.filterwarnings("error")
 every_baseline = pytest.mark.parametrize("declared", BASELINES, ids=lambda each: each.name)

@@ -4,6 +4,8 @@ import time
 import pytest
 
 import sudmad_bench as sb
+from commands import wait_until
+from plugin_files import write_methods
 from stored import UNRULY, half_written, processes_in, rows
 
 CAUSES = {
@@ -44,7 +46,8 @@ def test_each_fault_fails_its_own_trial_and_can_be_retried(cli, db, toy_corpus, 
     (tmp_path / "cure").touch()
     assert "0 trials computed" in cli(*command, status=1).stderr
     assert f"{len(CAUSES)} trials computed" in cli(*command, "--retry-failed").stderr
-    assert outcomes(db) == {how: ["ok", None, old[2]] for how, old in first.items()}
+    assert [outcome[:2] for outcome in outcomes(db).values()] == [["ok", None]] * len(first)
+    assert len(rows(db, "SELECT * FROM displaced_trials WHERE status <> 'ok'")) == len(CAUSES)
 
 
 def test_a_forced_failure_does_not_erase_a_success(cli, toy_corpus, tmp_path):
@@ -57,16 +60,23 @@ def test_a_forced_failure_does_not_erase_a_success(cli, toy_corpus, tmp_path):
 
 
 def test_warming_up_counts_neither_as_time_nor_against_the_time_out(toy_corpus, tmp_path):
+    loaded = set()
+
     class Sleepy(sb.Decomposer):
         name = "sleepy"
+        model: str = "small"
 
         def warm_up(self):
-            time.sleep(2.5)
+            if self.model not in loaded:
+                time.sleep(1.5)
+                loaded.add(self.model)
 
         def decompose(self, problem, seed):
+            self.warm_up()
             return [0] * len(problem.sentences)
 
-    results = sb.run(corpus=toy_corpus, decomposers=Sleepy, timeout=2, db=tmp_path / "r.db")
+    grid = [Sleepy(), Sleepy(model="large")]
+    results = sb.run(corpus=toy_corpus, decomposers=grid, timeout=1, jobs=1, db=tmp_path / "r.db")
     assert set(results.status) == {"ok"}
 
 
@@ -82,7 +92,7 @@ def test_one_trial_is_not_blamed_for_what_earlier_ones_leaked(cli, toy_corpus):
 def test_a_failing_metric_is_not_the_methods_failure(cli, toy_corpus, metric, cause):
     command = ["run", "--corpus", toy_corpus, "--plugin", UNRULY, "-d", "unruly", "--name", "x"]
     assert "A metric failed on 1 trials" in cli(*command, "--metric", metric, status=1).stderr
-    [(status, error)] = rows(None, "SELECT status, error FROM trials")
+    [(status, error)] = rows(None, "SELECT DISTINCT status, error FROM results")
     assert status == "ok" and cause in error
     assert rows(None, "SELECT count(*) FROM results WHERE metric = 'purity' AND value > 0") == [
         (1,)
@@ -93,3 +103,28 @@ def test_a_memory_limit_below_an_idle_worker_blames_no_method(cli, toy_corpus):
     done = cli("run", "--corpus", toy_corpus, "-d", "random", "--memory-limit", "5MB", status=2)
     assert "idle worker" in done.stderr
     assert rows(None, "SELECT * FROM trials") == []
+
+
+def test_children_count_their_shared_memory_once_and_die_with_the_worker(toy_corpus, tmp_path):
+    forks = (
+        "shared = numpy.ones(150 * 2**20, dtype='u1')\n"
+        "with multiprocessing.get_context('fork').Pool(4) as pool:\n"
+        "    pool.map(time.sleep, [0.6] * 4)\n"
+        "cut = 1"
+    )
+    hogs = (
+        "subprocess.run([sys.executable, '-c', 'import time; a = b\"1\" * 2**29; time.sleep(9)'])"
+    )
+    escapes = (
+        "subprocess.Popen(['sleep', '600'], start_new_session=True, cwd=HERE, env={})\n"
+        "subprocess.run('sleep 600 &', shell=True, start_new_session=True, cwd=HERE)\n"
+        "time.sleep(600)"
+    )
+    top = f"import multiprocessing, subprocess, sys, time, numpy\nHERE = {str(tmp_path)!r}"
+    plugin = write_methods(tmp_path / "m.py", top, forks=forks, hogs=hogs, escapes=escapes)
+    study = {"corpus": toy_corpus, "plugins": plugin, "decomposers": ["forks", "hogs", "escapes"]}
+    with pytest.warns(RuntimeWarning, match="memory limit"):
+        results = sb.run(study, tmp_path / "r.db", memory_limit="400MB", timeout=5, jobs=2)
+    statuses = dict(zip(results.method, results.status, strict=True))
+    assert statuses == {"forks": "ok", "hogs": "failed", "escapes": "timeout"}
+    wait_until(lambda: not processes_in(tmp_path), seconds=10)

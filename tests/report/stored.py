@@ -14,6 +14,7 @@ from sudmad_bench.plugin.contract import apply_metric
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec
 from sudmad_bench.store import records, writing
+from sudmad_bench.store.experiments import choose_metrics
 from sudmad_bench.store.lifecycle import open_database
 
 METRICS = ("purity", "matching-accuracy", "adjusted-rand", "bcubed-f", "window-diff", "change-f1")
@@ -86,12 +87,14 @@ def noisy(case, method, noise):
 def store(db, attempts, experiment="quick"):
     """In a new database, trials and problems are numbered from 1 in order of appearance."""
     run = records.RunRecord(
-        uuid.uuid4().hex, experiment, writing.now(), '{"repeats": 2}', json.dumps(PROVENANCE)
+        uuid.uuid4().hex, experiment, records.now(), '{"repeats": 2}', json.dumps(PROVENANCE)
     )
     metrics = [records.MetricRecord(n, n, "1", "0", m.best, m.worst) for n, m in _metrics().items()]
     trials = list(map(_record, attempts))
     with open_database(db, create=True) as database:
-        database.write(lambda c: writing.save_trials(c, writing.save_run(c, run, metrics), trials))
+        context = database.write(lambda c: writing.save_run(c, run, metrics))
+        database.write(lambda c: choose_metrics(c, experiment, context.metric_ids.values()))
+        database.write(lambda c: writing.save_trials(c, context, trials))
 
 
 @cache
@@ -125,7 +128,7 @@ def _record(attempt):
         truth = records.truth_from(true_runs, n_authors, case.unit, case.changes_only)
         predicted = np.array(attempt.labels)
         scores = {name: apply_metric(m, truth, predicted) for name, m in _metrics().items()}
-    outcome = records.Outcome(
+    outcome = records.TrialOutcome(
         attempt.status, attempt.seconds, attempt.error, None, to_runs(attempt.labels), scores
     )
     (decomposer, params), rebuilt = _parsed(method), int(method.startswith("rebuilt"))

@@ -31,7 +31,7 @@ def plan_of(source=None, **changes):
 
 
 def keys(plan):
-    return {trial.key for trial in plan.trials()}
+    return {(trial.problem.record.key, trial.method.shipment.key) for trial in plan.trials()}
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_a_problem_does_not_depend_on_what_else_is_planned(toy_corpus):
     )
     one = plan_of(corpus=toy_corpus, authors="Cy,Bob", repetition=2, decomposers="random")
     assert len(one) == 1 and keys(one) < keys(whole)
-    assert len({problem.recipe.spans for problem, _ in whole.problems}) == 16
+    assert len({problem.recipe for problem, _ in whole.problems}) == 16
     assert not keys(plan_of(corpus=toy_corpus, group_size=2, decomposers="random", seed=1)) & keys(
         whole
     )
@@ -112,7 +112,9 @@ def test_a_recipe_rebuilds_any_order_and_hides_partial_annotations():
     rng = random.Random(0)
     for _ in range(50):
         order = [0, 49] + [n for _ in range(4) for n in range(rng.randrange(50), rng.randrange(50))]
-        problem = Recipe("", 0, pack_order(np.array(order)), "sentences", 2, True).problem(corpus)
+        problem = Recipe("", 0, (), pack_order(np.array(order)), "sentences", 2, True).problem(
+            corpus
+        )
         assert problem.sentences == tuple(map(str, order))
         assert problem.annotations == {"tags": problem.sentences}
 
@@ -121,4 +123,28 @@ def test_the_bracket_notation():
     spec = parse_spec('m[a=1,2.5, b = none;c=(3,5),(1,2),d="x,y",True]')
     assert spec.grid == {"a": [1, 2.5], "b": [None], "c": [(3, 5), (1, 2)], "d": ["x,y", True]}
     for setting in [*spec.settings(), {"a": "none", "b": "1", "c": 'q"[]', "d": 1e-9, "e": ""}]:
+        assert list(parse_spec(write_spec("m", setting)).settings()) == [setting]
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        (r'"\w+"', r"\w+"),
+        (r'"\bI\b"', r"\bI\b"),
+        (r'"\\bI\\b"', r"\bI\b"),
+        (r'"[\f\d]{1,2}\t\"\u00e9\user"', '[\\f\\d]{1,2}\t"é\\user'),
+        (r"""'a,\n"b'""", r'a,\n"b'),
+        (r"""("(a|b)\s",'c)')""", (r"(a|b)\s", "c)")),
+        ("O'Neil", "O'Neil"),
+    ],
+)
+def test_quotes_go_and_backslashes_stay(written, value):
+    assert parse_spec(f"m[a={written},b=it's]").grid == {"a": [value], "b": ["it's"]}
+
+
+def test_any_text_survives_being_written_in_a_label():
+    rng = random.Random(0)
+    for _ in range(2000):
+        texts = ["".join(rng.choices("\\\"',;()[]= bfnu0\b\f\n\té", k=6)) for _ in range(3)]
+        setting = {"a": texts[0], "b": tuple(texts[1:])}
         assert list(parse_spec(write_spec("m", setting)).settings()) == [setting]

@@ -53,18 +53,6 @@ def test_two_components_of_one_name_name_both_packages(install):
     assert "rival" in str(refusal.value) and "sudmad_decomposers" in str(refusal.value)
 
 
-def test_a_digest_covers_a_packages_data_and_not_its_location(tmp_path, monkeypatch):
-    def digest(place, words):
-        package = tmp_path / place / "listed"
-        package.mkdir(parents=True)
-        (package / "__init__.py").write_text("import json")
-        (package / "words.txt").write_text(words)
-        monkeypatch.syspath_prepend(package.parent)
-        return Registry().sources.of_modules(["listed"])
-
-    assert digest("here", "a") == digest("there", "a") != digest("elsewhere", "b")
-
-
 @pytest.mark.parametrize(
     ("code", "light"),
     [

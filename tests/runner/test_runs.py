@@ -94,7 +94,7 @@ def test_a_rerun_does_only_what_is_missing(cli, toy_corpus):
     assert [(row["trials"], row["to_run"]) for row in rows_of(*again, "--dry-run")] == [(3, 1)]
     assert "1 trials computed, 2 reused" in cli(*again).stderr
     assert "3 trials computed, 0 reused" in cli(*again, "--force").stderr
-    assert trial_count(None) == 3
+    assert trial_count(None) == 6
     assert [row["problems"] for row in rows_of("leaderboard")] == [3]
 
 
@@ -183,8 +183,9 @@ def test_a_merge_that_ignores_its_seed_cannot_pair_different_problems(cli, toy_c
     )
     study = {"corpus": toy_corpus, "merge": "careless", "plugins": "careless.py"}
     sb.run(study, decomposers="random")
-    with pytest.raises(sb.InputError, match="another problem for the same seed"):
-        sb.run(study, decomposers="one-author")
+    sb.run(study, decomposers="one-author")
+    board = sb.leaderboard()
+    assert board.method.item() == "one-author" and "other problems" in board.attrs["notes"][0]
 
 
 def test_a_function_is_rerun_when_what_it_captures_changes(toy_corpus, tmp_path):

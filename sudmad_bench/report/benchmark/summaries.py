@@ -1,12 +1,15 @@
 """What a run did, or would do, in words."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
 import pandas as pd
 
+from sudmad_bench.analysis.results import describe_left_out
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.plan import Plan, Trial
+from sudmad_bench.store.merging import MergeSummary
 
 
 def describe_run(name: str, summary: Summary) -> list[str]:
@@ -14,7 +17,55 @@ def describe_run(name: str, summary: Summary) -> list[str]:
         f"{count:,} {status}" for status, count in sorted(summary.statuses.items()) if count
     )
     done = f"Experiment {name}: {summary.computed:,} trials computed, {summary.reused:,} reused"
-    return [f"{done} ({counts})." if counts else f"{done}.", *problems_in(summary)]
+    done += f" ({counts})." if counts else "."
+    return [done, *changes_in(summary), *problems_in(summary)]
+
+
+def changes_in(summary: Summary) -> list[str]:
+    lines = describe_displaced(summary.displaced, "the experiment")
+    for name, labels in summary.metrics_changed.items():
+        lines.append(f"Experiment {name} is now scored by the present code of {_some(labels)}.")
+    if summary.libraries:
+        lines.append(
+            f"Reused trials were computed with {_some(summary.libraries)}."
+            " --force computes them again."
+        )
+    return lines
+
+
+def describe_displaced(displaced: Mapping[int, str], experiment: str) -> list[str]:
+    by_cause = defaultdict(list)
+    for trial, cause in sorted(displaced.items()):
+        by_cause[cause].append(trial)
+    lines = [
+        f"Displaced from {experiment}: {len(ids):,} that {cause} (trial_id {_some(_ranges(ids))})."
+        for cause, ids in by_cause.items()
+    ]
+    return lines and [*lines, "They stay in the database; the view displaced_trials lists them."]
+
+
+def describe_merge(done: MergeSummary) -> list[str]:
+    lines = [
+        f"Added {done.added:,} trials, replaced {done.repaired:,} failed ones,"
+        f" and found {done.already_present:,} already present."
+    ]
+    for name, (here, cause) in done.renamed.items():
+        lines.append(f"Its experiment {name} {cause} than yours, so it is {here} here.")
+    for name, displaced in done.displaced.items():
+        lines += describe_displaced(displaced, name)
+    if done.hidden:
+        lines += ["Where no --experiment is named:", *describe_left_out(done.hidden)]
+    return lines
+
+
+def _ranges(ids: Sequence[int]) -> list[str]:
+    stretches = ([n for _, n in run] for _, run in groupby(enumerate(ids), lambda p: p[1] - p[0]))
+    return [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in stretches]
+
+
+def _some(items: Sequence[str], limit: int = 10) -> str:
+    more = f" and {len(items) - limit:,} more" if items[limit:] else ""
+    return ", ".join(items[:limit]) + more
 
 
 def problems_in(summary: Summary) -> list[str]:

@@ -17,7 +17,7 @@ _FACETS = ("corpus", "dataset", "part", "n_authors", "merge", "method")
 
 @dataclass(frozen=True)
 class Cell:
-    """`trials` are keys. `documents` is None where they span corpora or merges."""
+    """`trials` are slots. `documents` is None where they span corpora or merges."""
 
     panel: str
     row: str
@@ -118,7 +118,7 @@ class CellFinder:
 def _planned_trials(plan: Plan) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "key": trial.key,
+            "key": trial.slot,
             "corpus": record.corpus,
             "dataset": record.part.rpartition("/")[0],
             "part": record.part,

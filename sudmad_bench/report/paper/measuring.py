@@ -50,9 +50,8 @@ class SuiteResults:
 
     def __init__(self, database: Database, plan: Plan, suite: Suite) -> None:
         self.plan, self.suite, self._database = plan, suite, database
-        keys = [trial.key for trial in plan.trials()]
-        stored = database.read(lambda connection: reading.stored_trials(connection, keys, []))
-        self._ids = {key: trial.id for key, trial in stored.items()}
+        slots = [trial.slot for trial in plan.trials()]
+        self._ids = database.read(lambda c: reading.entered_trials(c, plan.name, slots))
         self._results = cache(self._load)
 
     def figure(self, cell: Cell) -> Figure:

@@ -34,6 +34,8 @@ def main():
         sb.run(
             name="withheld", corpus=corpus, decomposers="sequential-ud", withhold_count=True, db=db
         )
+        sb.run(name="first", corpus=corpus, decomposers="sequential-ud-refined", db=db)
+        sb.run(name="first", corpus=corpus, decomposers="sequential-ud-refined", db=db, force=True)
         with contextlib.closing(sqlite3.connect(db, isolation_level=None)) as connection:
             # Leave out what describes the machine that ran this.
             connection.executescript(
@@ -48,6 +50,7 @@ def main():
                 """
             )
     views = ("results", "predicted_runs", "true_runs", "runs", "trials", "metrics", "scores")
+    views += ("displaced_trials", "methods")
     with contextlib.closing(sqlite3.connect(target)) as connection:
         held = {}
         for view in views:

@@ -1,0 +1,238 @@
+"""Noting the modules and files that components really use, as a compiler's dependency file does.
+
+It runs in a worker and in each Python process that a worker starts. All append to one journal,
+which outlives a crash; `journal.py` reads it. A use is put down to the component at work, and also
+to the module that made it, since a second component may be served what that module has kept.
+"""
+
+import builtins
+import contextlib
+import importlib
+import importlib.util
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from importlib.machinery import SourceFileLoader
+from types import CodeType, FrameType
+from typing import Any
+
+from sudmad_bench.plugin.dependencies import is_stray, state_of, state_of_source
+from sudmad_bench.support.places import is_library, plugin_packages
+
+SCRATCH_VARIABLE = "SUDMAD_BENCH_SCRATCH"
+JOURNAL, AT_WORK = "journal", "at-work"
+_KEY_LENGTH = 32
+_WRITES = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+# These read source files and folders on their own account.
+_BYSTANDERS = ("linecache", "importlib.metadata", "importlib_metadata", "numba.", "site")
+
+
+class Tracker:
+    def __init__(self, scratch: str) -> None:
+        self._scratch, self._start = scratch, os.getcwd()
+        self._journal = os.open(os.path.join(scratch, JOURNAL), os.O_WRONLY | os.O_APPEND)
+        self._at_work = os.open(os.path.join(scratch, AT_WORK), os.O_RDWR)
+        self._said: set[tuple[Any, ...]] = set()
+        self._stamps: dict[str, Any] = {}
+        self._local = threading.local()
+
+    def work_as(self, component: str) -> None:
+        """Put what follows down to the component with this key. It is a file, for children."""
+        os.pwrite(self._at_work, component.encode().ljust(_KEY_LENGTH), 0)
+
+    def position(self) -> int:
+        return os.fstat(self._journal).st_size
+
+    def use_module(self, name: str, *, whole: bool = True, frame: FrameType | None = None) -> None:
+        """The packages above it count for what they do as they load, and not for later calls."""
+        while name:
+            file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+            if isinstance(file, str) and not is_library(file):
+                with self._aside():
+                    if (path := self._tracked(os.path.abspath(file))) is not None:
+                        if path not in self._stamps:
+                            self._note_state(path)
+                        self._note_use(path, whole, self._users(frame))
+            name, whole = name.rpartition(".")[0], False
+
+    def use_path(self, given: str) -> None:
+        """A file, or a folder with all that is in it."""
+        with self._aside():
+            self._read(given, None)
+            for parent, folders, names in os.walk(given):
+                folders[:] = [name for name in folders if not is_stray(name)]
+                for name in (*folders, *(name for name in names if not is_stray(name))):
+                    self._read(os.path.join(parent, name), None)
+
+    def leave_out(self, path: str) -> None:
+        """A one-file plugin travels with the plan, so the file on this disk says nothing."""
+        self._stamps[path] = None
+
+    def install(self) -> None:
+        plugin_packages()  # Looked up now, as it opens files itself.
+        usual_import, usual_import_module = builtins.__import__, importlib.import_module
+        usual_get_code = SourceFileLoader.get_code
+
+        def import_statement(
+            name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+        ) -> Any:
+            try:
+                module = usual_import(name, globals, locals, fromlist, level)
+            except ModuleNotFoundError as error:
+                self._missed(error, sys._getframe().f_back)
+                raise
+            self._imported(module, name, fromlist or (), level, sys._getframe().f_back)
+            return module
+
+        def import_module(name: str, package: str | None = None) -> Any:
+            try:
+                module = usual_import_module(name, package)
+            except ModuleNotFoundError as error:
+                self._missed(error, sys._getframe().f_back)
+                raise
+            self.use_module(
+                importlib.util.resolve_name(name, package), frame=sys._getframe().f_back
+            )
+            return module
+
+        def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
+            if (path := self._tracked(os.path.abspath(loader.path))) is None:
+                return usual_get_code(loader, fullname)
+            # Never cached bytecode, which misses an edit of the same length in the same second.
+            with self._aside():
+                source = loader.get_data(path)
+                self._stamps[path] = None
+                self._write("state", path, state_of_source(source))
+                self._note_use(path, not path.endswith("__init__.py"), self._users(sys._getframe()))
+            return loader.source_to_code(source, loader.path)
+
+        builtins.__import__ = import_statement
+        importlib.import_module = import_module
+        SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
+        sys.addaudithook(self._audit)
+
+    def _imported(self, module: Any, name: str, names: Any, level: int, frame: Any) -> None:
+        name = getattr(module, "__name__", name) if level else name
+        below = [f"{name}.{item}" for item in names if f"{name}.{item}" in sys.modules]
+        self.use_module(name, whole=not below or len(below) < len(names), frame=frame)
+        for submodule in below:
+            self.use_module(submodule, frame=frame)
+
+    def _missed(self, error: ModuleNotFoundError, frame: FrameType | None) -> None:
+        """An optional helper may be written later."""
+        importer = frame and frame.f_globals.get("__file__")
+        if error.name and isinstance(importer, str) and not is_library(importer):
+            helper = f"{error.name.rpartition('.')[2]}.py"
+            with self._aside():
+                self._read(os.path.join(os.path.dirname(importer), helper), frame)
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _FILE_EVENTS or getattr(self._local, "aside", False):
+            return
+        with self._aside():
+            frame = sys._getframe().f_back
+            if event == "open" and arguments[2] & _WRITES:
+                self._wrote(arguments[0])
+            elif event in ("os.rename", "os.remove"):
+                for path in arguments[: 2 if event == "os.rename" else 1]:
+                    self._wrote(path)
+            elif event == "subprocess.Popen":
+                # Another program's reading cannot be seen, but its script is on its command line.
+                for word in arguments[1]:
+                    if os.path.isfile(word):
+                        self._read(word, frame)
+            elif event == "os.listdir" and frame and "<frozen imp" in frame.f_code.co_filename:
+                pass  # Python is looking for a module.
+            elif event != "ctypes.dlopen" or os.path.isfile(arguments[0] or ""):
+                self._read(arguments[0] or ".", frame)
+
+    def _read(self, given: Any, frame: FrameType | None) -> None:
+        if (path := self._tracked(given)) is not None and (users := self._users(frame)):
+            self._note_state(path)
+            self._note_use(path, True, users)
+
+    def _wrote(self, given: Any) -> None:
+        if (path := self._tracked(given)) is not None:
+            self._say("wrote", os.path.abspath(path))
+
+    def _tracked(self, given: Any) -> str | None:
+        """A relative path stays so, since from another folder it would be another file."""
+        if not isinstance(given, str | bytes | os.PathLike):
+            return None
+        path = os.fsdecode(given)
+        absolute = os.path.abspath(path)
+        if is_library(absolute) or absolute.startswith(self._scratch) or "__pycache__" in absolute:
+            return None
+        return os.path.normpath(path) if os.getcwd() == self._start else absolute
+
+    def _users(self, frame: FrameType | None) -> list[tuple[str, str]]:
+        """The component at work, the nearest module at work, and the nearest that is loading.
+
+        There are none if a library acts for itself.
+        """
+        users: list[tuple[str, str]] = []
+        while frame is not None:
+            file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
+            loading = frame.f_code.co_name == "<module>" and module != "__main__"
+            if file.startswith("<") or is_library(file):
+                own_account = module.startswith(_BYSTANDERS) or (loading and file[0] != "<")
+                if own_account and not users:
+                    return []
+            elif loading:
+                users.append(("loading", os.path.abspath(file)))
+                break
+            elif not users and not module.startswith("sudmad_bench."):
+                # The framework's helpers keep nothing, so one method's file is not another's.
+                users.append(("calls", os.path.abspath(file)))
+            frame = frame.f_back
+        return [*users, ("component", os.pread(self._at_work, _KEY_LENGTH, 0).decode().strip())]
+
+    def _note_use(self, path: str, whole: bool, users: list[tuple[str, str]]) -> None:
+        for user in users:
+            self._say("use", *user, path, whole)
+
+    def _note_state(self, path: str) -> None:
+        try:
+            found = os.stat(path)
+            stamp: Any = (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+        except OSError:
+            stamp = ()
+        # None marks code that is loaded, and stays as it was whatever happens to its file.
+        if self._stamps.get(path, False) not in (stamp, None):
+            self._stamps[path] = stamp
+            self._write("state", path, state_of(path))
+
+    def _say(self, *entry: Any) -> None:
+        if entry not in self._said:
+            self._said.add(entry)
+            self._write(*entry)
+
+    def _write(self, *entry: Any) -> None:
+        os.write(self._journal, f"{json.dumps(entry)}\n".encode())
+
+    @contextlib.contextmanager
+    def _aside(self) -> Iterator[None]:
+        """The tracker's own reading is not tracked."""
+        before, self._local.aside = getattr(self._local, "aside", False), True
+        try:
+            yield
+        finally:
+            self._local.aside = before
+
+
+_FILE_EVENTS = frozenset(
+    {"open", "os.listdir", "os.scandir", "os.rename", "os.remove"}
+    | {"subprocess.Popen", "ctypes.dlopen", "sqlite3.connect"}
+)
+tracker: Tracker | None = None
+"""This process's, if it is a worker or a worker's child."""
+
+
+def start() -> Tracker:
+    global tracker
+    if tracker is None:
+        tracker = Tracker(os.environ[SCRATCH_VARIABLE])
+        tracker.install()
+    return tracker

@@ -1,0 +1,189 @@
+"""Which trials belong together: the one rule behind runs, merges and leaderboards.
+
+A trial takes certain things to be so: the text of its corpus, the code of its merge, the problem
+that its names stand for, and each file that its method used. These are its claims. Trials belong
+together while their claims agree, and where they differ the later run prevails.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from sudmad_bench.store.rows import select_where_in
+from sudmad_bench.store.schema import (
+    entries,
+    experiment_metrics,
+    methods,
+    metrics,
+    problems,
+    runs,
+    trials,
+)
+
+Claims = dict[tuple[Any, ...], Any]
+"""By kind and name, such as ("text", corpus)."""
+COMPUTED_AGAIN = "had a later computation"
+_PROBLEM_NAMES = attrgetter(
+    "corpus", "part", "authors", "merge_label", "base_seed", "repetition", "count_given"
+)
+
+
+class Entry(NamedTuple):
+    experiment: str
+    slot: str
+    trial_id: int
+    run_id: int
+    problem_id: int
+    method_id: int
+
+
+def run_claims(provenance: str) -> Claims:
+    facts = json.loads(provenance)
+    # Another Python compiles the same merge to other code.
+    python = facts.get("python", "").rpartition(".")[0]
+    claims: Claims = {("merge", n, python): code for n, code in facts.get("merges", {}).items()}
+    for name, corpus in facts.get("corpora", {}).items():
+        claims["text", name] = corpus["checksums"].get("text")
+    return claims
+
+
+def problem_claim(problem: Any) -> tuple[tuple[Any, ...], str]:
+    return ("problem", *_PROBLEM_NAMES(problem)), problem.key
+
+
+def code_claims(decomposer: str, dependencies: str) -> Claims:
+    return {("code", decomposer, name): state for name, state in json.loads(dependencies).items()}
+
+
+def disagreements(ours: Mapping[Any, Any], theirs: Mapping[Any, Any]) -> list[Any]:
+    return [name for name, value in theirs.items() if ours.get(name, value) != value]
+
+
+def describe(claim: tuple[Any, ...]) -> str:
+    """What to say of trials that differ in this claim."""
+    match claim:
+        case ("text", corpus):
+            return f"ran with other text of {corpus}"
+        case ("merge", label, _) | ("problem", _, _, _, label, *_):
+            return f"ran with other problems from the merge {label}"
+        case ("code", name, _):
+            return f"ran with other code or files of {name}"
+        case ("metric", label):
+            return f"ran with other code of the metric {label}"
+    return COMPUTED_AGAIN
+
+
+class Holdings:
+    """The entries of one experiment, or of all, with the rows that their claims come from."""
+
+    def __init__(
+        self, connection: sa.Connection, experiment: str | None, but_run: int | None = None
+    ) -> None:
+        query = (
+            sa.select(*entries.c["experiment", "slot", "trial_id", "run_id"])
+            .add_columns(trials.c.problem_id, trials.c.method_id)
+            .join_from(entries, trials)
+            .where(*_within(entries, experiment), entries.c.run_id != (but_run or -1))
+        )
+        self.by_run: dict[int, list[Entry]] = defaultdict(list)
+        held = list(map(Entry._make, connection.execute(query)))
+        for entry in held:
+            self.by_run[entry.run_id].append(entry)
+        self.runs = _rows(connection, runs, self.by_run)
+        self._problems = {
+            number: problem_claim(row)
+            for number, row in _rows(connection, problems, {e.problem_id for e in held}).items()
+        }
+        self._methods = {
+            number: code_claims(row.decomposer, row.dependencies)
+            for number, row in _rows(connection, methods, {e.method_id for e in held}).items()
+        }
+        self._everything = experiment is None
+
+    def claims(self) -> Claims:
+        found: Claims = dict(self._problems.values())
+        for run in reversed(self._in_order()):
+            found |= run_claims(run.provenance)
+        for used in self._methods.values():
+            found |= used
+        return found
+
+    def outdated(self, prevailing: Claims | None = None) -> dict[Entry, str]:
+        """The entries that disagree with these claims or with a later run, each with the cause."""
+        truth, found = dict(prevailing or {}), {}
+        code_faults: dict[int, list[Any]] = {}
+        for run in self._in_order():
+            held, claims = self.by_run[run.id], run_claims(run.provenance)
+            run_faults = {fault[:2]: fault for fault in disagreements(truth, claims)}
+            # If a merge has made one problem differently, its others are suspect too.
+            made = dict(self._problems[entry.problem_id] for entry in held)
+            merge_faults = {(fault[1], fault[4]): fault for fault in disagreements(truth, made)}
+            for entry in held:
+                names, key = self._problems[entry.problem_id]
+                corpus, merge = names[1], names[4]
+                fault = None
+                if truth.get(names) != key:  # A problem that was made again, the same, is sound.
+                    fault = (
+                        run_faults.get(("text", corpus))
+                        or run_faults.get(("merge", merge))
+                        or merge_faults.get((corpus, merge))
+                    )
+                if fault is None:
+                    truth[names] = key
+                    if entry.method_id not in code_faults:
+                        used = self._methods[entry.method_id]
+                        code_faults[entry.method_id] = disagreements(truth, used)
+                        truth |= {} if code_faults[entry.method_id] else used
+                    fault = next(iter(code_faults[entry.method_id]), None)
+                place = ("slot", entry.slot)
+                if fault or truth.setdefault(place, entry.trial_id) != entry.trial_id:
+                    found[entry] = describe(fault or place)
+            truth |= {name: value for name, value in claims.items() if name not in truth}
+        return found
+
+    def _in_order(self) -> list[Any]:
+        """Latest first. Across experiments, what was merged in never hides what was run here."""
+        return sorted(
+            self.runs.values(),
+            key=lambda run: (self._everything and run.merged_at is None, run.started_at),
+            reverse=True,
+        )
+
+
+def left_out(connection: sa.Connection, experiment: str | None) -> dict[Entry, str]:
+    """The entries that a reader must leave out, each with the cause.
+
+    Within one experiment there are seldom any, since a run displaces what it outdates.
+    """
+    held_runs = sa.select(entries.c.run_id).where(*_within(entries, experiment)).distinct()
+    if len(connection.scalars(held_runs.limit(2)).all()) < 2:
+        return {}
+    holdings = Holdings(connection, experiment)
+    outdated = holdings.outdated()
+    kept = {e.trial_id for held in holdings.by_run.values() for e in held if e not in outdated}
+    return {entry: cause for entry, cause in outdated.items() if entry.trial_id not in kept}
+
+
+def chosen_metrics(connection: sa.Connection, experiment: str | None) -> dict[str, Any]:
+    """By label, the version that an experiment uses. Across experiments, the last one chosen."""
+    chosen = experiment_metrics.c
+    run_here = sa.exists().where(runs.c.experiment == chosen.experiment, runs.c.merged_at.is_(None))
+    query = (
+        sa.select(metrics, chosen.chosen_at)
+        .join(experiment_metrics)
+        .where(*_within(experiment_metrics, experiment))
+        .order_by(run_here, chosen.chosen_at, metrics.c.id)
+    )
+    return {row.label: row for row in connection.execute(query)}
+
+
+def _within(table: sa.Table, experiment: str | None) -> list[Any]:
+    return [] if experiment is None else [table.c.experiment == experiment]
+
+
+def _rows(connection: sa.Connection, table: sa.Table, ids: Iterable[int]) -> dict[int, Any]:
+    return {row.id: row for row in select_where_in(connection, sa.select(table), table.c.id, ids)}

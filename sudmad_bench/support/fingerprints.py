@@ -1,0 +1,120 @@
+"""A digest of code as it stands in memory, with the values and other code that it refers to.
+
+Unlike a pickle, it does not depend on line numbers, file names or the order of a set.
+"""
+
+import copyreg
+import hashlib
+import sys
+import types
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+from sudmad_bench.support.places import is_library
+
+_PLAIN = (type(None), type(...), bool, int, float, complex, str)
+_BOOKKEEPING = {"__module__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__"}
+_BOOKKEEPING |= {"_abc_impl", "__dataclass_fields__"}
+
+
+def outside_libraries(module: types.ModuleType) -> bool:
+    file = getattr(module, "__file__", None)
+    if file is None:
+        return module.__name__.partition(".")[0] not in sys.stdlib_module_names
+    return not is_library(file)
+
+
+def fingerprint(value: Any, follow: Callable[[types.ModuleType], bool] = outside_libraries) -> str:
+    """What can be imported from a module that is not to be followed counts by its name alone."""
+    return _Walk(follow).digest(value)
+
+
+class _Walk:
+    def __init__(self, follow: Callable[[types.ModuleType], bool]) -> None:
+        self._follow = follow
+        # Each value is held too, so that its id is not given to another.
+        self._seen: dict[int, tuple[Any, str]] = {}
+
+    def digest(self, value: Any) -> str:
+        if type(value) in _PLAIN:
+            return ascii(value)
+        if id(value) not in self._seen:
+            self._seen[id(value)] = (value, f"within {getattr(value, '__qualname__', '')}")
+            if type(value) in (bytes, bytearray):
+                data = value
+            elif isinstance(value, set | frozenset):
+                data = ascii(["set", *sorted(map(self.digest, value))]).encode()
+            else:
+                data = ascii([type(value).__name__, *map(self.digest, self._parts(value))]).encode()
+            self._seen[id(value)] = (value, hashlib.sha256(data).hexdigest()[:32])
+        return self._seen[id(value)][1]
+
+    def _parts(self, value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return value
+        if type(value) in (dict, types.MappingProxyType):
+            return [part for pair in value.items() for part in pair]
+        if isinstance(value, types.ModuleType):
+            return [] if self._follow(value) else [value.__name__]
+        if isinstance(value, types.CodeType):
+            names = (value.co_names, value.co_varnames, value.co_freevars, value.co_cellvars)
+            arguments = (value.co_argcount, value.co_kwonlyargcount, value.co_flags)
+            return [value.co_code, value.co_exceptiontable, value.co_consts, names, arguments]
+        if name := self._importable_name(value):
+            return name
+        if isinstance(value, types.FunctionType):
+            settings = (value.__defaults__, value.__kwdefaults__, vars(value))
+            return [value.__code__, settings, *self._referred_to(value)]
+        if isinstance(value, type):
+            members = {key: v for key, v in vars(value).items() if key not in _BOOKKEEPING}
+            return [value.__name__, value.__bases__, members]
+        if isinstance(value, property):
+            return [value.fget, value.fset]
+        if isinstance(value, cached_property):
+            return [value.func]
+        if isinstance(value, types.MethodType):
+            return [value.__func__, value.__self__]
+        if (callable(value) or isinstance(value, classmethod)) and hasattr(value, "__wrapped__"):
+            # Such as a cached function or a compiled kernel.
+            return [value.__wrapped__, getattr(value, "targetoptions", None)]
+        return self._as_pickled(value)
+
+    def _importable_name(self, value: Any) -> list[str]:
+        if not callable(value) or not isinstance(name := getattr(value, "__qualname__", 0), str):
+            return []
+        home = found = sys.modules.get(getattr(value, "__module__", None) or "")
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        if home is None or found is not value or self._follow(home):
+            return []
+        return [home.__name__, name]
+
+    def _referred_to(self, function: types.FunctionType) -> Iterator[Any]:
+        names = list(dict.fromkeys(_names_in(function.__code__)))
+        values = [function.__globals__[name] for name in names if name in function.__globals__]
+        for cell in function.__closure__ or ():
+            values.append(None if cell == types.CellType() else cell.cell_contents)
+        opened = set()
+        for value in values:
+            yield value
+            if isinstance(value, types.ModuleType) and value not in opened and self._follow(value):
+                opened.add(value)
+                values += [vars(value)[name] for name in names if name in vars(value)]
+
+    def _as_pickled(self, value: Any) -> Any:
+        try:
+            reducer = copyreg.dispatch_table.get(type(value))
+            reduced = reducer(value) if reducer else value.__reduce_ex__(4)
+        except Exception:
+            return [type(value).__qualname__]  # Such as a lock, which holds no value.
+        if isinstance(reduced, str):
+            return [reduced]
+        return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
+
+
+def _names_in(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names_in(constant)

@@ -1,0 +1,44 @@
+"""Telling installed libraries and the system's files from what users and plugins write."""
+
+import os
+import re
+import sys
+from functools import cache
+
+ENTRY_POINT_GROUP = "sudmad_bench"
+_FRAMEWORK = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+# What plugins compute with. The rest of the framework counts as a library.
+_HELPERS = (f"{_FRAMEWORK}text{os.sep}", f"{_FRAMEWORK}labels.py")
+_INSTALLED = re.compile(r".*[/\\](?:site|dist)-packages(?:[/\\](\w*)|$)")
+_SYSTEM = (
+    os.path.join(os.path.dirname(os.__file__), ""),
+    *(f"/{folder}/" for folder in ("proc", "sys", "dev", "etc", "System")),
+    *(
+        os.path.join(prefix, folder, "")
+        for prefix in ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
+        for folder in ("bin", "sbin", "lib", "lib64")
+    ),
+)
+
+
+@cache
+def is_library(file: str) -> bool:
+    """An installed plugin is no library, wherever it lies."""
+    if file.startswith(_FRAMEWORK):
+        return not file.startswith(_HELPERS)
+    if installed := _INSTALLED.match(file):
+        return installed[1] not in plugin_packages() or ".dist-info" in file
+    return (file + os.sep).startswith(_SYSTEM) or file.startswith("<frozen ")
+
+
+@cache
+def plugin_packages() -> frozenset[str]:
+    """The top-level names of every distribution that registers a plugin."""
+    from importlib.metadata import entry_points
+
+    names = set()
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        names.add(entry.module.partition(".")[0])
+        listing = entry.dist.read_text("RECORD") if entry.dist is not None else None
+        names.update(re.findall(r"^(\w+)(?:/|\.py,)", listing or "", re.M))
+    return frozenset(names)

@@ -1,0 +1,289 @@
+"""A trial is reused exactly while all that it used is unchanged."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sudmad_bench as sb
+from commands import run_command
+from plugin_files import write, write_methods
+from stored import rows, trial_count
+from sudmad_bench.support.fingerprints import fingerprint
+from synthetic import write_corpus
+
+ROOT = Path(__file__).parents[2]
+CUTS = (
+    "SELECT DISTINCT method, stop FROM results JOIN predicted_runs USING (trial_id) WHERE start = 0"
+)
+BY_PATH = """\
+spec = importlib.util.spec_from_file_location("by_path", HERE / "by_path.py")
+module = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(module)
+cut = module.CUT"""
+# Each way to come by a number, with the file that holds it.
+WAYS = {
+    "first": ("top.py", "cut = top.CUT"),
+    "inside": ("inside.py", "from inside import CUT as cut"),
+    "dynamic": ("dynamic.py", "cut = importlib.import_module('dyna' + 'mic').CUT"),
+    "bypath": ("by_path.py", BY_PATH),
+    "deep": ("deeper.py", "import deep\ncut = deep.cut()"),
+    "data": ("data.txt", "cut = int((HERE / 'data.txt').read_text())"),
+    "listed": ("many/a.txt", "cut = sum(int(f.read_text()) for f in HERE.glob('many/*'))"),
+    "kept": ("kept.txt", "import keeper\ncut = keeper.cut()"),
+    "served": ("kept.txt", "import keeper\ncut = keeper.cut()"),
+    "child": (
+        "in_child.py",
+        "code = 'import in_child; print(in_child.CUT)'\n"
+        "cut = int(subprocess.check_output([sys.executable, '-c', code], cwd=HERE))",
+    ),
+    "program": ("arg.txt", "cut = int(subprocess.check_output(['cat', HERE / 'arg.txt']))"),
+    "outside": ("../outside.txt", "cut = int((HERE.parent / 'outside.txt').read_text())"),
+}
+TOP = """\
+import importlib.util, subprocess, sys
+from pathlib import Path
+HERE = Path(__file__).parent
+"""
+
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs methods on one problem, and returns where each of them cut it."""
+    monkeypatch.chdir(tmp_path)
+    corpus = write_corpus(tmp_path / "texts", authors=["Ann", "Bob"], documents=1)
+
+    def cuts(decomposers, plugins=(), **more):
+        settings = {"name": "study", "corpus": corpus, "merge": "natural", "plugins": plugins}
+        sb.run(settings, "r.db", decomposers=list(decomposers), jobs=1, **more)
+        return dict(rows("r.db", CUTS))
+
+    return cuts
+
+
+def set_cut(path, cut):
+    """With the length and the time of the file as they were, as in a quick edit."""
+    before = path.stat() if path.exists() else None
+    write(path, f"CUT = {cut}" if path.suffix == ".py" else str(cut))
+    if before:
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_an_edit_to_anything_that_a_method_used_recomputes_it(run, tmp_path):
+    home = tmp_path / "plugin"
+    write(home / "deep.py", "def cut():\n    import deeper\n    return deeper.CUT")
+    write(
+        home / "keeper.py",
+        "import functools, pathlib\n@functools.cache\n"
+        "def cut(): return int(pathlib.Path(__file__).with_name('kept.txt').read_text())",
+    )
+    # A file each, since the methods of one file share what it uses.
+    tops = dict.fromkeys(WAYS, TOP) | {"first": "import top"}
+    plugins = [write_methods(home / f"m_{n}.py", tops[n], **{n: WAYS[n][1]}) for n in WAYS]
+    plugins.append(write_methods(home / "m.py", untouched="cut = 7"))
+    methods = list(WAYS)
+    for cut in (11, 22):
+        for file, _ in WAYS.values():
+            set_cut(home / file, cut)
+        assert run([*methods, "untouched"], plugins) == dict.fromkeys(methods, cut) | {
+            "untouched": 7
+        }
+    assert trial_count("r.db") == 2 * len(methods) + 1
+
+    write(home / "inside.py", "# A remark.\n\nCUT = (\n    22\n)\n")
+    for unused in ("m.py~", "#m.py#", "notes.txt", "unused.py", "many/.DS_Store"):
+        write(home / unused, "0")
+    run(methods, plugins)
+    assert trial_count("r.db") == 2 * len(methods) + 1
+
+    set_cut(home / "many/b.txt", 11)
+    assert run(methods, plugins)["listed"] == 33
+    assert trial_count("r.db") == 2 * len(methods) + 2
+
+
+def test_a_file_that_a_parameter_names_counts_though_nothing_sees_it_opened(run, tmp_path):
+    reads = "cut = int(subprocess.check_output('cat ' + str(self.model) + '*', shell=True))"
+    plugin = write_methods(tmp_path / "m.py", TOP, "model: Path = Path('small.bin')", m=reads)
+    set_cut(tmp_path / "small.bin", 5)
+    for cut in (11, 22):
+        set_cut(tmp_path / "large.bin", cut)
+        assert run(["m[model=small.bin,large.bin]"], plugin) == {"m": 5, "m[model=large.bin]": cut}
+    assert trial_count("r.db") == 3
+
+
+def test_what_a_method_writes_is_no_dependency(run, tmp_path):
+    body = (
+        "log, cache = HERE / 'log.txt', HERE / 'cache.txt'\n"
+        "log.write_text(log.read_text() + '.')\n"
+        "with tempfile.NamedTemporaryFile() as file:\n"
+        "    subprocess.run(['cp', log, file.name])\n"
+        "    cut = len(Path(file.name).read_text()) > 0"
+    )
+    plugin = write_methods(tmp_path / "m.py", f"{TOP}import tempfile", m=body)
+    write(tmp_path / "log.txt", "")
+    for _ in range(2):
+        run(["m"], plugin, repeats=3)
+    assert (tmp_path / "log.txt").read_text() == "..."
+
+
+def test_a_copy_of_a_plugin_is_known_by_its_own_files(run, tmp_path):
+    write_methods(tmp_path / "one/m.py", "import utils", m="cut = utils.CUT")
+    set_cut(tmp_path / "one/utils.py", 11)
+    assert run(["m"], "one/m.py") == {"m": 11}
+    shutil.copytree(tmp_path / "one", tmp_path / "two")
+    assert run(["m"], "two/m.py") == {"m": 11} and trial_count("r.db") == 1
+    set_cut(tmp_path / "two/utils.py", 22)
+    assert run(["m"], "two/m.py") == {"m": 22}
+    write_methods(tmp_path / "two/renamed.py", "import utils", m="cut = utils.CUT + 1")
+    assert run(["m"], "two/renamed.py") == {"m": 23}
+
+
+def test_mending_a_helper_that_crashed_the_worker_runs_the_trial_again(run, tmp_path):
+    plugin = write_methods(tmp_path / "m.py", m="from helper import CUT as cut")
+    write(tmp_path / "helper.py", "import os\nos._exit(1)")
+    with pytest.warns(RuntimeWarning, match="exited with status 1"):
+        assert run(["m"], plugin) == {}
+    set_cut(tmp_path / "helper.py", 11)
+    assert run(["m"], plugin) == {"m": 11}
+
+
+def test_a_file_edited_in_mid_run_is_never_blended(run, tmp_path):
+    body = (
+        "cut = int(Path('data.txt').read_text())\n"
+        "subprocess.run('echo 22 > data.txt', shell=True)  # As an editor would, unseen."
+    )
+    plugin = write_methods(tmp_path / "m.py", TOP, m=body)
+    set_cut(tmp_path / "data.txt", 11)
+    with pytest.warns(RuntimeWarning, match="2 trials were not run, because data.txt changed"):
+        assert run(["m"], plugin, repeats=3) == {"m": 11}
+    assert run(["m"], plugin, repeats=3) == {"m": 22}
+
+
+def test_each_plugin_has_its_own_helpers(run, tmp_path, monkeypatch):
+    """At the top of the file, inside a method, and in a pool, with a third `utils` on the path."""
+    set_cut(tmp_path / "elsewhere/utils.py", 1)
+    monkeypatch.syspath_prepend(tmp_path / "elsewhere")
+    top = (
+        "import importlib, multiprocessing, os, sys, joblib\n"
+        "sys.path.insert(0, os.path.join(os.path.dirname(__file__), 'lib'))\n"
+        "import utils, added\n"
+        "def own(): return importlib.import_module('late').CUT"
+    )
+    body = (
+        "from package import inner\n"
+        "found = {utils.CUT, added.CUT, inner.CUT, own()}\n"
+        "found.update(joblib.Parallel(2)([joblib.delayed(own)(), joblib.delayed(utils.cut)()]))\n"
+        "with multiprocessing.get_context('spawn').Pool(1) as pool:\n"
+        "    found.add(pool.apply(own))\n"
+        "[cut] = found"
+    )
+    expected = {"ann": 11, "ben": 22}
+    for name, cut in expected.items():
+        write_methods(tmp_path / name / "m.py", top, **{name: body})
+        write(tmp_path / name / "utils.py", f"CUT = {cut}\ndef cut(): return CUT")
+        for helper in ("late.py", "lib/added.py", "package/__init__.py", "package/inner.py"):
+            set_cut(tmp_path / name / helper, cut)
+    assert run(expected, ["ann/m.py", "ben/m.py"], repeats=2) == expected
+    assert not {"utils", "added", "package"} & set(sys.modules)
+
+
+def test_a_kernel_follows_an_edit_to_what_it_calls_in_another_file(run, tmp_path):
+    kernel = "from numba import njit\n{}\n@njit(cache=True)\ndef {}(): return {}"
+    write(tmp_path / "outer.py", kernel.format("from inner import inner", "outer", "inner()"))
+    plugin = write_methods(tmp_path / "m.py", m="import outer\ncut = outer.outer()")
+    for step, constant in ((1, 10), (2, 10), (2, 20)):
+        set_cut(tmp_path / "constants.py", constant)
+        write(
+            tmp_path / "inner.py",
+            kernel.format("import constants", "inner", f"constants.CUT + {step}"),
+        )
+        assert run(["m"], plugin) == {"m": constant + step}
+    loads = "import sudmad_bench, outer; outer.outer(); print(len(outer.outer.stats.cache_hits))"
+    assert subprocess.check_output([sys.executable, "-c", loads]).strip() == b"1"
+
+
+def test_editing_one_built_in_method_recomputes_no_other(tmp_path, toy_corpus):
+    for package in [ROOT / "sudmad_bench", *(ROOT / "plugins").iterdir()]:
+        shutil.copytree(package, tmp_path / "copy" / package.name)
+    for bundled in ("migrations", "experiments", "defaults.toml", "corpora.toml"):
+        (tmp_path / "copy" / bundled).symlink_to(ROOT / bundled)
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "copy")}}
+    command = ["run", "--corpus", toy_corpus, "-j", 1, "-d", "random", "-d", "cosine-delta"]
+    run_command(*command, **options)
+
+    def to_run(*edited):
+        for file in edited:
+            with (tmp_path / "copy" / file).open("a") as source:
+                source.write("\nEDITED = True\n")
+        plan = run_command(*command, "--dry-run", "--format", "csv", **options).stdout
+        return [line.split(",")[2] for line in plan.split() if line.endswith(",1")]
+
+    assert not to_run("sudmad_bench/text/files.py", "sudmad_decomposers/style_hmm/method.py")
+    assert to_run("sudmad_bench/text/tokens.py") == ["cosine-delta"]
+
+
+SCRIPT = """{padding}
+import sudmad_bench as sb
+
+WORDS = {{"the", "of", "and", "to", "in", "it"}}
+
+def method(sentences):
+    return [int(s.split()[0] in WORDS or s in {{"a", "b", "c"}}) for s in sentences]
+
+sb.run(corpus={corpus!r}, decomposers=[method], db="r.db", jobs=1)
+"""
+
+
+def test_a_function_is_the_same_on_any_line_in_any_file_and_process(tmp_path, toy_corpus):
+    for number in (1, 2):
+        source = SCRIPT.format(padding="pass\n" * number, corpus=str(toy_corpus))
+        script = write(tmp_path / f"folder{number}" / f"script{number}.py", source)
+        environment = os.environ | {"PYTHONHASHSEED": str(number)}
+        subprocess.run([sys.executable, script], cwd=tmp_path, env=environment, check=True)
+    assert trial_count(tmp_path / "r.db") == 1
+
+
+def test_a_fingerprint_follows_all_that_a_function_refers_to():
+    source = """
+import functools, re, numpy as np
+WEIGHTS, PATTERN = np.arange(3), re.compile("a+")
+class Rule:
+    limit = 4
+    @property
+    def twice(self): return 2 * self.limit
+    @staticmethod
+    def floor(): return 5
+RULE = Rule()
+RULE.extra = {"key": [6.0]}
+@functools.cache
+def helper(n, base=7): return helper(n - 1) if n else base
+def method(): return [WEIGHTS, PATTERN, RULE, (lambda: helper(8))()]
+UNUSED = 9
+"""
+
+    def of(text):
+        exec(text, space := {"__name__": "notebook"})
+        return fingerprint(space["method"])
+
+    edits = ["(3)", "a+", "= 4", "2 *", "return 5", "6.0", "=7", "(8)"]
+    edited = [source.replace(old, "b+" if old == "a+" else old.translate(NEXT)) for old in edits]
+    assert len({of(text) for text in [source, *edited]}) == len(edits) + 1
+    assert of(source) == of("\n\n# Moved.\n" + source.replace("= 9", "= 10"))
+
+
+NEXT = str.maketrans("2345678", "3456789")
+
+
+def test_a_changed_library_is_reported_and_recomputes_nothing(run, tmp_path, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(tmp_path)
+    for version in (1, 2):
+        write(tmp_path / "lib-0.dist-info/METADATA", f"Name: lib\nVersion: {version}\n")
+        run(["random"])
+    assert "computed with lib 1 (now 2)" in capsys.readouterr().err
+    assert trial_count("r.db") == 1
