@@ -1,9 +1,5 @@
 """The steps of `koppel-2011`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy import sparse
 from scipy.ndimage import convolve1d
@@ -13,16 +9,14 @@ from sudmad_bench.model import Indices, Labels
 from sudmad_bench.text.counts import count_tokens
 from sudmad_decomposers.baselines import units
 from sudmad_decomposers.baselines.clustering import best_share, normalised_cut
+from sudmad_decomposers.baselines.koppel_settings import KoppelSettings
 from sudmad_decomposers.baselines.synonyms import SynonymSets, generic_words
 from sudmad_decomposers.baselines.vectors import Floats
 from sudmad_decomposers.shared.fill import fill_gaps, margins
 
-if TYPE_CHECKING:
-    from sudmad_decomposers.baselines.koppel import Koppel2011
-
 
 def single_author_units(
-    problem: sb.Problem, counts: sparse.csr_array, sets: SynonymSets, method: Koppel2011
+    problem: sb.Problem, counts: sparse.csr_array, sets: SynonymSets, settings: KoppelSettings
 ) -> Indices:
     """The documents if they are known; otherwise chapters, each split where its synonyms change."""
     if problem.documents is not None:
@@ -30,25 +24,25 @@ def single_author_units(
     marks = problem.annotations.get("chapter_start", ())
     starts = np.array([0, *(verse for verse, mark in enumerate(marks) if mark and verse)])
     if len(starts) == 1:
-        starts = np.unique(units.chunks(problem, method), return_index=True)[1]
+        starts = np.unique(units.chunks(problem, settings), return_index=True)[1]
     return units.from_starts(sets.split_mixed_units(counts, starts), len(problem.sentences))
 
 
 def cluster_cores(
-    vectors: Floats, sets: SynonymSets, method: Koppel2011, seed: int
+    vectors: Floats, sets: SynonymSets, settings: KoppelSettings, seed: int
 ) -> tuple[Indices, Labels]:
     """The units left, and their clusters, once outlying units and shared sets are discarded."""
 
     def cut(vectors: Floats) -> Labels:
-        return normalised_cut(sets.similarity(vectors, vectors), 2, seed, method.similarity_floor)
+        return normalised_cut(sets.similarity(vectors, vectors), 2, seed, settings.similarity_floor)
 
     core, clusters = np.arange(len(vectors)), cut(vectors)
-    for _ in range(method.max_rounds):
+    for _ in range(settings.max_rounds):
         closeness = sets.similarity(vectors, sets.centroids(vectors, clusters))
-        central = (closeness[np.arange(len(core)), clusters] > method.core_similarity) & (
-            margins(closeness, clusters) > method.core_margin
+        central = (closeness[np.arange(len(core)), clusters] > settings.core_similarity) & (
+            margins(closeness, clusters) > settings.core_margin
         )
-        if np.bincount(clusters[central], minlength=2).min() < method.min_core_units:
+        if np.bincount(clusters[central], minlength=2).min() < settings.min_core_units:
             break
         reduced = vectors[central] * sets.separating(vectors[central], clusters[central])
         if np.array_equal(reduced, vectors) or not reduced.any():
@@ -57,8 +51,8 @@ def cluster_cores(
     return core, clusters
 
 
-def count_generic_words(problem: sb.Problem, method: Koppel2011) -> sparse.csr_array:
-    words = count_tokens(problem.sentences, lowercase=method.lowercase)
+def count_generic_words(problem: sb.Problem, settings: KoppelSettings) -> sparse.csr_array:
+    words = count_tokens(problem.sentences, lowercase=settings.lowercase)
     generic = np.flatnonzero([word in generic_words() for word in words.vocabulary])
     if not len(generic):
         raise sb.Unsupported(
@@ -75,11 +69,11 @@ def smooth(scores: Floats, reach: int) -> Floats:
     return convolve1d(scores, weights, axis=0, mode="constant") / totals[:, None]
 
 
-def assign_verses(scores: Floats, method: Koppel2011) -> Labels:
+def assign_verses(scores: Floats, settings: KoppelSettings) -> Labels:
     """Label the most confident verses, and each gap that has one author on both sides."""
     labels = scores.argmax(axis=1)
-    trusted = best_share(margins(scores, labels), method.trusted_share)
-    if method.assign_all:
+    trusted = best_share(margins(scores, labels), settings.trusted_share)
+    if settings.assign_all:
         return fill_gaps(labels, trusted, scores)
     anchors = np.concatenate([[sb.UNASSIGNED], labels[trusted], [sb.UNASSIGNED]])
     passed = np.cumsum(trusted)

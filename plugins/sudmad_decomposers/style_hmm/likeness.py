@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.blocks import Blocks
-from sudmad_decomposers.style_hmm.method import StyleHmm
+from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.text import Text
 
 _RARITY = 2.0
@@ -30,7 +30,7 @@ class Likeness:
 
 
 def compare_blocks(
-    text: Text, blocks: Blocks, n_directions: int, settings: StyleHmm, apart: int = 0
+    text: Text, blocks: Blocks, n_directions: int, settings: Settings, apart: int = 0
 ) -> Likeness:
     """Blocks that are fewer than `apart` sentences from each other are not compared."""
     # Bursts mislead less among whole documents, since none is compared with a part of itself.

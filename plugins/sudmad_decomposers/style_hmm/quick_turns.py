@@ -5,8 +5,8 @@ import numpy as np
 from sudmad_decomposers.style_hmm.blocks import fine_blocks
 from sudmad_decomposers.style_hmm.labelling import Labeller, Labelling
 from sudmad_decomposers.style_hmm.likeness import compare_blocks
-from sudmad_decomposers.style_hmm.method import StyleHmm
 from sudmad_decomposers.style_hmm.search import leading_split
+from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.text import Text
 
 _APART = 100
@@ -19,7 +19,7 @@ _MORE_CHANGES = 1.5
 
 
 def find_quick_turns(
-    text: Text, incumbent: Labelling, settings: StyleHmm, rng: np.random.Generator
+    text: Text, incumbent: Labelling, settings: Settings, rng: np.random.Generator
 ) -> Labelling | None:
     """A labelling with many more changes than `incumbent`, if it is clearly the better one.
 

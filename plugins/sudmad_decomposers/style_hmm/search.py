@@ -11,7 +11,7 @@ from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.shared.mixture import spherical_mixture
 from sudmad_decomposers.style_hmm.block_hmm import BlockHmm
 from sudmad_decomposers.style_hmm.likeness import Likeness
-from sudmad_decomposers.style_hmm.method import StyleHmm
+from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.text import Text
 
 SPARE_DIRECTIONS = 12
@@ -39,7 +39,7 @@ class Split:
 
 
 def find_splits(
-    text: Text, likeness: Likeness, n_groups: int, settings: StyleHmm, rng: np.random.Generator
+    text: Text, likeness: Likeness, n_groups: int, settings: Settings, rng: np.random.Generator
 ) -> list[Split]:
     """One split a start, best first."""
     model = _block_hmm(text, likeness, n_groups, settings)
@@ -69,7 +69,7 @@ def closest_pair(means: Floats, within: Floats) -> float:
     return float(pdist(means @ np.linalg.cholesky(np.linalg.inv(within)), "sqeuclidean").min())
 
 
-def _block_hmm(text: Text, likeness: Likeness, n_groups: int, settings: StyleHmm) -> BlockHmm:
+def _block_hmm(text: Text, likeness: Likeness, n_groups: int, settings: Settings) -> BlockHmm:
     sizes, strengths = likeness.sizes, likeness.strengths[: n_groups + SPARE_DIRECTIONS]
     unit = strengths[: n_groups - 1].mean() / len(sizes)
     points = likeness.axes[:, : len(strengths)] * np.sqrt(strengths / unit / sizes[:, None])

@@ -11,9 +11,9 @@ from sudmad_decomposers.style_hmm.blocks import coarse_blocks
 from sudmad_decomposers.style_hmm.consensus import vote, with_dissent
 from sudmad_decomposers.style_hmm.labelling import Labeller, Labelling
 from sudmad_decomposers.style_hmm.likeness import Likeness, compare_blocks
-from sudmad_decomposers.style_hmm.method import StyleHmm
 from sudmad_decomposers.style_hmm.quick_turns import find_quick_turns
 from sudmad_decomposers.style_hmm.search import SPARE_DIRECTIONS, Split, find_splits
+from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.text import Text, measure
 
 _ROUNDS = 5
@@ -21,7 +21,7 @@ _CLEAR = 4.5
 _SENTENCES_A_NEIGHBOUR = 150
 
 
-def decompose(problem: sb.Problem, seed: int, settings: StyleHmm) -> sb.Decomposition:
+def decompose(problem: sb.Problem, seed: int, settings: Settings) -> sb.Decomposition:
     rng = np.random.default_rng(seed)
     text = measure(problem, settings)
     guess = None if problem.n_authors else evidence.guess_count(text)
@@ -56,7 +56,7 @@ def _label_sentences(
     likeness: Likeness,
     splits: Sequence[Split],
     count: int,
-    settings: StyleHmm,
+    settings: Settings,
     rng: np.random.Generator,
 ) -> tuple[Floats, bool]:
     """Each sentence's author probabilities, and whether the search for quick turns gave them."""
@@ -75,7 +75,7 @@ def _label_sentences(
 
 
 def _label_documents(
-    text: Text, likeness: Likeness, splits: Sequence[Split], count: int, settings: StyleHmm
+    text: Text, likeness: Likeness, splits: Sequence[Split], count: int, settings: Settings
 ) -> Floats:
     """The best split's labels, extended to any documents that the search left out."""
     # A plain average would run small groups together.
@@ -89,7 +89,7 @@ def _label_documents(
     )
 
 
-def _labeller(text: Text, settings: StyleHmm) -> Labeller:
+def _labeller(text: Text, settings: Settings) -> Labeller:
     reach = min(settings.neighbourhood, len(text) // _SENTENCES_A_NEIGHBOUR)
     return Labeller(text, text.even_nearby**1.5, reach, settings.learn_temper)
 

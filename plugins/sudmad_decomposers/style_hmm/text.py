@@ -11,7 +11,7 @@ from sudmad_decomposers.shared.chunks import chunk_numbers
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.cohesion import subject_breaks
 from sudmad_decomposers.style_hmm.features import evenness, find_features
-from sudmad_decomposers.style_hmm.method import StyleHmm
+from sudmad_decomposers.style_hmm.settings import Settings
 
 _PASSAGE = 30
 _PARTS = 10
@@ -44,7 +44,7 @@ class Text:
         return len(self) >= _LONG
 
 
-def measure(problem: sb.Problem, settings: StyleHmm) -> Text:
+def measure(problem: sb.Problem, settings: Settings) -> Text:
     features = find_features(problem.sentences, settings.word_pairs)
     marks, size = features.marks, len(problem.sentences)
     documents = None if problem.documents is None else np.array(problem.documents)
