@@ -98,9 +98,12 @@ def contender(name: str) -> Callable[[sb.Problem], Labels | None]:
     return lambda problem: apply_decomposer(method, problem, 0).labels
 
 
-def merged(corpus: sb.Corpus, merge: sb.MergeStrategy, copies: int) -> tuple[sb.Problem, Labels]:
+def merged(
+    corpus: sb.Corpus, merge: sb.MergeStrategy, copies: int, first_seed: int = 0
+) -> tuple[sb.Problem, Labels]:
     """The problem, and each sentence's author."""
-    layouts = [merge.merge(corpus, np.random.default_rng(seed)) for seed in range(copies)]
+    seeds = range(first_seed, first_seed + copies)
+    layouts = [merge.merge(corpus, np.random.default_rng(seed)) for seed in seeds]
     order = np.concatenate([layout.order for layout in layouts])
     sources = corpus.document_of_sentence[order]
     numbers = tuple(np.cumsum(np.diff(sources, prepend=sources[0]) != 0).tolist())

@@ -1,4 +1,9 @@
-"""Sparse sentence-by-token count matrices: `tokenize`, compiled to run over a whole text."""
+"""Sparse sentence-by-token count matrices: `tokenize`, compiled to run over a whole text.
+
+`tokenize` defines a token, and the kernel takes its classes of characters from there. It is kept
+because counting is most of a quick method's work: with `tokenize` itself, such a method takes up to
+four times as long (benchmarks/hand_written.py). The tests hold the two equal on every code point.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

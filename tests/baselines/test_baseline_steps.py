@@ -7,12 +7,11 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import zscore
-from sklearn.metrics import adjusted_rand_score, silhouette_score
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.metrics import adjusted_rand_score
 
 import sudmad_bench as sb
 from sudmad_decomposers import baselines
-from sudmad_decomposers.baselines import changes, clustering, delta, units, vectors
+from sudmad_decomposers.baselines import changes, clustering, delta, delta_tree, units, vectors
 
 
 def test_commonest_words_break_ties_alphabetically():
@@ -51,14 +50,14 @@ def test_normalised_cut_finds_the_best_cut_of_a_small_graph(seed):
     assert adjusted_rand_score(min(subsets, key=cost), found) == 1
 
 
-@pytest.mark.parametrize("priors", ["empirical", "uniform"])
-def test_naive_bayes_agrees_with_scikit_learn(priors):
-    counts = sparse.csr_array(np.random.default_rng(0).poisson(1, (20, 8)))
-    labels = np.repeat([0, 1, 2], [3, 7, 10])
-    ours = baselines.Aldebei2015(priors=priors)._naive_bayes(counts, labels, counts)
-    peer = MultinomialNB(fit_prior=priors == "empirical").fit(counts, labels)
-    theirs = peer.predict_log_proba(counts)
-    assert ours - ours[:, :1] == pytest.approx(theirs - theirs[:, :1])
+@pytest.mark.parametrize(("priors", "odds"), [("empirical", 1 / 2), ("uniform", 1)])
+def test_naive_bayes_on_paper_and_without_words(priors, odds):
+    # Smoothed, the first word has a chance of 1/2 in class 0 and 1/4 in class 1.
+    counts, labels = sparse.csr_array([[1, 0], [0, 1], [0, 2]]), np.array([0, 0, 1])
+    naive_bayes = baselines.Aldebei2015(priors=priors)._naive_bayes
+    scores = naive_bayes(counts, labels, sparse.csr_array([[2, 0]]))
+    assert np.exp(np.diff(scores)) == pytest.approx(odds / 4)
+    assert np.exp(np.diff(naive_bayes(counts[:, []], labels, counts[:, []]))) == pytest.approx(odds)
 
 
 def test_delta_is_the_cosine_distance_between_z_scores():
@@ -68,11 +67,10 @@ def test_delta_is_the_cosine_distance_between_z_scores():
     assert 1 - profiles @ profiles.T == pytest.approx(cdist(scores, scores, "cosine"), abs=1e-9)
 
 
-def test_silhouette_agrees_with_scikit_learn():
-    points = np.random.default_rng(0).normal(size=(9, 3))
-    labels = np.array([0, 0, 1, 2, 1, 0, 2, 2, 3])
-    found = delta.silhouette(cdist(points, points), labels)
-    assert found == pytest.approx(silhouette_score(points, labels))
+@pytest.mark.parametrize("groups", [[0, 0, 0, 0], [0, 0, 1, 1], [0, 1, 1, 2, 2, 0], [0, 0, 1]])
+def test_the_tree_is_cut_into_as_many_groups_as_there_are_distinct_vectors(groups):
+    labels = delta_tree.cluster(np.eye(3)[groups], None, "ward", 50)
+    assert adjusted_rand_score(groups, labels) == 1
 
 
 def test_changes_are_found_where_the_mean_steps():

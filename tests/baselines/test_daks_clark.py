@@ -6,11 +6,10 @@ from collections import Counter
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines import DaksClark, forest, ngrams, tagging
+from sudmad_decomposers.baselines import DaksClark, ngrams, tagging
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -70,21 +69,18 @@ def test_a_far_unit_is_no_core_and_a_cluster_of_equals_is_kept():
     assert np.flatnonzero(~core).tolist() == [6]
 
 
-def test_the_forest_votes_as_scikit_learns_does():
-    rng = np.random.default_rng(0)
-    labels = np.arange(90) % 3
-    table = rng.random((90, 100)) * (rng.random((90, 100)) < rng.beta(1, 2, (3, 100))[labels])
-    known = np.arange(90) < 70
-    ours = forest.forest_votes(sparse.csr_array(table), labels, known, 2000, 0)
-    peer = RandomForestClassifier(500, random_state=0).fit(table[known], labels[known])
-    theirs = peer.predict_proba(table[~known])
-    assert np.abs(ours - theirs).mean() < 0.035 < theirs.std() / 5
+def test_the_forest_relabels_only_the_units_outside_the_cores():
+    # The last two lie with the other cluster. So does the first, but it is in a core.
+    values = np.array([3.1] + [1.0] * 20 + [3.0] * 20 + [2.9, 1.1])[:, None]
+    clusters, core = np.repeat([0, 1, 0, 1], [21, 20, 1, 1]), np.arange(43) < 41
+    labels = ngrams.relabel_outliers(sparse.csr_array(values), clusters, core, 20, 0)
+    assert labels.tolist() == [*clusters[:41], 1, 0]
 
 
-def test_the_forest_cuts_halfway_and_stops_at_identical_rows():
-    values = np.array([1.0] * 20 + [3.0] * 20 + [1.9, 2.1, 0])[:, None]
-    labels, known = np.repeat([0, 1, 0], [20, 20, 3]), np.arange(43) < 40
-    votes = forest.forest_votes(sparse.csr_array(values), labels, known, 20, 0)
-    assert votes.tolist() == [[1, 0], [0, 1], [1, 0]]
-    votes = forest.forest_votes(sparse.csr_array(np.ones((43, 1))), labels, known, 200, 0)
-    assert votes == pytest.approx(0.5, abs=0.03)
+def test_the_seed_decides_the_forest():
+    vectors = sparse.csr_array(np.random.default_rng(0).random((60, 9)))
+    clusters, core = np.arange(60) % 2, np.arange(60) < 30
+    first, again, other = (
+        ngrams.relabel_outliers(vectors, clusters, core, 3, seed).tolist() for seed in (1, 1, 2)
+    )
+    assert first == again != other

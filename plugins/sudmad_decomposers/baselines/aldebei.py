@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING, Literal
 
 import sudmad_bench as sb
@@ -82,10 +83,13 @@ class Aldebei2015(ChunkMethod):
         self, training: sparse.csr_array, labels: Labels, targets: sparse.csr_array
     ) -> Floats:
         """Multinomial log posteriors, up to a constant a row: a row a target, a column a class."""
-        import numpy as np
+        from scipy import sparse
+        from sklearn.naive_bayes import MultinomialNB
 
-        from sudmad_decomposers.shared.chunks import pool
-
-        counts = pool(training, labels).toarray() + self.smoothing
-        scores = targets @ np.log(counts / counts.sum(axis=1, keepdims=True)).T
-        return scores + np.log(np.bincount(labels)) if self.priors == "empirical" else scores
+        if not training.shape[1]:
+            # The model needs a column. With an empty one, the priors decide.
+            training, targets = (sparse.csr_array((m.shape[0], 1)) for m in (training, targets))
+        model = MultinomialNB(alpha=self.smoothing, fit_prior=self.priors == "empirical")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            return model.fit(training, labels).predict_joint_log_proba(targets)

@@ -26,11 +26,12 @@ class CosineDelta(ChunkMethod):
 
     def decompose(self, problem: sb.Problem, seed: int) -> Labels:
         from sudmad_bench.text.counts import count_tokens
-        from sudmad_decomposers.baselines import delta, units, vectors
+        from sudmad_decomposers.baselines import delta, delta_tree, units, vectors
         from sudmad_decomposers.shared.chunks import pool
 
         unit_of = units.pairable(units.documents_or_chunks(problem, self))
         words = count_tokens(problem.sentences, lowercase=self.lowercase)
         commonest = vectors.commonest_words(words.matrix, words.vocabulary, self.n_words)
         profiles = delta.delta_vectors(pool(words.matrix[:, commonest], unit_of))
-        return delta.cluster(profiles, problem.n_authors, self.linkage, self.max_authors)[unit_of]
+        clusters = delta_tree.cluster(profiles, problem.n_authors, self.linkage, self.max_authors)
+        return clusters[unit_of]

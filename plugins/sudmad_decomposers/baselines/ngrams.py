@@ -1,21 +1,26 @@
 """The steps of `daks-clark` after tagging."""
 
+import warnings
 from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from sudmad_bench.model import Indices, Labels
-from sudmad_decomposers.baselines.forest import forest_votes
-from sudmad_decomposers.baselines.vectors import Floats, sparse_unit_rows
+from sudmad_decomposers.baselines.vectors import Floats
 
 
 def count_ngrams(
     sentences: Sequence[Sequence[str]], unit_of: Indices, shortest: int, longest: int
 ) -> sparse.csr_array:
-    """A row a unit and a column an n-gram. An n-gram may cross sentences, but not units."""
+    """A row a unit and a column an n-gram. An n-gram may cross sentences, but not units.
+
+    `CountVectorizer` gives the same counts, seconds a trial later: see benchmarks/hand_written.py.
+    """
     number = {token: n for n, token in enumerate(sorted(set(chain.from_iterable(sentences))))}
     tokens = np.fromiter(map(number.__getitem__, chain.from_iterable(sentences)), dtype=np.int64)
     units = np.repeat(unit_of, [len(sentence) for sentence in sentences]).astype(np.int32)
@@ -33,10 +38,7 @@ def count_ngrams(
 
 
 def tf_idf(counts: sparse.csr_array) -> sparse.csr_array:
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    weighted = counts.copy()
-    weighted.data *= (np.log((1 + counts.shape[0]) / (1 + holders)) + 1)[counts.indices]
-    return sparse_unit_rows(weighted)
+    return sparse.csr_array(TfidfTransformer().fit_transform(counts)) if counts.nnz else counts
 
 
 def dot_products(vectors: sparse.csr_array) -> Floats:
@@ -73,5 +75,8 @@ def relabel_outliers(
     """
     labels = clusters.copy()
     if clusters.any() and not core.all():
-        labels[~core] = forest_votes(vectors, clusters, core, n_trees, seed).argmax(axis=1)
+        forest = RandomForestClassifier(n_trees, random_state=seed)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            labels[~core] = forest.fit(vectors[core], clusters[core]).predict(vectors[~core])
     return labels

@@ -44,7 +44,8 @@ def persistence(labels: Labels) -> float:
 def leading_directions(vectors: sparse.csr_array, count: int, rng: np.random.Generator) -> Floats:
     """The rows' first `count` principal components, once each row is scaled to unit length.
 
-    A block Krylov method: its cost is fixed, and unlike ARPACK it accepts a matrix of any rank.
+    A block Krylov method, whose cost is fixed. scikit-learn's sparse `PCA` is nearly as quick (see
+    benchmarks/hand_written.py), but fails on short texts and on identical rows.
     """
     n_rows = vectors.shape[0]
     # `vectors.power` would first sort every row.

@@ -1,0 +1,150 @@
+"""Weigh each hand-written step against its library equivalent, and print a Markdown table.
+
+    python benchmarks/hand_written.py [counts] [directions] [cut] [ngrams]
+
+A step is judged by the whole method that uses it, which is run on the same merges with the step
+and with its replacement, on one thread. Time is the median over merges, and purity the mean.
+"""
+
+import argparse
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import chain, count
+from unittest.mock import patch
+
+import numpy as np
+from method_speed import merged
+from scipy import sparse
+from sklearn.cluster import spectral_clustering
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+import sudmad_bench as sb
+from sudmad_bench.corpora import load_corpus
+from sudmad_bench.model import Indices, Labels
+from sudmad_bench.plugin.contract import apply_decomposer
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.text.counts import TokenCounts
+from sudmad_bench.text.tokens import tokenize
+from sudmad_decomposers.shared.hmm import Floats
+
+CORPORA = ("becker-posner", "bible-en")
+
+
+def counts_by_tokenize(sentences: Sequence[str], **options: bool) -> TokenCounts:
+    """The quickest way that we know without the kernel: each distinct piece is tokenised once."""
+    pieces, by_piece = _tally([sentence.split() for sentence in sentences])
+    vocabulary, by_token = _tally([tokenize(piece, **options) for piece in pieces])
+    return TokenCounts((by_piece @ by_token).tocsc().tocsr(), vocabulary)
+
+
+def _tally(rows: list[list[str]]) -> tuple[list[str], sparse.csr_array]:
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.int32)
+    pointers = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    entries = (np.ones_like(columns), columns, pointers)
+    return list(numbers), sparse.csr_array(entries, shape=(len(rows), len(numbers)))
+
+
+def directions_by_pca(vectors: sparse.csr_array, count: int, rng: np.random.Generator) -> Floats:
+    return PCA(count, svd_solver="arpack", random_state=0).fit_transform(normalize(vectors))
+
+
+def cut_by_scikit_learn(similarity: Floats, n_clusters: int, seed: int, floor: float) -> Labels:
+    graph = similarity + floor
+    return spectral_clustering(graph, n_clusters=n_clusters, n_init=5, random_state=seed)
+
+
+def ngrams_by_vectorizer(
+    sentences: Sequence[Sequence[str]], unit_of: Indices, shortest: int, longest: int
+) -> sparse.csr_array:
+    units: list[list[str]] = [[] for _ in range(unit_of[-1] + 1)]
+    for sentence, unit in zip(sentences, unit_of, strict=True):
+        units[unit] += sentence
+    vectorizer = CountVectorizer(
+        preprocessor=list, tokenizer=list, token_pattern=None, ngram_range=(shortest, longest)
+    )
+    return sparse.csr_array(vectorizer.fit_transform(units))
+
+
+@dataclass(frozen=True)
+class Swap:
+    step: str
+    replacement: Callable[..., object]
+    methods: tuple[str, ...]
+    merges: int = 5
+
+
+SWAPS = {
+    "counts": Swap(
+        "sudmad_bench.text.counts.count_tokens",
+        counts_by_tokenize,
+        ("sequential-ud-refined", "cosine-delta"),
+    ),
+    "directions": Swap(
+        "sudmad_decomposers.shared.spectral.leading_directions",
+        directions_by_pca,
+        ("sequential-ud-refined",),
+    ),
+    "cut": Swap(
+        "sudmad_decomposers.baselines.clustering.normalised_cut",
+        cut_by_scikit_learn,
+        ("akiva-koppel-2013",),
+        merges=20,
+    ),
+    "ngrams": Swap(
+        "sudmad_decomposers.baselines.ngrams.count_ngrams",
+        ngrams_by_vectorizer,
+        ("daks-clark",),
+        merges=1,
+    ),
+}
+
+
+def row(swap: Swap, name: str, corpus_name: str, registry: Registry) -> list[str]:
+    method = registry.create_one("decomposer", name)
+    purity = registry.create_one("metric", "purity")
+    (corpus,) = load_corpus(corpus_name, registry).parts
+    merge = registry.create_one("merge", "uniform")
+    method.warm_up()
+    seconds, scores = np.zeros((2, swap.merges)), np.zeros((2, swap.merges))
+    for seed in range(swap.merges):
+        problem, authors = merged(corpus, merge, 1, first_seed=seed)
+        for side, context in enumerate((nullcontext(), patch(swap.step, swap.replacement))):
+            with context, threadpool_limits(1):
+                start = time.process_time()
+                labels = apply_decomposer(method, problem, seed).labels
+                seconds[side, seed] = time.process_time() - start
+            scores[side, seed] = purity.score(sb.Truth(authors, problem.n_authors), labels)
+    ours, theirs = np.median(seconds, axis=1)
+    return [
+        f"`{swap.step.rpartition('.')[2]}`",
+        f"{name} on {corpus_name}",
+        f"{ours:.2f} / {theirs:.2f}",
+        f"{ours / theirs:.2f}",
+        " / ".join(f"{score:.1%}" for score in scores.mean(axis=1)),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Weigh hand-written steps against libraries.")
+    parser.add_argument("steps", nargs="*", help=f"any of {', '.join(SWAPS)}; default all")
+    chosen = parser.parse_args().steps or list(SWAPS)
+    if unknown := set(chosen) - set(SWAPS):
+        parser.error(f"unknown step {min(unknown)}; choose from {', '.join(SWAPS)}")
+    registry = Registry.discover()
+    print("| Step | Method | CPU s, with it / replaced | Ratio | Purity, each |")
+    print("|---|---|--:|--:|--:|")
+    for swap in map(SWAPS.__getitem__, chosen):
+        for name in swap.methods:
+            for corpus in CORPORA:
+                print(f"| {' | '.join(row(swap, name, corpus, registry))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
