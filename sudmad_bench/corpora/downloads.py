@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 from sudmad_bench.corpora.catalogue import Download
@@ -47,7 +49,10 @@ def _download(download: Download, path: Path) -> None:
     pooch.get_logger().setLevel("WARNING")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        pooch.retrieve(download.url, f"sha256:{download.sha256}", path.name, path.parent)
+        with tempfile.TemporaryDirectory(prefix=".download-", dir=path.parent) as folder:
+            private = pooch.retrieve(download.url, f"sha256:{download.sha256}", "private", folder)
+            # Only its owner may read pooch's file. A copy has the mode that any new file would.
+            shutil.copyfile(private, Path(folder, "copy")).replace(path)
     except requests.RequestException as error:
         status = None if error.response is None else error.response.status_code
         cause = f"the server answered {status}" if status else "the server cannot be reached"

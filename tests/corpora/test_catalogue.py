@@ -1,6 +1,8 @@
+import re
 from pathlib import Path
 
 import pytest
+import pythonbible
 
 from sudmad_bench import InputError
 from sudmad_bench.corpora import load_corpus
@@ -45,6 +47,22 @@ def test_the_english_bible_has_the_papers_verses(load):
     (corpus,) = load("Bible-EN").parts
     assert sizes(corpus) == BIBLE
     assert corpus.sentences[0].startswith("The words of Jeremiah the son of Hilkiah")
+
+
+def test_any_other_english_bible_is_refused_with_the_versions_to_install(load, monkeypatch):
+    project = Path(__file__).parents[2] / "pyproject.toml"
+    pins = " ".join(re.findall(r'"(pythonbible.*)"', project.read_text("utf-8")))
+    verse = pythonbible.get_verse_text
+    monkeypatch.setattr(pythonbible, "get_verse_text", lambda n: verse(n) + "!" * (n == 20031031))
+    with pytest.raises(InputError, match=f"another text .* pip install {pins}$"):
+        load("bible-en")
+
+    def lacking(number):
+        raise LookupError(number)
+
+    monkeypatch.setattr(pythonbible, "get_verse_text", lacking)
+    with pytest.raises(InputError, match="another text"):
+        load("bible-en")
 
 
 @pytest.mark.parametrize(

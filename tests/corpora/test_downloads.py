@@ -1,4 +1,6 @@
 import hashlib
+import os
+import stat
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -39,6 +41,17 @@ def test_a_file_is_downloaded_once_and_then_needs_no_network_or_writing(stop_ser
     written = SAVED.parent.stat().st_mtime_ns
     assert load("mine").parts[0].sentences == ("One.", "Two.")
     assert SAVED.parent.stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o002, 0o664), (0o077, 0o600)])
+def test_a_download_follows_the_umask(stop_server, load, umask, mode):
+    usual = os.umask(umask)
+    try:
+        load("mine")
+    finally:
+        os.umask(usual)
+    assert stat.S_IMODE(SAVED.stat().st_mode) == mode
+    assert list(SAVED.parent.iterdir()) == [SAVED]
 
 
 def test_a_file_with_the_wrong_checksum_is_named_and_kept(stop_server, load, write):
