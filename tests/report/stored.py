@@ -125,7 +125,7 @@ def _record(attempt):
         truth = records.truth_from(true_runs, n_authors, case.unit, case.changes_only)
         predicted = np.array(attempt.labels)
         scores = {name: apply_metric(m, truth, predicted) for name, m in _metrics().items()}
-    outcome = records.Outcome(
+    outcome = records.TrialOutcome(
         attempt.status, attempt.seconds, attempt.error, None, to_runs(attempt.labels), scores
     )
     (decomposer, params), rebuilt = _parsed(method), int(method.startswith("rebuilt"))
