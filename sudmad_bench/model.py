@@ -14,7 +14,8 @@ Unit = Literal["sentences", "documents"]
 Verdict = Literal["several", "one", "undecided"]
 Annotations = Mapping[str, tuple[str, ...]]
 """Layer name to one string a sentence. `lemmas` and `tags` hold space-separated tokens;
-`chapter_start` is "1" on a chapter's first sentence and "" elsewhere."""
+`chapter_start`, `section_start` and `paragraph_start` are "1" on the first sentence of a chapter,
+section or paragraph, and "" elsewhere."""
 
 UNASSIGNED = -1
 
@@ -97,13 +98,17 @@ class Problem:
     """All that a decomposer sees. `n_authors` is None where the count is to be estimated.
 
     `documents` makes it a clustering problem: each sentence's document number, starting at 0 and
-    rising by one at each boundary.
+    rising by one at each boundary. `sections` (chapters, letters, scenes) and `paragraphs` are
+    numbered in the same way, and are None where they are not known. They only describe the text:
+    an author may change within either.
     """
 
     sentences: tuple[str, ...]
     n_authors: int | None = None
     documents: tuple[int, ...] | None = None
     annotations: Annotations = field(default_factory=dict)
+    sections: tuple[int, ...] | None = None
+    paragraphs: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ import numbers
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -27,10 +28,14 @@ def decompose(
     n_authors: int | None = None,
     decomposer: DecomposerLike | None = None,
     seed: int = 0,
+    *,
+    sections: Iterable[object] | None = None,
+    paragraphs: Iterable[object] | None = None,
 ) -> Decomposition:
     """Label each sentence with an author. With `n_authors=None` the count is estimated.
 
     `decomposer` is a name, optionally with `[parameter=value]`, a component or a plain function.
+    `sections` and `paragraphs` have a number or a title a sentence, which changes at each boundary.
     """
     if isinstance(sentences, str):
         raise InputError(
@@ -38,7 +43,13 @@ def decompose(
             " Split it with sudmad_bench.text.sentences.split_sentences."
         )
     units = _texts(sentences)
-    return _apply(decomposer, Problem(units, _count(n_authors, len(units), "sentences")), seed)
+    problem = Problem(
+        units,
+        _count(n_authors, len(units), "sentences"),
+        sections=_numbered(sections, "sections", len(units)),
+        paragraphs=_numbered(paragraphs, "paragraphs", len(units)),
+    )
+    return _apply(decomposer, problem, seed)
 
 
 def cluster(
@@ -110,6 +121,21 @@ def _texts(sentences: Iterable[str]) -> tuple[str, ...]:
         if not isinstance(unit, str):
             raise InputError(f"The sentence at index {index} is {type(unit).__name__}, not text.")
     return units
+
+
+def _numbered(marks: Iterable[object] | None, name: str, size: int) -> tuple[int, ...] | None:
+    if marks is None:
+        return None
+    listed = isinstance(marks, Iterable) and not isinstance(marks, str | Mapping)
+    values = list(marks) if listed else []
+    if len(values) != size:
+        found = len(values) if listed else repr(marks)
+        raise InputError(
+            f"`{name}` needs a number or a title for each of the {size} sentences, not {found}."
+        )
+    # NaN differs from itself, so each sentence of a table's empty cells would start a section.
+    marked = map(str, values)
+    return tuple(number for number, (_, run) in enumerate(groupby(marked)) for _ in run)
 
 
 def _count(n_authors: int | None, size: int, unit: str) -> int | None:

@@ -9,6 +9,8 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.model import Problem
 
 _SUPPLIED = ("problem", "sentences", "n_authors", "documents", "seed")
+# With a default, an argument of one of these names is the function's own parameter.
+_SUPPLIED_IF_REQUIRED = ("sections", "paragraphs")
 
 
 def decomposer_from(function: Callable[..., Any]) -> type[Decomposer]:
@@ -19,14 +21,15 @@ def decomposer_from(function: Callable[..., Any]) -> type[Decomposer]:
     for argument in inspect.signature(function).parameters.values():
         if argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
             continue
-        if argument.name in _SUPPLIED:
+        required = argument.default is argument.empty
+        if argument.name in _SUPPLIED or (required and argument.name in _SUPPLIED_IF_REQUIRED):
             supplied.append(argument.name)
-        elif argument.default is not argument.empty and not hasattr(Decomposer, argument.name):
+        elif not required and not hasattr(Decomposer, argument.name):
             parameters[argument.name] = argument.default
         else:
             raise InputError(
                 f"Cannot supply the argument '{argument.name}' of {name}(). Name its arguments from"
-                f" {', '.join(_SUPPLIED)}, and give any others a default."
+                f" {', '.join(_SUPPLIED + _SUPPLIED_IF_REQUIRED)}, and give any others a default."
             )
 
     def decompose(self: Decomposer, problem: Problem, seed: int) -> Any:

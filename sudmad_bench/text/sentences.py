@@ -54,9 +54,22 @@ def split_sentences(text: str, *, lines: bool = False) -> list[str]:
 
 def sentence_spans(text: str, *, lines: bool = False) -> list[Span]:
     """Each sentence's start and end in `text`. With `lines`, each line that is not blank."""
+    return [span for paragraph in paragraph_spans(text, lines=lines) for span in paragraph]
+
+
+def split_paragraphs(text: str, *, lines: bool = False) -> list[list[str]]:
+    """What `split_sentences` gives, as a list a paragraph. None of the lists is empty."""
+    return [
+        [normalise(text[start:end]) for start, end in paragraph]
+        for paragraph in paragraph_spans(text, lines=lines)
+    ]
+
+
+def paragraph_spans(text: str, *, lines: bool = False) -> list[list[Span]]:
+    """What `sentence_spans` gives, as a list a paragraph or stanza."""
     if lines:
-        return [line for block in _blocks(text) for line in block]
-    return [span for paragraph in _paragraphs(text) for span in _sentences(text, *paragraph)]
+        return _blocks(text)
+    return [spans for whole in _paragraphs(text) if (spans := list(_sentences(text, *whole)))]
 
 
 def normalise(sentence: str) -> str:
