@@ -1,7 +1,8 @@
 """The rule for which methods are compared, on which problems, with what score for a failure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -34,14 +35,27 @@ class Board:
         """1 if higher is better, -1 if lower is."""
         return 1 if self.best >= self.worst else -1
 
+    @cached_property
+    def means(self) -> pd.Series:
+        return self.values.apply(self._mean)
+
+    def _mean(self, values: pd.Series) -> float:
+        """Infinitely bad on one problem and infinitely good on another is infinitely bad."""
+        bad = -self.direction * np.inf
+        return bad if (values == bad).any() else float(values.mean())
+
     def mean_of(self, method: str, problem_ids: pd.Index | None = None) -> Estimate:
         """On all the board's problems, or some. The interval stays in the metric's range."""
         rows = self.values.index if problem_ids is None else problem_ids
         values = self.values.loc[rows, method]
+        if np.isinf(values).any():
+            return Estimate(self._mean(values))
         return self.in_range(estimate(values, self.problems.loc[rows, "group"]))
 
     def difference(self, a: str, b: str) -> Estimate:
         """`a` minus `b`, problem by problem."""
+        if np.isinf(self.means[[a, b]]).any():
+            return Estimate(float(self.means[a]) - float(self.means[b]))
         differences = (self.values[a] - self.values[b]).round(12)
         one_text = len(self.problems[["group", "text_digest"]].drop_duplicates()) == 1
         if one_text and differences.nunique() == 1:
@@ -51,37 +65,23 @@ class Board:
 
     def in_range(self, found: Estimate) -> Estimate:
         least, most = sorted([self.best, self.worst])
-        if self.values.min(axis=None) < least or self.values.max(axis=None) > most:
+        finite = self.values[np.isfinite(self.values)]
+        if finite.min(axis=None) < least or finite.max(axis=None) > most:
             return found  # The metric's declared range is wrong.
         low, high = np.clip([found.low, found.high], least, most).tolist()
         return replace(found, low=low, high=high)
 
 
-def boards(results: Results, by: Sequence[str] = ()) -> Iterator[Board]:
-    """A board for each task. Its `values` are empty if the metric is undefined there."""
-    for trials in results.tasks(by):
-        yield _board(results, trials)
+def boards(
+    results: Results, by: Sequence[str] = (), methods: Collection[str] = ()
+) -> Iterator[Board]:
+    """A board for each task, of `methods` or of all."""
+    for trials in (results.only(methods) if methods else results).tasks(by):
+        yield board_of(results, trials)
 
 
-def with_scores(results: Results, trials: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """`trials` with `value`, `tally` and `scored`. A failure has the metric's worst value."""
-    scores = results.scores.loc[results.scores["metric"] == metric, ["trial_id", "value", "tally"]]
-    merged = trials.drop(columns=["value", "tally", "scored"], errors="ignore").merge(
-        scores.assign(scored=True), on="trial_id", how="left"
-    )
-    finished = merged["status"] == "ok"
-    kind = [merged["corpus"], merged["merge_label"]]
-    # Where no finished trial has a value, the metric does not apply, to failures either.
-    applies = merged["value"].notna().groupby(kind).transform("any") | ~finished.groupby(
-        kind
-    ).transform("any")
-    merged.loc[merged["status"].isin(FAILURES) & applies, "value"] = results.metrics["worst"][
-        metric
-    ]
-    return merged.assign(scored=merged["scored"].notna() | ~finished)
-
-
-def _board(results: Results, trials: pd.DataFrame) -> Board:
+def board_of(results: Results, trials: pd.DataFrame) -> Board:
+    """For some `trials` of one task. Its `values` are empty if the metric is undefined there."""
     metric = results.metric_for(trials)
     methods, shared, notes = _contenders(trials)
     ranked = trials["method"].isin(methods)
@@ -97,7 +97,58 @@ def _board(results: Results, trials: pd.DataFrame) -> Board:
     scored = scored[scored["problem_id"].isin(values.index)]
     problems = scored.drop_duplicates("problem_id").set_index("problem_id").loc[values.index]
     best, worst = results.metrics.loc[metric, ["best", "worst"]]
+    notes += _odd_scores(scored, metric, worst)
     return Board(metric, best, worst, values, problems, scored, trials[~ranked], tuple(notes))
+
+
+def with_scores(results: Results, trials: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """`trials` with `value`, `tally`, `scored` and `undefined`.
+
+    Wherever the metric applies, a failure and an undefined score have its worst value.
+    """
+    scores = results.scores.loc[results.scores["metric"] == metric, ["trial_id", "value", "tally"]]
+    merged = trials.drop(columns=["value", "tally", "scored"], errors="ignore").merge(
+        scores.assign(scored=True), on="trial_id", how="left"
+    )
+    applies = merged["problem_id"].isin(_where_it_applies(results, scores))
+    undefined = merged["scored"].notna() & merged["value"].isna() & applies
+    counts_as_worst = undefined | (merged["status"].isin(FAILURES) & applies)
+    return merged.assign(
+        value=merged["value"].mask(counts_as_worst, results.metrics["worst"][metric]),
+        scored=merged["scored"].notna() | (merged["status"] != "ok"),
+        undefined=undefined,
+    )
+
+
+def _where_it_applies(results: Results, scores: pd.DataFrame) -> pd.Series:
+    """The problems on which some method has a value, whether or not that method is being ranked.
+
+    One that no method finished goes the way of the others of its corpus and merge.
+    """
+    trials = results.trials[["trial_id", "problem_id", "corpus", "merge_label"]]
+    facts = trials.assign(
+        scored=trials["trial_id"].isin(scores["trial_id"]),
+        defined=trials["trial_id"].isin(scores.loc[scores["value"].notna(), "trial_id"]),
+    )
+    own, alike = (
+        facts.groupby(key)[["scored", "defined"]].transform("any")
+        for key in (["problem_id"], ["corpus", "merge_label"])
+    )
+    presumed = ~own["scored"] & (alike["defined"] | ~alike["scored"])
+    return trials.loc[own["defined"] | presumed, "problem_id"]
+
+
+def _odd_scores(scored: pd.DataFrame, metric: str, worst: float) -> Iterator[str]:
+    for method, count in scored[scored["undefined"]].groupby("method").size().items():
+        yield (
+            f"'{metric}' is undefined for {method} on {count} problems where another method has"
+            f" a score. Those count as {worst:g}, the worst score."
+        )
+    for method, count in scored[np.isinf(scored["value"])].groupby("method").size().items():
+        yield (
+            f"'{metric}' is infinite for {method} on {count} problems, so its mean is infinite"
+            " and has no interval or test."
+        )
 
 
 def _contenders(trials: pd.DataFrame) -> tuple[pd.Index, pd.Index, list[str]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.boards import Board, boards
+from sudmad_bench.analysis.boards import Board, board_of
 from sudmad_bench.analysis.results import TASK, Results
 from sudmad_bench.errors import InputError
 from sudmad_bench.store.records import FAILURES
@@ -17,11 +17,13 @@ def compare(results: Results, a: str, b: str, by: Sequence[str] = ()) -> pd.Data
     a, b, by = results.method_label(a), results.method_label(b), list(dict.fromkeys(by))
     if a == b:
         raise InputError(f"Both names mean {a}. Give two different methods.")
-    both = results.only([a, b])
-    attempted = replace(both, trials=both.trials[both.trials["status"] != "skipped"])
-    shared = [
-        board for board in boards(attempted, by) if len(board.values) and board.unranked.empty
-    ]
+    attempted = replace(results, trials=results.trials[results.trials["status"] != "skipped"])
+    found = (
+        board_of(results, both)
+        for trials in attempted.tasks(by)
+        if len(both := trials[trials["method"].isin([a, b])])
+    )
+    shared = [board for board in found if len(board.values) and board.unranked.empty]
     rows = [
         board.problems.iloc[0][by].to_dict()
         | paired(board, a, b)
@@ -39,15 +41,15 @@ def compare(results: Results, a: str, b: str, by: Sequence[str] = ()) -> pd.Data
 
 def paired(board: Board, a: str, b: str) -> dict[str, Any]:
     """Wins and losses are `a`'s."""
-    differences = (board.values[a] - board.values[b]).round(12)
+    differences = (board.values[a] - board.values[b]).round(12).fillna(0)  # Both infinite.
     found = board.difference(a, b)
     failed = board.trials.loc[board.trials["status"].isin(FAILURES), "method"]
     return {
         "a": a,
         "b": b,
         "metric": board.metric,
-        "mean_a": board.values[a].mean(),
-        "mean_b": board.values[b].mean(),
+        "mean_a": board.means[a],
+        "mean_b": board.means[b],
         "difference": found.mean,
         "ci_low": found.low,
         "ci_high": found.high,

@@ -41,11 +41,13 @@ _COLUMNS = {
 }
 
 
-def leaderboard(results: Results, references: References, by: Sequence[str] = ()) -> pd.DataFrame:
+def leaderboard(
+    results: Results, references: References, by: Sequence[str] = (), methods: Sequence[str] = ()
+) -> pd.DataFrame:
     """A row for each method on each board, best first. `attrs["notes"]` says what was left out."""
     by = list(dict.fromkeys(by))
     rows, notes = [], list(results.notes)
-    for board in boards(results, by):
+    for board in boards(results, by, methods):
         notes += board.notes
         rows += _ranked_rows(results, references, board, by) if len(board.values) else []
         for _, trials in board.unranked.groupby("method"):
@@ -60,7 +62,8 @@ def _ranked_rows(
 ) -> list[dict[str, Any]]:
     # Rounded, so that the order of a sum does not break a tie.
     merit = board.direction * board.values
-    ranks = merit.mean().round(12).rank(ascending=False, method="min").sort_values(kind="stable")
+    means = (board.direction * board.means).round(12)
+    ranks = means.rank(ascending=False, method="min").sort_values(kind="stable")
     mean_ranks = merit.round(12).rank(axis="columns", ascending=False).mean()
     groups = board.problems["group"].to_numpy()
     leader, *others = ranks.index
@@ -86,13 +89,17 @@ def _ranked_rows(
                 "one_author": one_author,
                 "mean_rank": mean_ranks[method],
                 "p_holm": p_value,
-                "tied_with_best": not p_value < ALPHA,
+                "tied_with_best": not p_value < ALPHA and _in_reach(means[method], means[leader]),
                 "seconds": trials["seconds"].dropna().median() if trials["seconds"].any() else None,
                 "problems": len(board.values),
                 "groups": len(set(groups)),
             }
         )
     return rows
+
+
+def _in_reach(merit: float, best: float) -> bool:
+    return merit > -math.inf and (best < math.inf or merit == best)
 
 
 def _described(trials: pd.DataFrame, board: Board, by: Sequence[str]) -> dict[str, Any]:

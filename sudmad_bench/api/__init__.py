@@ -10,7 +10,7 @@ import pandas as pd
 
 from sudmad_bench.analysis import comparison, ranking
 from sudmad_bench.analysis.references import References
-from sudmad_bench.analysis.results import load_results
+from sudmad_bench.analysis.results import Results, load_results
 from sudmad_bench.execution import rescoring
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
@@ -23,7 +23,7 @@ from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.summaries import changes_in, problems_in
 from sudmad_bench.report.common.escaping import for_terminal
 from sudmad_bench.store import frames
-from sudmad_bench.store.connection import Location
+from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.user_sql import query_frame
 
@@ -62,17 +62,18 @@ def leaderboard(
     db: Location = None,
     *,
     experiment: str | None = None,
-    metric: str | None = None,
+    metric: str | Sequence[str] | None = None,
     by: str | Sequence[str] = (),
     methods: str | Sequence[str] = (),
     plugins: Files = (),
 ) -> pd.DataFrame:
     """Rank methods on the problems that they share. `attrs["notes"]` says what was left out."""
     with open_database(db) as database:
-        results = load_results(database, experiment, metric)
         references = References(database, Registry.discover(plugins))
-        chosen = results.only(_listed(methods)) if methods else results
-        return ranking.leaderboard(chosen, references, _listed(by))
+        return _stacked(
+            ranking.leaderboard(results, references, _listed(by), _listed(methods))
+            for results in _by_metric(database, experiment, metric)
+        )
 
 
 def leaderboard_of_run(plan: Plan, summary: Summary, db: Location) -> pd.DataFrame:
@@ -88,12 +89,15 @@ def compare(
     db: Location = None,
     *,
     experiment: str | None = None,
-    metric: str | None = None,
+    metric: str | Sequence[str] | None = None,
     by: str | Sequence[str] = (),
 ) -> pd.DataFrame:
     """The paired difference `a` minus `b`, with its 95% interval and p-value."""
     with open_database(db) as database:
-        return comparison.compare(load_results(database, experiment, metric), a, b, _listed(by))
+        return _stacked(
+            comparison.compare(results, a, b, _listed(by))
+            for results in _by_metric(database, experiment, metric)
+        )
 
 
 def problem(problem_id: int, db: Location = None, *, corpus: str | Path | None = None) -> Problem:
@@ -119,6 +123,23 @@ def rescore(
     summary = rescoring.rescore([metric], registry, db, experiment, RunOptions())
     _warn(summary)
     return summary.computed
+
+
+def _by_metric(
+    database: Database, experiment: str | None, metric: str | Sequence[str] | None
+) -> Iterable[Results]:
+    """The results under each metric once, however it is spelt."""
+    names = _listed(metric) if metric else [None]
+    loaded = (load_results(database, experiment, name) for name in names)
+    return {results.asked_metric: results for results in loaded}.values()
+
+
+def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    each = list(tables)
+    whole = pd.concat(each, ignore_index=True)
+    notes = dict.fromkeys(note for table in each for note in table.attrs["notes"])
+    whole.attrs = each[0].attrs | {"notes": list(notes)}
+    return whole
 
 
 def _listed(names: str | Sequence[str]) -> Sequence[str]:

@@ -9,10 +9,13 @@ from sudmad_bench.cli.options import (
     ExperimentOption,
     Format,
     FormatOption,
-    MetricOption,
     PluginOption,
 )
 
+MetricsOption = Annotated[
+    list[str] | None,
+    typer.Option("--metric", metavar="NAME", help="Default: one that suits the task. Repeatable."),
+]
 ByOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -25,7 +28,7 @@ ByOption = Annotated[
 
 def leaderboard(
     experiment: ExperimentOption = None,
-    metric: MetricOption = None,
+    metric: MetricsOption = None,
     by: ByOption = None,
     methods: Annotated[
         list[str] | None,
@@ -54,7 +57,7 @@ def compare(
     a: Annotated[str, typer.Argument(help="A method, as the leaderboard names it.")],
     b: Annotated[str, typer.Argument(help="The method to subtract.")],
     experiment: ExperimentOption = None,
-    metric: MetricOption = None,
+    metric: MetricsOption = None,
     by: ByOption = None,
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,

@@ -116,7 +116,7 @@ def apply_metric(metric: Metric, truth: Truth, predicted: Labels) -> Score:
             value = None if tally is None else metric.from_tally(tally)
         else:
             value = metric.score(truth, predicted)
-    return Score(float(value) if value is not None and math.isfinite(value) else None, tally)
+    return Score(None if value is None or math.isnan(value) else float(value), tally)
 
 
 def _checked_labels(given: Any, size: int) -> Labels:

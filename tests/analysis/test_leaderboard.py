@@ -1,9 +1,13 @@
 """Leaderboards over trials whose scores are chosen here, so that they can be checked on paper."""
 
+import json
+import math
+
 import pytest
 from scipy import stats
 
 import sudmad_bench as sb
+from report.stored import PROVENANCE
 from sudmad_bench.plugin.contract import Score
 from sudmad_bench.store import writing
 from sudmad_bench.store.experiments import choose_metrics
@@ -39,12 +43,13 @@ def store(db, scores, *, unit="sentences", corpus="c", repeats=1, params="{}"):
             if isinstance(value, str):
                 outcome = TrialOutcome(value, error="Because.")
             elif value is not None:
-                found = {"purity": value, "matching-accuracy": value / 2, "window-diff": 1 - value}
+                half = 0 if math.isinf(value) else value / 2
+                found = {"purity": value, "matching-accuracy": half, "window-diff": 1 - value}
                 outcome = TrialOutcome(
                     "ok",
                     1.0,
                     runs=[(0, 5, 0), (5, 10, 1)],
-                    scores={k: Score(v) for k, v in found.items()},
+                    scores={k: Score(None if math.isnan(v) else v) for k, v in found.items()},
                 )
             else:
                 continue
@@ -52,7 +57,7 @@ def store(db, scores, *, unit="sentences", corpus="c", repeats=1, params="{}"):
                 TrialRecord(key + label, key + label, 0, problem, TRUTH, method, outcome)
             )
     with open_database(db, create=True) as database:
-        record = RunRecord("run", "e", now(), "{}", "{}")
+        record = RunRecord("run", "e", now(), "{}", json.dumps(PROVENANCE))
         run = database.write(lambda connection: writing.save_run(connection, record, METRICS))
         database.write(lambda connection: choose_metrics(connection, "e", run.metric_ids.values()))
         database.write(lambda connection: writing.save_trials(connection, run, records))
@@ -180,3 +185,49 @@ def test_any_board_can_be_printed(file, capsys, form, values):
     store(file, {"lonely": values})
     print_leaderboard(sb.leaderboard(file, by=["corpus", "n_authors"]), form)
     assert "lonely" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("scores", "ranks", "tied"),
+    [
+        ({"a": [math.inf, 0.1, 0.2], "b": [0.9, 0.8, 0.7]}, [1, 2], [True, False]),
+        ({"a": [0.3, 0.1, 0.2], "b": [math.inf, -math.inf, 0.7]}, [1, 2], [True, False]),
+        ({"a": [-math.inf, 0.1, 0.2], "b": [-math.inf] * 3}, [1, 1], [False, False]),
+    ],
+)
+def test_infinite_means_of_either_sign(file, command, scores, ranks, tied):
+    store(file, scores)
+    for metric in ("purity", "window-diff"):
+        board = sb.leaderboard(file, metric=metric)
+        assert board[["method", "rank", "tied_with_best"]].T.to_numpy().tolist() == [
+            ["a", "b"],
+            ranks,
+            tied,
+        ]
+    for arguments in (["leaderboard"], ["compare", "a", "b"], ["report"]):
+        done = command(*arguments, "--db", file)
+        assert done.status == 0 and "nan" not in done.out
+
+
+def test_a_problem_is_left_out_only_where_every_score_is_undefined(file):
+    nan = math.nan
+    store(file, {"a": [0.9, nan, nan, "failed"], "b": [0.9, 0.6, nan, "failed"]})
+    board = sb.leaderboard(file)
+    assert means(board) == {"b": 0.5, "a": 0.3}
+    assert "undefined on 1 problems, which are left out" in board.attrs["notes"][0]
+
+
+def test_several_metrics_give_a_board_each(file, command):
+    store(file, {"a": [0.9, 0.7], "b": [0.8, 0.6]})
+    names = ["window-diff", "purity", "PURITY"]
+    board = sb.leaderboard(file, metric=names)
+    assert board.metric.tolist() == ["window-diff"] * 2 + ["purity"] * 2
+    assert board["mean"].tolist() == pytest.approx([0.2, 0.3, 0.8, 0.7])
+    assert sb.compare("a", "b", file, metric=names).difference.tolist() == pytest.approx(
+        [-0.1, 0.1]
+    )
+    flags = ["--metric", "window-diff", "--metric", "purity", "--db", file]
+    for arguments in (["leaderboard"], ["compare", "a", "b"]):
+        out = command(*arguments, *flags).out
+        assert out.index("window-diff") < out.index("0.3000") < out.index("purity")

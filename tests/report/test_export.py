@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 import resource
 import tracemalloc
 
@@ -108,7 +109,7 @@ def test_aggregates_are_numbers_and_repeated_names_are_kept(db, tmp_path):
 def test_values_that_no_format_has(small, tmp_path):
     out = tmp_path / "out.parquet"
     export_query(out, small, "SELECT 1 AS a, x'00ff' AS b, 9e999 AS c UNION ALL SELECT 'z', 2, 1.5")
-    assert read(out) == [{"a": "1", "b": "00ff", "c": None}, {"a": "z", "b": "2", "c": 1.5}]
+    assert read(out) == [{"a": "1", "b": "00ff", "c": math.inf}, {"a": "z", "b": "2", "c": 1.5}]
 
 
 def test_rows_are_not_held_in_memory(small, tmp_path):

@@ -21,8 +21,8 @@ _MAX_TICKS = 10
 
 
 def score_against_time(rows: pd.DataFrame, metric: str) -> Markup | None:
-    """`rows` are the leaderboard's. None unless two methods have a time."""
-    timed = rows[rows["seconds"].notna()]
+    """`rows` are the leaderboard's. None unless two methods have a time and a finite mean."""
+    timed = rows[rows["seconds"].notna() & rows["mean"].map(math.isfinite)]
     if len(timed) < 2:
         return None
     labels = list(map(wording.legend_entry, timed["method"], timed["reconstruction"]))

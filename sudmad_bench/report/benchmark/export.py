@@ -69,7 +69,7 @@ def _portable(value: Any) -> Any:
     if isinstance(value, Decimal):
         value = int(value) if value.as_tuple().exponent == 0 else float(value)
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
+        return None if math.isnan(value) else value
     if isinstance(value, bytes):
         return value.hex()
     return value if isinstance(value, int) and abs(value) < 2**63 else str(value)

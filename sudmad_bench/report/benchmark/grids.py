@@ -1,5 +1,6 @@
 """The two shaded tables: each method on each corpus, and each method against each other."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -66,10 +67,11 @@ def heat_map(task: Results, board: Board, methods: Sequence[str]) -> HeatMap:
     sizes = trials.groupby(facet).size().sort_values(ascending=False, kind="stable")
     largest = replace(task, trials=trials[trials[facet].isin(sizes.index[:MAX_COLUMNS])])
     parts = [part for part in boards(largest, [facet]) if len(part.values)]
-    means = [part.values.mean() for part in parts]
+    means = [part.means for part in parts]
     merits = [(board.direction * mean).round(12) for mean in means]
     shown = pd.Series([v for merit in merits for name, v in merit.items() if name in methods])
-    low, span = shown.min(), (shown.max() - shown.min()) or 1
+    finite = shown[shown.abs() < math.inf]
+    low, span = (finite.min(), (finite.max() - finite.min()) or 1) if len(finite) else (0, 1)
     columns = [
         Column(
             part.problems[facet].iloc[0],
@@ -77,7 +79,7 @@ def heat_map(task: Results, board: Board, methods: Sequence[str]) -> HeatMap:
             {
                 name: GridCell(
                     mean[name],
-                    look(0).tint(0.03 + _DARKEST * (merit[name] - low) / span),
+                    look(0).tint(0.03 + _DARKEST * min(max((merit[name] - low) / span, 0), 1)),
                     merit[name] == merit.max(),
                 )
                 for name in mean.index.intersection(methods)

@@ -30,7 +30,9 @@ class Scale:
     ticks: Sequence[float]
 
     def percent(self, value: float) -> str:
-        return f"{100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]):.2f}%"
+        """An infinite value stands at the end of the axis."""
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return f"{100 * np.clip(share, 0, 1):.2f}%"
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ def _title(trial: pd.Series) -> str:
 
 def _scale(rows: pd.DataFrame) -> Scale:
     values = rows[["mean", "ci_low", "ci_high", "one_author"]].to_numpy(dtype=float)
-    low, high = np.nanmin(values), np.nanmax(values)
+    values = values[np.isfinite(values)]
+    low, high = (values.min(), values.max()) if len(values) else (0, 1)
     if high - low < 1e-6:
         low, high = min(low, 0), max(high, 1)
     ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)

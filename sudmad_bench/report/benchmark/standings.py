@@ -1,5 +1,6 @@
 """Leaderboards and comparisons, laid out for people to read."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,7 +30,7 @@ def print_leaderboard(board: pd.DataFrame, form: str) -> None:
 def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """The title and compact table of each task in a leaderboard."""
     by = board.attrs["by"]
-    for _, rows in board.groupby([*by, *TASK], sort=False, dropna=False):
+    for _, rows in board.groupby(["metric", *by, *TASK], sort=False, dropna=False):
         first = rows.iloc[0]
         marks = rows["tied_with_best"].fillna(False).map({True: "*", False: " "})
         table = pd.DataFrame(
@@ -73,7 +74,9 @@ def print_comparison(comparison: pd.DataFrame, form: str) -> None:
 
 
 def _in_words(row: pd.Series, by: list[str]) -> str:
-    if pd.isna(row["p_value"]):
+    if not math.isfinite(row["difference"]):
+        test = "an infinite mean has no interval or test"
+    elif pd.isna(row["p_value"]):
         test = "one text is too little for an interval or a test"
     else:
         verdict = "significant" if row["p_value"] < ALPHA else "not significant"
@@ -86,7 +89,8 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     for side in "ab":
         failed = f"  ({row[f'failed_{side}']} failed)" if row[f"failed_{side}"] else ""
         lines.append(f"  {row[side]:{width}}   {row[f'mean_{side}']:.4f}{failed}")
-    lines.append(f"  {'difference':{width}}  {row['difference']:+.4f}  ({test})")
+    difference = "unknown" if pd.isna(row["difference"]) else f"{row['difference']:+.4f}"
+    lines.append(f"  {'difference':{width}}  {difference}  ({test})")
     lines.append(f"  {row['a']} wins {row['wins']}, ties {row['ties']} and loses {row['losses']}.")
     return "\n".join(lines)
 

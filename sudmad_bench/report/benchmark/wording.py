@@ -8,7 +8,9 @@ from sudmad_bench.report.common.escaping import for_terminal
 
 
 def number(value: float | None, places: int = 3) -> str:
-    return "–" if value is None or pd.isna(value) else f"{value:z.{places}f}".replace("-", "−")
+    if value is None or pd.isna(value):
+        return "–"
+    return f"{value:z.{places}f}".replace("-", "−").replace("inf", "∞")
 
 
 def seconds(value: float | None) -> str:

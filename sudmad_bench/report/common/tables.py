@@ -64,7 +64,7 @@ def to_csv(frame: pd.DataFrame) -> str:
 
 def json_objects(columns: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     names, encoder = list(map(str, columns)), json.JSONEncoder(ensure_ascii=False, default=str)
-    return (encoder.encode(dict(zip(names, row, strict=True))) for row in rows)
+    return (encoder.encode(dict(zip(names, map(_for_json, row), strict=True))) for row in rows)
 
 
 def to_json(frame: pd.DataFrame) -> str:
@@ -136,7 +136,14 @@ def _numeric(frame: pd.DataFrame) -> list[bool]:
     return [dtype.kind in "iuf" for dtype in frame.dtypes]
 
 
+def _for_json(value: Any) -> Any:
+    """JSON has no infinite number. Python's `float` and JavaScript's `Number` read this text."""
+    if isinstance(value, dict):
+        return {key: _for_json(inner) for key, inner in value.items()}
+    return json.dumps(value) if isinstance(value, float) and math.isinf(value) else value
+
+
 def _plain(value: Any) -> Any:
-    if value is pd.NA or value is pd.NaT or (isinstance(value, float) and not math.isfinite(value)):
+    if value is pd.NA or value is pd.NaT or (isinstance(value, float) and math.isnan(value)):
         return None
     return value.item() if hasattr(value, "item") and getattr(value, "ndim", 1) == 0 else value
