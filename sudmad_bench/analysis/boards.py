@@ -1,86 +1,29 @@
 """The rule for which methods are compared, on which problems, with what score for a failure."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.question import USUAL, Questions
 from sudmad_bench.analysis.results import Results
-from sudmad_bench.analysis.statistics import Estimate, estimate
 from sudmad_bench.errors import InputError
 from sudmad_bench.store.records import FAILURES
 
 
-@dataclass(frozen=True)
-class Board:
-    """One task's methods on the problems that they share.
-
-    `values` has a row a problem and a column a ranked method, with no gaps. `problems` describes
-    those rows. `trials` are the trials behind it, and `unranked` those of the methods left out.
-    """
-
-    metric: str
-    best: float
-    worst: float
-    values: pd.DataFrame
-    problems: pd.DataFrame
-    trials: pd.DataFrame
-    unranked: pd.DataFrame
-    notes: tuple[str, ...]
-
-    @property
-    def direction(self) -> int:
-        """1 if higher is better, -1 if lower is."""
-        return 1 if self.best >= self.worst else -1
-
-    @cached_property
-    def means(self) -> pd.Series:
-        return self.values.apply(self._mean)
-
-    def _mean(self, values: pd.Series) -> float:
-        """Infinitely bad on one problem and infinitely good on another is infinitely bad."""
-        bad = -self.direction * np.inf
-        return bad if (values == bad).any() else float(values.mean())
-
-    def mean_of(self, method: str, problem_ids: pd.Index | None = None) -> Estimate:
-        """On all the board's problems, or some. The interval stays in the metric's range."""
-        rows = self.values.index if problem_ids is None else problem_ids
-        values = self.values.loc[rows, method]
-        if np.isinf(values).any():
-            return Estimate(self._mean(values))
-        return self.in_range(estimate(values, self.problems.loc[rows, "group"]))
-
-    def difference(self, a: str, b: str) -> Estimate:
-        """`a` minus `b`, problem by problem."""
-        if np.isinf(self.means[[a, b]]).any():
-            return Estimate(float(self.means[a]) - float(self.means[b]))
-        differences = (self.values[a] - self.values[b]).round(12)
-        one_text = len(self.problems[["group", "text_digest"]].drop_duplicates()) == 1
-        if one_text and differences.nunique() == 1:
-            # Repeating one result is no more evidence than having it once.
-            differences = differences.iloc[:1]
-        return estimate(differences, self.problems.loc[differences.index, "group"])
-
-    def in_range(self, found: Estimate) -> Estimate:
-        least, most = sorted([self.best, self.worst])
-        finite = self.values[np.isfinite(self.values)]
-        if finite.min(axis=None) < least or finite.max(axis=None) > most:
-            return found  # The metric's declared range is wrong.
-        low, high = np.clip([found.low, found.high], least, most).tolist()
-        return replace(found, low=low, high=high)
-
-
 def boards(
-    results: Results, by: Sequence[str] = (), methods: Collection[str] = ()
+    results: Results,
+    by: Sequence[str] = (),
+    methods: Collection[str] = (),
+    questions: Questions = USUAL,
 ) -> Iterator[Board]:
     """A board for each task, of `methods` or of all."""
     for trials in (results.only(methods) if methods else results).tasks(by):
-        yield board_of(results, trials)
+        yield board_of(results, trials, questions)
 
 
-def board_of(results: Results, trials: pd.DataFrame) -> Board:
+def board_of(results: Results, trials: pd.DataFrame, questions: Questions = USUAL) -> Board:
     """For some `trials` of one task. Its `values` are empty if the metric is undefined there."""
     metric = results.metric_for(trials)
     methods, shared, notes = _contenders(trials)
@@ -98,7 +41,9 @@ def board_of(results: Results, trials: pd.DataFrame) -> Board:
     problems = scored.drop_duplicates("problem_id").set_index("problem_id").loc[values.index]
     best, worst = results.metrics.loc[metric, ["best", "worst"]]
     notes += _odd_scores(scored, metric, worst)
-    return Board(metric, best, worst, values, problems, scored, trials[~ranked], tuple(notes))
+    return Board(
+        metric, best, worst, values, problems, scored, trials[~ranked], tuple(notes), questions
+    )
 
 
 def with_scores(results: Results, trials: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -110,7 +55,9 @@ def with_scores(results: Results, trials: pd.DataFrame, metric: str) -> pd.DataF
     merged = trials.drop(columns=["value", "tally", "scored"], errors="ignore").merge(
         scores.assign(scored=True), on="trial_id", how="left"
     )
-    applies = merged["problem_id"].isin(_where_it_applies(results, scores))
+    applies = merged["value"].notna()
+    if not applies.all():
+        applies = merged["problem_id"].isin(_where_it_applies(results, scores))
     undefined = merged["scored"].notna() & merged["value"].isna() & applies
     counts_as_worst = undefined | (merged["status"].isin(FAILURES) & applies)
     return merged.assign(

@@ -1,15 +1,16 @@
 """The leaderboard."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.boards import Board, boards, with_scores
+from sudmad_bench.analysis import verdicts
+from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.boards import boards, with_scores
+from sudmad_bench.analysis.question import USUAL, Questions
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import TASK, Results
-from sudmad_bench.analysis.statistics import ALPHA, holm
 from sudmad_bench.store.records import FAILURES
 from sudmad_bench.support.resources import defaults
 
@@ -38,16 +39,23 @@ _COLUMNS = {
     "unit": "str",
     "count_given": "bool",
     "changes_only": "bool",
+    "beaten_by": "object",
+    "question": "object",
+    "verdict": "object",
 }
 
 
 def leaderboard(
-    results: Results, references: References, by: Sequence[str] = (), methods: Sequence[str] = ()
+    results: Results,
+    references: References,
+    by: Sequence[str] = (),
+    methods: Sequence[str] = (),
+    questions: Questions = USUAL,
 ) -> pd.DataFrame:
     """A row for each method on each board, best first. `attrs["notes"]` says what was left out."""
     by = list(dict.fromkeys(by))
     rows, notes = [], list(results.notes)
-    for board in boards(results, by, methods):
+    for board in boards(results, by, methods, questions):
         notes += board.notes
         rows += _ranked_rows(results, references, board, by) if len(board.values) else []
         for _, trials in board.unranked.groupby("method"):
@@ -60,25 +68,24 @@ def leaderboard(
 def _ranked_rows(
     results: Results, references: References, board: Board, by: Sequence[str]
 ) -> list[dict[str, Any]]:
-    # Rounded, so that the order of a sum does not break a tie.
-    merit = board.direction * board.values
-    means = (board.direction * board.means).round(12)
-    ranks = means.rank(ascending=False, method="min").sort_values(kind="stable")
-    mean_ranks = merit.round(12).rank(axis="columns", ascending=False).mean()
-    groups = board.problems["group"].to_numpy()
-    leader, *others = ranks.index
-    tests = [board.difference(leader, other).p_value for other in others]
-    p_values = dict(zip(others, holm(tests), strict=True))
+    merit = (board.direction * board.values).round(12)
+    mean_ranks = merit.rank(axis="columns", ascending=False).mean()
     beside = with_scores(results, board.trials, defaults()["shown_beside"])
-    one_author = references.one_author(board)
     trials_of = dict(iter(board.trials.groupby("method")))
     beside_of = beside.groupby("method")["value"].agg(lambda values: values.mean(skipna=False))
+    of_all = {
+        "one_author": references.one_author(board),
+        "problems": len(board.values),
+        "groups": board.problems["group"].nunique(),
+        "question": str(board.evidence.question),
+        "verdict": verdicts.of_board(board),
+    }
     rows = []
-    for method, rank in ranks.items():
+    for place, (method, rank) in enumerate(board.ranks.items()):
         trials, found = trials_of[method], board.mean_of(method)
-        p_value = p_values.get(method, math.nan)
         rows.append(
             _described(trials, board, by)
+            | of_all
             | {
                 "rank": int(rank),
                 "mean": found.mean,
@@ -86,20 +93,14 @@ def _ranked_rows(
                 "ci_high": found.high,
                 "pooled": references.pooled(board.metric, trials["tally"]),
                 BESIDE: beside_of[method],
-                "one_author": one_author,
                 "mean_rank": mean_ranks[method],
-                "p_holm": p_value,
-                "tied_with_best": not p_value < ALPHA and _in_reach(means[method], means[leader]),
+                "p_holm": board.p_holm.loc[board.ranks.index[:place], method].min(),
+                "tied_with_best": board.could_be_best[method],
+                "beaten_by": board.beaten_by(method),
                 "seconds": trials["seconds"].dropna().median() if trials["seconds"].any() else None,
-                "problems": len(board.values),
-                "groups": len(set(groups)),
             }
         )
     return rows
-
-
-def _in_reach(merit: float, best: float) -> bool:
-    return merit > -math.inf and (best < math.inf or merit == best)
 
 
 def _described(trials: pd.DataFrame, board: Board, by: Sequence[str]) -> dict[str, Any]:

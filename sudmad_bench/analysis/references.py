@@ -2,12 +2,14 @@
 
 import json
 import math
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
-from sudmad_bench.analysis.boards import Board
+from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.statistics import Estimate, Numbers
 from sudmad_bench.components import Metric, PooledMetric
 from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.contract import apply_metric
@@ -49,11 +51,26 @@ class References:
 
     def pooled(self, name: str, tallies: pd.Series) -> float:
         """The metric over the summed counts of all problems. Undefined if any trial failed."""
+        return float(self._from_counts(name, tallies, lambda counts: [counts.sum(axis=0)])[0])
+
+    def pooled_estimate(self, board: Board, method: str) -> Estimate[float]:
+        """With an interval, from how much the score moves without each problem."""
+        tallies = board.trials[board.trials["method"] == method].set_index("problem_id")["tally"]
+        value = self.pooled(board.metric, tallies)
+        without = self._from_counts(board.metric, tallies, lambda c: c.sum(axis=0) - c)
+        if not np.isfinite(without).all():
+            return Estimate(value, math.nan, math.nan, math.nan)
+        shares = value + (len(without) - 1) * (without.mean() - without)
+        return board.in_range(board.estimate(pd.Series(shares, tallies.index)))
+
+    def _from_counts(
+        self, name: str, tallies: pd.Series, sums: Callable[[np.ndarray], Iterable[np.ndarray]]
+    ) -> Numbers:
         metric = self._metric(name) if tallies.notna().all() else None
         if not isinstance(metric, PooledMetric):
-            return math.nan
-        value = metric.from_tally(np.sum([json.loads(tally) for tally in tallies], axis=0).tolist())
-        return math.nan if value is None else value
+            return np.array([math.nan])
+        counts = np.array([json.loads(tally) for tally in tallies])
+        return np.array([metric.from_tally(one.tolist()) for one in sums(counts)], np.float64)
 
     def _find_metric(self, label: str) -> Metric | None:
         try:

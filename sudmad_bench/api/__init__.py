@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis import comparison, ranking
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
 from sudmad_bench.execution import rescoring
@@ -66,21 +67,30 @@ def leaderboard(
     by: str | Sequence[str] = (),
     methods: str | Sequence[str] = (),
     plugins: Files = (),
+    question: str = "new-authors",
 ) -> pd.DataFrame:
-    """Rank methods on the problems that they share. `attrs["notes"]` says what was left out."""
+    """Rank methods on the problems that they share. `attrs["notes"]` says what was left out.
+
+    Intervals and tests are about "new-authors" or "these-texts"; `verdict` gives the answer.
+    """
+    questions = [Question.named(question)]
     with open_database(db) as database:
         references = References(database, Registry.discover(plugins))
         return _stacked(
-            ranking.leaderboard(results, references, _listed(by), _listed(methods))
+            ranking.leaderboard(results, references, _listed(by), _listed(methods), questions)
             for results in _by_metric(database, experiment, metric)
         )
 
 
-def leaderboard_of_run(plan: Plan, summary: Summary, db: Location) -> pd.DataFrame:
+def leaderboard_of_run(
+    plan: Plan, summary: Summary, db: Location, question: Question
+) -> pd.DataFrame:
     """The leaderboard on one run's problems, whatever else its experiment holds."""
     with open_database(db) as database:
         results = load_results(database, plan.name).around(summary.trial_ids.values())
-        return ranking.leaderboard(results, References(database, plan.registry))
+        return ranking.leaderboard(
+            results, References(database, plan.registry), questions=[question]
+        )
 
 
 def compare(
@@ -91,11 +101,13 @@ def compare(
     experiment: str | None = None,
     metric: str | Sequence[str] | None = None,
     by: str | Sequence[str] = (),
+    question: str = "new-authors",
 ) -> pd.DataFrame:
-    """The paired difference `a` minus `b`, with its 95% interval and p-value."""
+    """The paired difference `a` minus `b`, with its 95% interval, p-value and verdict."""
+    questions = [Question.named(question)]
     with open_database(db) as database:
         return _stacked(
-            comparison.compare(results, a, b, _listed(by))
+            comparison.compare(results, a, b, _listed(by), questions)
             for results in _by_metric(database, experiment, metric)
         )
 

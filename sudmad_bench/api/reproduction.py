@@ -43,13 +43,16 @@ def run_and_write(
         tell("\n".join(describe_run(name, summary)))
         succeeded &= summary.succeeded
     with open_database(db) as database:
-        suites = {name: SuiteResults(database, plans[name], contents.suite(name)) for name in plans}
+        suites = {
+            name: SuiteResults(database, plans[name], contents.suite(name), request.question)
+            for name in plans
+        }
         measured = [
             (table, [suites[cell.selection.suite].figure(cell) for cell in cells])
             for table, cells in laid_out
         ]
         files = {name: text for table, figures in measured for name, text in _files(table, figures)}
-        files[INDEX] = index_page(contents, suites, measured, request.command())
+        files[INDEX] = index_page(contents, suites, measured, request)
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
@@ -67,8 +70,8 @@ def _check_writable(folder: Path) -> None:
 def _files(table: Table, figures: Sequence[Figure]) -> Iterator[tuple[str, str]]:
     grid = tables.grid(figures)
     heading = (
-        f"{table.title}. {caption(table, figures)} A measured figure has its 95% interval and"
-        " number of problems. (R) marks a reconstruction."
+        f"{table.title}. {caption(table, figures)} n is the number of problems, and (R) marks a"
+        " reconstruction."
     )
     yield f"tables/{table.name}.csv", to_csv(tables.tidy(figures))
     yield f"tables/{table.name}.md", f"{for_markdown(heading)}\n\n{to_markdown(grid)}"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.report.common.escaping import for_terminal
 
 if TYPE_CHECKING:
@@ -48,6 +49,10 @@ ExperimentOption = Annotated[
 ]
 MetricOption = Annotated[
     str | None, typer.Option("--metric", metavar="NAME", help="Default: one that suits the task.")
+]
+QuestionOption = Annotated[
+    Question,
+    typer.Option("--question", case_sensitive=False, help="What intervals and tests are about."),
 ]
 JobsOption = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="Worker processes. Default: one a core.")

@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.cli.options import (
     DatabaseOption,
     ExperimentOption,
     MetricOption,
     PluginOption,
+    QuestionOption,
     load_registry,
     tell,
 )
@@ -29,13 +31,14 @@ def report(
     ] = Path("report.html"),
     experiment: ExperimentOption = None,
     metric: MetricOption = None,
+    question: QuestionOption = Question.NEW_AUTHORS,
     plugin: PluginOption = None,
     db: DatabaseOption = None,
 ) -> None:
     """Write the results as one HTML page that needs no network."""
     from sudmad_bench.report.benchmark.page import write_report
 
-    write_report(output, db, load_registry(plugin), experiment, metric)
+    write_report(output, db, load_registry(plugin), experiment, metric, question)
     tell(f"Wrote {output}.")
 
 

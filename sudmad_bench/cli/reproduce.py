@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.cli.options import (
     DatabaseOption,
     ExperimentOption,
@@ -12,6 +13,7 @@ from sudmad_bench.cli.options import (
     FormatOption,
     JobsOption,
     PluginOption,
+    QuestionOption,
     load_registry,
     tell,
 )
@@ -39,6 +41,7 @@ def reproduce(
     extras: Annotated[
         bool, typer.Option("--all", help="The papers' suites, and those that read your folders.")
     ] = False,
+    question: QuestionOption = Question.NEW_AUTHORS,
     jobs: JobsOption = None,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Compute failed and timed-out trials again.")
@@ -50,7 +53,7 @@ def reproduce(
     from sudmad_bench.execution.options import RunOptions
     from sudmad_bench.report.paper.planning import Scope
 
-    request = Scope(tuple(names or ()), extras, quick)
+    request = Scope(tuple(names or ()), extras, quick, question)
     options = RunOptions(jobs, retry_failed=retry_failed)
     succeeded = run_and_write(request, folder, db, options, tell)
     tell(f"Wrote {folder / INDEX}.")

@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.cli.options import (
     DatabaseOption,
     ExperimentOption,
     Format,
     FormatOption,
     PluginOption,
+    QuestionOption,
 )
 
 MetricsOption = Annotated[
@@ -30,6 +32,7 @@ def leaderboard(
     experiment: ExperimentOption = None,
     metric: MetricsOption = None,
     by: ByOption = None,
+    question: QuestionOption = Question.NEW_AUTHORS,
     methods: Annotated[
         list[str] | None,
         typer.Option("--decomposer", "-d", metavar="SPEC", help="Only this method. Repeatable."),
@@ -49,6 +52,7 @@ def leaderboard(
         by=by or (),
         methods=methods or (),
         plugins=plugin or (),
+        question=question,
     )
     print_leaderboard(board, form)
 
@@ -59,6 +63,7 @@ def compare(
     experiment: ExperimentOption = None,
     metric: MetricsOption = None,
     by: ByOption = None,
+    question: QuestionOption = Question.NEW_AUTHORS,
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -66,7 +71,10 @@ def compare(
     from sudmad_bench import api
     from sudmad_bench.report.benchmark.standings import print_comparison
 
-    print_comparison(api.compare(a, b, db, experiment=experiment, metric=metric, by=by or ()), form)
+    found = api.compare(
+        a, b, db, experiment=experiment, metric=metric, by=by or (), question=question
+    )
+    print_comparison(found, form)
 
 
 def show(

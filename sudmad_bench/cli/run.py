@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.cli.options import (
     CatalogueOption,
     DaskOption,
@@ -13,6 +14,7 @@ from sudmad_bench.cli.options import (
     JobsOption,
     MemoryOption,
     PluginOption,
+    QuestionOption,
     TimeoutOption,
     load_registry,
     tell,
@@ -85,6 +87,7 @@ def run(
         bool, typer.Option("--dry-run", help="Show the plan, and run nothing.")
     ] = False,
     dask: DaskOption = None,
+    question: QuestionOption = Question.NEW_AUTHORS,
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -129,7 +132,7 @@ def run(
     summary = carry_out(plan, db, options)
     tell("\n".join(describe_run(plan.name, summary)))
     try:
-        print_leaderboard(api.leaderboard_of_run(plan, summary, db), form)
+        print_leaderboard(api.leaderboard_of_run(plan, summary, db, question), form)
     except InputError as error:
         # The run itself is over and stored, so this is no bad input.
         tell(f"No leaderboard: {error}")

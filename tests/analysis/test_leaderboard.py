@@ -87,7 +87,7 @@ def test_means_intervals_ranks_and_tests(db):
     assert board.mean_rank.tolist() == pytest.approx([8 / 6, 10 / 6, 3])
     assert board.tied_with_best.tolist() == [True, True, False]
     assert board.p_holm["poor"] == pytest.approx(
-        2 * stats.ttest_rel(by_group["best"], by_group["poor"]).pvalue
+        3 * stats.ttest_rel(by_group["best"], by_group["poor"]).pvalue
     )
     interval = stats.ttest_1samp(by_group["poor"], 0).confidence_interval()
     assert board.loc["poor", ["ci_low", "ci_high"]].tolist() == pytest.approx(interval)
@@ -134,6 +134,17 @@ def test_repeating_one_result_on_one_text_proves_nothing(file):
     store(file, {"a": [0.9] * 10, "b": [0.8] * 10}, repeats=10)
     assert sb.compare("a", "b", file).p_value.isna().item()
     assert sb.leaderboard(file).tied_with_best.all()
+
+
+def test_a_method_beaten_by_the_runner_up_cannot_be_the_best(file, command):
+    second = [0.80, 0.70, 0.75, 0.72]
+    third = [0.70, 0.601, 0.649, 0.62]
+    store(file, {"first": [1.0, 0.5, 1.0, 0.55], "second": second, "third": third})
+    board = sb.leaderboard(file)
+    assert board.tied_with_best.tolist() == [True, True, False]
+    assert board.beaten_by[2] == "second"
+    assert "second beats third" in command("leaderboard", "--db", file).out
+    assert "since second beats it" in sb.compare("first", "third", file).verdict.item()
 
 
 def test_a_metric_must_say_which_way_is_better():

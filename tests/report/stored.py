@@ -122,6 +122,7 @@ def _record(attempt):
         n_authors=n_authors,
         count_given=1,
         changes_only=int(case.changes_only),
+        text_digest=case.truth,
     )
     scores = {}
     if attempt.status == "ok":

@@ -1,6 +1,7 @@
 """The numbers and drawings on the report's page, against answers worked out independently."""
 
 import re
+from itertools import combinations, takewhile
 from statistics import fmean, median
 
 import numpy as np
@@ -67,11 +68,15 @@ def test_the_figures_are_right(db, open_report):
         for a in PURITY.values()
     ]
     bold = page.eval_on_selector_all(".duels td", "all => all.map(c => c.className == 'best')")
-    assert bold == [
-        a is not b and interval((a - b).reshape(4, 3).mean(axis=1))[0] > 0
-        for a in PURITY.values()
-        for b in PURITY.values()
+    means = {name: values.reshape(4, 3).mean(axis=1) for name, values in PURITY.items()}
+    tests = sorted(
+        (stats.ttest_rel(means[a], means[b]).pvalue, a, b) for a, b in combinations(means, 2)
+    )
+    shown = [
+        (a, b)
+        for n, (p, a, b) in takewhile(lambda t: t[1][0] < 0.05 / (3 - t[0]), enumerate(tests))
     ]
+    assert bold == [(a, b) in shown for a in PURITY for b in PURITY]
     assert any(bold)
     ordered = sorted(PURITY["close"], reverse=True)
     shown = page.locator("#task-1-1 .example .kind + b").all_inner_texts()

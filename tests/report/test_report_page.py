@@ -25,7 +25,7 @@ def test_one_trial(database, open_report):
     store(database, [Attempt(Case("A"), "only", [0], seconds=0.0)])
     page = open_report()
     assert page.inner_text(".lead") == "1 trial of 1 method on 1 problem."
-    assert cells(page, ".leaderboard")[0][:4] == ["1*", "only", "1.0000", "–"]
+    assert cells(page, ".leaderboard")[0][:4] == ["1", "only", "1.0000", "–"]
     assert page.locator(".example").count() == 1
 
 

@@ -59,6 +59,16 @@ def test_every_method_that_can_fall_short_has_a_cause():
     assert {method for _, method in LITERATURE.figures} | {CONTENTS.featured} == {*CONTENTS.causes}
 
 
+def test_only_the_german_novels_are_unseen_by_the_featured_method():
+    blocks = (block for suite in CONTENTS.suites for block in load_experiment(suite).blocks())
+    corpora = {corpus for block in blocks for corpus in block.corpus}
+    unseen = {name for name in corpora if not CONTENTS.seen_in_tuning(CONTENTS.featured, [name])}
+    assert unseen == {"novels_de"}
+    known = Registry.discover().classes("decomposer")
+    for entry in CONTENTS.tuning:
+        assert set(entry.decomposers) <= set(known) and set(entry.corpora) <= corpora
+
+
 def test_every_declared_line_and_published_figure_has_trials(layout):
     shown = set()
     for table in CONTENTS.tables:

@@ -1,16 +1,20 @@
 """Whole reproductions of a toy suite, against SQL, scipy and the leaderboard."""
 
 import csv
+import re
 import textwrap
 import xml.etree.ElementTree as ET
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from scipy import stats
 
 import sudmad_bench as sb
 from sudmad_bench.api.reproduction import run_and_write
 from sudmad_bench.execution.options import RunOptions
+from sudmad_bench.report.paper.contents import read_contents
+from sudmad_bench.report.paper.page import preface
 from sudmad_bench.report.paper.planning import Scope
 
 METHODS = """
@@ -53,6 +57,11 @@ repeats = 1
 """
 CONTENTS = """
 featured = "random"
+preface = "All run with our defaults."
+tuning = [
+    { decomposers = ["halves"], corpora = ["toy"] },
+    { decomposers = ["random"], corpora = ["x"] },
+]
 causes = { halves = "It cuts blindly.", random = "It guesses.", moody = "Unlisted." }
 
 [suites.toy]
@@ -75,6 +84,13 @@ suite = "toy"
 columns = [{ merge = "uniform[max_run=30,60]" }]
 rows = [{ method = "halves" }, { method = "random", against_best = true }]
 chart = { kind = "lines", axis = "Longest run" }
+
+[[tables]]
+name = "best"
+title = "Against the best"
+suite = "toy"
+columns = [{ method = "random" }, { label = "Rival", best_baseline = true }]
+rows = [{ merge = "uniform[max_run=30,60]" }]
 
 [[tables]]
 name = "faults"
@@ -148,12 +164,44 @@ def test_a_figure_is_the_t_interval_of_the_stored_scores(runs):
         runs.db,
     )
     table = cells(runs.full, "pairs")
-    for column, values in {
-        "Ann–Bob": stored.loc[stored["authors"] == "Ann,Bob", "value"],
-        "Mean": stored.groupby("authors")["value"].mean(),
-    }.items():
+    pairs = stored.groupby("authors")["value"].mean()
+    for column, question, values in [
+        ("Ann–Bob", "these-texts", stored.loc[stored["authors"] == "Ann,Bob", "value"]),
+        # What each author must be worth, for the pairs to be the means of their two authors.
+        ("Mean", "new-authors", pairs.sum() - 2 * pairs),
+    ]:
         expected = [values.mean(), *stats.ttest_1samp(values, 0).confidence_interval()]
-        assert numbers(table["halves", column]) == pytest.approx(expected, abs=1e-3)
+        cell = table["halves", column]
+        assert numbers(cell) == pytest.approx(np.clip(expected, 0, 100), abs=1e-3)
+        assert cell["question"] == question
+    assert re.search(r"† \\\[.*\\\] n=4 .*† \(.*\) n=12", text(runs.full, "tables/pairs.md"))
+
+
+def test_texts_seen_in_tuning_are_marked_for_the_tuned_method_alone(runs):
+    marks = {row: cell["seen_in_tuning"] for (row, _), cell in cells(runs.full, "pairs").items()}
+    assert marks == {"halves": "True", "random": "False", "one-author": "False"}
+    page = text(runs.full, "index.md")
+    assert "| halves (R) † |" in page and "random †" not in page
+
+
+def test_the_best_baseline_is_the_rival_with_the_best_mean(runs):
+    board = sb.leaderboard(runs.db, by="merge_label", methods=["halves", "one-author"])
+    for length in (30, 60):
+        best = board[board["merge_label"] == f"uniform[max_run={length}]"].iloc[0]
+        cell = cells(runs.full, "best")[str(length), "Rival"]
+        assert cell["method"] == best["method"]
+        assert float(cell["measured"]) == pytest.approx(100 * best["mean"], abs=1e-3)
+
+
+def test_the_preface_is_not_claimed_for_a_users_suite(runs):
+    page = text(runs.full, "index.md")
+    assert "our defaults" not in page and "settings given there: toy." in page
+    assert Scope(("Bible", "pan")).own_suites() == []
+    contents = read_contents()
+    assert preface(contents, ["bible"], []) == contents.preface
+    assert preface(contents, ["bible", "toy"], ["toy"]).endswith(
+        f"other suites. {contents.preface}"
+    )
 
 
 def test_a_figure_is_the_leaderboards(runs):
@@ -191,22 +239,23 @@ def test_a_rival_that_leads_the_featured_method_is_named(runs):
     section = text(runs.full, "index.md").partition("## Where random is behind")[2]
     rows = [line for line in section.partition("##")[0].splitlines() if "| toy |" in line]
     test = sb.compare("halves", "random", runs.db, by="merge_label").set_index("merge_label")
-    leads = test.index[(test["difference"] > 0) & (test["p_value"] < 0.05)]
-    assert len([row for row in rows if "| halves |" in row]) == len(leads) > 0
+    rows = [row for row in rows if "| halves |" in row]
+    assert len(rows) == (test["difference"] > 0).sum() > 0
+    for row in rows:
+        label = row.split(" | ")[1].replace("\\", "").removesuffix(", sentences")
+        assert test["verdict"][label] in row
     assert not [row for row in rows if "moody" in row or "one-author" in row]
 
 
 def test_failures_score_worst_and_skips_score_nothing(runs):
     assert runs.quick.succeeded and not runs.full.succeeded
-    assert "| 0.0 (0.0–0.0) n=3, 3 failed | none n=0, 3 left out |" in text(
-        runs.full, "tables/faults.md"
-    )
+    assert "| 0.0 n=3, 3 failed | none n=0, 3 left out |" in text(runs.full, "tables/faults.md")
 
 
 def test_only_tables_with_trials_are_written_and_charts_are_svg_files(runs):
     written = {path.name for path in runs.quick.folder.rglob("*.*")}
     assert written == {"index.md", "runs.svg"} | {
-        f"{table}.{kind}" for table in ("pairs", "runs") for kind in ("csv", "md", "tex")
+        f"{table}.{kind}" for table in ("pairs", "runs", "best") for kind in ("csv", "md", "tex")
     }
     chart = ET.fromstring(text(runs.full, "charts/runs.svg"))
     assert {"halves (R)", "random", "Longest run", "30", "60"} <= set(chart.itertext())

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from sudmad_bench.analysis.boards import Board, boards
-from sudmad_bench.analysis.comparison import paired
+from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.comparison import record
 from sudmad_bench.analysis.results import Results
-from sudmad_bench.analysis.statistics import ALPHA
 from sudmad_bench.report.common.palette import look
 
 MAX_COLUMNS = 14
@@ -45,7 +45,7 @@ class HeatMap:
 
 @dataclass(frozen=True)
 class Duel:
-    """One method's record against another. It is `ahead` if its mean is significantly better."""
+    """One method's record against another. It is `ahead` if it is shown to be better."""
 
     wins: int
     ties: int
@@ -95,10 +95,8 @@ def duels(board: Board, methods: Sequence[str]) -> list[list[Duel | None]]:
     table: list[list[Duel | None]] = [[None] * len(methods) for _ in methods]
     for row, a in enumerate(methods):
         for column, b in enumerate(methods[:row]):
-            found = paired(board, a, b)
-            wins, ties, losses = found["wins"], found["ties"], found["losses"]
-            difference = found["difference"]
-            lead = board.direction * difference if found["p_value"] < ALPHA else 0
-            table[row][column] = Duel(wins, ties, losses, difference, lead > 0)
-            table[column][row] = Duel(losses, ties, wins, -difference, lead < 0)
+            wins, ties, losses = record(board, a, b)
+            difference = float(board.means[a]) - float(board.means[b])
+            table[row][column] = Duel(wins, ties, losses, difference, board.beats.loc[a, b])
+            table[column][row] = Duel(losses, ties, wins, -difference, board.beats.loc[b, a])
     return table

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
 from sudmad_bench.plugin.registry import Registry
@@ -31,15 +32,24 @@ class Chapter:
 
 
 def write_report(
-    path: Path, db: Location, registry: Registry, experiment: str | None, metric: str | None
+    path: Path,
+    db: Location,
+    registry: Registry,
+    experiment: str | None,
+    metric: str | None,
+    question: Question = Question.NEW_AUTHORS,
 ) -> None:
     with open_database(db) as database, draft_of(path, (".html", ".htm"), database) as draft:
-        page = _render(database, References(database, registry), experiment, metric)
+        page = _render(database, References(database, registry), experiment, metric, question)
         draft.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _render(
-    database: Database, references: References, experiment: str | None, metric: str | None
+    database: Database,
+    references: References,
+    experiment: str | None,
+    metric: str | None,
+    question: Question,
 ) -> str:
     results = load_results(database, experiment, metric)
     stored = database.read(frames.experiment_frame).sort_values("last_run", ascending=False)
@@ -61,7 +71,7 @@ def _render(
         experiments=names,
         without_chapter=without_chapter,
         chapters=[
-            Chapter(name, scope.notes, sections(database, references, scope))
+            Chapter(name, scope.notes, sections(database, references, scope, question))
             for name, scope in scopes.items()
         ],
         causes=appendix.causes(results.trials),

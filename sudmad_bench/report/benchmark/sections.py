@@ -8,7 +8,9 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
-from sudmad_bench.analysis.boards import Board, boards
+from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.ranking import BESIDE, leaderboard
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results
@@ -61,13 +63,18 @@ class Section:
     beside: str = BESIDE
 
 
-def sections(database: Database, references: References, results: Results) -> list[Section]:
+def sections(
+    database: Database, references: References, results: Results, question: Question
+) -> list[Section]:
     tasks = (replace(results, trials=trials) for trials in results.tasks())
-    return [_section(database, references, task) for task in tasks]
+    return [_section(database, references, task, question) for task in tasks]
 
 
-def _section(database: Database, references: References, task: Results) -> Section:
-    [board], rows = boards(task), leaderboard(task, references)
+def _section(
+    database: Database, references: References, task: Results, question: Question
+) -> Section:
+    [board] = boards(task, questions=[question])
+    rows = leaderboard(task, references, questions=[question])
     ranked, listed = rows[rows["rank"].notna()], rows.head(MAX_LISTED)
     figures = None
     if len(ranked):

@@ -1,6 +1,5 @@
 """Leaderboards and comparisons, laid out for people to read."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +8,7 @@ import pandas as pd
 from sudmad_bench.analysis.ranking import BESIDE
 from sudmad_bench.analysis.results import TASK
 from sudmad_bench.analysis.statistics import ALPHA
+from sudmad_bench.report.benchmark import wording
 from sudmad_bench.report.common.escaping import for_latex, for_markdown, for_terminal
 from sudmad_bench.report.common.tables import print_table
 
@@ -18,25 +18,30 @@ def print_leaderboard(board: pd.DataFrame, form: str) -> None:
     if form in ("csv", "json") or board.empty:
         print_table(board, form, notes=board.attrs["notes"])
         return
-    for title, table in readable_boards(board):
+    for title, table, answer in readable_boards(board):
         if form != "table":
             print(_remark(title, form))
         print_table(table, form, title=title)
+        if answer:
+            # Markdown would take a line that touches a table for one of its rows.
+            print("\n" * (form == "markdown") + _remark(answer, form))
         print()
     for line in legend(board):
         print(_remark(line, form))
 
 
-def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The title and compact table of each task in a leaderboard."""
+def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
+    """The title, compact table and verdict of each task. A `mark` column follows the names."""
     by = board.attrs["by"]
-    for _, rows in board.groupby(["metric", *by, *TASK], sort=False, dropna=False):
+    for rows in _tasks(board):
         first = rows.iloc[0]
-        marks = rows["tied_with_best"].fillna(False).map({True: "*", False: " "})
+        marks = wording.stars(rows).map({True: "*", False: " "})
         table = pd.DataFrame(
             {
                 "#": (rows["rank"].astype("string") + marks).fillna("-"),
-                "method": rows["method"] + rows["reconstruction"].map({True: " (R)", False: ""}),
+                "method": rows["method"]
+                + rows["reconstruction"].map({True: " (R)", False: ""})
+                + rows.get("mark", ""),
                 first["metric"]: rows["mean"],
                 "95% interval": list(map(_interval, rows["ci_low"], rows["ci_high"])),
                 "pooled": rows["pooled"],
@@ -49,13 +54,19 @@ def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         title = f"{_task(first, by)}: {_evidence(first)}."
         if pd.notna(first["one_author"]):
             title += f" The one-author baseline scores {first['one_author']:.4f}."
-        yield title, table.dropna(axis="columns", how="all")
+        answer = " ".join([*rows["verdict"].dropna()[:1], *wording.beaten_by_others(rows)])
+        yield title, table.dropna(axis="columns", how="all"), answer
+
+
+def _tasks(board: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    key = ["metric", *board.attrs["by"], *TASK]
+    return (rows for _, rows in board.groupby(key, sort=False, dropna=False))
 
 
 def legend(board: pd.DataFrame) -> list[str]:
-    lines = ["* best, or not distinguishable from the best (paired tests, Holm-corrected, 5%)."]
-    if (board["p_holm"].isna() & (board["rank"] > 1)).any():
-        lines.append("One text with one result allows no test, so every method is marked there.")
+    lines = [wording.STAR] if any(wording.stars(rows).any() for rows in _tasks(board)) else []
+    if any(wording.some_do_not_vary(rows) for rows in _tasks(board)):
+        lines.append(wording.NO_SPREAD)
     if board["reconstruction"].any():
         lines.append("(R) a reconstruction: the original's full description was not available.")
     if board["pooled"].notna().any():
@@ -74,16 +85,12 @@ def print_comparison(comparison: pd.DataFrame, form: str) -> None:
 
 
 def _in_words(row: pd.Series, by: list[str]) -> str:
-    if not math.isfinite(row["difference"]):
-        test = "an infinite mean has no interval or test"
-    elif pd.isna(row["p_value"]):
-        test = "one text is too little for an interval or a test"
-    else:
-        verdict = "significant" if row["p_value"] < ALPHA else "not significant"
-        test = (
-            f"95% interval {row['ci_low']:+.4f} to {row['ci_high']:+.4f};"
-            f" paired test p = {row['p_value']:.2g}, {verdict} at 5%"
-        )
+    facts = []
+    if pd.notna(row["ci_low"]):
+        facts.append(f"95% interval {row['ci_low']:+.4f} to {row['ci_high']:+.4f}")
+    if pd.notna(row["p_value"]):
+        facts.append(f"p = {row['p_value']:.2g}")
+    test = "; ".join(facts) or "no interval or test"
     width = max(len(row["a"]), len(row["b"]), len("difference"))
     lines = [f"{_task(row, by)}: {row['metric']} on {_evidence(row)}."]
     for side in "ab":
@@ -92,7 +99,14 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     difference = "unknown" if pd.isna(row["difference"]) else f"{row['difference']:+.4f}"
     lines.append(f"  {'difference':{width}}  {difference}  ({test})")
     lines.append(f"  {row['a']} wins {row['wins']}, ties {row['ties']} and loses {row['losses']}.")
-    return "\n".join(lines)
+    if pd.notna(row["p_holm"]) and row["pairs"] > 1:
+        lines.append(
+            f"  Corrected for the leaderboard's {row['pairs']:,} pairs of methods,"
+            f" p = {row['p_holm']:.2g}."
+        )
+        if row["p_value"] < ALPHA <= row["p_holm"]:
+            lines.append("  The first p-value counts only if you chose this pair in advance.")
+    return "\n".join([*lines, row["verdict"]])
 
 
 def _task(row: pd.Series, by: list[str]) -> str:
@@ -111,7 +125,8 @@ def _evidence(row: pd.Series) -> str:
 
 
 def _interval(low: float, high: float) -> str | None:
-    return None if pd.isna(low) else f"{low:.3f}–{high:.3f}"
+    places = wording.places_apart(low, high, 3)
+    return None if pd.isna(low) else f"{low:.{places}f}–{high:.{places}f}"
 
 
 def _rounded(values: pd.Series, places: int) -> Any:

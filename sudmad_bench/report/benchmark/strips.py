@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from sudmad_bench.analysis.boards import Board
+from sudmad_bench.analysis.board import Board
 from sudmad_bench.labels import from_runs, to_runs
 from sudmad_bench.model import UNASSIGNED, Labels
 from sudmad_bench.report.common.palette import look

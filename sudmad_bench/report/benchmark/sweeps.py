@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.boards import Board
+from sudmad_bench.analysis.board import Board
 from sudmad_bench.plugin.specs import write_spec, write_value
 
 MAX_CURVES = 6
@@ -80,7 +80,7 @@ def _of_merges(board: Board, leaders: pd.DataFrame) -> Iterator[Sweep]:
 
 
 def _point(board: Board, method: str, setting: Any, problems: pd.DataFrame) -> Point:
-    found = board.mean_of(method, problems.index)
+    found = board.on(problems.index).mean_of(method)
     return Point(setting, found.mean, found.low, found.high)
 
 

@@ -1,16 +1,57 @@
-"""How the page writes numbers and names."""
+"""How reports write numbers and names."""
 
+import math
 import re
 
 import pandas as pd
 
 from sudmad_bench.report.common.escaping import for_terminal
 
+STAR = (
+    "* could be the best: no other method is shown to beat it (paired tests at 5%, with Holm's"
+    " correction for all the pairs)."
+)
+NO_SPREAD = "A score that does not vary has no interval."
+
 
 def number(value: float | None, places: int = 3) -> str:
     if value is None or pd.isna(value):
         return "–"
     return f"{value:z.{places}f}".replace("-", "−").replace("inf", "∞")
+
+
+def places_apart(low: float, high: float, fewest: int) -> int:
+    """Enough decimals that an interval does not look as if it had no width."""
+    return next(
+        (n for n in range(fewest, fewest + 3) if round(low, n) != round(high, n)), fewest + 3
+    )
+
+
+def interval(low: float, high: float) -> str:
+    if pd.isna(low):
+        return "–"
+    places = places_apart(low, high, 3)
+    return f"{number(low, places)} to {number(high, places)}"
+
+
+def stars(rows: pd.DataFrame) -> pd.Series:
+    """Which of one leaderboard's rows get a star. None does where nothing was tested."""
+    tied = rows["tied_with_best"]
+    return tied.fillna(False).astype(bool) & (rows["p_holm"].notna().any() or not tied.all())
+
+
+def some_do_not_vary(rows: pd.DataFrame) -> bool:
+    finite = rows[rows["mean"].map(math.isfinite)]
+    return bool(0 < finite["ci_low"].count() < len(finite))
+
+
+def beaten_by_others(rows: pd.DataFrame) -> list[str]:
+    """Explains each missing star that is not the leader's doing."""
+    odd = rows[rows["beaten_by"].notna() & (rows["beaten_by"] != rows["method"].iloc[0])]
+    return [
+        f"{rival} beats {', '.join(beaten)}, which the first method is not shown to do."
+        for rival, beaten in odd.groupby("beaten_by", sort=False)["method"]
+    ]
 
 
 def seconds(value: float | None) -> str:

@@ -1,7 +1,7 @@
 """From a declared table to its cells: which planned trials stand behind each figure."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -17,7 +17,10 @@ _FACETS = ("corpus", "dataset", "part", "n_authors", "merge", "method")
 
 @dataclass(frozen=True)
 class Cell:
-    """`trials` are slots. `documents` is None where they span corpora or merges."""
+    """`trials` are slots. `documents` is None where they span corpora or merges.
+
+    A cell for the best baseline has `candidates`, one of which takes its place when measured.
+    """
 
     panel: str
     row: str
@@ -28,13 +31,15 @@ class Cell:
     documents: Documents | None
     reconstruction: bool
     published: Published | None
+    seen_in_tuning: bool
+    candidates: tuple["Cell", ...] = ()
 
 
 class CellFinder:
     """Cells come from the plans alone, so other trials in the database cannot change a table."""
 
     def __init__(self, contents: Contents, literature: Literature, plans: Mapping[str, Plan]):
-        self._groups, self._literature = contents.groups, literature
+        self._contents, self._groups, self._literature = contents, contents.groups, literature
         self._registry = next(iter(plans.values())).registry
         self._planned = {name: _planned_trials(plan) for name, plan in plans.items()}
 
@@ -49,7 +54,8 @@ class CellFinder:
                 for column in columns:
                     selection = Selection().narrowed(table, panel, row, column)
                     if len(trials := self.select(selection)):
-                        found.append(self._cell(panel, row, column, selection, trials))
+                        cell = self._cell((panel.label, row.label, column.label), selection, trials)
+                        found += self._among_baselines(cell) if selection.best_baseline else [cell]
         return found
 
     def select(self, selection: Selection) -> pd.DataFrame:
@@ -97,8 +103,21 @@ class CellFinder:
                 return
         yield line
 
+    def _among_baselines(self, cell: Cell) -> list[Cell]:
+        """Every method but the featured one is a candidate, if it was planned on all the texts."""
+        trials, candidates = self.select(cell.selection), []
+        texts = ["corpus", "part", "authors", "merge"]
+        everywhere = len(trials[texts].drop_duplicates())
+        rivals = trials[trials["decomposer"] != self._contents.featured]
+        for method, own in rivals.groupby("method", observed=True, sort=False):
+            if len(own[texts].drop_duplicates()) == everywhere:
+                selection = cell.selection.model_copy(update={"method": method})
+                found = self._cell((cell.panel, cell.row, cell.column), selection, own)
+                candidates.append(replace(found, published=None))
+        return [replace(candidates[0], candidates=tuple(candidates))] if candidates else []
+
     def _cell(
-        self, panel: Line, row: Line, column: Line, selection: Selection, trials: pd.DataFrame
+        self, labels: tuple[str, str, str], selection: Selection, trials: pd.DataFrame
     ) -> Cell:
         documents, published = None, None
         if len(kinds := trials[["corpus", "merge"]].drop_duplicates()) == 1:
@@ -109,10 +128,9 @@ class CellFinder:
             elif selection.count_given and selection.metric == defaults()["rank_by"]:
                 published = self._literature.find(documents, selection.method)
         keys, reconstruction = frozenset(trials["key"]), bool(trials["reconstruction"].any())
-        labels = (panel.label, row.label, column.label)
-        return Cell(
-            *labels, selection, keys, trials["unit"].iloc[0], documents, reconstruction, published
-        )
+        unit, decomposer = trials[["unit", "decomposer"]].iloc[0]
+        seen = self._contents.seen_in_tuning(decomposer, trials["corpus"].unique())
+        return Cell(*labels, selection, keys, unit, documents, reconstruction, published, seen)
 
 
 def _planned_trials(plan: Plan) -> pd.DataFrame:
@@ -128,6 +146,7 @@ def _planned_trials(plan: Plan) -> pd.DataFrame:
             "unit": record.unit,
             "count_given": bool(record.count_given),
             "method": trial.method.label,
+            "decomposer": trial.method.component.name,
             "reconstruction": trial.method.component.reconstruction,
         }
         for trial in plan.trials()

@@ -24,9 +24,11 @@ def draw(title: str, chart: Chart, figures: Sequence[Figure]) -> str:
         for axes, (panel, own) in zip(row, panels.items(), strict=True):
             series = _grouped(own, lambda figure: marked(figure.cell, figure.cell.row))
             (_bars if chart.kind == "bars" else _lines)(axes, series)
-            axes.set(title=panel, xlabel=chart.axis)
+            subjects = sorted({figure.question.subject for figure in own if figure.question})
+            intervals = f"\n95% intervals: {' or '.join(subjects)}" if subjects else ""
+            axes.set(title=panel, xlabel=chart.axis + intervals)
             axes.grid(axis="y")
-        row[0].set_ylabel(f"{shown[0].cell.selection.metric.capitalize()} (%), with 95% interval")
+        row[0].set_ylabel(f"{shown[0].cell.selection.metric.capitalize()} (%)")
         row[0].set_ylim(top=min(row[0].get_ylim()[1], 100.5))
         canvas.suptitle(title, x=0.01, horizontalalignment="left")
         handles, labels = row[0].get_legend_handles_labels()

@@ -1,5 +1,6 @@
 """The declaration of what a reproduction runs and writes."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, Self
 
@@ -41,6 +42,7 @@ class Selection(_Declared):
     metric: str = defaults()["rank_by"]
     pooled: bool = False
     against_best: bool = False
+    best_baseline: bool = False
 
     def narrowed(self, *others: "Selection") -> Self:
         """This selection, with whatever the others set laid over it."""
@@ -80,6 +82,13 @@ class Table(Selection):
     chart: Chart | None = None
 
 
+class Tuning(_Declared):
+    """These decomposers' defaults were chosen with the texts of these corpora in view."""
+
+    decomposers: tuple[str, ...]
+    corpora: tuple[str, ...]
+
+
 class Contents(_Declared):
     """`featured` is tested against every rival. `causes` explain each method's shortfalls."""
 
@@ -89,10 +98,15 @@ class Contents(_Declared):
     preface: str = ""
     about_published: str = ""
     causes: dict[str, str] = {}
+    tuning: tuple[Tuning, ...] = ()
     tables: tuple[Table, ...]
 
     def suite(self, name: str) -> Suite:
         return self.suites.get(name, Suite())
+
+    def seen_in_tuning(self, decomposer: str, corpora: Iterable[str]) -> bool:
+        tuned = (entry.corpora for entry in self.tuning if decomposer in entry.decomposers)
+        return not set().union(*tuned).isdisjoint(corpora)
 
 
 def read_contents(folder: Path = FOLDER) -> Contents:

@@ -4,38 +4,44 @@ import os
 import platform
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
+from typing import Any
 
 import pandas as pd
 
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.report.benchmark.standings import legend, readable_boards
 from sudmad_bench.report.common.escaping import for_markdown
 from sudmad_bench.report.common.tables import to_markdown
 from sudmad_bench.report.paper.contents import Contents, Table
 from sudmad_bench.report.paper.measuring import Figure, SuiteResults
+from sudmad_bench.report.paper.planning import Scope
 from sudmad_bench.report.paper.shortfalls import shortfalls
-from sudmad_bench.report.paper.tables import grid
+from sudmad_bench.report.paper.tables import SEEN_MEANS, bracketed, grid, key
 
 Measured = Sequence[tuple[Table, Sequence[Figure]]]
 
 _KEY = """\
-A measured figure reads `mean (95% interval) n=problems`, in percent, and is purity unless its \
-table names another score. Over several groups of authors, the interval treats each group as one \
-piece of evidence; within one group, it covers the merges and seeds. A failed trial counts as the \
-worst score. Figures marked *published* come from the papers, or are our mean of theirs. (R) marks \
-a reconstruction of a method whose full description was not available. Leaderboards give \
-fractions, on the problems that all their methods share, so they can rest on fewer merges than \
-the tables."""
+A measured figure reads `mean interval n=problems`, in percent, and is purity unless its table \
+names another score. An interval in round brackets says what to expect on new authors, and counts \
+each author as one piece of evidence. One in square brackets is about these texts alone, and \
+covers only their merging: it stands where that was asked for, or where the authors are too few. \
+With ten merges it can miss a collapse that comes once in ten. \
+Repeating a fixed text, or shuffling the same documents, gives no interval. A failed trial counts \
+as the worst score. Figures marked *published* come from the papers, or are our mean of theirs. \
+(R) marks a reconstruction of a method whose full description was not available. Leaderboards \
+give fractions, on the problems that all their methods share, so they can rest on fewer merges \
+than the tables."""
 
 
 def index_page(
-    contents: Contents, suites: Mapping[str, SuiteResults], measured: Measured, command: str
+    contents: Contents, suites: Mapping[str, SuiteResults], measured: Measured, request: Scope
 ) -> str:
     blocks = [
         "# Results",
-        f"Written by `{command}` with sudmad-bench {version('sudmad-bench')} and Python"
+        f"Written by `{request.command()}` with sudmad-bench {version('sudmad-bench')} and Python"
         f" {platform.python_version()}, on {platform.system()} {platform.machine()} with"
         f" {os.cpu_count()} cores.",
-        for_markdown(contents.preface),
+        for_markdown(preface(contents, list(suites), request.own_suites())),
         _KEY,
     ]
     if overview := list(_tables(measured, suite="")):
@@ -44,22 +50,32 @@ def index_page(
     for name, results in suites.items():
         blocks += [f"## Suite {for_markdown(name)}"]
         blocks += [for_markdown(results.plan.experiment.description), *_tables(measured, name)]
-        blocks += _leaderboards(results)
+        blocks += _leaderboards(contents, results)
     blocks += _shortfalls(contents, [f for _, figures in measured for f in figures])
     return "\n\n".join(block.strip("\n") for block in blocks if block) + "\n"
 
 
 def caption(table: Table, figures: Sequence[Figure]) -> str:
-    """What was scored, and the table's own note."""
+    """What was scored, the table's own note, and what its marks mean."""
     metric = figures[0].cell.selection.metric
     units = " and ".join(sorted({figure.cell.unit for figure in figures}))
     rebuilt = all(figure.cell.reconstruction for figure in figures)
     words = (
         f"Score: {metric} over {units}, in percent." + " The method is a reconstruction." * rebuilt
     )
-    if not table.chart or table.chart.kind != "lines":
-        return f"{words} {table.note}".strip()
-    return f"{words} Columns: {table.chart.axis[0].lower()}{table.chart.axis[1:]}. {table.note}"
+    if table.chart and table.chart.kind == "lines":
+        words += f" Columns: {table.chart.axis[0].lower()}{table.chart.axis[1:]}."
+    return " ".join(filter(None, [words, table.note, key(figures)]))
+
+
+def preface(contents: Contents, names: Sequence[str], own: Sequence[str]) -> str:
+    """The declared preface speaks for the built-in suites alone."""
+    if not own:
+        return contents.preface
+    words = f"From experiment files, with the methods and settings given there: {', '.join(own)}."
+    if contents.preface and len(own) < len(names):
+        words += f" The rest of this paragraph is about the other suites. {contents.preface}"
+    return words
 
 
 def _tables(measured: Measured, suite: str) -> Iterator[str]:
@@ -73,13 +89,13 @@ def _tables(measured: Measured, suite: str) -> Iterator[str]:
             yield to_markdown(grid(figures))
 
 
-def _leaderboards(results: SuiteResults) -> Iterator[str]:
-    board = results.leaderboard()
+def _leaderboards(contents: Contents, results: SuiteResults) -> Iterator[str]:
+    board = results.leaderboard(contents)
     yield "### Leaderboard"
-    for title, table in readable_boards(board):
-        yield for_markdown(title)
-        yield to_markdown(table)
-    yield "\n".join(f"- {for_markdown(line)}" for line in legend(board))
+    for title, table, answer in readable_boards(board):
+        yield from (for_markdown(title), to_markdown(table), for_markdown(answer))
+    lines = [SEEN_MEANS] * any(board["mark"]) + legend(board)
+    yield "\n".join(f"- {for_markdown(line)}" for line in lines)
 
 
 def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:
@@ -99,22 +115,31 @@ def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:
             ),
             "Score": test["metric"],
             "Rival": test["a"],
-            "Lead": f"{100 * test['difference']:.1f}"
-            f" ({100 * test['ci_low']:.1f} to {100 * test['ci_high']:.1f}) n={test['problems']}",
-            "p": f"{test['p_value']:.2g}",
-            "p, Holm-corrected": f"{test['p_holm']:.2g}",
+            "Lead": _lead(test),
+            "p, corrected": None if pd.isna(test["p_holm"]) else f"{test['p_holm']:.2g}",
+            "Verdict": test["verdict"],
         }
         for name, results in entered.items()
         for test in results.ahead_of(featured)
     ]
     yield f"## Where {featured} is behind"
+    if not rows:
+        yield f"On no leaderboard below does a rival have a better mean than {featured}."
+        return
     yield (
-        f"On each leaderboard below, every rival is tested against {featured} on all the problems"
-        " that the two share. One problem is too few for a test. "
-        + ("These lead" if rows else "None leads")
-        + " with p < 0.05, before any correction for the number of rivals."
+        f"For each leaderboard below on which a rival has a better mean than {featured}: the one"
+        " with the widest lead, and any other that is shown to win. The figures and verdicts are"
+        " those of `compare`, on all the problems that the two share."
     )
-    yield to_markdown(pd.DataFrame(rows)) if rows else ""
+    yield to_markdown(pd.DataFrame(rows))
+
+
+def _lead(test: Mapping[str, Any]) -> str:
+    words = [f"{100 * test['difference']:.1f}", f"n={test['problems']}"]
+    if pd.notna(test["ci_low"]):
+        low, high = 100 * test["ci_low"], 100 * test["ci_high"]
+        words.insert(1, bracketed(low, high, Question(test["question"])))
+    return " ".join(words)
 
 
 def _shortfalls(contents: Contents, figures: Sequence[Figure]) -> Iterator[str]:
@@ -126,7 +151,7 @@ def _shortfalls(contents: Contents, figures: Sequence[Figure]) -> Iterator[str]:
         yield "No measured figure is below its published one."
         return
     yield (
-        "Every measured figure that is below its published one."
+        "Every measured figure that is below its published one, with its interval for these texts."
         f" {for_markdown(contents.about_published)} The likely causes, by method:"
     )
     listed = {method.removesuffix(" (R)") for method in short["Method"]}

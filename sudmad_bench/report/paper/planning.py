@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from sudmad_bench.analysis.question import Question
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.definition import Experiment, load_experiment, suites
 from sudmad_bench.experiment.plan import Plan, make_plan
@@ -18,11 +19,18 @@ class Scope:
     suites: tuple[str, ...] = ()
     everything: bool = False
     quick: bool = False
+    question: Question = Question.NEW_AUTHORS
 
     def command(self) -> str:
         flags = [*["--all"] * self.everything, *["--quick"] * self.quick]
         flags += [word for suite in self.suites for word in ("--suite", suite)]
+        flags += ["--question", self.question] * (self.question != Question.NEW_AUTHORS)
         return shlex.join(["sudmad-bench", "reproduce", *flags])
+
+    def own_suites(self) -> list[str]:
+        """The names of the experiments that come from the user's files."""
+        files = (source for source in self.suites if source.casefold() not in suites())
+        return list(dict.fromkeys(load_experiment(file).name for file in files))
 
 
 def suite_table(contents: Contents) -> pd.DataFrame:

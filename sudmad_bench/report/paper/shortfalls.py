@@ -12,7 +12,8 @@ from sudmad_bench.report.paper.tables import marked, measured_text, published_te
 def shortfalls(figures: Iterable[Figure]) -> pd.DataFrame:
     """Widest gap first, at the papers' one decimal. A range counts from its lower end."""
     rows = {}
-    for figure in figures:
+    # A paper's figure is about its own texts, and a wide interval for new authors is no excuse.
+    for figure in filter(None, (each.on_these_texts for each in figures)):
         cell, published = figure.cell, figure.cell.published
         if published is None or cell.documents is None or math.isnan(figure.value):
             continue
