@@ -23,6 +23,8 @@ def column_types(connection: sa.Connection) -> dict[str, type]:
         column["name"]: column["type"].python_type
         for view in _ORDER
         for column in inspector.get_columns(view)
+        # SQLite knows no type for a computed column.
+        if not isinstance(column["type"], sa.types.NullType)
     }
 
 
