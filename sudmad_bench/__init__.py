@@ -8,6 +8,8 @@ from sudmad_bench.support.kernels import guard_cache as _guard_cache
 if TYPE_CHECKING:
     from sudmad_bench.api import compare, leaderboard, problem, query, rescore, run
     from sudmad_bench.components import (
+        AnswerMetric,
+        CollectiveMetric,
         CorpusLoader,
         Decomposer,
         MergeStrategy,
@@ -31,7 +33,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "UNASSIGNED",
+    "AnswerMetric",
     "AuthorClusterer",
+    "CollectiveMetric",
     "Corpus",
     "CorpusLoader",
     "Decomposer",

@@ -127,6 +127,33 @@ class PooledMetric(Metric):
         return None if tally is None else self.from_tally(tally)
 
 
+class AnswerMetric(Metric):
+    """A metric that reads more than the labels: `confidence`, `p_several` or `verdict`."""
+
+    def judge(self, truth: Truth, answer: Decomposition) -> float | None:
+        """`answer` is as stored: a row a scored unit, with confidences to the nearest 0.005."""
+        raise NotImplementedError
+
+    def score(self, truth: Truth, predicted: Labels) -> float | None:
+        from sudmad_bench.model import Decomposition
+
+        return self.judge(truth, Decomposition(predicted))
+
+
+class CollectiveMetric(Metric):
+    """A metric that has a value only for a set of problems, as an AUC has."""
+
+    def observe(self, truth: Truth, answer: Decomposition) -> Sequence[float] | None:
+        """The few numbers that `combine` needs of one problem."""
+        raise NotImplementedError
+
+    def combine(self, observations: Sequence[Sequence[float]]) -> float | None:
+        raise NotImplementedError
+
+    def score(self, truth: Truth, predicted: Labels) -> None:
+        return None
+
+
 KINDS: dict[str, type[Component]] = {
     base.kind: base for base in (CorpusLoader, MergeStrategy, Decomposer, Metric)
 }

@@ -87,10 +87,12 @@ class Layout:
     """A merge strategy's answer: which of the corpus's sentences to use, in what order.
 
     With `unit="documents"` the decomposer is told where documents begin, and is scored on them.
+    With `structured` it is shown the text's sections and paragraphs, where the corpus has them.
     """
 
     order: Indices
     unit: Unit = "sentences"
+    structured: bool = False
 
 
 @dataclass(frozen=True)

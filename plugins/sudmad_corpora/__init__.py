@@ -3,6 +3,7 @@
 import sudmad_bench as sb
 from sudmad_corpora.aldebei import Aldebei, AldebeiThreads
 from sudmad_corpora.bibles import Osis, PythonBible
+from sudmad_corpora.books import Books, CataloguedBooks
 from sudmad_corpora.folders import Folders, Lines
 from sudmad_corpora.pan_clustering import PanClustering
 from sudmad_corpora.pan_style_change import PanStyleChange
@@ -15,6 +16,8 @@ def sudmad_corpus_loaders() -> list[type[sb.CorpusLoader]]:
         Folders,
         Lines,
         Table,
+        Books,
+        CataloguedBooks,
         PanStyleChange,
         PanClustering,
         PythonBible,

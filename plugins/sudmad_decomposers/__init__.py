@@ -16,6 +16,7 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         daks_clark,
         koppel,
     )
+    from sudmad_decomposers.by_sections import BySections
     from sudmad_decomposers.sequential_ud import methods
     from sudmad_decomposers.style_hmm.method import StyleHmm
 
@@ -34,6 +35,7 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         daks_clark.DaksClark,
         cosine_delta.CosineDelta,
         change_point.ChangePoint,
+        BySections,
         trivial.OneAuthor,
         trivial.Random,
     ]

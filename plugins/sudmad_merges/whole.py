@@ -25,6 +25,8 @@ class Natural(sb.MergeStrategy):
     """The text in its own order, for real collaborations and ready-made problems."""
 
     name = "natural"
+    sections: bool = True
+    """Whether methods are shown the sections and paragraphs, where the corpus has them."""
 
     def merge(self, corpus: sb.Corpus, rng: np.random.Generator) -> sb.Layout:
-        return sb.Layout(np.arange(len(corpus.sentences)), unit=corpus.unit)
+        return sb.Layout(np.arange(len(corpus.sentences)), corpus.unit, self.sections)

@@ -4,6 +4,8 @@ import sudmad_bench as sb
 from sudmad_metrics.agreement import AdjustedRand, BCubedF, MatchingAccuracy, Nmi, Purity
 from sudmad_metrics.changes import ChangeF1, WindowDiff
 from sudmad_metrics.counts import AuthorCountError, Coverage
+from sudmad_metrics.guests import GuestF1
+from sudmad_metrics.verdicts import CollaborationsFound, FalseAlarms, SeveralAuc, SeveralBrier
 
 
 @sb.hookimpl
@@ -18,4 +20,9 @@ def sudmad_metrics() -> list[type[sb.Metric]]:
         ChangeF1,
         AuthorCountError,
         Coverage,
+        GuestF1,
+        CollaborationsFound,
+        FalseAlarms,
+        SeveralBrier,
+        SeveralAuc,
     ]

@@ -23,8 +23,8 @@ class Download(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     url: str = Field(pattern=r"^https?://")
-    file: str = Field(pattern=r"^[^./\\:][^/\\:]*$")
-    """Its name in the data folder."""
+    file: str = Field(pattern=r"^([^./\\:][^/\\:]*/)?[^./\\:][^/\\:]*$")
+    """Its name in the data folder, or in one folder there."""
     sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{64}$", to_lower=True)]
 
 

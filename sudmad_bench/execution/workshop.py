@@ -118,7 +118,7 @@ class Workshop:
                 yield Signal.SCORING, TrialOutcome("ok", scores=scores)
             self._tracker.work_as(self._setup.metrics[name].key)
             try:
-                scores[name] = apply_metric(metric, truth, answer.labels)
+                scores[name] = apply_metric(metric, truth, answer)
             except BaseException as error:
                 errors.append(f"The metric '{name}' failed. {_describe(error)}")
         yield Signal.FINISHED, TrialOutcome("ok", error="\n".join(errors) or None, scores=scores)

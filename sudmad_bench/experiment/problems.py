@@ -9,7 +9,7 @@ from sudmad_bench.components import MergeStrategy
 from sudmad_bench.corpora import LoadedCorpus
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.groups import Group
-from sudmad_bench.experiment.recipes import Recipe, document_starts, pack_order
+from sudmad_bench.experiment.recipes import STRUCTURE, Recipe, document_starts, pack_order
 from sudmad_bench.model import Corpus, Layout
 from sudmad_bench.plugin.contract import apply_merge, blaming
 from sudmad_bench.plugin.shipping import Configured
@@ -41,14 +41,17 @@ class ProblemMaker:
         name, chosen = self.corpus.name, self.corpus.parts[number].only(authors)
         text, params = self.text_digest(group), canonical_json(merge.shipment.params)
         count_given = not withhold and not (chosen.changes_only and chosen.stated_authors is None)
+        has_structure = any(d.annotations.keys() & STRUCTURE.values() for d in chosen.documents)
         for repetition in repetitions:
             names = digest(self.base_seed, name, chosen.part, authors, merge.label, repetition)
             layout = _merged(merge.component, chosen, seed_from(names, "merge"))
             n_authors, n_units = _sizes(chosen, layout)
             identity, spans = digest(names, count_given), pack_order(layout.order)
             order = digest_bytes(spans)
+            structured = layout.structured and has_structure
+            content = (text, order, layout.unit, n_authors, chosen.changes_only)
             record = ProblemRecord(
-                key=digest(identity, text, order, layout.unit, n_authors, chosen.changes_only),
+                key=digest(identity, *content, *["structured"] * structured),
                 corpus=name,
                 part=chosen.part,
                 authors="" if chosen.changes_only else ",".join(map(_quoted, authors)),
@@ -64,7 +67,9 @@ class ProblemMaker:
                 changes_only=int(chosen.changes_only),
                 text_digest=digest(text, order),
             )
-            recipe = Recipe(name, number, authors, spans, layout.unit, n_authors, count_given)
+            recipe = Recipe(
+                name, number, authors, spans, layout.unit, n_authors, count_given, structured
+            )
             # Another seed than the merge's, or a decomposer could redraw the truth.
             yield PlannedProblem(record, identity, seed_from(names, "decomposer"), recipe)
 

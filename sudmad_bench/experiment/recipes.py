@@ -10,6 +10,9 @@ from sudmad_bench.labels import to_runs
 from sudmad_bench.model import Corpus, Indices, Problem, Unit
 from sudmad_bench.store.records import StoredRecipe, TrueRun
 
+STRUCTURE = {"sections": "section_start", "paragraphs": "paragraph_start"}
+"""The layer from which each of these fields of a problem is made."""
+
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
@@ -42,14 +45,18 @@ class Recipe:
                 for value in document.annotations.get(layer) or ("",) * len(document.sentences)
             ]
             annotations[layer] = tuple(values[number] for number in numbers)
-        documents = None
-        if self.unit == "documents":
-            documents = tuple((document_starts(corpus, order).cumsum() - 1).tolist())
+        starts = {field: annotations.pop(layer, None) for field, layer in STRUCTURE.items()}
+        structure = {
+            field: _numbered(np.array(marks, dtype=object) != "")
+            for field, marks in starts.items()
+            if marks is not None and self.structured
+        }
         return Problem(
             tuple([sentences[number] for number in numbers]),
             self.n_authors if self.count_given else None,
-            documents,
+            _numbered(document_starts(corpus, order)) if self.unit == "documents" else None,
             annotations,
+            **structure,
         )
 
     def true_runs(self, corpus: Corpus) -> list[TrueRun]:
@@ -73,6 +80,10 @@ class GroupTexts:
 
     def __getitem__(self, recipe: Recipe) -> Corpus:
         return self._only(recipe.corpus, recipe.part, recipe.authors)
+
+
+def _numbered(starts: np.ndarray) -> tuple[int, ...]:
+    return (0, *starts[1:].cumsum().tolist())
 
 
 def pack_order(order: Indices) -> bytes:

@@ -8,7 +8,14 @@ from typing import Any, get_args
 
 import numpy as np
 
-from sudmad_bench.components import Decomposer, MergeStrategy, Metric, PooledMetric
+from sudmad_bench.components import (
+    AnswerMetric,
+    CollectiveMetric,
+    Decomposer,
+    MergeStrategy,
+    Metric,
+    PooledMetric,
+)
 from sudmad_bench.errors import InputError, Unsupported
 from sudmad_bench.labels import majority_labels
 from sudmad_bench.model import (
@@ -33,7 +40,7 @@ class ContractError(Exception):
 @dataclass(frozen=True)
 class Score:
     value: float | None
-    tally: tuple[int, ...] | None = None
+    tally: tuple[float, ...] | None = None
 
 
 @contextlib.contextmanager
@@ -102,18 +109,27 @@ def apply_merge(strategy: MergeStrategy, corpus: Corpus, seed: int) -> Layout:
         raise ContractError("A layout's order must be a non-empty list of sentence numbers.")
     if order.min() < 0 or order.max() >= len(corpus.author_of_sentence):
         raise ContractError("The layout names a sentence that the corpus does not have.")
-    return Layout(order.astype(np.int64, copy=False), layout.unit)
+    return replace(layout, order=order.astype(np.int64, copy=False))
 
 
-def apply_metric(metric: Metric, truth: Truth, predicted: Labels) -> Score:
+def apply_metric(metric: Metric, truth: Truth, answer: Labels | Decomposition) -> Score:
+    answer = answer if isinstance(answer, Decomposition) else Decomposition(answer)
+    predicted = answer.labels
     # The next metric is given the same arrays.
     truth.labels.flags.writeable = predicted.flags.writeable = False
-    tally = None
+    tally: tuple[float, ...] | None = None
+    value = None
     with at_home(metric):
         if isinstance(metric, PooledMetric):
             counts = metric.tally(truth, predicted)
-            tally = None if counts is None else tuple(map(int, counts))
-            value = None if tally is None else metric.from_tally(tally)
+            if counts is not None:
+                tally = counts = tuple(map(int, counts))
+                value = metric.from_tally(counts)
+        elif isinstance(metric, CollectiveMetric):
+            observed = metric.observe(truth, answer)
+            tally = None if observed is None else tuple(map(float, observed))
+        elif isinstance(metric, AnswerMetric):
+            value = metric.judge(truth, answer)
         else:
             value = metric.score(truth, predicted)
     return Score(None if value is None or math.isnan(value) else float(value), tally)

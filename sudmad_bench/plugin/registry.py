@@ -1,6 +1,7 @@
 """Finding plugins, and the components that they register."""
 
 import contextlib
+import inspect
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -13,8 +14,9 @@ import pluggy
 from sudmad_bench import hookspecs
 from sudmad_bench.components import KINDS, Component
 from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.plugin import tracking
 from sudmad_bench.plugin.dependencies import state_of_source
-from sudmad_bench.plugin.one_file import Folder, PluginFile, settle_in
+from sudmad_bench.plugin.one_file import Folder, PluginFile, at_home, settle_in
 from sudmad_bench.plugin.parameters import configure
 from sudmad_bench.plugin.specs import parse_spec
 from sudmad_bench.support.digests import digest
@@ -59,6 +61,7 @@ class Registry:
         """The class of this name, in any letter case."""
         for known, declared in self._classes[kind].items():
             if known.casefold() == name.casefold():
+                self.note_use_of(declared)
                 return declared
         broken = "".join(f" {line}" for line in self.failure_messages())
         raise InputError(f"{unknown_name(kind, name, self._classes[kind])}{broken}")
@@ -77,16 +80,26 @@ class Registry:
         """The package or file that registered a class; empty if none did."""
         return self._origins.get(declared, "")
 
-    def module_of(self, declared: type[Component]) -> str:
-        """The module whose hook registered a class; empty if none did."""
-        return self._modules.get(self.origin(declared), "")
+    def note_use_of(self, declared: type[Component]) -> None:
+        """In a worker, have the component at work depend on this class's modules."""
+        if tracking.tracker is not None:
+            caller = inspect.currentframe()
+            with at_home(declared):
+                for ancestor in declared.__mro__:
+                    tracking.tracker.use_module(ancestor.__module__, frame=caller)
+                # A class that a hook builds may rest on anything that the hook imports.
+                named = getattr(sys.modules.get(declared.__module__), declared.__name__, None)
+                hooks = self._modules.get(self.origin(declared), "")
+                tracking.tracker.use_module(hooks, whole=named is not declared, frame=caller)
 
     def identity(self, declared: type[Component]) -> str:
         """Which code a registered class is: a one-file plugin's source, or else where it lives."""
         for file in self.plugin_files:
             if self.origin(declared) == str(file.path):
                 return state_of_source(file.source)
-        return digest(self.module_of(declared), declared.__module__, declared.__qualname__)
+        return digest(
+            self._modules[self.origin(declared)], declared.__module__, declared.__qualname__
+        )
 
     def failure_messages(self) -> list[str]:
         return [f"The plugin {name} failed to load: {why}" for name, why in self.failures.items()]

@@ -13,7 +13,7 @@ from sudmad_bench.components import KINDS, Component
 from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.dependencies import Dependencies
 from sudmad_bench.plugin.functions import decomposer_from
-from sudmad_bench.plugin.one_file import at_home, folder_of
+from sudmad_bench.plugin.one_file import folder_of
 from sudmad_bench.plugin.parameters import configure, label_of, parameters_of
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec
@@ -50,17 +50,12 @@ class Shipment:
                 declared = registry.find(self.kind, self.name)
             else:
                 declared = _as_class(pickle.loads(self.pickled))
+                registry.note_use_of(declared)
             component = configure(declared, self.params)
         except Exception as error:
             raise CodeMismatch(f"the {self.kind} '{self.name}' is missing ({error})") from error
         if _declared(declared) != self.declared:
             raise CodeMismatch(f"the code of the {self.kind} '{self.name}' differs from the plan's")
-        with at_home(declared):
-            for ancestor in declared.__mro__:
-                tracker.use_module(ancestor.__module__)
-            # A class that a hook builds may rest on anything that the hook imports.
-            named = getattr(sys.modules.get(declared.__module__), declared.__name__, None)
-            tracker.use_module(registry.module_of(declared), whole=named is not declared)
         for file in _paths_in(list(vars(component).values())):
             tracker.use_path(file)
         return component

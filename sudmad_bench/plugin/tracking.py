@@ -24,6 +24,7 @@ from sudmad_bench.support.places import is_library, plugin_packages
 SCRATCH_VARIABLE = "SUDMAD_BENCH_SCRATCH"
 JOURNAL, AT_WORK = "journal", "at-work"
 _KEY_LENGTH = 32
+_REGISTRY = "sudmad_bench.plugin.registry"
 _WRITES = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # These read source files and folders on their own account.
 _BYSTANDERS = ("linecache", "importlib.metadata", "importlib_metadata", "numba.", "site")
@@ -172,22 +173,22 @@ class Tracker:
 
         There are none if a library acts for itself.
         """
-        users: list[tuple[str, str]] = []
+        users: dict[str, str] = {}
         while frame is not None:
             file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
             loading = frame.f_code.co_name == "<module>" and module != "__main__"
+            if module == _REGISTRY and frame.f_code.co_name == "discover":
+                return list(users.items())  # Finding every plugin is not using every plugin.
             if file.startswith("<") or is_library(file):
                 own_account = module.startswith(_BYSTANDERS) or (loading and file[0] != "<")
                 if own_account and not users:
                     return []
-            elif loading:
-                users.append(("loading", os.path.abspath(file)))
-                break
-            elif not users and not module.startswith("sudmad_bench."):
-                # The framework's helpers keep nothing, so one method's file is not another's.
-                users.append(("calls", os.path.abspath(file)))
+            # The framework's helpers keep nothing, so one method's file is not another's.
+            elif "loading" not in users and (loading or not module.startswith("sudmad_bench.")):
+                users.setdefault("loading" if loading else "calls", os.path.abspath(file))
             frame = frame.f_back
-        return [*users, ("component", os.pread(self._at_work, _KEY_LENGTH, 0).decode().strip())]
+        component = os.pread(self._at_work, _KEY_LENGTH, 0).decode().strip()
+        return [*users.items(), ("component", component)]
 
     def _note_use(self, path: str, whole: bool, users: list[tuple[str, str]]) -> None:
         for user in users:

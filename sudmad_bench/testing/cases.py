@@ -9,7 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from sudmad_bench.components import CorpusLoader, Decomposer, MergeStrategy, Metric
+from sudmad_bench.components import (
+    CollectiveMetric,
+    CorpusLoader,
+    Decomposer,
+    MergeStrategy,
+    Metric,
+)
 from sudmad_bench.errors import InputError, Unsupported
 from sudmad_bench.model import UNASSIGNED, Corpus, Document, Labels, Problem, Truth
 from sudmad_bench.plugin.contract import ContractError, apply_decomposer, apply_merge, apply_metric
@@ -109,7 +115,13 @@ def metric_cases() -> Iterator[Case]:
 
 
 def _score(metric: Metric, given: tuple[Truth, Labels]) -> float | None:
-    value = apply_metric(metric, *given).value
+    found = apply_metric(metric, *given)
+    value = found.value
+    if isinstance(metric, CollectiveMetric) and found.tally is not None:
+        # Beside a text by one author, rightly labelled.
+        alone = np.zeros(30, dtype=np.int64)
+        other = apply_metric(metric, Truth(alone, 1), alone.copy()).tally
+        value = metric.combine([found.tally, *filter(None, [other])])
     if value is not None and (value - metric.best) * np.sign(metric.best - metric.worst) > 1e-9:
         raise ContractError(f"It scores {value}, which is better than `best` ({metric.best}).")
     return value

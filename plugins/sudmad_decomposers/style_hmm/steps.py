@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 
 import sudmad_bench as sb
 from sudmad_decomposers.shared.hmm import Floats
@@ -37,8 +38,9 @@ def decompose(problem: sb.Problem, seed: int, settings: Settings) -> sb.Decompos
     odds = {1: 0.0} | {n: evidence.log_odds(text, likeness, splits[n][0], n) for n in counts}
     count = most if fixed else max(odds, key=odds.__getitem__)
     warnings = () if fixed else evidence.close_count(odds, count)
+    p_several = None if fixed else float(softmax(list(odds.values()))[1:].sum().clip(max=1))
     if count == 1:
-        return _answer(np.ones((len(text), 1)), warnings)
+        return _answer(np.ones((len(text), 1)), warnings, p_several)
 
     if text.documents is None:
         shares, quick = _label_sentences(text, likeness, splits[count], count, settings, rng)
@@ -48,7 +50,7 @@ def decompose(problem: sb.Problem, seed: int, settings: Settings) -> sb.Decompos
     if not quick and (odds[count] < 0 or evidence.guess_count(text)):
         warnings += (evidence.TOO_SHORT if guess else evidence.WEAK,)
     clarity = np.inf if quick else splits[count][0].clarity
-    return _answer(evidence.discount(shares, text, clarity, bool(warnings)), warnings)
+    return _answer(evidence.discount(shares, text, clarity, bool(warnings)), warnings, p_several)
 
 
 def _label_sentences(
@@ -94,11 +96,15 @@ def _labeller(text: Text, settings: Settings) -> Labeller:
     return Labeller(text, text.even_nearby**1.5, reach, settings.learn_temper)
 
 
-def _answer(shares: Floats, warnings: tuple[str, ...]) -> sb.Decomposition:
+def _answer(
+    shares: Floats, warnings: tuple[str, ...], p_several: float | None = None
+) -> sb.Decomposition:
     """Labels are numbered in order of appearance. An author with no sentence has a late column."""
     labels = shares.argmax(axis=1)
     firsts = np.full(shares.shape[1], len(labels))
     np.minimum.at(firsts, labels, np.arange(len(labels)))
     order = firsts.argsort(kind="stable")
     confidence = np.minimum(shares.max(axis=1), evidence.MOST_WARNED_CONFIDENCE if warnings else 1)
-    return sb.Decomposition(order.argsort()[labels], confidence, shares[:, order], warnings)
+    return sb.Decomposition(
+        order.argsort()[labels], confidence, shares[:, order], warnings, p_several=p_several
+    )
