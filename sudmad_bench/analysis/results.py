@@ -50,6 +50,14 @@ class Results:
         labels = [self.method_label(method) for method in methods]
         return replace(self, trials=self.trials[self.trials["method"].isin(labels)])
 
+    def within(self, dataset: str | None, withheld: bool | None) -> "Results":
+        kept = pd.Series(True, self.trials.index)
+        if dataset is not None:
+            kept &= self.trials["dataset"] == dataset
+        if withheld is not None:
+            kept &= self.trials["count_given"] != int(withheld)
+        return replace(self, trials=self.trials[kept])
+
     def around(self, trial_ids: Collection[int]) -> "Results":
         """One run's trials, with the other methods that have met all of its problems."""
         trials = self.trials

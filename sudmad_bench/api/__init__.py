@@ -16,7 +16,7 @@ from sudmad_bench.execution import rescoring
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.recording import Summary
-from sudmad_bench.experiment.definition import Experiment, ExperimentLike, load_experiment
+from sudmad_bench.experiment.definition import Experiment, ExperimentLike, Ranking, load_experiment
 from sudmad_bench.experiment.plan import Plan, make_plan
 from sudmad_bench.experiment.rebuilding import rebuild_problem
 from sudmad_bench.model import Problem
@@ -85,12 +85,19 @@ def leaderboard(
 def leaderboard_of_run(
     plan: Plan, summary: Summary, db: Location, question: Question
 ) -> pd.DataFrame:
-    """The leaderboard on one run's problems, whatever else its experiment holds."""
+    """The leaderboards on one run's problems, whatever else its experiment holds."""
+    tables = []
     with open_database(db) as database:
-        results = load_results(database, plan.name).around(summary.trial_ids.values())
-        return ranking.leaderboard(
-            results, References(database, plan.registry), questions=[question]
-        )
+        references = References(database, plan.registry)
+        for wanted in plan.experiment.leaderboards or [Ranking()]:
+            for whole in _by_metric(database, plan.name, wanted.metrics):
+                results = whole.around(summary.trial_ids.values()).within(
+                    wanted.dataset, wanted.withhold_count
+                )
+                tables.append(
+                    ranking.leaderboard(results, references, plan.experiment.by, (), [question])
+                )
+    return _stacked(tables)
 
 
 def compare(

@@ -8,7 +8,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-from sudmad_bench.experiment.definition import Block
+from sudmad_bench.experiment.definition import Block, Ranking
 from sudmad_bench.experiment.plan import Plan, corpus_source
 from sudmad_bench.store.records import RunRecord, now
 
@@ -65,4 +65,6 @@ def _package_versions() -> dict[str, str]:
 
 
 def _describe(value: Any) -> Any:
+    if isinstance(value, Ranking):
+        return value.model_dump(exclude_defaults=True)
     return value.settings() if isinstance(value, Block) else getattr(value, "__name__", str(value))

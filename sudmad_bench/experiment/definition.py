@@ -6,7 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+)
 
 from sudmad_bench.corpora.loading import storable
 from sudmad_bench.errors import InputError, unknown_name
@@ -58,6 +66,16 @@ class Block(BaseModel):
         return {name: value for name, value in self if name in self.model_fields_set}
 
 
+class Ranking(BaseModel):
+    """Leaderboards for `run` to print: one for each metric, on some or all of the problems."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    metrics: Names = []
+    dataset: str | None = None
+    withhold_count: bool | None = None
+
+
 class Experiment(Block):
     """Each table in `problems` is a block that inherits the settings it leaves out."""
 
@@ -68,14 +86,21 @@ class Experiment(Block):
     plugins: Names = []
     catalogue: Path | None = None
     problems: list[Block] = []
+    by: Names = []
+    leaderboards: list[Ranking] = []
 
-    @field_validator("problems", mode="before")
+    @field_validator("problems", "leaderboards", mode="before")
     @classmethod
-    def _read_blocks(cls, tables: Any) -> list[Block]:
+    def _read_tables(cls, tables: Any, field: ValidationInfo) -> list[BaseModel]:
+        model = Block if field.field_name == "problems" else Ranking
         return [
-            table if isinstance(table, Block) else validated(Block, table, f"table {number}")
+            table if isinstance(table, model) else validated(model, table, f"table {number}")
             for number, table in enumerate(_as_list(tables), 1)
         ]
+
+    def every_metric(self) -> list[Any]:
+        ranked_by = (metric for ranking in self.leaderboards for metric in ranking.metrics)
+        return [*defaults()["metrics"], *self.metrics, *ranked_by]
 
     def blocks(self) -> list[Block]:
         shared = {name: value for name, value in self if name in Block.model_fields}
@@ -86,6 +111,7 @@ class Experiment(Block):
         dropped = set(changes)
         if "corpus" in changes:
             dropped |= {"problems", "authors", "parts", "name"}
+            dropped |= {"leaderboards"} if any(r.dataset for r in self.leaderboards) else set()
         if "authors" in changes:
             dropped |= {"group_size", "max_groups"}
         kept = {name: value for name, value in self.settings().items() if name not in dropped}

@@ -66,7 +66,7 @@ def make_plan(experiment: Experiment) -> Plan:
         _refuse_if_too_large(sum(_trials_a_group(block) for block in blocks))
         methods: dict[str, Configured] = {}
         chosen = [_distinct("decomposer", b.decomposers, registry, methods) for b in blocks]
-        metrics = choose_metrics([*defaults()["metrics"], *experiment.metrics], registry)
+        metrics = choose_metrics(experiment.every_metric(), registry)
         merges: dict[str, Configured] = {}
         for block in blocks:
             _distinct("merge", block.merge, registry, merges)

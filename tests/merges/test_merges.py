@@ -5,7 +5,7 @@ import pytest
 
 import sudmad_bench as sb
 from sudmad_bench.labels import to_runs
-from sudmad_merges import Articles, Documents, Exponential, Natural, Uniform
+from sudmad_merges import Articles, Documents, Exponential, Insertion, Natural, Uniform
 
 
 def corpus_of(authors, documents=4, sentences=50, **fields):
@@ -105,3 +105,20 @@ def test_natural_keeps_the_order_and_the_unit(unit):
 def test_too_little_text_is_bad_input(merge, message):
     with pytest.raises(sb.InputError, match=message):
         order_of(merge, corpus_of("AB", documents=1))
+
+
+def test_an_insertion_is_one_unbroken_passage_inside_one_unbroken_text():
+    sizes = {"a": 30, "b": 12}
+    corpus = sb.Corpus(tuple(sb.Document(who, "", ("x",) * n) for who, n in sizes.items()))
+    hosts, places = set(), set()
+    for seed in range(200):
+        order = Insertion(host=10, guest=3).merge(corpus, np.random.default_rng(seed)).order
+        owners = corpus.author_of_sentence[order]
+        [(_, place, host), (_, stop, _), (_, end, last)] = to_runs(owners)
+        assert (stop - place, end, last) == (3, 13, host)
+        assert all((np.diff(order[owners == author]) == 1).all() for author in (0, 1))
+        hosts.add(host)
+        places.add(place)
+    assert hosts == {0, 1} and places == set(range(1, 10))
+    with pytest.raises(sb.InputError, match="a, b have 30, 12"):
+        Insertion(host=31, guest=3).merge(corpus, np.random.default_rng(0))

@@ -42,6 +42,11 @@ def sample_for(name, tmp_path, request):
         for author in ("Ann", "דן"):
             (tmp_path / f"{author}.txt").write_text(f"Yes.\n{author}.", encoding="utf-8")
         return [tmp_path]
+    if name == "books":
+        (tmp_path / "book.txt").write_text("Yes.\nשלום.\n", encoding="utf-8")
+        sections = '[{ author = "Ann", lines = [1, 2] }]'
+        (tmp_path / "own.toml").write_text(f'[one]\nfile = "book.txt"\nsections = {sections}')
+        return [tmp_path / "own.toml"]
     if name in PAN_SAMPLES:
         return [request.getfixturevalue("real_corpora") / PAN_SAMPLES[name]]
     entry = next(entry for entry in read_catalogue().values() if entry.loader == name)
