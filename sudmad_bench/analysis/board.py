@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from sudmad_bench.analysis.evidence import Evidence, evidence_for
+from sudmad_bench.analysis.metric_code import MetricCode
 from sudmad_bench.analysis.question import Questions
 from sudmad_bench.analysis.statistics import Estimate, beats, corrected
+from sudmad_bench.components import CollectiveMetric
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Board:
     unranked: pd.DataFrame
     notes: tuple[str, ...]
     questions: Questions
+    code: MetricCode
 
     @property
     def direction(self) -> int:
@@ -102,7 +105,8 @@ class Board:
     def in_range(self, found: Estimate[float]) -> Estimate[float]:
         least, most = sorted([self.best, self.worst])
         scores = self.values.to_numpy()
-        if (np.isfinite(scores) & ((scores < least) | (scores > most))).any():
+        beyond = (np.isfinite(scores) & ((scores < least) | (scores > most))).any()
+        if beyond and not isinstance(self.code.of(self.metric), CollectiveMetric):
             return found  # The metric's declared range is wrong.
         low, high = np.clip([found.low, found.high], least, most).tolist()
         return replace(found, low=low, high=high)

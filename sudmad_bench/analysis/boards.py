@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.metric_code import shares_of
 from sudmad_bench.analysis.question import USUAL, Questions
 from sudmad_bench.analysis.results import Results
+from sudmad_bench.components import CollectiveMetric
 from sudmad_bench.errors import InputError
 from sudmad_bench.store.records import FAILURES
 
@@ -34,6 +36,9 @@ def board_of(results: Results, trials: pd.DataFrame, questions: Questions = USUA
             f"{(~scored['scored']).sum()} trials have no '{metric}' score."
             f" Run `sudmad-bench rescore --metric {metric}` first."
         )
+    tallied = scored.loc[scored["tally"].notna(), "value"]
+    if len(tallied) and tallied.isna().all():
+        scored = _with_shares(results, scored, metric, notes)
     values = scored.pivot(index="problem_id", columns="method", values="value").dropna()
     if undefined := len(shared) - len(values):
         notes.append(f"'{metric}' is undefined on {undefined} problems, which are left out.")
@@ -42,7 +47,16 @@ def board_of(results: Results, trials: pd.DataFrame, questions: Questions = USUA
     best, worst = results.metrics.loc[metric, ["best", "worst"]]
     notes += _odd_scores(scored, metric, worst)
     return Board(
-        metric, best, worst, values, problems, scored, trials[~ranked], tuple(notes), questions
+        metric,
+        best,
+        worst,
+        values,
+        problems,
+        scored,
+        trials[~ranked],
+        tuple(notes),
+        questions,
+        results.code,
     )
 
 
@@ -65,6 +79,31 @@ def with_scores(results: Results, trials: pd.DataFrame, metric: str) -> pd.DataF
         scored=merged["scored"].notna() | (merged["status"] != "ok"),
         undefined=undefined,
     )
+
+
+def _with_shares(
+    results: Results, scored: pd.DataFrame, metric: str, notes: list[str]
+) -> pd.DataFrame:
+    """For a metric that has a score only for a set of problems. Failing on one forfeits it."""
+    code = results.code.of(metric)
+    if code is None:
+        raise InputError(
+            f"The code that scored '{metric}' is needed, and is absent or edited. Add its --plugin,"
+            f" or run `sudmad-bench rescore --metric {metric}`."
+        )
+    if not isinstance(code, CollectiveMetric):
+        return scored
+    seen = scored[scored["tally"].notna().groupby(scored["problem_id"]).transform("any")]
+    shares = (
+        seen.groupby("method")["tally"].transform(lambda own: shares_of(code, own)).astype(float)
+    )
+    if shares.notna().any():
+        notes += [
+            f"{method} has no '{metric}', since it lacks some problems. It counts as the worst."
+            for method in seen.loc[shares.isna(), "method"].unique()
+        ]
+        shares = shares.fillna(code.worst)
+    return seen.assign(value=shares)
 
 
 def _where_it_applies(results: Results, scores: pd.DataFrame) -> pd.Series:

@@ -91,7 +91,7 @@ def _ranked_rows(
                 "mean": found.mean,
                 "ci_low": found.low,
                 "ci_high": found.high,
-                "pooled": references.pooled(board.metric, trials["tally"]),
+                "pooled": references.pooled(board, trials["tally"]),
                 BESIDE: beside_of[method],
                 "mean_rank": mean_ranks[method],
                 "p_holm": board.p_holm.loc[board.ranks.index[:place], method].min(),

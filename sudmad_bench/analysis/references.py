@@ -3,17 +3,17 @@
 import json
 import math
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.metric_code import pseudo_values
 from sudmad_bench.analysis.statistics import Estimate, Numbers
-from sudmad_bench.components import Metric, PooledMetric
-from sudmad_bench.errors import InputError
+from sudmad_bench.components import AnswerMetric, CollectiveMetric, PooledMetric
 from sudmad_bench.plugin.contract import apply_metric
-from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import truth_from
@@ -21,18 +21,18 @@ from sudmad_bench.store.rows import batched
 
 
 class References:
-    """Each figure is NaN where the metric's plugin is absent or cannot give it."""
+    """Each figure is NaN where the metric's plugin is absent, edited or cannot give it."""
 
-    def __init__(self, database: Database, registry: Registry) -> None:
-        self._database, self._registry = database, registry
-        self._metric = cache(self._find_metric)
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def one_author(self, board: Board) -> float:
         """The mean score, on the board's problems, of giving every unit the same label."""
-        # A trial that answered so has that score already.
-        known = board.trials[board.trials["one_label"]].drop_duplicates("problem_id")
-        values, rest = known["value"].tolist(), board.problems.drop(known["problem_id"])
-        metric = self._metric(board.metric) if len(rest) else None
+        metric = board.code.of(board.metric)
+        # A trial that answered so has that score already, unless more than labels count.
+        by_labels = not isinstance(metric, AnswerMetric | CollectiveMetric)
+        known = board.trials[board.trials["one_label"] & by_labels].drop_duplicates("problem_id")
+        rest, scores = board.problems.drop(known["problem_id"]), []
         described = rest[["n_authors", "unit", "changes_only"]].itertuples()
         for batch in batched(described, 500):
             if metric is None:
@@ -44,37 +44,35 @@ class References:
                 n_authors = None if pd.isna(count) else int(count)
                 truth = truth_from(runs[problem], n_authors, unit, bool(changes_only))
                 try:
-                    values.append(apply_metric(metric, truth, np.zeros_like(truth.labels)).value)
+                    scores.append(apply_metric(metric, truth, np.zeros_like(truth.labels)))
                 except Exception:
                     return math.nan
+        values = [*known["value"], *(score.value for score in scores)]
+        if isinstance(metric, CollectiveMetric):
+            with at_home(metric):
+                values = [metric.combine([score.tally for score in scores if score.tally])]
         return float(np.mean(np.array(values, dtype=np.float64)))
 
-    def pooled(self, name: str, tallies: pd.Series) -> float:
+    def pooled(self, board: Board, tallies: pd.Series) -> float:
         """The metric over the summed counts of all problems. Undefined if any trial failed."""
-        return float(self._from_counts(name, tallies, lambda counts: [counts.sum(axis=0)])[0])
+        return float(self._from_counts(board, tallies, lambda counts: [counts.sum(axis=0)])[0])
 
     def pooled_estimate(self, board: Board, method: str) -> Estimate[float]:
         """With an interval, from how much the score moves without each problem."""
         tallies = board.trials[board.trials["method"] == method].set_index("problem_id")["tally"]
-        value = self.pooled(board.metric, tallies)
-        without = self._from_counts(board.metric, tallies, lambda c: c.sum(axis=0) - c)
+        value = self.pooled(board, tallies)
+        without = self._from_counts(board, tallies, lambda c: c.sum(axis=0) - c)
         if not np.isfinite(without).all():
             return Estimate(value, math.nan, math.nan, math.nan)
-        shares = value + (len(without) - 1) * (without.mean() - without)
+        shares = pseudo_values(value, without)
         return board.in_range(board.estimate(pd.Series(shares, tallies.index)))
 
     def _from_counts(
-        self, name: str, tallies: pd.Series, sums: Callable[[np.ndarray], Iterable[np.ndarray]]
+        self, board: Board, tallies: pd.Series, sums: Callable[[np.ndarray], Iterable[np.ndarray]]
     ) -> Numbers:
-        metric = self._metric(name) if tallies.notna().all() else None
+        metric = board.code.of(board.metric) if tallies.notna().all() else None
         if not isinstance(metric, PooledMetric):
             return np.array([math.nan])
         counts = np.array([json.loads(tally) for tally in tallies])
-        return np.array([metric.from_tally(one.tolist()) for one in sums(counts)], np.float64)
-
-    def _find_metric(self, label: str) -> Metric | None:
-        try:
-            metric: Metric = self._registry.create_one("metric", label)
-        except InputError:
-            return None
-        return metric
+        with at_home(metric):
+            return np.array([metric.from_tally(one.tolist()) for one in sums(counts)], np.float64)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from sudmad_bench.analysis.metric_code import MetricCode
 from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec, write_value
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Connection, Database
@@ -28,6 +30,7 @@ class Results:
     metrics: pd.DataFrame
     asked_metric: str | None
     notes: tuple[str, ...]
+    code: MetricCode
 
     def metric_for(self, trials: pd.DataFrame) -> str:
         """The one that was asked for, or the usual one for these trials' task."""
@@ -96,7 +99,10 @@ class Results:
 
 
 def load_results(
-    database: Database, experiment: str | None = None, metric: str | None = None
+    database: Database,
+    experiment: str | None = None,
+    metric: str | None = None,
+    registry: Registry | None = None,
 ) -> Results:
     def read(connection: Connection) -> Results:
         trials, outdated = frames.trial_frame(connection, experiment)
@@ -104,7 +110,8 @@ def load_results(
             raise InputError(f"No trial has finished in {database}. Use `sudmad-bench run` first.")
         metrics = frames.metric_frame(connection, experiment)
         asked = None if metric is None else _stored_metric(metric, metrics.index)
-        tasks = Results(trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, ())
+        code = MetricCode(metrics, registry)
+        tasks = Results(trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, (), code)
         ranked_by = set(map(tasks.metric_for, tasks.tasks()))
         every = frames.score_frame(connection, experiment, {defaults()["shown_beside"], *ranked_by})
         every = every[every["trial_id"].isin(trials["trial_id"])]
@@ -123,7 +130,7 @@ def load_results(
             group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
             n_authors=trials["n_authors"].astype("Int64"),
         )
-        return Results(trials, scores, metrics, asked, tuple(notes))
+        return Results(trials, scores, metrics, asked, tuple(notes), code)
 
     return database.read(read)
 

@@ -75,10 +75,10 @@ def leaderboard(
     """
     questions = [Question.named(question)]
     with open_database(db) as database:
-        references = References(database, Registry.discover(plugins))
+        references = References(database)
         return _stacked(
             ranking.leaderboard(results, references, _listed(by), _listed(methods), questions)
-            for results in _by_metric(database, experiment, metric)
+            for results in _by_metric(database, experiment, metric, Registry.discover(plugins))
         )
 
 
@@ -88,9 +88,9 @@ def leaderboard_of_run(
     """The leaderboards on one run's problems, whatever else its experiment holds."""
     tables = []
     with open_database(db) as database:
-        references = References(database, plan.registry)
+        references = References(database)
         for wanted in plan.experiment.leaderboards or [Ranking()]:
-            for whole in _by_metric(database, plan.name, wanted.metrics):
+            for whole in _by_metric(database, plan.name, wanted.metrics, plan.registry):
                 results = whole.around(summary.trial_ids.values()).within(
                     wanted.dataset, wanted.withhold_count
                 )
@@ -108,6 +108,7 @@ def compare(
     experiment: str | None = None,
     metric: str | Sequence[str] | None = None,
     by: str | Sequence[str] = (),
+    plugins: Files = (),
     question: str = "new-authors",
 ) -> pd.DataFrame:
     """The paired difference `a` minus `b`, with its 95% interval, p-value and verdict."""
@@ -115,7 +116,7 @@ def compare(
     with open_database(db) as database:
         return _stacked(
             comparison.compare(results, a, b, _listed(by), questions)
-            for results in _by_metric(database, experiment, metric)
+            for results in _by_metric(database, experiment, metric, Registry.discover(plugins))
         )
 
 
@@ -145,11 +146,14 @@ def rescore(
 
 
 def _by_metric(
-    database: Database, experiment: str | None, metric: str | Sequence[str] | None
+    database: Database,
+    experiment: str | None,
+    metric: str | Sequence[str] | None,
+    registry: Registry,
 ) -> Iterable[Results]:
     """The results under each metric once, however it is spelt."""
     names = _listed(metric) if metric else [None]
-    loaded = (load_results(database, experiment, name) for name in names)
+    loaded = (load_results(database, experiment, name, registry) for name in names)
     return {results.asked_metric: results for results in loaded}.values()
 
 

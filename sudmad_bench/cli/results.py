@@ -64,6 +64,7 @@ def compare(
     metric: MetricsOption = None,
     by: ByOption = None,
     question: QuestionOption = Question.NEW_AUTHORS,
+    plugin: PluginOption = None,
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
@@ -72,7 +73,14 @@ def compare(
     from sudmad_bench.report.benchmark.standings import print_comparison
 
     found = api.compare(
-        a, b, db, experiment=experiment, metric=metric, by=by or (), question=question
+        a,
+        b,
+        db,
+        experiment=experiment,
+        metric=metric,
+        by=by or (),
+        plugins=plugin or (),
+        question=question,
     )
     print_comparison(found, form)
 

@@ -23,7 +23,7 @@ def rebuild_problem(database: Database, problem_id: int, source: str | None = No
             f"Problem {problem_id} was stored before recipes were. Run its experiment again."
         )
     run = json.loads(runs[0])
-    registry = Registry.discover(filter(Path.is_file, map(Path, run["plugin_files"])))
+    registry = Registry.discover(file for file in run["plugin_files"] if Path(file).is_file())
     source = source or run["corpora"][row.corpus]["source"]
     catalogue = Path(run["catalogue"] or "")
     corpus = load_corpus(source, registry, catalogue if catalogue.is_file() else None)

@@ -49,10 +49,11 @@ def test_leaderboards_give_scikit_learns_auc_and_brier_score(db, tmp_path):
     several = np.arange(14) % 3 > 0
     p = np.round(rng.random(14) * 0.7 + 0.3 * several, 1) * 1e-3
     (tmp_path / "book.txt").write_text("".join(f"Book {n}.\n" for n in range(14) for _ in "ab"))
+    section = '{{ author = "{0}{1}", lines = [{2}, {2}] }}'.format
     (tmp_path / "books.toml").write_text(
         "".join(
-            f'[b{n}]\nfile = "book.txt"\nsections = [{{ author = "A{n}", lines = [{2 * n + 1}, {2 * n + 1}] }},'
-            f' {{ author = "{"AB"[int(two)]}{n}", lines = [{2 * n + 2}, {2 * n + 2}] }}]\n'
+            f'[b{n}]\nfile = "book.txt"\n'
+            f"sections = [{section('A', n, 2 * n + 1)}, {section('AB'[int(two)], n, 2 * n + 2)}]\n"
             for n, two in enumerate(several)
         )
     )
@@ -63,7 +64,7 @@ def test_leaderboards_give_scikit_learns_auc_and_brier_score(db, tmp_path):
         return sb.Decomposition([0, p[number] > 6e-4], p_several=p[number])
 
     def flaky(sentences):
-        return rated(sentences, gives_up_on=int(np.where(several, 2, p).argmin()))
+        return rated(sentences, gives_up_on=3)
 
     rated.estimates_count = flaky.estimates_count = True
     study = {"corpus": tmp_path / "books.toml", "withhold_count": True, "metrics": METRICS}
@@ -78,6 +79,6 @@ def test_leaderboards_give_scikit_learns_auc_and_brier_score(db, tmp_path):
     )
     auc = board.xs("several-auc", level="metric")
     assert 0 <= auc.ci_low["rated"] < expected[0] < auc.ci_high["rated"] <= 1
-    assert auc["mean"]["one-author"] == 0.5 and auc["mean"]["flaky"] < expected[0]
+    assert auc["mean"]["one-author"] == 0.5 and auc["mean"]["flaky"] == 0
     found = sb.compare("rated", "one-author", db, metric="several-auc")
     assert found.difference.item() == pytest.approx(expected[0] - 0.5)

@@ -10,6 +10,8 @@ from sudmad_bench.analysis.boards import boards
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.components import CollectiveMetric
+from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark import appendix, wording
 from sudmad_bench.report.benchmark.sections import Section, sections
@@ -40,24 +42,31 @@ def write_report(
     question: Question = Question.NEW_AUTHORS,
 ) -> None:
     with open_database(db) as database, draft_of(path, (".html", ".htm"), database) as draft:
-        page = _render(database, References(database, registry), experiment, metric, question)
+        page = _render(database, registry, experiment, metric, question)
         draft.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _render(
     database: Database,
-    references: References,
+    registry: Registry,
     experiment: str | None,
     metric: str | None,
     question: Question,
 ) -> str:
-    results = load_results(database, experiment, metric)
+    results, references = load_results(database, experiment, metric, registry), References(database)
+    if results.asked_metric and isinstance(results.code.of(results.asked_metric), CollectiveMetric):
+        raise InputError(
+            f"'{metric}' has no score for a single problem, so it cannot be charted."
+            " Use `leaderboard` for it."
+        )
     stored = database.read(frames.experiment_frame).sort_values("last_run", ascending=False)
     names = list(stored["experiment"]) if experiment is None else [experiment]
     scopes: dict[str | None, Results] = {names[0] if len(names) == 1 else None: results}
     without_chapter = []
     if len(names) > 1 and _leaves_trials_out(results):
-        apart = {name: load_results(database, name, metric) for name in names[:MAX_EXPERIMENTS]}
+        apart = {
+            name: load_results(database, name, metric, registry) for name in names[:MAX_EXPERIMENTS]
+        }
         without_chapter = names[MAX_EXPERIMENTS:]
         scopes = scopes if _joins_experiments(results, list(apart.values())) else {}
         scopes.update(apart.items())

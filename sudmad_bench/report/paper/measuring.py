@@ -56,7 +56,7 @@ class SuiteResults:
         slots = [trial.slot for trial in plan.trials()]
         self._ids = database.read(lambda c: reading.entered_trials(c, plan.name, slots))
         self._results = cache(self._load)
-        self._references = References(database, plan.registry)
+        self._references = References(database)
         # Where the authors are too few, a figure can still be about these texts.
         self._questions = [question, Question.THESE_TEXTS]
 
@@ -108,7 +108,7 @@ class SuiteResults:
             yield from (row for place, row in enumerate(leads) if place == 0 or row["better"])
 
     def _load(self, metric: str | None) -> Results:
-        results = load_results(self._database, self.plan.name, metric)
+        results = load_results(self._database, self.plan.name, metric, self.plan.registry)
         planned = results.trials["trial_id"].isin(self._ids.values())
         # The notes are about the trials of earlier runs, which are left out here in any case.
         return replace(results, trials=results.trials[planned], notes=())
