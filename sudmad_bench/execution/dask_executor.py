@@ -18,7 +18,7 @@ from sudmad_bench.execution.batching import Batcher
 from sudmad_bench.execution.jobs import Answer, Answers, CheckJob, Job, NotRun, Roster, WorkerSetup
 from sudmad_bench.execution.process import Limits
 from sudmad_bench.execution.supervisor import Supervisor
-from sudmad_bench.plugin.dependencies import ABSENT, path_of, state_of
+from sudmad_bench.plugin.dependencies import ABSENT, WRITTEN, path_of, state_of
 
 _WATCH_SECONDS = 1.0
 
@@ -122,7 +122,10 @@ def _vetter(roster: Roster) -> Callable[[str, Answer], None]:
             raise _unfit(worker, answer.reason)
         for key, used in answer.used.items():
             for name, state in used.items():
-                if state_here(name, roster.folders[key]) not in (state, ABSENT):
+                if state != WRITTEN and state_here(name, roster.folders[key]) not in (
+                    state,
+                    ABSENT,
+                ):
                     raise _unfit(worker, f"its {name.partition(':')[2]} differs from the one here")
 
     return vet

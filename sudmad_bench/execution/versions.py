@@ -8,7 +8,14 @@ from functools import cache
 from typing import Any
 
 from sudmad_bench.execution.jobs import Answer, Answers, NotRun
-from sudmad_bench.plugin.dependencies import Dependencies, path_of, state_of, still_holds
+from sudmad_bench.plugin.dependencies import (
+    HOME,
+    WRITTEN,
+    Dependencies,
+    path_of,
+    state_of,
+    still_holds,
+)
 from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
@@ -26,11 +33,15 @@ class Versions:
     def __init__(self, database: Database | None, components: Sequence[Configured]) -> None:
         self.changes = 0
         self._components = {each.shipment.key: each for each in components}
-        self._used = {key: dict(each.facts) for key, each in self._components.items()}
+        self._used = {
+            key: {name: fact for name, fact in each.facts.items() if name != HOME}
+            for key, each in self._components.items()
+        }
         self._holding: dict[str, list[Any]] = defaultdict(list)
         self._outdated_keys: set[str] = set()
         self._keys: dict[str, str] = {}
         self._files: dict[str, str] = {}
+        self._written: set[str | None] = set()
         self._vetted: dict[str, Dependencies] = {}
         self._path_of = cache(path_of)
         stored = database.read(reading.stored_versions) if database else {}
@@ -94,14 +105,19 @@ class Versions:
 
     def _take_in(self, key: str, used: Dependencies) -> str | None:
         """Returns a file that the run has seen in another state, if there is one."""
-        folder = self._components[key].shipment.folder
-        files = {self._path_of(name, folder): state for name, state in used.items()}
-        for path, state in files.items():
-            if path and self._files.get(path, state) != state:
-                return path
-        self._files |= {path: state for path, state in files.items() if path}
-        self.changes += bool(used.keys() - self._used[key].keys())
-        self._used[key] |= used
+        component, known = self._components[key], self._used[key]
+        paths = {name: self._path_of(name, component.shipment.folder) for name in used}
+        self._written |= {paths[name] for name in used if used[name] == WRITTEN}
+        found = dict(used)
+        for name, path in paths.items():
+            if path and self._files.setdefault(path, used[name]) != used[name]:
+                if path not in self._written:
+                    return path
+                found[name] = WRITTEN  # By this run, in another worker or for another method.
+        if any(name.startswith("path:/") and found[name] != WRITTEN for name in found):
+            found[HOME] = component.facts[HOME]
+        self._used[key] = known | found | {n: WRITTEN for n in known if known[n] == WRITTEN}
+        self.changes += self._used[key] != known
         return None
 
     def _key(self, component: Configured) -> str:

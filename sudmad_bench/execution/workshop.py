@@ -83,6 +83,7 @@ class Workshop:
         elif isinstance(job, ScoringJob):
             yield Signal.SCORING, TrialOutcome("ok")
             yield from self._score(metrics, job.labels.truth(), job.labels.answer())
+            self._tracker.notice_unseen_writes()
         else:
             yield from self._trial(job, methods[job.method], metrics)
 
@@ -101,6 +102,7 @@ class Workshop:
             yield Signal.STARTING, None
         problem, truth = self._built(job.recipe)
         outcome = _decompose(method, problem, job.seed)
+        self._tracker.notice_unseen_writes()
         if outcome.status == "ok":
             yield Signal.SCORING, outcome
             yield from self._score(metrics, truth, stored_answer(outcome.runs, outcome))

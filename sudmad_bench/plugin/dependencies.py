@@ -23,8 +23,10 @@ from sudmad_bench.support.places import plugin_packages
 
 Dependencies = Mapping[str, str]
 ABSENT = "absent"
-FOLDER = "folder"
-"""Depended on where a plugin reaches outside its folder, perhaps by a path relative to it."""
+WRITTEN = "written"
+"""The state of a file that the component itself keeps changing: its cache or its output."""
+HOME = "home"
+"""Its own place counts if a component uses an absolute path, which may be made from that place."""
 _STRAY = re.compile(r"^[.#]|~$|^__pycache__$|\.(bak|orig|sw.|db|db-wal|db-shm|backup)$")
 
 
@@ -56,11 +58,17 @@ def still_holds(
     used: Dependencies, facts: Dependencies, folder: str, state: Callable[[str], str] = state_of
 ) -> bool:
     """Whether a component with these facts would find its files as they were."""
-    known = {**facts, FOLDER: digest(folder)}
-    return facts.items() <= used.items() and all(
-        was == (known[name] if name in known else (path := path_of(name, folder)) and state(path))
+    return facts.keys() - {HOME} <= used.keys() and all(
+        was == (facts[name] if name in facts else (path := path_of(name, folder)) and state(path))
         for name, was in used.items()
+        if was != WRITTEN
     )
+
+
+def joined(known: Dependencies, found: Dependencies) -> dict[str, str] | None:
+    """Both together, or None if they have a file in two states."""
+    both = {**found, **known} | {name: WRITTEN for name in found if found[name] == WRITTEN}
+    return both if all(both[name] in (found[name], WRITTEN) for name in found) else None
 
 
 def is_stray(name: str) -> bool:
@@ -74,36 +82,34 @@ def name_of(path: str, folder: str) -> str:
         return f"path:{path}"
     file = Path(path)
     packages = [parent for parent in file.parents if os.path.exists(parent / "__init__.py")]
-    root = packages[-1] if packages else file
-    importable = _root_of(root.name) == str(root)
-    installed = importable and root.stem in plugin_packages() | {"sudmad_bench"}
+    # A folder of modules is a package even with no __init__.py.
+    roots = [file, *file.parents] if file.suffix == ".py" else packages
+    root = next((root for root in reversed(roots) if str(root) in _roots_of(root.name)), None)
+    installed = root and root.stem in plugin_packages() | {"sudmad_bench"}
     if folder and file.is_relative_to(folder) and not installed:
         return f"beside:{file.relative_to(folder)}"
-    return f"module:{file.relative_to(root.parent)}" if importable else f"path:{path}"
+    return f"module:{file.relative_to(root.parent)}" if root else f"path:{path}"
 
 
 def path_of(name: str, folder: str) -> str | None:
     """None if the name is no file's, or if its package is not installed here."""
     kind, _, rest = name.partition(":")
     if kind == "module":
-        root = _root_of(rest.partition("/")[0])
-        return root and os.path.join(os.path.dirname(root), rest)
+        roots = _roots_of(rest.partition("/")[0])
+        places = [os.path.join(os.path.dirname(root), rest) for root in roots]
+        return next(filter(os.path.exists, places), places[0] if places else None)
     if kind == "beside":
         return os.path.normpath(os.path.join(folder, rest))
     return rest if kind == "path" else None
 
 
-def _root_of(top: str) -> str | None:
+def _roots_of(top: str) -> list[str]:
     """Where Python finds a top-level package, or a module that is given with its suffix."""
     module, _, suffix = top.partition(".")
-    if not module.isidentifier() or suffix not in ("", "py"):
-        return None
     try:
-        spec = importlib.util.find_spec(module)
+        plausible = module.isidentifier() and suffix in ("", "py")
+        spec = importlib.util.find_spec(module) if plausible else None
     except (ImportError, ValueError):
-        return None
-    if spec is None or not spec.has_location or spec.origin is None:
-        return None
-    root = Path(os.path.abspath(spec.origin))
-    root = root.parent if spec.submodule_search_locations else root
-    return str(root) if root.name == top else None
+        return []
+    places = [] if spec is None else spec.submodule_search_locations or [spec.origin or ""]
+    return [os.path.abspath(place) for place in places if os.path.basename(place) == top]

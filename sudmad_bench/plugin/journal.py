@@ -5,12 +5,11 @@ import os
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from sudmad_bench.plugin.dependencies import FOLDER, Dependencies, name_of
+from sudmad_bench.plugin.dependencies import WRITTEN, Dependencies, name_of, state_of
 from sudmad_bench.plugin.tracking import AT_WORK, JOURNAL
-from sudmad_bench.support.digests import digest
 
 # Python runs this as it starts, so a plugin's own subprocesses are tracked too.
 _SITE_CUSTOMIZE = f"""\
@@ -38,7 +37,7 @@ class Journal:
         self._folders, self._position = folders, 0
         self._uses: dict[tuple[str, str], set[tuple[str, bool]]] = defaultdict(set)
         self._states: dict[str, str] = {}
-        self._written: set[str] = set()
+        self._changed: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._found: dict[str, Dependencies] = {}
         self._names: dict[tuple[str, str], str] = {}
 
@@ -51,35 +50,42 @@ class Journal:
             return
         data = self._file.read(-1 if position is None else position - self._position)
         self._position += len(data)
-        self._found = {}
+        self._found, created = {}, set()
         for kind, *rest in map(json.loads, data.split(b"\n")[:-1]):
             if kind == "use":
                 self._uses[rest[0], rest[1]].add((rest[2], rest[3]))
             elif kind == "state":
                 self._states[rest[0]] = rest[1]
+            elif kind == "changed":
+                self._changed[rest[0], rest[1]].add(rest[2])
             else:
-                self._written |= {rest[0], os.path.dirname(rest[0])}
+                created.add(rest[2])
+        # A file that a trial has made, such as a model that it found missing, counts from then on.
+        for path in self._states if created else ():
+            if os.path.abspath(path) in created:
+                self._states[path] = state_of(path)
 
     def dependencies(self, component: str) -> Dependencies:
-        """What it has used so far, but for what the worker wrote: that is output, or a cache."""
+        """What it has used so far."""
         if component not in self._found:
+            users, paths = self._reached(component)
+            changed = set().union(*(self._changed[user] for user in users))
             folder, found = self._folders[component], {}
-            for path in self._reached(component):
-                if path in self._states and os.path.abspath(path) not in self._written:
-                    if (path, folder) not in self._names:
-                        self._names[path, folder] = name_of(path, folder)
-                    found[self._names[path, folder]] = self._states[path]
-            if folder and any(name.startswith("path:/") for name in found):
-                found[FOLDER] = digest(folder)
+            for path in paths & self._states.keys():
+                if (path, folder) not in self._names:
+                    self._names[path, folder] = name_of(path, folder)
+                own = os.path.abspath(path) in changed
+                found[self._names[path, folder]] = WRITTEN if own else self._states[path]
             self._found[component] = found
         return self._found[component]
 
-    def _reached(self, component: str) -> Iterator[str]:
+    def _reached(self, component: str) -> tuple[set[tuple[str, str]], set[str]]:
         waiting = [("component", component)]
-        seen = set(waiting)
+        users, paths = set(waiting), set()
         while waiting:
             for path, whole in self._uses.get(waiting.pop(), ()):
-                yield path
-                further = {("loading", path), *([("calls", path)] if whole else [])} - seen
-                seen |= further
+                paths.add(path)
+                further = {("loading", path), *([("calls", path)] if whole else [])} - users
+                users |= further
                 waiting += further
+        return users, paths

@@ -25,7 +25,7 @@ from pathlib import Path
 from sudmad_bench.plugin.one_file import Folder, PluginFile
 
 _file = PluginFile(Path({path!a}), {source!a})
-Folder(_file).enter()
+Folder(_file.path.parent).enter()
 _file.execute()
 """
 
@@ -46,7 +46,7 @@ class PluginFile:
 
     @property
     def module_name(self) -> str:
-        return f"sudmad_plugin_{digest_bytes(bytes(self.path) + self.source)}"
+        return f"sudmad_plugin_{digest_bytes(self.source)}"
 
     def load(self) -> types.ModuleType:
         """Call it inside the plugin's `Folder`."""
@@ -74,20 +74,18 @@ class Folder:
     of its components is at work, so two plugins can each have a `utils`.
     """
 
-    def __init__(self, file: PluginFile) -> None:
-        self.path = str(file.path.parent)
+    def __init__(self, path: Path) -> None:
+        self.path = str(path)
         self._modules: dict[str, types.ModuleType] = {}
         self._hidden: dict[str, types.ModuleType] = {}
         self._path_outside: list[str] | None = None
         self._names_outside: set[str] = set()
         self._offered = {module.name for module in pkgutil.iter_modules([self.path])}
         self._offered -= {"__main__", "sudmad_bench", *plugin_packages()}
-        # As for a script, its folder comes first; but not if that would hide a library from it.
-        hides = self._offered & sys.stdlib_module_names or PathFinder.find_spec(
-            file.path.stem, list(filter(is_library, sys.path))
-        )
-        self._first = [] if hides else [self.path]
-        self._last = [self.path, _stand_ins().name]
+        libraries = list(filter(is_library, sys.path))
+        self._would_hide = any(PathFinder.find_spec(name, libraries) for name in self._offered)
+        self._first = [self.path]
+        self._last = [_stand_ins().name]
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
@@ -109,7 +107,9 @@ class Folder:
         sys.modules.update(self._modules)
         if len(self._names_outside) != len(sys.modules):
             self._names_outside = set(sys.modules)
-        sys.path[:] = [*self._first, *sys.path, *self._last]
+        # As for a script, its folder comes first; but it never hides a library.
+        libraries = list(filter(is_library, sys.path)) if self._would_hide else []
+        sys.path[:] = dict.fromkeys([*libraries, *self._first, *sys.path, *self._last])
 
     def _leave(self) -> None:
         outside, self._path_outside = self._path_outside or [], None

@@ -67,7 +67,10 @@ class Registry:
         raise InputError(f"{unknown_name(kind, name, self._classes[kind])}{broken}")
 
     def create(self, kind: str, name: str, params: Mapping[str, Any]) -> Any:
-        return configure(self.find(kind, name), params)
+        component = configure(self.find(kind, name), params)
+        if tracking.tracker is not None:
+            tracking.tracker.use_parameters(list(vars(component).values()))
+        return component
 
     def create_one(self, kind: str, written: str) -> Any:
         """The component for `name[parameter=value]`, which must not be a grid."""
@@ -109,7 +112,7 @@ class Registry:
             return
         origin = str(file.path)
         self._modules[origin] = file.module_name
-        folder = self._folders.setdefault(file.path.parent, Folder(file))
+        folder = self._folders.setdefault(file.path.parent, Folder(file.path.parent))
         with folder.entered():
             self._add_plugin(origin, file.load)
         for declared, registered_by in self._origins.items():

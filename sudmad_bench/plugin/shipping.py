@@ -3,15 +3,15 @@
 import pickle
 import sys
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from os import PathLike, fspath, path
+from os import getcwd, path
 from typing import Any
 
 from sudmad_bench.components import KINDS, Component
 from sudmad_bench.errors import InputError
-from sudmad_bench.plugin.dependencies import Dependencies
+from sudmad_bench.plugin.dependencies import HOME, Dependencies
 from sudmad_bench.plugin.functions import decomposer_from
 from sudmad_bench.plugin.one_file import folder_of
 from sudmad_bench.plugin.parameters import configure, label_of, parameters_of
@@ -56,8 +56,7 @@ class Shipment:
             raise CodeMismatch(f"the {self.kind} '{self.name}' is missing ({error})") from error
         if _declared(declared) != self.declared:
             raise CodeMismatch(f"the code of the {self.kind} '{self.name}' differs from the plan's")
-        for file in _paths_in(list(vars(component).values())):
-            tracker.use_path(file)
+        tracker.use_parameters(list(vars(component).values()))
         return component
 
 
@@ -99,7 +98,7 @@ def expand(kind: str, given: Any, registry: Registry) -> list[Configured]:
         raise InputError(f"A plugin already has a {kind} named '{declared.name}'. Rename yours.")
     pickled = _pickled(source, declared.name)
     # What the worker imports for itself is noted there.
-    return [_configured(component, fingerprint(source, cache(_travels_by_value)), pickled)]
+    return [_configured(component, fingerprint(source, cache(_travels_by_value)), pickled, source)]
 
 
 def _pickled(value: Any, name: str) -> bytes:
@@ -124,11 +123,15 @@ def _travels_by_value(module: types.ModuleType) -> bool:
     )
 
 
-def _configured(component: Any, code: str, pickled: bytes | None = None) -> Configured:
+def _configured(
+    component: Any, code: str, pickled: bytes | None = None, source: Any = None
+) -> Configured:
     params, label = parameters_of(component), label_of(component)
     declared = _declared(type(component))
     facts = {"declaration": digest(code, declared), f"parameters of {label}": digest(params)}
     key, folder = digest(component.kind, facts), folder_of(component)
+    module = sys.modules.get(getattr(source or component, "__module__", ""))
+    facts[HOME] = digest(folder or path.dirname(getattr(module, "__file__", None) or getcwd()))
     shipment = Shipment(component.kind, component.name, params, key, declared, folder, pickled)
     return Configured(component, label, facts, shipment)
 
@@ -136,18 +139,6 @@ def _configured(component: Any, code: str, pickled: bytes | None = None) -> Conf
 def _declared(declared: type) -> str:
     """What the coordinator stores from its own copy of the class, which may be an older one."""
     return digest([str(getattr(declared, name, None)) for name in _DECLARED])
-
-
-def _paths_in(value: Any) -> Iterator[str]:
-    """Compiled code can open a file unseen, so one that a parameter names always counts."""
-    if isinstance(value, PathLike):
-        yield fspath(value)
-    elif isinstance(value, str):
-        if path.isfile(value) or (path.sep in value.strip(path.sep) and path.isdir(value)):
-            yield value
-    elif isinstance(value, list | tuple | set | frozenset | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _paths_in(item)
 
 
 def _as_class(source: Any) -> Any:

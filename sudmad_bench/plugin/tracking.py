@@ -11,6 +11,7 @@ import importlib
 import importlib.util
 import json
 import os
+import shlex
 import sys
 import threading
 from collections.abc import Iterator
@@ -29,6 +30,8 @@ _WRITES = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # These read source files and folders on their own account.
 _BYSTANDERS = ("linecache", "importlib.metadata", "importlib_metadata", "numba.", "site")
 
+Users = list[tuple[str, str]]
+
 
 class Tracker:
     def __init__(self, scratch: str) -> None:
@@ -37,6 +40,8 @@ class Tracker:
         self._at_work = os.open(os.path.join(scratch, AT_WORK), os.O_RDWR)
         self._said: set[tuple[Any, ...]] = set()
         self._stamps: dict[str, Any] = {}
+        self._handed: dict[str, tuple[Any, Users, int]] = {}
+        self._changes: dict[str, int] = {}
         self._local = threading.local()
 
     def work_as(self, component: str) -> None:
@@ -58,14 +63,27 @@ class Tracker:
                         self._note_use(path, whole, self._users(frame))
             name, whole = name.rpartition(".")[0], False
 
-    def use_path(self, given: str) -> None:
-        """A file, or a folder with all that is in it."""
-        with self._aside():
-            self._read(given, None)
-            for parent, folders, names in os.walk(given):
-                folders[:] = [name for name in folders if not is_stray(name)]
-                for name in (*folders, *(name for name in names if not is_stray(name))):
-                    self._read(os.path.join(parent, name), None)
+    def use_parameters(self, value: Any) -> None:
+        """Compiled code can open a file unseen, so a file or folder named here always counts."""
+        if isinstance(value, list | tuple | set | frozenset | dict):
+            for item in value.values() if isinstance(value, dict) else value:
+                self.use_parameters(item)
+        elif isinstance(value, os.PathLike) or (isinstance(value, str) and _is_a_path(value)):
+            with self._aside():
+                self._read(value, None)
+                for parent, folders, names in os.walk(value):
+                    folders[:] = [name for name in folders if not is_stray(name)]
+                    for name in (*folders, *(name for name in names if not is_stray(name))):
+                        self._read(os.path.join(parent, name), None)
+
+    def notice_unseen_writes(self) -> None:
+        """Call it after each piece of work, for the files that were handed to other code."""
+        for path, (stamp, users, needed) in list(self._handed.items()):
+            self._changes[path] = self._changes.get(path, 0) + 1 if _stamp(path) != stamp else 0
+            if self._changes[path] >= needed:
+                self._note_write(path, users, changing=True)
+            if needed > 1:
+                del self._handed[path]  # A program has ended, while a database may stay open.
 
     def leave_out(self, path: str) -> None:
         """A one-file plugin travels with the plan, so the file on this disk says nothing."""
@@ -135,28 +153,45 @@ class Tracker:
         with self._aside():
             frame = sys._getframe().f_back
             if event == "open" and arguments[2] & _WRITES:
-                self._wrote(arguments[0])
+                self._wrote(arguments[0], frame, changing=bool(arguments[2] & os.O_APPEND))
+            elif event == "os.mkdir":
+                self._wrote(arguments[0], frame, changing=True)
             elif event in ("os.rename", "os.remove"):
-                for path in arguments[: 2 if event == "os.rename" else 1]:
-                    self._wrote(path)
+                # A name within some open folder, as `rmtree` gives, is not the file of that name.
+                if arguments[-1] in (-1, None):
+                    self._wrote(arguments[0], frame, changing=True)
+                    self._wrote(arguments[1], frame, changing=False)
             elif event == "subprocess.Popen":
                 # Another program's reading cannot be seen, but its script is on its command line.
-                for word in arguments[1]:
-                    if os.path.isfile(word):
-                        self._read(word, frame)
+                for word in _words(arguments[1]):
+                    if os.path.isfile(file := os.path.join(os.fsdecode(arguments[2] or ""), word)):
+                        # One change may be the user's edit. Two in a row are the program's output.
+                        self._read(file, frame, own_after=2)
+            elif event == "sqlite3.connect" or (event == "open" and arguments[2] & os.O_RDWR):
+                self._read(arguments[0], frame, own_after=1)
             elif event == "os.listdir" and frame and "<frozen imp" in frame.f_code.co_filename:
                 pass  # Python is looking for a module.
             elif event != "ctypes.dlopen" or os.path.isfile(arguments[0] or ""):
                 self._read(arguments[0] or ".", frame)
 
-    def _read(self, given: Any, frame: FrameType | None) -> None:
+    def _read(self, given: Any, frame: FrameType | None, own_after: int = 0) -> None:
+        """After `own_after` changes in a row, the file is taken to be the reader's own."""
         if (path := self._tracked(given)) is not None and (users := self._users(frame)):
             self._note_state(path)
             self._note_use(path, True, users)
+            if own_after:
+                self._handed.setdefault(path, (_stamp(path), users, own_after))
 
-    def _wrote(self, given: Any) -> None:
+    def _wrote(self, given: Any, frame: FrameType | None, changing: bool) -> None:
         if (path := self._tracked(given)) is not None:
-            self._say("wrote", os.path.abspath(path))
+            self._note_write(path, self._users(frame), changing or os.path.exists(path))
+
+    def _note_write(self, path: str, users: Users, changing: bool) -> None:
+        """Creating a file changes only its folder."""
+        path = os.path.abspath(path)
+        for user in users:
+            self._say("changed" if changing else "created", *user, path)
+            self._say("changed", *user, os.path.dirname(path))
 
     def _tracked(self, given: Any) -> str | None:
         """A relative path stays so, since from another folder it would be another file."""
@@ -168,7 +203,7 @@ class Tracker:
             return None
         return os.path.normpath(path) if os.getcwd() == self._start else absolute
 
-    def _users(self, frame: FrameType | None) -> list[tuple[str, str]]:
+    def _users(self, frame: FrameType | None) -> Users:
         """The component at work, the nearest module at work, and the nearest that is loading.
 
         There are none if a library acts for itself.
@@ -190,16 +225,12 @@ class Tracker:
         component = os.pread(self._at_work, _KEY_LENGTH, 0).decode().strip()
         return [*users.items(), ("component", component)]
 
-    def _note_use(self, path: str, whole: bool, users: list[tuple[str, str]]) -> None:
+    def _note_use(self, path: str, whole: bool, users: Users) -> None:
         for user in users:
             self._say("use", *user, path, whole)
 
     def _note_state(self, path: str) -> None:
-        try:
-            found = os.stat(path)
-            stamp: Any = (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
-        except OSError:
-            stamp = ()
+        stamp = _stamp(path)
         # None marks code that is loaded, and stays as it was whatever happens to its file.
         if self._stamps.get(path, False) not in (stamp, None):
             self._stamps[path] = stamp
@@ -223,8 +254,29 @@ class Tracker:
             self._local.aside = before
 
 
+def _stamp(path: str) -> tuple[int, ...]:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return ()
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _is_a_path(text: str) -> bool:
+    """A plain word may be a folder's name by chance."""
+    return os.path.isfile(text) or (os.sep in text.strip(os.sep) and os.path.isdir(text))
+
+
+def _words(command: Any) -> list[str]:
+    words = list(map(os.fsdecode, command))
+    if words[1:2] == ["-c"]:
+        with contextlib.suppress(ValueError, IndexError):
+            return shlex.split(words[2])
+    return words
+
+
 _FILE_EVENTS = frozenset(
-    {"open", "os.listdir", "os.scandir", "os.rename", "os.remove"}
+    {"open", "os.listdir", "os.scandir", "os.mkdir", "os.rename", "os.remove"}
     | {"subprocess.Popen", "ctypes.dlopen", "sqlite3.connect"}
 )
 tracker: Tracker | None = None

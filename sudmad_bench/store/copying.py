@@ -21,6 +21,7 @@ class Copier:
     def __init__(self, reader: sa.Connection, writer: sa.Connection) -> None:
         self._reader, self._writer = reader, writer
         self.ids: dict[str, IdMap] = {}
+        self._new_method_keys: dict[int, str] = {}
 
     def copy_versions(self) -> None:
         """Two versions may share a key and differ in a file that they turned out to use."""
@@ -29,6 +30,11 @@ class Copier:
                 row.id: self._version_like(table, row)
                 for row in self._reader.execute(sa.select(table).order_by(table.c.id)).all()
             }
+        keys = sa.select(schema.methods.c.id, schema.methods.c.key)
+        here = dict(self._writer.execute(keys).all())
+        for number, key in self._reader.execute(keys):
+            if here[self.ids["methods"][number]] != key:
+                self._new_method_keys[number] = here[self.ids["methods"][number]]
 
     def copy_runs(self, names: Mapping[str, str]) -> None:
         """Each under its experiment's name here. One that is here under another gets a new key."""
@@ -68,11 +74,19 @@ class Copier:
             if other.dependencies == row.dependencies:
                 return int(other.id)
         values = self._translated(table, row._mapping) | {"key": key}
+        if key != row.key:
+            values["source_digest"] = digest(row.source_digest, row.dependencies)
         return insert_missing(self._writer, table, [values])[0][key]
 
     def _kept_apart(self, rows: list[Any]) -> Iterable[Mapping[str, Any]]:
         """A trial whose key is here for another result, as a careless method gives, is kept too."""
         trials = schema.trials
+        # A trial's key is made from its method's, which may be another here.
+        rows = [
+            {**row, "key": digest(row["key"], new)} if new else row
+            for row in rows
+            for new in [self._new_method_keys.get(row["method_id"])]
+        ]
         keys = [row["key"] for row in rows]
         held = {
             r.key: r for r in select_where_in(self._writer, trials.select(), trials.c.key, keys)

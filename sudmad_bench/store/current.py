@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from sudmad_bench.plugin.dependencies import WRITTEN
 from sudmad_bench.store.rows import select_where_in
 from sudmad_bench.store.schema import (
     entries,
@@ -56,7 +57,8 @@ def problem_claim(problem: Any) -> tuple[tuple[Any, ...], str]:
 
 
 def code_claims(decomposer: str, dependencies: str) -> Claims:
-    return {("code", decomposer, name): state for name, state in json.loads(dependencies).items()}
+    used = json.loads(dependencies).items()
+    return {("code", decomposer, name): state for name, state in used if state != WRITTEN}
 
 
 def disagreements(ours: Mapping[Any, Any], theirs: Mapping[Any, Any]) -> list[Any]:

@@ -9,8 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from sudmad_bench.errors import InputError
+from sudmad_bench.plugin.dependencies import joined
 from sudmad_bench.store import schema
-from sudmad_bench.store.current import disagreements
 from sudmad_bench.store.experiments import Placed, enter_trials
 from sudmad_bench.store.records import (
     MethodRecord,
@@ -113,13 +113,12 @@ def save_scores(
 
 def extend_dependencies(connection: sa.Connection, table: sa.Table, row: Any, more: str) -> bool:
     """Add to a stored version what its later trials used. False if the two disagree."""
-    known, found = json.loads(row.dependencies), json.loads(more)
-    if disagreements(known, found):
-        return False
-    if found.keys() - known.keys():
+    known = json.loads(row.dependencies)
+    both = joined(known, json.loads(more))
+    if both is not None and both != known:
         update = sa.update(table).where(table.c.id == row.id)
-        connection.execute(update.values(dependencies=canonical_json(known | found)))
-    return True
+        connection.execute(update.values(dependencies=canonical_json(both)))
+    return both is not None
 
 
 def _save_versions(

@@ -4,16 +4,18 @@ Unlike a pickle, it does not depend on line numbers, file names or the order of 
 """
 
 import copyreg
+import dis
 import hashlib
 import sys
 import types
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from sudmad_bench.support.places import is_library
 
 _PLAIN = (type(None), type(...), bool, int, float, complex, str)
+_WRAPPERS: Any = (staticmethod, classmethod, type(cache(len)))
 _BOOKKEEPING = {"__module__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__"}
 _BOOKKEEPING |= {"_abc_impl", "__dataclass_fields__"}
 
@@ -54,7 +56,8 @@ class _Walk:
         if type(value) in (list, tuple):
             return value
         if type(value) in (dict, types.MappingProxyType):
-            return [part for pair in value.items() for part in pair]
+            # scikit-learn's vectorisers keep an address under this name.
+            return [part for pair in value.items() if pair[0] != "_stop_words_id" for part in pair]
         if isinstance(value, types.ModuleType):
             return [] if self._follow(value) else [value.__name__]
         if isinstance(value, types.CodeType):
@@ -75,8 +78,7 @@ class _Walk:
             return [value.func]
         if isinstance(value, types.MethodType):
             return [value.__func__, value.__self__]
-        if (callable(value) or isinstance(value, classmethod)) and hasattr(value, "__wrapped__"):
-            # Such as a cached function or a compiled kernel.
+        if isinstance(value, _WRAPPERS) or (callable(value) and hasattr(value, "py_func")):
             return [value.__wrapped__, getattr(value, "targetoptions", None)]
         return self._as_pickled(value)
 
@@ -91,8 +93,10 @@ class _Walk:
         return [home.__name__, name]
 
     def _referred_to(self, function: types.FunctionType) -> Iterator[Any]:
-        names = list(dict.fromkeys(_names_in(function.__code__)))
-        values = [function.__globals__[name] for name in names if name in function.__globals__]
+        loads = list(dict.fromkeys(_loads_in(function.__code__)))
+        names = [name for name, is_global in loads if not is_global]
+        space = function.__globals__
+        values = [space[name] for name, is_global in loads if is_global and name in space]
         for cell in function.__closure__ or ():
             values.append(None if cell == types.CellType() else cell.cell_contents)
         opened = set()
@@ -113,8 +117,11 @@ class _Walk:
         return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
 
 
-def _names_in(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _loads_in(code: types.CodeType) -> Iterator[tuple[str, bool]]:
+    """Each global or attribute that it reads, and whether it is a global."""
+    for step in dis.get_instructions(code):
+        if step.opcode in dis.hasname:
+            yield step.argval, step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _names_in(constant)
+            yield from _loads_in(constant)

@@ -41,10 +41,16 @@ WAYS = {
         "cut = int(subprocess.check_output([sys.executable, '-c', code], cwd=HERE))",
     ),
     "program": ("arg.txt", "cut = int(subprocess.check_output(['cat', HERE / 'arg.txt']))"),
+    "shell": ("t.sh", "cut = int(subprocess.check_output('cat t.sh', shell=True, cwd=HERE))"),
+    "copied": (
+        "../copied.txt",
+        "with tempfile.TemporaryDirectory() as folder:\n"
+        "    cut = int(Path(shutil.copy('copied.txt', folder)).read_text())",
+    ),
     "outside": ("../outside.txt", "cut = int((HERE.parent / 'outside.txt').read_text())"),
 }
 TOP = """\
-import importlib.util, subprocess, sys
+import importlib.util, shutil, sqlite3, subprocess, sys, tempfile
 from pathlib import Path
 HERE = Path(__file__).parent
 """
@@ -117,19 +123,41 @@ def test_a_file_that_a_parameter_names_counts_though_nothing_sees_it_opened(run,
     assert trial_count("r.db") == 3
 
 
-def test_what_a_method_writes_is_no_dependency(run, tmp_path):
-    body = (
-        "log, cache = HERE / 'log.txt', HERE / 'cache.txt'\n"
-        "log.write_text(log.read_text() + '.')\n"
-        "with tempfile.NamedTemporaryFile() as file:\n"
-        "    subprocess.run(['cp', log, file.name])\n"
-        "    cut = len(Path(file.name).read_text()) > 0"
+def test_what_a_method_keeps_changing_is_no_dependency(run, tmp_path):
+    bodies = {
+        "text": "f = Path('cache.txt')\nf.write_text(f.read_text() + '.' if f.exists() else '')",
+        "sql": "sqlite3.connect('c.sqlite').executescript(f'CREATE TABLE t{seed} (a)')",
+        "tool": "subprocess.run(f'echo {seed} > out.txt', shell=True)",
+        "memory": "import joblib\njoblib.Memory(self.cache, verbose=0).cache(abs)(seed)",
+    }
+    members = {"memory": "cache: Path = Path('memory')"}
+    plugins = [
+        write_methods(tmp_path / f"{n}.py", TOP, members.get(n, ""), **{n: f"{body}\ncut = 1"})
+        for n, body in bodies.items()
+    ]
+    for repeats in (1, 5, 6, 6):
+        run(bodies, plugins, repeats=repeats)
+    assert trial_count("r.db") == 6 * len(bodies)
+
+
+def test_a_model_that_a_method_makes_when_it_is_missing_counts_from_then_on(run, tmp_path):
+    body = "self.model.exists() or self.model.write_text('11')\ncut = int(self.model.read_text())"
+    plugin = write_methods(tmp_path / "m.py", TOP, "model: Path = Path('model.txt')", m=body)
+    assert run(["m"], plugin) == run(["m"], plugin) == {"m": 11} and trial_count("r.db") == 1
+    set_cut(tmp_path / "model.txt", 22)
+    assert run(["m"], plugin) == {"m": 22}
+
+
+def test_a_project_without_packages_can_be_copied_and_edited(tmp_path, toy_corpus):
+    script = (
+        "import sudmad_bench as sb\nfrom src.methods import m\n"
+        f"sb.run(name='e', corpus={str(toy_corpus)!r}, decomposers=[m], db='../r.db', jobs=1)"
     )
-    plugin = write_methods(tmp_path / "m.py", f"{TOP}import tempfile", m=body)
-    write(tmp_path / "log.txt", "")
-    for _ in range(2):
-        run(["m"], plugin, repeats=3)
-    assert (tmp_path / "log.txt").read_text() == "..."
+    for cut in (11, 22):
+        method = f"def m(sentences): return [n >= {cut} for n in range(len(sentences))]"
+        write(tmp_path / f"p{cut}/src/methods.py", method)
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path / f"p{cut}", check=True)
+        assert rows(tmp_path / "r.db", CUTS) == [("m", cut)]
 
 
 def test_a_copy_of_a_plugin_is_known_by_its_own_files(run, tmp_path):
@@ -156,7 +184,7 @@ def test_mending_a_helper_that_crashed_the_worker_runs_the_trial_again(run, tmp_
 def test_a_file_edited_in_mid_run_is_never_blended(run, tmp_path):
     body = (
         "cut = int(Path('data.txt').read_text())\n"
-        "subprocess.run('echo 22 > data.txt', shell=True)  # As an editor would, unseen."
+        "subprocess.run('echo 22 > data.t*', shell=True, executable='bash')  # Unseen, as an edit."
     )
     plugin = write_methods(tmp_path / "m.py", TOP, m=body)
     set_cut(tmp_path / "data.txt", 11)
@@ -176,7 +204,7 @@ def test_each_plugin_has_its_own_helpers(run, tmp_path, monkeypatch):
         "def own(): return importlib.import_module('late').CUT"
     )
     body = (
-        "from package import inner\n"
+        "from package import inner\nimport statistics\n"
         "found = {utils.CUT, added.CUT, inner.CUT, own()}\n"
         "found.update(joblib.Parallel(2)([joblib.delayed(own)(), joblib.delayed(utils.cut)()]))\n"
         "with multiprocessing.get_context('spawn').Pool(1) as pool:\n"
@@ -189,6 +217,7 @@ def test_each_plugin_has_its_own_helpers(run, tmp_path, monkeypatch):
         write(tmp_path / name / "utils.py", f"CUT = {cut}\ndef cut(): return CUT")
         for helper in ("late.py", "lib/added.py", "package/__init__.py", "package/inner.py"):
             set_cut(tmp_path / name / helper, cut)
+    write(tmp_path / "ben/statistics.py", "raise ImportError('This is not the library.')")
     assert run(expected, ["ann/m.py", "ben/m.py"], repeats=2) == expected
     assert not {"utils", "added", "package"} & set(sys.modules)
 
@@ -215,6 +244,7 @@ def test_editing_one_built_in_method_recomputes_no_other(tmp_path, toy_corpus):
         (tmp_path / "copy" / bundled).symlink_to(ROOT / bundled)
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "copy")}}
     command = ["run", "--corpus", toy_corpus, "-j", 1, "-d", "random", "-d", "cosine-delta"]
+    command += ["-d", "by-sections[method=cosine-delta]"]
     run_command(*command, **options)
 
     def to_run(*edited):
@@ -225,7 +255,8 @@ def test_editing_one_built_in_method_recomputes_no_other(tmp_path, toy_corpus):
         return [line.split(",")[2] for line in plan.split() if line.endswith(",1")]
 
     assert not to_run("sudmad_bench/text/files.py", "sudmad_decomposers/style_hmm/method.py")
-    assert to_run("sudmad_bench/text/tokens.py") == ["cosine-delta"]
+    edited = to_run("sudmad_decomposers/baselines/cosine_delta.py")
+    assert edited == ["cosine-delta", "by-sections[method=cosine-delta]"]
 
 
 SCRIPT = """{padding}
@@ -263,7 +294,8 @@ RULE = Rule()
 RULE.extra = {"key": [6.0]}
 @functools.cache
 def helper(n, base=7): return helper(n - 1) if n else base
-def method(): return [WEIGHTS, PATTERN, RULE, (lambda: helper(8))()]
+PART = functools.update_wrapper(functools.partial(max, 2.5), max)
+def method(): return [WEIGHTS, PATTERN, RULE.UNUSED, PART, (lambda: helper(8))()]
 UNUSED = 9
 """
 
@@ -271,7 +303,7 @@ UNUSED = 9
         exec(text, space := {"__name__": "notebook"})
         return fingerprint(space["method"])
 
-    edits = ["(3)", "a+", "= 4", "2 *", "return 5", "6.0", "=7", "(8)"]
+    edits = ["(3)", "a+", "= 4", "2 *", "return 5", "6.0", "=7", "(8)", "2.5"]
     edited = [source.replace(old, "b+" if old == "a+" else old.translate(NEXT)) for old in edits]
     assert len({of(text) for text in [source, *edited]}) == len(edits) + 1
     assert of(source) == of("\n\n# Moved.\n" + source.replace("= 9", "= 10"))

@@ -85,3 +85,18 @@ def test_a_backup_follows_its_original_and_never_sets_it_back(cli, db, toy_corpu
     assert merge("old.db", db) == MergeSummary(0, 0, 3)
     assert contents("backup.db") == contents(db) == latest
     assert sb.problem(1, "backup.db") == sb.problem(1, db)
+
+
+def test_versions_that_differ_only_in_a_file_used_later_keep_their_own_trials(cli, toy_corpus):
+    body = "cut = int(open(__file__ + str(problem.n_authors)).read())"
+    study = {"name": "study", "corpus": toy_corpus, "decomposers": "m"}
+    for who, cut, repeats in (("ann", 11, 1), ("ben", 22, 2)):
+        plugin = write_methods(Path(who, "m.py"), m=body)
+        write(Path(who, "m.py2"), "5")
+        write(Path(who, "m.py3"), str(cut))
+        sb.run(study, f"{who}.db", plugins=plugin, authors="Ann,Bob", jobs=1)
+        sb.run(study, f"{who}.db", plugins=plugin, repeats=repeats, jobs=1)
+    merge("ben.db", "ann.db")
+    for trial in sb.run(study, "ann.db", plugins="ann/m.py", repeats=2, jobs=1).trial_id.unique():
+        query = f"SELECT min(stop) FROM predicted_runs WHERE trial_id = {trial}"
+        assert rows("ann.db", query) == [(11,)]
