@@ -23,8 +23,10 @@ SNAPSHOT = Path(__file__).with_name("public_interface.txt")
 MODULES = [
     "labels",
     "testing",
+    "text.account",
     "text.counts",
     "text.files",
+    "text.manuscript",
     "text.names",
     "text.sentences",
     "text.tokens",

@@ -1,27 +1,33 @@
 """Corpora whose folder or file names are the authors."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path, PurePath
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import sudmad_bench as sb
 from sudmad_bench.errors import unknown_name
-from sudmad_bench.text import files
-from sudmad_bench.text.names import composed, is_note, natural_key
+from sudmad_bench.text.names import composed, is_document, is_note, natural_key
 from sudmad_corpora import sources
 from sudmad_corpora.pan_clustering import PanClustering
 from sudmad_corpora.pan_style_change import PanStyleChange
 from sudmad_corpora.sources import Entry
 
+if TYPE_CHECKING:
+    from sudmad_bench.text.manuscript import Manuscript
+
 # Plainly documents, so leaving them out in silence would change the corpus.
-_UNREADABLE = (".doc", ".odt", ".rtf", ".epub", ".pages")
+_UNREADABLE = (".doc", ".rtf", ".pages")
+_OTHERWISE = 'If that is wrong, set the option file_names = "{}" in corpora.toml.'
 
 _Named = tuple[str, Entry]
 
+_log = logging.getLogger("sudmad_bench.text")
+
 
 class Folders(sb.CorpusLoader):
-    """Prose in `author/document.txt` folders or `author.txt` files, also inside a zip."""
+    """Prose in `author/document.txt`, `Author_Title.txt` or `author.txt` files, also in a zip."""
 
     name = "folders"
     by_line: ClassVar[bool] = False
@@ -34,6 +40,10 @@ class Folders(sb.CorpusLoader):
     """The encoding of the text files. By default it is detected for each."""
     errors: Literal["strict", "replace"] = "strict"
     """Whether bytes that do not fit the encoding are an error, or become U+FFFD."""
+    sections: str = "auto"
+    """How headings are found: auto, none, or a regular expression that finds their lines."""
+    file_names: Literal["auto", "author", "author_title"] = "auto"
+    """What the name of a file outside any author's folder gives. Stylo's are `author_title`."""
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
@@ -42,10 +52,14 @@ class Folders(sb.CorpusLoader):
         return sources.holds(path, _files_by_author)
 
     def load(self, paths: Sequence[Path]) -> sb.Corpus:
+        from sudmad_bench.text.account import account_of
+
         with sources.opened(sources.only_path(paths, self.name), self.inside) as folder:
+            offered = _files_by_author(folder)
+            by_author, notices = self._regrouped(offered)
             found = [
                 (natural_key(name), natural_key(author), author, name, file)
-                for author, own in self._chosen(_files_by_author(folder)).items()
+                for author, own in self._chosen(by_author).items()
                 for name, file in own
             ]
             found.sort(key=lambda document: document[:2])
@@ -55,7 +69,37 @@ class Folders(sb.CorpusLoader):
                         f"{first[-1]} and {second[-1]} look like one document twice. "
                         "Remove or rename one."
                     )
-            return sb.Corpus(tuple(self._read(*document[2:]) for document in found))
+            manuscripts = [self._read(document[-1]) for document in found]
+            known = {str(file) for own in offered.values() for _, file in own}
+            others = [name for name, file in _files_below(folder) if str(file) not in known]
+        for notice in (*notices, *account_of(manuscripts, others)):
+            _log.warning("%s: %s", paths[0].name, notice)
+        return sb.Corpus(
+            tuple(
+                _document(author, name, manuscript)
+                for (_, _, author, name, _), manuscript in zip(found, manuscripts, strict=True)
+            )
+        )
+
+    def _regrouped(
+        self, by_author: dict[str, list[_Named]]
+    ) -> tuple[dict[str, list[_Named]], list[str]]:
+        """The authors with their works if the files are named as in stylo, and a notice of it."""
+        named = [(author, *entry) for author, own in by_author.items() for entry in own]
+        is_flat = all(name == author != composed(file.parent.name) for author, name, file in named)
+        if not is_flat or self.file_names == "author" or not any("_" in name for name in by_author):
+            return by_author, []
+        works: dict[str, list[_Named]] = {}
+        for stem, _, file in named:
+            author, _, title = stem.partition("_")
+            works.setdefault(author or stem, []).append((title or stem, file))
+        if self.file_names == "author_title":
+            return works, []
+        if self.only and not {*map(str.casefold, self.only)} <= {*map(str.casefold, works)}:
+            return by_author, []
+        if 1 < len(works) < len(by_author):
+            return works, [f"File names were read as Author_Title. {_OTHERWISE.format('author')}"]
+        return by_author, [f"Each file was read as one author. {_OTHERWISE.format('author_title')}"]
 
     def _chosen(self, by_author: dict[str, list[_Named]]) -> dict[str, list[_Named]]:
         if not self.only:
@@ -66,18 +110,21 @@ class Folders(sb.CorpusLoader):
                 raise unknown_name("author", author, by_author)
         return {author: folded[author.casefold()] for author in self.only}
 
-    def _read(self, author: str, name: str, file: Entry) -> sb.Document:
-        from sudmad_bench.text.sentences import split_sentences
+    def _read(self, file: Entry) -> "Manuscript":
+        from sudmad_bench.text.manuscript import parse_manuscript
 
         if file.name.lower().endswith(_UNREADABLE):
             raise sb.InputError(
                 f"Cannot read the format of {file}. Save it as .docx or plain text."
             )
-        text = files.extract_text(sources.content(file), str(file), self.encoding, self.errors)
-        sentences = split_sentences(text, lines=self.by_line)
-        if not sentences:
-            raise sb.InputError(f"{file} holds no words. Remove it from the corpus.")
-        return sb.Document(author, name, tuple(sentences))
+        return parse_manuscript(
+            sources.content(file),
+            str(file),
+            self.encoding,
+            lines=self.by_line,
+            sections=self.sections,
+            errors=self.errors,
+        )
 
 
 class Lines(Folders):
@@ -107,15 +154,32 @@ def _files_by_author(folder: Entry) -> dict[str, list[_Named]]:
     return by_author
 
 
-def _documents(folder: Entry, prefix: str = "") -> Iterator[_Named]:
+def _documents(folder: Entry) -> Iterator[_Named]:
+    for path, file in _files_below(folder):
+        if name := _document_name(file):
+            yield path.removesuffix(file.name) + name, file
+
+
+def _files_below(folder: Entry, prefix: str = "") -> Iterator[_Named]:
     for entry in sources.children(folder):
         if entry.is_dir():
-            yield from _documents(entry, f"{prefix}{entry.name}/")
-        elif name := _document_name(entry):
-            yield prefix + name, entry
+            yield from _files_below(entry, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name, entry
 
 
 def _document_name(entry: Entry) -> str | None:
     name = PurePath(composed(entry.name))
-    is_document = name.suffix.lower() in (*files.SUFFIXES, *_UNREADABLE) and not entry.is_dir()
-    return name.stem if is_document and not is_note(name.name) else None
+    is_unreadable = name.suffix.lower() in _UNREADABLE and not is_note(name.name)
+    return name.stem if is_document(entry) or (is_unreadable and not entry.is_dir()) else None
+
+
+def _document(author: str, name: str, manuscript: "Manuscript") -> sb.Document:
+    def starts(numbers: Sequence[int]) -> tuple[str, ...]:
+        return tuple("1" if a != b else "" for a, b in pairwise([-1, *numbers]))
+
+    layers = {
+        "section_start": starts(manuscript.sections),
+        "paragraph_start": starts(manuscript.paragraphs),
+    }
+    return sb.Document(author, name, tuple(manuscript.sentences), layers)

@@ -62,7 +62,10 @@ def subfolders(folder: Entry) -> list[Entry]:
 
 
 def content(entry: Entry) -> bytes:
-    return files.read_bytes(entry) if isinstance(entry, Path) else entry.read_bytes()
+    if isinstance(entry, Path):
+        return files.read_bytes(entry)
+    with entry.open("rb") as file:  # No more than its stated size, whatever it would unpack to.
+        return file.read(entry.root.getinfo(entry.at).file_size)
 
 
 def read_json(entry: Entry) -> Any:

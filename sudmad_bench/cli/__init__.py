@@ -2,6 +2,7 @@
 
 import gc
 import io
+import logging
 import sys
 from typing import Annotated
 
@@ -57,7 +58,15 @@ def _common(
     """Find who wrote which sentence, with no training data, and benchmark the methods that do."""
 
 
+class _Notices(logging.Handler):
+    """What the readers and the built-in loaders log, such as a guessed encoding."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
 def main() -> None:
+    logging.getLogger("sudmad_bench.text").handlers = [_Notices()]
     gc.set_threshold(100_000)  # Imports and plans make many objects and next to no garbage.
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -29,6 +29,18 @@ Encoding = Annotated[
 Html = Annotated[
     Path | None, typer.Option("--html", metavar="FILE", help="Also write a self-contained page.")
 ]
+Sections = Annotated[
+    str,
+    typer.Option(
+        "--sections",
+        metavar="auto|none|PATTERN",
+        help="Find chapters and the like, or do not, or take the lines that match as headings.",
+    ),
+]
+Summary = Annotated[
+    Path | None,
+    typer.Option("--summary", metavar="FILE.json", help="Also write the answer and what was read."),
+]
 Seed = Annotated[
     int, typer.Option("--seed", min=0, max=2**31 - 1, help="For the method's random choices.")
 ]
@@ -37,7 +49,10 @@ Seed = Annotated[
 def decompose(
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="FILE", help="Text, Markdown, .docx or PDF; - for standard input."),
+        typer.Argument(
+            metavar="FILE",
+            help="Text, Markdown, .docx, ODT, PDF, EPUB, HTML or TEI; - for standard input.",
+        ),
     ] = None,
     authors: Authors = "auto",
     decomposer: Method = None,
@@ -47,11 +62,13 @@ def decompose(
     seed: Seed = 0,
     plugin: PluginOption = None,
     form: FormatOption = Format.TABLE,
+    sections: Sections = "auto",
+    summary: Summary = None,
 ) -> None:
     """Divide one text among its authors, sentence by sentence."""
     from sudmad_bench.manuscript.findings import attribute_sentences
-    from sudmad_bench.manuscript.reading import STANDARD_INPUT, read_manuscript
-    from sudmad_bench.report.common.pages import write_page
+    from sudmad_bench.manuscript.reading import STANDARD_INPUT, read_input
+    from sudmad_bench.report.manuscript.record import summary_json
     from sudmad_bench.report.manuscript.summary import print_findings
     from sudmad_bench.report.manuscript.text_page import text_page
 
@@ -59,11 +76,12 @@ def decompose(
         raise InputError("There is no text to decompose. Name a file, or pipe one in.")
     file = file or STANDARD_INPUT
     request = _request(authors, decomposer, seed, plugin)
-    _check_page(html, [file, *(plugin or ())])
-    findings = attribute_sentences(read_manuscript(file, encoding, lines), request)
+    _check_outputs(html, summary, [file, *(plugin or ())])
+    findings = attribute_sentences(read_input(file, encoding, lines, sections), request)
     if html:
-        write_page(html, text_page(findings))
-        tell(f"Wrote {html}.")
+        _write(html, text_page(findings, lines))
+    if summary:
+        _write(summary, summary_json(findings))
     print_findings(findings, form)
 
 
@@ -79,22 +97,25 @@ def cluster(
     seed: Seed = 0,
     plugin: PluginOption = None,
     form: FormatOption = Format.TABLE,
+    summary: Summary = None,
 ) -> None:
     """Group whole documents by author."""
     from sudmad_bench.manuscript.findings import attribute_documents
-    from sudmad_bench.manuscript.reading import find_documents, read_manuscript
+    from sudmad_bench.manuscript.reading import find_documents, read_input, shown_name
+    from sudmad_bench.report.manuscript.record import summary_json
     from sudmad_bench.report.manuscript.summary import print_findings
 
     request = _request(authors, decomposer, seed, plugin)
-    files = find_documents(paths)
-    _check_page(html, [*files, *(plugin or ())])
-    findings = attribute_documents([read_manuscript(f, encoding, lines) for f in files], request)
+    files, others = find_documents(paths)
+    _check_outputs(html, summary, [*files, *(plugin or ())])
+    manuscripts = [read_input(file, encoding, lines) for file in files]
+    findings = attribute_documents(manuscripts, request, [shown_name(file) for file in others])
     if html:
-        from sudmad_bench.report.common.pages import write_page
         from sudmad_bench.report.manuscript.groups_page import groups_page
 
-        write_page(html, groups_page(findings))
-        tell(f"Wrote {html}.")
+        _write(html, groups_page(findings))
+    if summary:
+        _write(summary, summary_json(findings))
     print_findings(findings, form)
 
 
@@ -109,9 +130,18 @@ def _request(authors: str, name: str | None, seed: int, plugins: list[Path] | No
     return Request(method, None if count == "auto" else int(count), seed)
 
 
-def _check_page(page: Path | None, inputs: list[Path]) -> None:
+def _check_outputs(page: Path | None, summary: Path | None, inputs: list[Path]) -> None:
     from sudmad_bench.report.common.pages import check_output
 
-    if page:
+    if page and summary and page.resolve() == summary.resolve():
+        raise InputError(f"--html and --summary both name {page}. Give each a file of its own.")
+    for output in filter(None, (page, summary)):
         # The shell may have connected standard input to the very file.
-        check_output(page, [Path("/dev/stdin") if str(path) == "-" else path for path in inputs])
+        check_output(output, [Path("/dev/stdin") if str(path) == "-" else path for path in inputs])
+
+
+def _write(path: Path, content: str) -> None:
+    from sudmad_bench.report.common.pages import write_page
+
+    write_page(path, content)
+    tell(f"Wrote {path}.")

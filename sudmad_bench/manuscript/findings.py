@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain, islice
 
 import numpy as np
@@ -12,12 +12,13 @@ from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
 from sudmad_bench.labels import to_runs
 from sudmad_bench.manuscript.attribution import cluster, decompose
-from sudmad_bench.manuscript.reading import Manuscript
 from sudmad_bench.manuscript.wording import counted, letter
 from sudmad_bench.manuscript.words import DistinctiveWord, distinctive_words, usage_of
 from sudmad_bench.model import UNASSIGNED, Decomposition
 from sudmad_bench.plugin.contract import ContractError
 from sudmad_bench.plugin.parameters import label_of
+from sudmad_bench.text.account import account_of
+from sudmad_bench.text.manuscript import Manuscript
 from sudmad_bench.text.tokens import tokenize
 
 MIN_SENTENCES = 10
@@ -81,6 +82,7 @@ class Findings:
     manuscripts: Sequence[Manuscript]
     request: Request
     result: Decomposition
+    passed_over: Sequence[str] = ()
 
     @property
     def by_document(self) -> bool:
@@ -146,6 +148,24 @@ class Findings:
         size = counted(len(self.result.labels), self.unit)
         return f"{counted(found, 'author')} ({basis}) in {size}"
 
+    @property
+    def reading(self) -> str:
+        """The format, and how many sections were found."""
+        kinds = ", ".join(dict.fromkeys(manuscript.format for manuscript in self.manuscripts))
+        if self.by_document:
+            return f"Read as {kinds}."
+        found = len(self.manuscripts[0].titles)
+        return f"Read as {kinds}, {f'in {found:,} sections' if found > 1 else 'with no sections'}."
+
+    @cached_property
+    def notices(self) -> list[str]:
+        """What was left out, guessed or passed over."""
+        notices = account_of(self.manuscripts, self.passed_over)
+        if not self.by_document and (running := self.manuscripts[0].running):
+            whole = counted(len(running.sentences), "whole sentence")
+            notices.append(f"The lines run on, so they were judged as {whole}.")
+        return notices
+
     @cached_property
     def warnings(self) -> list[str]:
         """The decomposer's own, and those that hold whichever decomposer was used."""
@@ -191,18 +211,44 @@ def attribute_sentences(manuscript: Manuscript, request: Request) -> Findings:
             f" least {MIN_SENTENCES} are needed. Give a longer text or, if it lacks punctuation,"
             " put a sentence on each line and add --lines."
         )
-    return Findings([manuscript], request, request.apply(decompose, sentences))
+    running = manuscript.running
+    if not running or len(running.sentences) < max(MIN_SENTENCES, request.n_authors or 0):
+        whole = replace(manuscript, running=None)
+        return Findings(
+            [whole], request, _decompose(whole, sentences, range(len(sentences)), request)
+        )
+    # Methods measure their windows in sentences, and a line of verse is a fraction of one.
+    result = _decompose(manuscript, running.sentences, running.first_lines, request)
+    owners = list(running.owners)
+    by_line = replace(
+        result,
+        labels=result.labels[owners],
+        confidence=None if result.confidence is None else result.confidence[owners],
+        probabilities=None if result.probabilities is None else result.probabilities[owners],
+    )
+    return Findings([manuscript], request, by_line)
 
 
-def attribute_documents(manuscripts: Sequence[Manuscript], request: Request) -> Findings:
+def _decompose(
+    manuscript: Manuscript, sentences: Sequence[str], rows: Sequence[int], request: Request
+) -> Decomposition:
+    """`rows` says where in the manuscript each of the sentences starts."""
+    sections = [manuscript.sections[row] for row in rows] if manuscript.titles[1:] else None
+    paragraphs = [manuscript.paragraphs[row] for row in rows]
+    return request.apply(partial(decompose, sections=sections, paragraphs=paragraphs), sentences)
+
+
+def attribute_documents(
+    manuscripts: Sequence[Manuscript], request: Request, passed_over: Sequence[str] = ()
+) -> Findings:
     if len(manuscripts) < 2:
         raise InputError(
             f"There is only one document, {manuscripts[0].source}. Give two or more to group,"
             " or use `decompose` to divide one."
         )
-    texts = [manuscript.sentences for manuscript in manuscripts]
+    texts = [(manuscript.running or manuscript).sentences for manuscript in manuscripts]
     _require_words(chain.from_iterable(texts), "The documents are")
-    return Findings(manuscripts, request, request.apply(cluster, texts))
+    return Findings(manuscripts, request, request.apply(cluster, texts), passed_over)
 
 
 def _require_words(sentences: Iterable[str], subject: str) -> None:

@@ -1,12 +1,16 @@
 """Sentences in any script, the same however the text is wrapped, encoded or accented."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import pairwise
 
 import regex
 
-from sudmad_bench.text.abbreviations import is_full_stop
+from sudmad_bench.text.abbreviations import is_full_stop, takes_number
+
+__all__ = ["normalise", "paragraph_spans", "sentence_spans", "split_paragraphs", "split_sentences"]
 
 Span = tuple[int, int]
 
@@ -17,9 +21,24 @@ _STOPS = f".!?…{_WIDE_STOPS}{_OTHER_STOPS}"
 _WIDE_CLOSERS = "”’」』）》〉】〕］"
 _CLOSERS = rf"\"'“‘«»‹›)\]_*{_WIDE_CLOSERS}"
 
-_LINE = regex.compile(r"[^\r\n\x85\u2028\u2029]*+(?:\r{0,2}\n|[\r\x85\u2028\u2029]|\Z)")
+LINE_END = re.compile(r"\r{0,2}\n|[\r\x85\u2028\u2029]")
 _ENDS_IN_STOP = regex.compile(rf"(?r)[{_STOPS}:：][{_CLOSERS}]*\Z")
 _FIRST_WORD = regex.compile(rf"\S[^\s{_UNSPACED}]{{0,40}}")
+_RAISED = "[⁰¹²³⁴-⁹]++"
+# A plain number is a note's mark only after a word, and before the next sentence.
+_PLAIN_MARK = rf"""
+    (?<= (?: \p{{L}}\p{{M}}*\p{{Ll}}\p{{M}}* | [)\]] ) [{_CLOSERS}]* [.!?] [{_CLOSERS}]* )
+    \d{{1,3}}+ (?: [,–]\d{{1,3}}+ )*+ (?= \s*+\Z | \s++[^\w\s]*+[\p{{Lu}}\p{{Lo}}] )
+"""
+_NOTE_MARK = rf"""
+    (?: \[(?:\d{{1,4}}+(?:[,–-][ ]?\d{{1,4}}+)*+|[A-Za-z]|\*++)\] | \{{\d{{1,4}}\}} | \(\d{{1,3}}\)
+      | \[?\^\d{{1,3}}\]? | {_RAISED} | [†‡] )++
+    | {_PLAIN_MARK}
+"""
+_LOOSE_MARK = regex.compile(
+    rf"""[.!?,;:”»)] (?: [{_CLOSERS}]*+ (?P<mark> {_RAISED} | [†‡]++ | {_PLAIN_MARK} ) )""",
+    regex.VERBOSE,
+)
 # Where a sentence may end. Quotes and brackets are never paired, so an unclosed one does no harm.
 _ENDING = regex.compile(
     rf"""
@@ -29,21 +48,27 @@ _ENDING = regex.compile(
     | [{_OTHER_STOPS}]++ (?: \s*+\d++\s*+[।॥]++ )? [{_CLOSERS}]*+
     | (?P<stop> [.!?…]++ (?: \s++\.++(?!\w) )*+ | [;\u037e] (?<= \p{{Greek}}\p{{M}}*. ) )
       (?P<closers> [{_CLOSERS}]*+ (?: \s++[»”](?!\S) )? )
-      (?: \[\d{{1,3}}\] | [⁰¹²³⁴-⁹]++ )?
+      (?P<mark> {_NOTE_MARK} )?
     """,
     regex.VERBOSE,
 )
 _WORD_BEFORE = regex.compile(r"(?r)(?:[\p{L}\p{M}\p{N}]|(?<=\w)[.'’]){0,80}")
 _WORD_AFTER = regex.compile(r"[\s\x00\u200b]++(?:[^\w\s]|_|\s++){0,8}+(\w{0,80})")
+_LOWER_START = regex.compile(r"\.(?<=\p{L}{4}\.)\s++\p{Ll}")
+_UPPER_START = regex.compile(r"\.(?<=\p{L}{4}\.)\s++\p{Lu}")
 _QUOTATIVE = regex.compile(rf"(?<=[{_WIDE_CLOSERS}])\s*+[とっ]")
 _LETTER = regex.compile(r"\p{L}")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 _UNSPACED_SIGN = regex.compile(f"[{_UNSPACED}]")
 _SPACE_OUTSIDE_WORDS = regex.compile(r"(?<![\p{Latin}0-9]) | (?![\p{Latin}0-9])")
+# Quick tests, which spare most sentences the slow ones.
+_PAST_ALPHABETS = re.compile("[\u2e80-\U0010ffff]")
+_HYPHEN_AT_LINE_END = re.compile(r"-[ \t]*+[\r\n]")
 _BREAK_AFTER_HYPHEN = regex.compile(r"(?<=\w--?)[ \t]*+[\r\n]\s*+(?=\w)")
 # Padding, the DOS end mark, zero-width spaces and stray byte-order marks.
 _UNSEEN = "\x00\x1a\u200b\u2060\ufeff"
 _BLANK = _UNSEEN + "".join(filter(str.isspace, map(chr, range(0x3001))))
+_LINE = re.compile(rf"[^{_BLANK}](?:[^\r\n\x85\u2028\u2029]*[^{_BLANK}])?")
 _INVISIBLE = regex.compile(rf"\xad\s*|\x1b\[[\d;]*m|[{_UNSEEN}]")
 
 
@@ -68,39 +93,62 @@ def split_paragraphs(text: str, *, lines: bool = False) -> list[list[str]]:
 def paragraph_spans(text: str, *, lines: bool = False) -> list[list[Span]]:
     """What `sentence_spans` gives, as a list a paragraph or stanza."""
     if lines:
-        return _blocks(text)
-    return [spans for whole in _paragraphs(text) if (spans := list(_sentences(text, *whole)))]
+        return line_spans(text)
+    is_lower_case = cache(lambda: len(_LOWER_START.findall(text)) > len(_UPPER_START.findall(text)))
+    found = (list(_sentences(text, *whole, is_lower_case)) for whole in _paragraphs(text))
+    return [spans for spans in found if spans]
+
+
+def ends_in_stop(text: str) -> bool:
+    """Whether a text ends as a sentence does, or in a colon."""
+    return bool(_ENDS_IN_STOP.match(text))
+
+
+def note_marks(text: str) -> Iterator[Span]:
+    """The raised numbers, daggers and plain numbers that follow punctuation as marks of notes."""
+    for found in _LOOSE_MARK.finditer(text):
+        if not found["mark"][0].isdecimal() or _is_marked_stop(text, found.start()):
+            yield found.span("mark")
+
+
+def _is_marked_stop(text: str, stop: int) -> bool:
+    """Whether a number that touches a stop is a note's mark, unlike that in vol.2 or fig.3."""
+    return not takes_number(_WORD_BEFORE.match(text, 0, stop)[0])
 
 
 def normalise(sentence: str) -> str:
     """The sentence in NFC with single spaces, and without the traces of line wrapping."""
-    if "\n" in sentence or "\r" in sentence:
+    if _HYPHEN_AT_LINE_END.search(sentence):
         sentence = _BREAK_AFTER_HYPHEN.sub("", sentence)
-    if sentence.isascii() and sentence.isprintable():
-        return " ".join(sentence.split())
-    sentence = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", sentence).split()))
-    if " " in sentence and 2 * len(_UNSPACED_SIGN.findall(sentence)) > len(
-        sentence.replace(" ", "")
-    ):
+    sentence = " ".join(sentence.split())
+    if not sentence.isprintable():
+        sentence = " ".join(_INVISIBLE.sub("", sentence).split())
+    if sentence.isascii():
+        return sentence
+    sentence = unicodedata.normalize("NFC", sentence)
+    if not _PAST_ALPHABETS.search(sentence):
+        return sentence
+    if 2 * len(_UNSPACED_SIGN.findall(sentence)) > len(sentence.replace(" ", "")):
         return _SPACE_OUTSIDE_WORDS.sub("", sentence)
     return sentence
 
 
-def _blocks(text: str) -> list[list[Span]]:
-    """The lines, grouped between blank lines."""
-    blocks: list[list[Span]] = [[]]
+def line_spans(text: str) -> list[list[Span]]:
+    """The lines without their margins, grouped between blank lines."""
+    blocks: list[list[Span]] = []
+    end = 0
     for line in _LINE.finditer(text):
-        start, end = _trimmed(text, *line.span())
-        if start < end:
-            blocks[-1].append((start, end))
-        elif blocks[-1]:
+        gap = text[end : line.start()]
+        if not blocks or (gap not in ("\n", "\r\n") and len(LINE_END.findall(gap)) > 1):
             blocks.append([])
-    return [block for block in blocks if block]
+        blocks[-1].append(line.span())
+        end = line.end()
+    return blocks
 
 
 def _paragraphs(text: str) -> list[Span]:
     """A blank line ends a paragraph. So does every line, in a text that is plainly not wrapped."""
-    blocks = _blocks(text)
+    blocks = line_spans(text)
     breaks = [pair for block in blocks for pair in pairwise(block)]
     if len(breaks) >= len(blocks) > 0 and not _is_wrapped(text, breaks):
         return [line for block in blocks for line in block]
@@ -113,19 +161,25 @@ def _is_wrapped(text: str, breaks: list[tuple[Span, Span]]) -> bool:
         return False
     lengths = [end - start for (start, end), _ in breaks]
     next_words = (_FIRST_WORD.match(text, *after)[0] for _, after in breaks)
-    needed = min(length + 1 + len(word) for length, word in zip(lengths, next_words, strict=True))
-    if needed > max(lengths):  # No line had room for the next word.
-        return True
+    widest = max(lengths)
+    if all(length + len(word) >= widest for length, word in zip(lengths, next_words, strict=True)):
+        return True  # No line had room for the next word.
     stopped = sum(bool(_ENDS_IN_STOP.match(text, *before)) for before, _ in breaks)
     long = sum(length > 300 for length in lengths)
     return 2 * stopped <= len(breaks) and 10 * long <= len(breaks)
 
 
-def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
+def _sentences(
+    text: str, start: int, end: int, is_lower_case: Callable[[], bool]
+) -> Iterator[Span]:
     paragraph = text[start:end]
     if not _ALPHANUMERIC.search(paragraph):  # A rule or an ornament.
         return
-    cuts = [ending.end() for ending in _ENDING.finditer(paragraph) if _ends_sentence(ending)]
+    cuts = [
+        ending.end()
+        for ending in _ENDING.finditer(paragraph)
+        if _ends_sentence(ending, is_lower_case)
+    ]
     # A piece without a letter, such as the number of a list item, stays with its neighbour.
     pieces = pairwise([0, *cuts, len(paragraph)])
     ends = [stop for begin, stop in pieces if _LETTER.search(paragraph, begin, stop)]
@@ -133,7 +187,8 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
         yield _trimmed(text, start + begin, start + stop)
 
 
-def _ends_sentence(ending: regex.Match[str]) -> bool:
+def _ends_sentence(ending: regex.Match[str], is_lower_case: Callable[[], bool]) -> bool:
+    """`is_lower_case` says whether most of the text's sentences start in lower case."""
     paragraph = ending.string
     if not ending["stop"]:
         return not _QUOTATIVE.match(paragraph, ending.end())
@@ -143,6 +198,10 @@ def _ends_sentence(ending: regex.Match[str]) -> bool:
     after = unicodedata.normalize("NFC", following[1])
     if ending["stop"].endswith(("…", "..")) and _UNSPACED_SIGN.search(following[0]):
         return False  # The space is only a wrapped line's end.
+    if ending["mark"] and ending["mark"][0].isdecimal():
+        return _is_marked_stop(paragraph, ending.start())
+    if ending["stop"] in "?;\u037e" and not ending["closers"] and after[:1].islower():
+        return is_lower_case()
     if ending["stop"] != "." or ending["closers"]:
         return not after[:1].islower()  # "Who?" she asked.
     before = unicodedata.normalize("NFC", _WORD_BEFORE.match(paragraph, 0, ending.start())[0])

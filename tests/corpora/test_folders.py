@@ -56,7 +56,8 @@ def test_a_sentence_a_line_inside_a_zip(write, documents_in):
     [
         ({"c/a/1.txt": "One.", "c/b/2.txt": ""}, r"2\.txt is empty"),
         ({"c/a/1.txt": "One.", "c/b/2.txt": "* * *"}, r"2\.txt holds no words"),
-        ({"c/a/1.txt": "One.", "c/b/2.odt": "x"}, r"format of .*2\.odt"),
+        ({"c/a/1.txt": "One.", "c/b/2.doc": "x"}, r"format of .*2\.doc"),
+        ({"c/a/1.txt": "One.", "c/b/2.odt": "x"}, r"2\.odt is not a readable ODT"),
         ({"c/a.txt": "One.", "c/b.txt": "Two.", "c/old/a.txt": "One."}, "authors are unclear"),
         ({"c/a/1.txt": "One.", "c/a/1.md": "One."}, "one document twice"),
         ({"c/.DS_Store": "x"}, "Found no corpus"),
@@ -84,3 +85,36 @@ def test_a_real_collaboration_is_rebuilt(real_corpora, load):
     (corpus,) = load(real_corpora / "collab_gallic_war").parts
     assert [d.author for d in corpus.documents] == ["caesar"] * 7 + ["hirtius"]
     assert corpus.sentences[1] == "Hi omnes lingua, institutis, legibus inter se differunt."
+
+
+@pytest.mark.parametrize(
+    ("names", "option", "expected"),
+    [
+        ("Ann_Mill Ann_The_Ferry Ben_Mill", "auto", "Ann/Mill Ben/Mill Ann/The_Ferry"),
+        ("ann_lee ben_roe", "auto", "ann_lee/ann_lee ben_roe/ben_roe"),
+        ("Ann_Mill Ben_Mill", "author_title", "Ann/Mill Ben/Mill"),
+        ("al_lee al_roe bo", "author", "al_lee/al_lee al_roe/al_roe bo/bo"),
+    ],
+)
+def test_stylos_names_give_authors_with_works(write, documents_in, caplog, names, option, expected):
+    write({f"c/{name}.txt": "One." for name in names.split()})
+    write({"corpora.toml": f'[c]\npath = "c"\noptions.file_names = "{option}"'})
+    assert [f"{author}/{name}" for author, name, _ in documents_in("c")] == expected.split()
+    assert ("file_names" in caplog.text) == (option == "auto")
+
+
+def test_structure_travels_as_layers(write, load):
+    write({"c/al.md": "# A\nOne. Two.\n\nThree.\n# B\nFour.", "c/bo.txt": "Five."})
+    assert load("c").parts[0].documents[0].annotations == {
+        "section_start": ("1", "", "", "1"),
+        "paragraph_start": ("1", "", "1", "1"),
+    }
+
+
+def test_nothing_is_passed_over_or_guessed_in_silence(command, write):
+    write({"c/al/1.md": "# A\nOne.", "c/al/1.xml": "<list/>", "c/loose.txt": "Two."})
+    write({"c/bo/2.txt": "Fünf.".encode("utf-16")})
+    notices = command("corpora", "fetch", "./c").err
+    assert "c: Left out, in words: headings 1." in notices
+    assert "2.txt: The encoding was guessed to be" in notices
+    assert "Passed over, as not documents: al/1.xml, loose.txt." in notices

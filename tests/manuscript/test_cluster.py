@@ -6,9 +6,9 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize, scale
 
-from sudmad_bench.manuscript.reading import Manuscript
 from sudmad_bench.report.manuscript.groups_page import style_map
 from sudmad_bench.testing.texts import sample_corpus
+from sudmad_bench.text.manuscript import Manuscript
 
 CORPUS = sample_corpus(2, 6, 40)
 

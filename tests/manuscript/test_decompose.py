@@ -29,7 +29,7 @@ def test_json_has_a_row_a_sentence_with_offsets_and_the_labels_of_the_api(comman
     text = "\r\n".join(textwrap.wrap(" ".join(sentences), 50))
     (tmp_path / "text.txt").write_bytes(text.encode("utf-16"))
     found = rows(command("decompose", "text.txt", *METHOD, "--seed", 5, "--format", "json"))
-    assert list(found[0]) == ["index", "start", "end", "author", "confidence", "text"]
+    assert list(found[0])[:6] == ["index", "start", "end", "author", "confidence", "text"]
     assert [row["index"] for row in found] == list(range(240))
     assert all(text[row["start"] : row["end"]] == row["text"] for row in found)
     expected = sb.decompose(sentences, 2, "sequential-ud-refined", seed=5)

@@ -49,6 +49,17 @@ def test_a_first_accent_late_in_the_file_is_seen(encoding):
     assert decode(text.encode(encoding), "a") == text
 
 
+def test_a_guess_or_a_stray_byte_is_reported(caplog):
+    polish = "Wczoraj śnieg zasypał całą wieś, a źrebię sąsiada uciekło aż za rzekę. " * 3
+    assert decode(polish.encode("iso8859-2"), "a") == polish
+    assert decode(FRENCH.encode() + b"It\x92s", "b") == FRENCH + "It\ufffds"
+    assert decode(FRENCH.encode(), "c") + decode(b"plain", "d") == FRENCH + "plain"
+    assert caplog.messages == [
+        "a: The encoding was guessed to be ISO-8859-2. Name it if that is wrong.",
+        "b: Bytes that are not UTF-8 were read as U+FFFD: 1 in all, the first on line 2.",
+    ]
+
+
 def test_a_declared_encoding_is_obeyed():
     assert decode("é".encode(), "a", "latin-1") == "Ã©"
     assert decode("é".encode("utf-8-sig"), "a", "utf-8") == "é"
@@ -114,6 +125,7 @@ def test_scanned_and_encrypted_pdfs_are_named(tmp_path):
         ("a.docx", b"PK\x03\x04 cut short", "not a readable .docx"),
         ("a.pdf", b"%PDF-1.4 cut short", "not a readable PDF"),
         ("a.txt", b"{\\rtf1 Words.}", "RTF"),
+        ("a.txt", b"\xd0\xcf\x11\xe0" + bytes(99), "old Office"),
         ("a.txt", None, "No such file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

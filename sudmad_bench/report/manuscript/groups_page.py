@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from sudmad_bench.manuscript import wording
 from sudmad_bench.manuscript.findings import Findings
-from sudmad_bench.manuscript.reading import Manuscript
 from sudmad_bench.manuscript.words import count_words
 from sudmad_bench.report.common.figures import inline_svg, new_figure
 from sudmad_bench.report.common.pages import render_page
 from sudmad_bench.report.common.palette import look
+from sudmad_bench.text.manuscript import Manuscript
 
 MAP_WORDS = 200
 _MAX_NAMED, _MAX_IN_LEGEND = 80, 16

@@ -1,6 +1,7 @@
 """Findings on standard output: a summary for people, or a row a unit for programs."""
 
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
@@ -22,6 +23,7 @@ from sudmad_bench.report.common.tables import print_table
 
 MAX_PASSAGES = 40
 MAX_DOCUMENTS = 200
+_TITLE_WIDTH = 36
 
 
 def print_findings(findings: Findings, form: str) -> None:
@@ -34,6 +36,8 @@ def print_findings(findings: Findings, form: str) -> None:
         print_table(_documents(findings), form)
     else:
         print_table(_passages(findings, findings.passages, width=60), form)
+    if findings.notices or (not findings.by_document and findings.manuscripts[0].titles[1:]):
+        print(for_terminal("\n".join([findings.reading, *findings.notices])), file=sys.stderr)
     _print_warnings(findings, Console(stderr=True))
 
 
@@ -41,7 +45,10 @@ def _print_summary(findings: Findings) -> None:
     console = Console()
     source = "" if findings.by_document else f"{findings.manuscripts[0].source}: "
     console.print(Text(for_terminal(source + findings.headline), style="bold"), soft_wrap=True)
-    print(for_terminal(f"Method: {findings.request}\n"))
+    print(for_terminal(f"Method: {findings.request}"))
+    console.print(
+        Text(for_terminal("\n".join([findings.reading, *findings.notices, ""]))), soft_wrap=True
+    )
     width = max(24, min(70, shutil.get_terminal_size().columns - 42))
     print_table(_authors(findings, width - 6))
     print()
@@ -85,13 +92,24 @@ def _authors(findings: Findings, width: int) -> pd.DataFrame:
 
 
 def _passages(findings: Findings, passages: Sequence[Passage], width: int) -> pd.DataFrame:
-    sentences = findings.manuscripts[0].sentences
+    (manuscript,) = findings.manuscripts
+    sentences = manuscript.sentences
+    is_citable = bool(manuscript.titles[1:] or manuscript.page_starts)
+    if is_citable:
+        width = max(24, width - _TITLE_WIDTH)
+
+    def place(index: int) -> str:
+        parts = (opening(manuscript.title(index), _TITLE_WIDTH), manuscript.locator(index))
+        return ", ".join(filter(None, parts)) if is_citable else ""
+
     # The user's text comes last, where a right-to-left script cannot reorder the figures.
     rows = [
         {
             "sentences": sentence_range(passage.start, passage.stop),
             "author": letter(passage.label),
             "confidence": certainty(passage.confidence).rjust(10),
+            "from": place(passage.start),
+            "to": place(passage.stop - 1),
             "opening words": opening(" ".join(sentences[passage.start : passage.stop][:5]), width),
         }
         for passage in passages
@@ -129,4 +147,13 @@ def _unit_rows(findings: Findings) -> pd.DataFrame:
     (manuscript,) = findings.manuscripts
     starts, ends = zip(*manuscript.spans, strict=True)
     texts = pd.Series([manuscript.text[start:end] for start, end in manuscript.spans], dtype=object)
-    return pd.DataFrame({**index, "start": starts, "end": ends, **answer, "text": texts})
+    places = {
+        "section": manuscript.sections,
+        "line": pd.Series(map(manuscript.line, index["index"]), dtype="Int64"),
+        "paragraph": manuscript.paragraphs,
+        "page": pd.Series(map(manuscript.page, index["index"]), dtype=object),
+        "section_title": pd.Series(
+            [manuscript.titles[n] or None for n in manuscript.sections], dtype=object
+        ),
+    }
+    return pd.DataFrame({**index, "start": starts, "end": ends, **answer, "text": texts, **places})

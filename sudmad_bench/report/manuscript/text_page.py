@@ -11,7 +11,6 @@ import regex
 
 from sudmad_bench.manuscript import wording
 from sudmad_bench.manuscript.findings import Findings, Passage
-from sudmad_bench.manuscript.reading import Manuscript
 from sudmad_bench.manuscript.words import even_edges
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.report.common.pages import render_page
@@ -26,17 +25,20 @@ _MAX_LISTED = 500
 _STEPS, _LINKS = 900, 150
 
 _KANA = regex.compile(r"\p{Hiragana}")
-_LINE_BREAK = regex.compile(r"\r*\n|[\r\x85\u2028\u2029]")
 
 
 @dataclass(frozen=True)
 class Sentence:
-    """`space` is whether any white space parts it from the sentence before."""
+    """`space` is whether any white space parts it from the sentence before.
+
+    `title` is that of the section that it opens, if any.
+    """
 
     index: int
     text: str
     space: bool
     confidence: float | None
+    title: str
 
 
 @dataclass(frozen=True)
@@ -57,20 +59,21 @@ class Link:
     target: int
 
 
-def text_page(findings: Findings) -> str:
+def text_page(findings: Findings, lines: bool = False) -> str:
     (manuscript,) = findings.manuscripts
     size = len(manuscript.sentences)
     abridged = size > MAX_SENTENCES or sum(map(len, manuscript.sentences)) > MAX_CHARACTERS
     passages = findings.longest_passages(_ABRIDGED_PASSAGES) if abridged else findings.passages
-    wrapped = any(_LINE_BREAK.search(manuscript.text, *span) for span in manuscript.spans[:5000])
-    excerpts = [_excerpt(findings, passage, abridged, wrapped) for passage in passages]
+    excerpts = [_excerpt(findings, passage, abridged) for passage in passages]
     listed = findings.longest_passages(_MAX_LISTED)
     return render_page(
         "decompose.html",
         title=PurePath(manuscript.source).name,
         findings=findings,
         wording=wording,
+        manuscript=manuscript,
         sentences=manuscript.sentences,
+        by_line=lines,
         lanes=_lanes(findings),
         links=_links(size, listed, excerpts),
         ticks=_ticks(size),
@@ -83,23 +86,20 @@ def text_page(findings: Findings) -> str:
     )
 
 
-def _excerpt(findings: Findings, passage: Passage, abridged: bool, wrapped: bool) -> Excerpt:
+def _excerpt(findings: Findings, passage: Passage, abridged: bool) -> Excerpt:
     (manuscript,) = findings.manuscripts
     stop = min(passage.stop, passage.start + _ABRIDGED_SENTENCES) if abridged else passage.stop
     paragraphs: list[list[Sentence]] = []
     for index in range(passage.start, stop):
-        gap = _gap_before(manuscript, index)
-        if not paragraphs or len(_LINE_BREAK.findall(gap)) >= (2 if wrapped else 1):
+        if not paragraphs or manuscript.paragraphs[index] != manuscript.paragraphs[index - 1]:
             paragraphs.append([])
         text = manuscript.sentences[index]
         shown = wording.opening(text, _ABRIDGED_WIDTH) if abridged else text
-        paragraphs[-1].append(Sentence(index, shown, bool(gap), findings.confidence(index)))
+        space = bool(index) and manuscript.spans[index - 1][1] < manuscript.spans[index][0]
+        opens = not index or manuscript.sections[index] != manuscript.sections[index - 1]
+        title = manuscript.title(index) if opens else ""
+        paragraphs[-1].append(Sentence(index, shown, space, findings.confidence(index), title))
     return Excerpt(passage, paragraphs, passage.stop - stop)
-
-
-def _gap_before(manuscript: Manuscript, index: int) -> str:
-    previous_end = manuscript.spans[index - 1][1] if index else 0
-    return manuscript.text[previous_end : manuscript.spans[index][0]]
 
 
 def _lanes(findings: Findings) -> dict[int, str]:

@@ -1,0 +1,61 @@
+"""What a format's reader hands on: a text, and whatever the format says about its structure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Aside(StrEnum):
+    """The kinds of text that are not the author's prose. The values are shown to the user."""
+
+    GUTENBERG = "Project Gutenberg's header and licence"
+    METADATA = "metadata"
+    FRONT_AND_BACK = "front and back matter"
+    NAVIGATION = "contents and navigation"
+    HEADINGS = "headings"
+    SPEAKERS = "speaker labels"
+    STAGE = "stage directions"
+    NOTES = "notes"
+    NOTE_MARKS = "note marks"
+    CAPTIONS = "captions"
+    CODE = "code and formulas"
+    HIDDEN = "hidden text"
+    DELETED = "deleted text"
+    VARIANTS = "variant readings"
+    FURNITURE = "running heads and page numbers"
+    LINE_NUMBERS = "line numbers"
+    CHAT = "timestamps and senders"
+
+
+class Heading(NamedTuple):
+    """The start of a section. `text[start:end]` is its heading, and is empty if it has none.
+
+    A lower `level` encloses a higher one, as an act does its scenes.
+    """
+
+    start: int
+    end: int
+    title: str = ""
+    level: int = 1
+
+
+class Page(NamedTuple):
+    start: int
+    label: str
+
+
+@dataclass(frozen=True)
+class Extract:
+    """`text` has a blank line between paragraphs, and still holds its headings.
+
+    `left_out` counts the words of each kind that the reader kept out of `text`.
+    """
+
+    text: str
+    headings: Sequence[Heading] = ()
+    pages: Sequence[Page] = ()
+    left_out: Mapping[Aside, int] = field(default_factory=dict)
+    notices: Sequence[str] = ()
+    format: str = ""
+    encoding: str | None = None

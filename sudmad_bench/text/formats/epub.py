@@ -1,0 +1,103 @@
+"""EPUB 2 and 3: the pages of the spine in order, divided as the table of contents says."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from urllib.parse import unquote, urldefrag
+
+from sudmad_bench.errors import InputError
+from sudmad_bench.text.extract import Aside, Extract
+from sudmad_bench.text.formats.archive import Archive
+from sudmad_bench.text.formats.encodings import decoded
+from sudmad_bench.text.formats.html import add_page, hiding_selectors, parse_html
+from sudmad_bench.text.formats.markup import Draft, Element
+
+_ENCRYPTION = "META-INF/encryption.xml"
+_GUIDE_ASIDES = {
+    **dict.fromkeys(("cover", "title-page", "copyright-page", "colophon"), Aside.FRONT_AND_BACK),
+    "toc": Aside.NAVIGATION,
+    "notes": Aside.NOTES,
+}
+
+
+def read(archive: Archive, source: str) -> Extract:
+    rootfile = archive.xml("META-INF/container.xml").find(".//{*}rootfile")
+    path = "" if rootfile is None else rootfile.get("full-path", "")
+    package = archive.xml(path or "a package file")
+    items = {_resolve(path, item.get("href", ""))[0]: item for item in package.iter("{*}item")}
+    files = {item.get("id"): file for file, item in items.items()}
+    spine = {files.get(ref.get("idref"), "a page"): ref for ref in package.iter("{*}itemref")}
+    if not _encrypted(archive).isdisjoint(spine):
+        raise InputError(f"{source} is an EPUB with DRM, so it cannot be read. Use a copy without.")
+
+    contents: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
+    for (file, anchor), title, level in _contents(archive, items, source):
+        contents[file].setdefault(anchor, (" ".join(title.split()), level))
+    asides = _whole_page_asides(package, path, contents)
+    styles = [file for file in items if file.endswith(".css") and file in archive]
+    hidden = hiding_selectors("".join(archive.read(file).decode("latin-1") for file in styles))
+
+    draft, notices = Draft(), []
+    for file, reference in spine.items():
+        if "html" not in (items[file].get("media-type", "html") if file in items else "html"):
+            continue
+        page = decoded(archive.read(file), f"{file} in {source}", None, "strict")
+        notices += page.notices
+        if file in asides or reference.get("linear") == "no":
+            text = " ".join(parse_html(page.text, source).xpath("//body//text()"))
+            draft.omit(asides.get(file, Aside.FRONT_AND_BACK), text)
+            continue
+        # With a table of contents, a file that it does not list continues a long chapter.
+        if not contents or "" in contents.get(file, ()):
+            draft.begin_section(*contents.get(file, {}).get("", ("", 1)))
+        add_page(draft, page.text, f"{file} in {source}", hidden, contents.get(file))
+    return draft.finished(list(dict.fromkeys(notices)))
+
+
+def _resolve(base: str, href: str) -> tuple[str, str]:
+    """The member of the archive that a link in `base` leads to, and the id within it."""
+    file, anchor = urldefrag(href)
+    target = posixpath.join(posixpath.dirname(base), unquote(file)) if file else base
+    return posixpath.normpath(target), unquote(anchor)
+
+
+def _encrypted(archive: Archive) -> set[str]:
+    """Fonts are often among these, in a book that is free to read."""
+    references = (
+        archive.xml(_ENCRYPTION).iter("{*}CipherReference") if _ENCRYPTION in archive else ()
+    )
+    return {unquote(reference.get("URI", "")) for reference in references}
+
+
+def _whole_page_asides(
+    package: Element, path: str, contents: dict[str, dict[str, tuple[str, int]]]
+) -> dict[str, Aside]:
+    asides = {}
+    for reference in package.iterfind("{*}guide/{*}reference"):
+        file, anchor = _resolve(path, reference.get("href", ""))
+        # A page may hold the contents and then the first chapters.
+        if (
+            reference.get("type") in _GUIDE_ASIDES
+            and not anchor
+            and len(contents.get(file, ())) < 2
+        ):
+            asides[file] = _GUIDE_ASIDES[reference.get("type")]
+    return asides
+
+
+def _contents(
+    archive: Archive, items: dict[str, Element], source: str
+) -> Iterator[tuple[tuple[str, str], str, int]]:
+    """Where each entry leads, its title and its level."""
+    for file, item in items.items():
+        if file in archive and "nav" in item.get("properties", "").split():
+            page = parse_html(decoded(archive.read(file), source, None, "strict").text, source)
+            for nav in page.iter("nav"):
+                for link in nav.iter("a") if "toc" in nav.get("epub:type", "toc") else ():
+                    level = sum(1 for _ in link.iterancestors("li"))
+                    yield _resolve(file, link.get("href", "")), "".join(link.itertext()), level
+        elif file in archive and item.get("media-type") == "application/x-dtbncx+xml":
+            for content in archive.xml(file).iterfind(".//{*}navPoint/{*}content"):
+                title = content.getparent().findtext("{*}navLabel/{*}text", "")
+                level = sum(1 for _ in content.iterancestors("{*}navPoint"))
+                yield _resolve(file, content.get("src", "")), title, level

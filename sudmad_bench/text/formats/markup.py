@@ -1,0 +1,191 @@
+"""From a tree of elements to text. A format only has to say what role each element plays."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from lxml import etree
+
+from sudmad_bench.errors import InputError
+from sudmad_bench.text.extract import Aside, Extract, Heading, Page
+
+Element = etree._Element
+
+_NO_GAP, _SPACE, _LINE, _PARAGRAPH = range(4)
+_GAPS = ("", " ", "\n", "\n\n")
+_WHITE = " \t\r\n"
+_WHITE_RUN = re.compile(r"[\t\r\n][ \t\r\n]*| [ \t\r\n]+")
+
+
+class Flow(Enum):
+    """How an element's text stands to the text around it."""
+
+    INLINE = auto()
+    SPACED = auto()
+    LINE = auto()
+    PARAGRAPH = auto()
+    VERBATIM = auto()
+    """A paragraph that keeps its line ends."""
+    BREAK = auto()
+    """Ends a line. Two in a row end a paragraph."""
+    JOIN = auto()
+    """Stands inside a word, whatever space the markup has around it."""
+    NOTHING = auto()
+    """Holds no text for a reader."""
+
+
+@dataclass(frozen=True)
+class Title:
+    """An element that is a section's heading."""
+
+    level: int
+
+
+@dataclass(frozen=True)
+class Omitted:
+    kind: Aside
+    flow: Flow = Flow.INLINE
+
+
+Role = Flow | Title | Omitted
+
+_GAP_AROUND = {
+    Flow.SPACED: _SPACE,
+    Flow.LINE: _LINE,
+    Flow.PARAGRAPH: _PARAGRAPH,
+    Flow.VERBATIM: _PARAGRAPH,
+}
+
+
+class Draft:
+    """An `Extract` in the making."""
+
+    def __init__(self) -> None:
+        self.headings: list[Heading] = []
+        self.pages: list[Page] = []
+        self.left_out: Counter[Aside] = Counter()
+        self.size = 0
+        self._pieces: list[str] = []
+        self._gap = _NO_GAP  # Owed before the next text.
+        self._joining = False
+        self._verbatim = 0
+
+    def add(self, root: Element, role_of: Callable[[Element], Role]) -> None:
+        open_elements: list[tuple[Role, int, int]] = []
+        walk = etree.iterwalk(root, events=("start", "end"))
+        for event, element in walk:
+            if event == "end":
+                self._close(*open_elements.pop())
+                if element.tail and element is not root:
+                    self._write(element.tail)
+                continue
+            role = role_of(element)
+            open_elements.append((role, self.size, len(self._pieces)))
+            if isinstance(role, Omitted):
+                self.omit(role.kind, " ".join(element.itertext()))
+            if isinstance(role, Omitted) or role is Flow.NOTHING:
+                walk.skip_subtree()
+                continue
+            self._open(role)
+            if element.text:
+                self._write(element.text)
+
+    def omit(self, kind: Aside, text: str) -> None:
+        if words := len(text.split()):
+            self.left_out[kind] += words
+
+    def begin_section(self, title: str = "", level: int = 1) -> None:
+        """A section that has no heading in the text, or not yet."""
+        self.headings.append(Heading(self.size, self.size, title, level))
+
+    def begin_page(self, label: str) -> None:
+        self.pages.append(Page(self.size, label))
+
+    def finished(self, notices: Sequence[str] = ()) -> Extract:
+        headings = sorted(self.headings, key=lambda heading: heading.start)
+        return Extract("".join(self._pieces), headings, self.pages, self.left_out, notices)
+
+    def _open(self, role: Role) -> None:
+        if role is Flow.BREAK:
+            self._gap = _PARAGRAPH if self._gap >= _LINE else _LINE
+        elif role is Flow.JOIN:
+            self._gap, self._joining = _NO_GAP, True
+        else:
+            self._verbatim += role is Flow.VERBATIM
+            self._leave_gap(role)
+
+    def _close(self, role: Role, start: int, first_piece: int) -> None:
+        if isinstance(role, Title) and self.size > start:
+            written = "".join(self._pieces[first_piece:])
+            begins = self.size - len(written.lstrip())
+            self.headings.append(Heading(begins, self.size, " ".join(written.split()), role.level))
+        self._verbatim -= role is Flow.VERBATIM
+        self._leave_gap(role)
+
+    def _leave_gap(self, role: Role) -> None:
+        if isinstance(role, Title):
+            self._gap = _PARAGRAPH
+        elif role is not Flow.INLINE:
+            flow = role.flow if isinstance(role, Omitted) else role
+            self._gap = max(self._gap, _GAP_AROUND.get(flow, _NO_GAP))
+
+    def _write(self, text: str) -> None:
+        words = text.strip(_WHITE)
+        if not self._joining:
+            self._gap = max(self._gap, self._gap_of(text[: text.find(words)] if words else text))
+        if not words:
+            return
+        after = text[len(text.rstrip(_WHITE)) :]
+        if not self._verbatim and ("\n" in words or "  " in words or "\t" in words):
+            words = _WHITE_RUN.sub(" ", words)
+        piece = _GAPS[self._gap if self.size else _NO_GAP] + words
+        self._pieces.append(piece)
+        self.size += len(piece)
+        self._gap, self._joining = self._gap_of(after), False
+
+    def _gap_of(self, white: str) -> int:
+        line_ends = white.count("\n") if self._verbatim else 0
+        return min(_SPACE + line_ends, _PARAGRAPH) if white else _NO_GAP
+
+
+class _NothingOutside(etree.Resolver):
+    """With `collect_ids` off, libxml2 asks for an outside DTD even though `load_dtd` is off."""
+
+    def resolve(self, url: str, public_id: str, context: object) -> object:
+        return self.resolve_string("", context)
+
+
+def parse_xml(data: bytes, source: str, encoding: str | None = None) -> Element:
+    """Entities are expanded only if the file defines them, and within libxml2's limits."""
+    parser = etree.XMLParser(
+        encoding=encoding,
+        resolve_entities="internal",
+        load_dtd=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        collect_ids=False,  # An xml:id that is used twice does the text no harm.
+    )
+    parser.resolvers.add(_NothingOutside())
+    try:
+        return etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        outside = " Entities that are defined in other files are never read."
+        raise InputError(
+            f"{source} is not readable XML ({error.msg}).{outside * ('ntity' in error.msg)}"
+            " Correct it, or save it as plain text."
+        ) from error
+
+
+@lru_cache(maxsize=4096)
+def local_name(tag: str) -> str:
+    return tag.rpartition("}")[2]
+
+
+def attribute(element: Element | None, name: str) -> str:
+    """The attribute in whichever namespace, or nothing."""
+    items = () if element is None else element.items()
+    return next((value for key, value in items if local_name(key) == name), "")

@@ -1,0 +1,240 @@
+"""Sections from layout, in any language.
+
+The strong signs are a series of numerals, a wide gap, and a title that recurs. The weak ones are a
+title with no more space than a paragraph has, and a row of stars. They count only in a text that
+the strong ones leave mostly undivided.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import regex
+
+from sudmad_bench.text.extract import Aside, Heading
+from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut
+from sudmad_bench.text.layout.furniture import interruption
+from sudmad_bench.text.layout.numerals import Numbered, in_sequence
+from sudmad_bench.text.layout.sheet import Sheet
+from sudmad_bench.text.layout.titles import joined_title
+from sudmad_bench.text.sentences import ends_in_stop
+
+# Lengths of prose, in characters.
+_SHORTEST_SECTION, _SHORTEST_USUAL_SECTION = 80, 200
+_LONGEST_USUAL_STANZA = _LONGEST_USUAL_SPEECH = 450
+
+_RECURRING = 3
+_FEWEST_STANZAS = 10
+_MOST_SUBTITLES = 3
+_WORDS_OF_A_SENTENCE = 4
+_FRONT_BLOCKS = 1000
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+")
+
+
+def layout_headings(text: str, *, is_dialogue: bool) -> tuple[list[Heading], list[Cut]]:
+    """In a dialogue a short line is a speech, so only capitals and numerals make a heading."""
+    search = _Search(text, is_dialogue)
+    return search.outline() if search.blocks else ([], [])
+
+
+class _Search(Sheet):
+    def __init__(self, text: str, is_dialogue: bool) -> None:
+        super().__init__(text)
+        self.is_dialogue = is_dialogue
+        self.discarded: dict[int, Aside] = {}
+        """What looked like a heading, and is neither that nor prose."""
+
+    def outline(self) -> tuple[list[Heading], list[Cut]]:
+        titles = {*self._numbered()}
+        self._discard_speakers(titles)
+        set_apart = self._set_apart()
+        titles |= {*self._recurring(), *set_apart}
+        breaks = {at for at in range(len(self.blocks)) if self.is_after_break(at)}
+        if self._is_mostly_undivided((titles | breaks) - self.discarded.keys()):
+            titles |= {*self._weak_titles()}
+            breaks |= {*self._ornaments()}
+        elif not set_apart:  # Where the spacing is even, capitals are all that a title can have.
+            titles |= {at for at in self._weak_titles() if self.blocks[at].is_capitals}
+        titles -= self.discarded.keys()
+        titles |= {*self._subtitles(titles)}
+        self._discard_contents(titles)
+        kinds = dict.fromkeys(titles, Aside.HEADINGS) | self.discarded
+        gone = self.discarded.keys()
+        sections = list(self._sections(titles - gone, breaks - gone))
+        return sections, [self._cut(at, kind) for at, kind in kinds.items()]
+
+    def _numbered(self) -> Iterator[int]:
+        series: dict[tuple[str, bool], dict[int, Numbered]] = defaultdict(dict)
+        for at, block in enumerate(self.blocks):
+            if block.text and (number := block.number):
+                series[number.series][at] = number
+        for found in series.values():
+            linked = zip(found, in_sequence([n.value for n in found.values()]), strict=True)
+            members = [at for at, fits in linked if fits and self._is_heading(at, found[at])]
+            if len(members) < 2 or self._discard_furniture(members):
+                continue
+            heads = [at for at, size in self.extents(members).items() if size >= _SHORTEST_SECTION]
+            if 3 * len(heads) < len(members) or (len(heads) < 2 < len(members)):  # A list.
+                continue
+            if found[members[0]].lead:
+                yield from members
+            elif found[members[0]].rest:
+                yield from (at for at in heads if at - 1 not in found and at + 1 not in found)
+            elif self._are_stanzas(heads):
+                self.discarded |= dict.fromkeys(members, Aside.HEADINGS)
+            else:
+                yield from members
+
+    def _is_heading(self, at: int, number: Numbered) -> bool:
+        """As against a numbered paragraph, or a line of prose that opens with a number."""
+        block = self.blocks[at]
+        if not number.rest or block.is_capitals:
+            return True
+        if block.label.endswith((",", ";")):
+            return False
+        if not block.alone:
+            is_free = (block.before or self.follows_stop(at)) and not self.precedes_lower_case(at)
+            return bool(is_free and number.lead and not ends_in_stop(block.label))
+        is_sentence = ends_in_stop(block.label) and len(number.rest.split()) >= _WORDS_OF_A_SENTENCE
+        return not is_sentence or self.is_set_apart(at) or bool(number.lead)
+
+    def _are_stanzas(self, heads: Sequence[int]) -> bool:
+        verse = sum(
+            bool(b.text) and not b.alone for at in heads for b in self.blocks[at + 1 : at + 2]
+        )
+        is_verse = 2 * verse > len(heads) >= _FEWEST_STANZAS
+        return is_verse and self.usual_extent(heads) < _LONGEST_USUAL_STANZA
+
+    def _recurring(self) -> Iterator[int]:
+        """Titles that share a first or a last word, such as Chapter One or Erstes Kapitel."""
+        families = defaultdict(list)
+        for at, block in enumerate(self.blocks):
+            stands_out = block.alone or (block.before and block.text.isupper())
+            if stands_out and self._is_title(at) and (words := _WORD.findall(block.label)):
+                families["first", words[0]].append(at)
+                families["last", words[-1]].append(at)
+        for members in families.values():
+            if len(members) >= _RECURRING and not self._discard_furniture(members):
+                heads = [at for at in members if self.heads_what_follows(at)]
+                is_spread = self.usual_extent(heads) >= _SHORTEST_USUAL_SECTION
+                if 3 * len(heads) > 2 * len(members) and is_spread:
+                    yield from heads
+
+    def _set_apart(self) -> list[int]:
+        found = [
+            at
+            for at, block in enumerate(self.blocks)
+            if block.alone and self.is_set_apart(at) and self._is_title(at)
+            if self.heads_what_follows(at) or self.is_after_break(at)
+        ]
+        self._discard_furniture(found)
+        return found + [at for at, block in enumerate(self.blocks) if block.is_marked]
+
+    def _weak_titles(self) -> list[int]:
+        found = [at for at, block in enumerate(self.blocks) if block.alone and self._is_title(at)]
+        long = {at for at, size in self.extents(found).items() if size >= _SHORTEST_USUAL_SECTION}
+        # Short lines that mostly come in runs are the text itself: verse, a list or a chat.
+        if 3 * len(long) < len(found):
+            return []
+        titles = set(found)
+        firsts = [at - (at - 1 in titles) for at in long if not {at - 1, at - 2} <= titles]
+        heads = [at for at in firsts if self.heads_what_follows(at)]
+        # One such line in a whole text is a title only at the top, or in capitals.
+        return [at for at in heads if heads[1:] or not at or self.blocks[at].is_capitals]
+
+    def _ornaments(self) -> list[int]:
+        found = [at for at, block in enumerate(self.blocks) if block.is_ornament]
+        return found if self.usual_extent(found) >= _SHORTEST_USUAL_SECTION else []
+
+    def _subtitles(self, titles: set[int]) -> Iterator[int]:
+        for at in titles:
+            for later in range(at + 1, min(at + 1 + _MOST_SUBTITLES, len(self.blocks))):
+                block = self.blocks[later]
+                if not (block.alone and self._is_title(later)):
+                    break
+                if later > at + 1 and not block.is_capitals:
+                    break
+                yield later
+
+    def _discard_furniture(self, members: Sequence[int]) -> bool:
+        """Page numbers and running heads give themselves away by falling inside sentences."""
+        forms = {regex.sub(r"[\d\s]", "", self.blocks[at].label) for at in members}
+        if _RECURRING * len(forms) > len(members):
+            return False
+        if 3 * sum(map(self.interrupts, members)) < len(members):
+            return False
+        self.discarded |= dict.fromkeys(members, Aside.FURNITURE)
+        return True
+
+    def _discard_speakers(self, numbered: set[int]) -> None:
+        """A few names in quick succession are a play within the book."""
+        names = {
+            at: block.label
+            for at, block in enumerate(self.blocks)
+            if block.alone and not numbered & {at, at - 1} and self._is_title(at)
+            if block.is_capitals or block.text.startswith("_")
+            if self.heads_what_follows(at)
+        }
+        cast = Counter(names.values())
+        turns = [at for at, name in names.items() if cast[name] >= _RECURRING]
+        if (
+            len({names[at] for at in turns}) > 1
+            and self.usual_extent(turns) < _LONGEST_USUAL_SPEECH
+        ):
+            self.discarded |= dict.fromkeys(turns, Aside.SPEAKERS)
+
+    def _discard_contents(self, titles: set[int]) -> None:
+        """A table of contents is a run of lines at the front that later headings repeat."""
+        latest = {key: at for at in sorted(titles) for key in self._keys(at)}
+        front = range(min(_FRONT_BLOCKS, len(self.blocks)))
+        repeated = [at for at in front if any(latest.get(key, 0) > at for key in self._keys(at))]
+        runs: list[list[int]] = []
+        for at in repeated:
+            if not runs or self.reached[at] - self.reached[runs[-1][-1] + 1] > _SHORTEST_SECTION:
+                runs.append([])
+            runs[-1].append(at)
+        for run in runs:
+            if len({self.blocks[at].label for at in run}) > _MOST_SUBTITLES + 1:
+                # The first chapter's own heading closes the run, if a later volume repeats it.
+                first = self._keys(run[0])[0]
+                stop = next((at for at in run[1:] if first in self._keys(at)), run[-1] + 1)
+                self.discarded |= dict.fromkeys(range(run[0], stop), Aside.NAVIGATION)
+
+    def _keys(self, at: int) -> list[str]:
+        block = self.blocks[at]
+        texts = (block.label, block.number.rest if block.number else "")
+        keys = ["".join(_WORD.findall(text.casefold())) for text in texts]
+        if block.number and block.number.lead:  # Without its numeral it is like any other.
+            keys[0] = f"{block.number.lead} {block.number.value}"
+        return [key for key in keys if len(key) > 3]
+
+    def _sections(self, titles: set[int], breaks: set[int]) -> Iterator[Heading]:
+        """Headings with next to no prose between them begin one section."""
+        run: list[int] = []
+        prose = 0
+        for at, following in pairwise([*sorted(titles | breaks), len(self.blocks)]):
+            run.append(at)
+            prose += self.reached[following] - self.reached[at + (at in titles)]
+            if prose >= _SHORTEST_SECTION or following == len(self.blocks):
+                # A title page may come first in the run.
+                last = [n for n in run if n in titles][-1 - _MOST_SUBTITLES :] or run[-1:]
+                first = max(last, key=self._prominence)
+                labels = [self.blocks[n].label for n in last if n >= first and n in titles]
+                start = self.blocks[first].start
+                yield Heading(start, start, joined_title(labels))
+                run, prose = [], 0
+
+    def _prominence(self, at: int) -> tuple[int, bool]:
+        block = self.blocks[at]
+        return block.before if at else self.usual_gap, bool(block.number)
+
+    def _is_title(self, at: int) -> bool:
+        block = self.blocks[at]
+        return bool(block.text) and block.is_title and (block.is_capitals or not self.is_dialogue)
+
+    def _is_mostly_undivided(self, starts: set[int]) -> bool:
+        return 2 * max(self.extents([-1, *sorted(starts)]).values()) > self.reached[-1]
+
+    def _cut(self, at: int, kind: Aside) -> Cut:
+        cut = interruption(self.text, self.blocks[at].start, self.blocks[at].end, kind)
+        return cut if kind is Aside.FURNITURE else cut._replace(filler=PARAGRAPH_BREAK)
