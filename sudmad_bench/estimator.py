@@ -1,7 +1,7 @@
 """Any decomposer as a scikit-learn clusterer."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -35,7 +35,10 @@ class AuthorClusterer(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
         """`X` holds the sentences in order, or the documents. `y` is ignored."""
-        tasks = {"sentences": attribution.decompose, "documents": attribution.cluster}
+        tasks: dict[str, Callable[..., Any]] = {
+            "sentences": attribution.decompose,
+            "documents": attribution.cluster,
+        }
         if self.unit not in tasks:
             raise unknown_name("unit", str(self.unit), tasks)
         if getattr(X, "ndim", 1) != 1:

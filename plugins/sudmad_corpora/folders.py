@@ -86,7 +86,10 @@ class Folders(sb.CorpusLoader):
     ) -> tuple[dict[str, list[_Named]], list[str]]:
         """The authors with their works if the files are named as in stylo, and a notice of it."""
         named = [(author, *entry) for author, own in by_author.items() for entry in own]
-        is_flat = all(name == author != composed(file.parent.name) for author, name, file in named)
+        is_flat = all(
+            name == author != composed(PurePath(str(file)).parent.name)
+            for author, name, file in named
+        )
         if not is_flat or self.file_names == "author" or not any("_" in name for name in by_author):
             return by_author, []
         works: dict[str, list[_Named]] = {}

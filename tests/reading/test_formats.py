@@ -93,6 +93,12 @@ def test_a_web_page_keeps_only_what_its_author_wrote():
     assert book.left_out["hidden text"] == book.left_out["contents and navigation"] == 3
 
 
+def test_a_gutenberg_page_loses_its_credits_and_contents():
+    page = """<section class="pg-boilerplate">Free.</section><p>Produced by A. Reader</p>
+        <table><tr><td><a href="#one">One</a></table><h2 id="one">One</h2><p>So."""
+    assert read(page, "a.html").sentences == ["So."]
+
+
 def test_text_after_a_stray_end_tag_or_deep_in_unclosed_tags_is_not_lost():
     assert read("<p>One.</p></body></html><p>Two.</p>", "a.html").sentences == ["One.", "Two."]
     assert len(read("<div>It goes on. " * 600, "a.html").sentences) == 600
@@ -158,7 +164,8 @@ def test_docx_is_read_as_word_shows_it(namespace):
 
 def test_chapters_typed_by_hand_in_word_are_found():
     texts = [text for title, body in CHAPTERS.items() for text in (title, *body)]
-    book = read(word("".join(f"<w:p>{run(text)}</w:p>" for text in texts)), "a.docx")
+    title = f'<w:p><w:pPr><w:pStyle w:val="Title"/></w:pPr>{run("A Tale")}</w:p>'
+    book = read(word(2 * title + "".join(f"<w:p>{run(text)}</w:p>" for text in texts)), "a.docx")
     assert (book.sentences, book.titles) == (SENTENCES, list(CHAPTERS))
 
 

@@ -37,7 +37,8 @@ def read(archive: Archive, source: str) -> Extract:
     styles = [file for file in items if file.endswith(".css") and file in archive]
     hidden = hiding_selectors("".join(archive.read(file).decode("latin-1") for file in styles))
 
-    draft, notices = Draft(), []
+    draft = Draft()
+    notices: list[str] = []
     for file, reference in spine.items():
         if "html" not in (items[file].get("media-type", "html") if file in items else "html"):
             continue

@@ -91,7 +91,8 @@ def parse_html(text: str, source: str) -> Element:
 
 def hiding_selectors(css: str) -> set[str]:
     """The selectors of the rules that hide text always, and not only in print or on a phone."""
-    selectors, depth, opened = set(), 0, ""
+    selectors: set[str] = set()
+    depth, opened = 0, ""
     pieces = re.split(r"([{}])", re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css))
     for before, brace in zip(pieces[::2], pieces[1::2], strict=False):
         if brace == "{" and not depth:
@@ -156,6 +157,8 @@ class _Page:
             return Aside.CODE
         if tag in ("a", "sup") and _is_note_mark(element):
             return Aside.NOTE_MARKS
+        if tag == "a" and _is_entry_of_contents(element):
+            return Aside.NAVIGATION
         return _TAG_ASIDES.get(tag)
 
     def _is_hidden(self, element: Element) -> bool:
@@ -191,6 +194,13 @@ def _is_note_mark(element: Element) -> bool:
     previous = element.getprevious()
     before = (element.getparent().text if previous is None else previous.tail) or ""
     return element.find("a") is not None or not before[-1:].isalnum()
+
+
+def _is_entry_of_contents(link: Element) -> bool:
+    """A link to a place in the same book, with a paragraph or a cell to itself."""
+    parent, target = link.getparent(), link.get("href", "")
+    is_alone = len(parent) == 1 and not f"{parent.text or ''}{link.tail or ''}".strip()
+    return is_alone and parent.tag in ("p", "li", "td") and "#" in target and ":" not in target
 
 
 def _page_label(element: Element) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
+from typing import TypeAlias
 
 from lxml import etree
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.text.extract import Aside, Extract, Heading, Page
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _NO_GAP, _SPACE, _LINE, _PARAGRAPH = range(4)
 _GAPS = ("", " ", "\n", "\n\n")
@@ -187,5 +188,5 @@ def local_name(tag: str) -> str:
 
 def attribute(element: Element | None, name: str) -> str:
     """The attribute in whichever namespace, or nothing."""
-    items = () if element is None else element.items()
+    items: Sequence[tuple[str, str]] = () if element is None else element.items()
     return next((value for key, value in items if local_name(key) == name), "")

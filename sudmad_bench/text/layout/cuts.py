@@ -37,7 +37,8 @@ class Remainder:
 
     def cut(self, cuts: Iterable[Cut]) -> None:
         """Where cuts overlap, the text counts for the one that starts first."""
-        pieces, new_starts, old_starts = [], [0], [0]
+        pieces: list[str] = []
+        new_starts, old_starts = [0], [0]
         gap = ""
         for start, end, kind, filler in sorted(cuts, key=lambda cut: (cut.start, -cut.end)):
             if end <= old_starts[-1] or start == end:

@@ -48,7 +48,7 @@ def boilerplate(text: str) -> Iterator[Cut]:
         if mark["start"] or is_header:
             start = 0 if not has_begun else mark.start() if outside is None else outside
             yield Cut(start, mark.end(), Aside.GUTENBERG, PARAGRAPH_BREAK)
-            yield from _credits(text, mark.end())
+            yield from credits_from(text, mark.end())
             outside, has_begun = None, True
         elif outside is None:
             outside = mark.start()
@@ -76,8 +76,8 @@ def _closes(text: str, marks: list[regex.Match[str]]) -> bool:
     return len(marks) < 2 or not text[marks[1].end() :].strip()
 
 
-def _credits(text: str, start: int) -> Iterator[Cut]:
+def credits_from(text: str, start: int) -> Iterator[Cut]:
     opening = _PARAGRAPH.finditer(text, start, start + (_CREDIT_PARAGRAPHS + 1) * _LONGEST_CREDIT)
     for paragraph in islice(opening, _CREDIT_PARAGRAPHS):
         if len(paragraph[0]) <= _LONGEST_CREDIT and _CREDIT.search(paragraph[0]):
-            yield Cut(*paragraph.span(), Aside.GUTENBERG)
+            yield Cut(paragraph.start(), paragraph.end(), Aside.GUTENBERG)

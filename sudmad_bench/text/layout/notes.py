@@ -33,7 +33,9 @@ _LONGEST_NOTE = 5000
 def bracketed_asides(text: str) -> Iterator[Cut]:
     """Such as [Footnote 1: ...] and [Illustration: ...]."""
     for found in _BRACKETED.finditer(text):
-        yield interruption(text, *found.span(), Aside.NOTES if found["note"] else Aside.CAPTIONS)
+        yield interruption(
+            text, found.start(), found.end(), Aside.NOTES if found["note"] else Aside.CAPTIONS
+        )
 
 
 def notes(text: str) -> Iterator[Cut]:
@@ -55,10 +57,10 @@ def notes(text: str) -> Iterator[Cut]:
                 end += len(between)
         heading = _NOTES_HEADING.match(text, max(0, note.start() - 200), note.start())
         yield paragraph_cut(text, (heading or note).start(), end, Aside.NOTES)
-        yield Cut(*mark.span(), Aside.NOTE_MARKS)
+        yield Cut(mark.start(), mark.end(), Aside.NOTE_MARKS)
     for mark in marks:
         if mark[0][0] != "(" and not mark[0][1].isalpha():  # Else it may be f(1) or s[t]ain.
-            yield Cut(*mark.span(), Aside.NOTE_MARKS)
+            yield Cut(mark.start(), mark.end(), Aside.NOTE_MARKS)
     yield from (Cut(*span, Aside.NOTE_MARKS) for span in note_marks(text))
 
 

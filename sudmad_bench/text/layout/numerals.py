@@ -42,7 +42,9 @@ def numbered(line: str) -> Numbered | None:
     if not found or not (found["unit"] or _TITLE.match(found["rest"])):
         return None
     kind = next(kind for kind in ("digits", "roman", "han") if found[kind] is not None)
-    value = {"digits": int, "roman": _roman, "han": _han}[kind](found[kind])
+    value = (
+        int(found[kind]) if kind == "digits" else (_han if kind == "han" else _roman)(found[kind])
+    )
     lead = " ".join(found["lead"].casefold().replace(".", "").split()) + found["unit"]
     return Numbered(lead, kind, value, found["rest"].strip(" \t.:)-–—"))
 

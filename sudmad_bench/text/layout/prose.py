@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from sudmad_bench.text.extract import Aside, Extract, Heading, Page
 from sudmad_bench.text.formats.identify import TEI
@@ -13,6 +13,9 @@ from sudmad_bench.text.layout.headings import layout_headings
 from sudmad_bench.text.layout.pattern import matching_headings
 from sudmad_bench.text.layout.titles import section_titles
 from sudmad_bench.text.sentences import Span, normalise, paragraph_spans, sentence_spans
+
+_TITLE_PAGE = 100
+"""The most characters between two headings of a title page."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ def _clear(
     """Cuts all that is not prose. The headings and pages are placed in the uncut text."""
     text, choice = extract.text, sections.strip().casefold()
     boilerplate = list(gutenberg.boilerplate(text))
+    if Aside.GUTENBERG in extract.left_out and not boilerplate:  # The markup set the header apart.
+        boilerplate = list(gutenberg.credits_from(text, 0))
     edges = sorted(edge for cut in boilerplate for edge in (cut.start, cut.end))
     own = [heading for heading in extract.headings if bisect_right(edges, heading.start) % 2 == 0]
     own_cuts = [paragraph_cut(text, h.start, h.end, Aside.HEADINGS) for h in own if h.end > h.start]
@@ -92,9 +97,7 @@ def _clear(
         rest.cut(labels := [] if chat else speakers.speaker_labels(rest.text))
         rest.cut(speakers.stage_directions(rest.text) if labels else ())
 
-    # A document with one heading of its own has a title, and may have chapters typed by hand.
-    is_divided = len(own_cuts) > 1 or (extract.format == TEI and len(own) > 2)
-    if choice == "auto" and not chat and not is_divided:
+    if choice == "auto" and not chat and not _is_divided(own, extract):
         shown, cuts = layout_headings(rest.text, is_dialogue=bool(labels) or extract.format == TEI)
         found = zip(rest.original([heading.start for heading in shown]), shown, strict=True)
         level = max((heading.level for heading in own), default=1)
@@ -103,6 +106,12 @@ def _clear(
             cuts.append(gutenberg.title_page([heading.start for heading in shown], len(rest.text)))
         rest.cut(cuts)
     return sorted(headings, key=lambda heading: heading.start), pages
+
+
+def _is_divided(own: Sequence[Heading], extract: Extract) -> bool:
+    """A document whose own headings are only its title may have chapters typed by hand."""
+    marked = [heading for heading in own if heading.end > heading.start or extract.format == TEI]
+    return any(later.start - earlier.end > _TITLE_PAGE for earlier, later in pairwise(marked))
 
 
 def _numbered(marks: Iterable[object]) -> tuple[int, ...]:

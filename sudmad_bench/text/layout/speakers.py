@@ -80,12 +80,18 @@ def speaker_labels(text: str) -> list[Cut]:
         return []  # The names head letters or chapters.
     # A minor part is known by its capitals, which a heading such as ACT II. has too.
     minor = [label for label in labels if label["name"].isupper() and not _is_numbered(label)]
-    cuts = [interruption(text, *label.span(), Aside.SPEAKERS) for label in (*regular, *minor)]
+    cuts = [
+        interruption(text, label.start(), label.end(), Aside.SPEAKERS)
+        for label in (*regular, *minor)
+    ]
     return [cut._replace(filler=PARAGRAPH_BREAK) for cut in cuts]
 
 
 def stage_directions(text: str) -> list[Cut]:
-    return [interruption(text, *found.span(), Aside.STAGE) for found in _STAGE.finditer(text)]
+    return [
+        interruption(text, found.start(), found.end(), Aside.STAGE)
+        for found in _STAGE.finditer(text)
+    ]
 
 
 def _is_numbered(label: regex.Match[str]) -> bool:
