@@ -42,6 +42,8 @@ class Folders(sb.CorpusLoader):
     """Whether bytes that do not fit the encoding are an error, or become U+FFFD."""
     sections: str = "auto"
     """How headings are found: auto, none, or a regular expression that finds their lines."""
+    verbatim: bool = False
+    """Whether to keep all of the text, with its headings, notes and labels, as one section."""
     file_names: Literal["auto", "author", "author_title"] = "auto"
     """What the name of a file outside any author's folder gives. Stylo's are `author_title`."""
 
@@ -127,6 +129,7 @@ class Folders(sb.CorpusLoader):
             lines=self.by_line,
             sections=self.sections,
             errors=self.errors,
+            verbatim=self.verbatim,
         )
 
 
@@ -135,6 +138,9 @@ class Lines(Folders):
 
     name = "lines"
     by_line = True
+
+    verbatim: bool = True
+    """Whether to keep every line, as files that were prepared a sentence a line need."""
 
 
 def _files_by_author(folder: Entry) -> dict[str, list[_Named]]:

@@ -93,10 +93,14 @@ def parse_manuscript(
     lines: bool = False,
     sections: str = "auto",
     errors: str = "strict",
+    verbatim: bool = False,
 ) -> Manuscript:
-    """As `read_manuscript`, for the content of a file called `source`."""
+    """As `read_manuscript`, for the content of a file called `source`.
+
+    With `verbatim`, all that `read_text` gives is prose, in one section.
+    """
     extract = formats.extract(data, source, encoding, errors, prose_only=True)
-    prose = find_prose(extract, source, sections, lines)
+    prose = find_prose(extract, source, sections, lines, verbatim)
     left_out = Counter(extract.left_out) + Counter(prose.left_out)
     if not prose.sentences:
         apart = f", apart from {', '.join(left_out)}" if left_out else ""

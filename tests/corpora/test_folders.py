@@ -46,9 +46,9 @@ def test_one_file_an_author(write, documents_in):
 def test_a_sentence_a_line_inside_a_zip(write, documents_in):
     write({"corpora.toml": '[c]\npath = "c.zip"\nloader = "lines"\noptions.inside = "a/b"'})
     with zipfile.ZipFile("c.zip", "w") as archive:
-        archive.writestr("a/b/al.txt", "One. Still one\r\n\r\ntwo\r\n")
+        archive.writestr("a/b/al.txt", "One. Still one\r\n\r\ntwo[1]\r\n")
         archive.writestr("a/other.txt", "Not read.")
-    assert documents_in("c") == [("al", "al", "One. Still one", "two")]
+    assert documents_in("c") == [("al", "al", "One. Still one", "two[1]")]
 
 
 @pytest.mark.parametrize(

@@ -106,6 +106,20 @@ def test_numbered_paragraphs_and_lines_stay():
         assert read(text).sentences == split_sentences(text)
 
 
+@pytest.mark.parametrize("lines", [False, True])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_short_verses_without_punctuation_are_no_headings(lines, gap):
+    long = " ".join(["בן אדם שים פניך אל הרי ישראל והנבא אליהם"] * 4)
+    verses = ["ויהי דבר יהוה אלי לאמר", long, long, long] * 5
+    assert read(gap.join(verses), lines=lines).sentences == verses
+
+
+def test_only_verse_is_judged_by_whole_sentences():
+    assert read("The night is long,\nand cold.\n" * 9, lines=True).running.owners[:3] == [0, 0, 1]
+    for line in (prose("Ann", 3).replace(".", ","), "Short and stopped."):
+        assert read(f"{line}\n{line}\nIt ends.\n" * 9, lines=True).running is None
+
+
 def test_the_numbers_of_stanzas_are_left_out_and_divide_nothing():
     stanza = (
         "The night is long and dark,\nand cold the stone;\nthe hounds begin to bark,\nI walk alone."

@@ -1,4 +1,4 @@
-"""Bytes as text, with a notice of whatever was guessed or replaced."""
+"""Bytes as text, with a notice of whatever was guessed."""
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.text.extract import Extract
@@ -12,11 +12,10 @@ _SOUND_A_STRAY = 3
 def decoded(data: bytes, source: str, encoding: str | None, errors: str) -> Extract:
     check_size(len(data), source)
     notices = []
-    if encoding is None:
-        if _is_flawed_utf8(data):
-            encoding, errors = "UTF-8", "replace"
-        elif (encoding := _detect(data, source)) != "UTF-8":
-            notices.append(f"The encoding was guessed to be {encoding}. Name it if that is wrong.")
+    if is_flawed := encoding is None and _is_flawed_utf8(data):
+        encoding, errors = "UTF-8", "replace"
+    if encoding is None and (encoding := _detect(data, source)) != "UTF-8":
+        notices.append(f"The encoding was guessed to be {encoding}. Name it if that is wrong.")
     try:
         text = data.decode(encoding, errors).removeprefix("\ufeff")
     except LookupError as error:
@@ -27,7 +26,7 @@ def decoded(data: bytes, source: str, encoding: str | None, errors: str) -> Extr
         raise InputError(
             f"{source} is not valid {encoding} ({error}). Name its encoding, or save it as UTF-8."
         ) from error
-    if errors == "replace" and _REPLACEMENT in text:
+    if is_flawed:
         line = text.count("\n", 0, text.index(_REPLACEMENT)) + 1
         notices.append(
             f"Bytes that are not {encoding} were read as U+FFFD: {text.count(_REPLACEMENT):,} in"

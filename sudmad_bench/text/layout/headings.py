@@ -230,7 +230,10 @@ class _Search(Sheet):
 
     def _is_title(self, at: int) -> bool:
         block = self.blocks[at]
-        return bool(block.text) and block.is_title and (block.is_capitals or not self.is_dialogue)
+        if not (block.text and block.is_title):
+            return False
+        stands_out = self.is_punctuated or self.is_set_apart(at)
+        return block.is_capitals or (stands_out and not self.is_dialogue)
 
     def _is_mostly_undivided(self, starts: set[int]) -> bool:
         return 2 * max(self.extents([-1, *sorted(starts)]).values()) > self.reached[-1]

@@ -14,6 +14,9 @@ from sudmad_bench.text.layout.pattern import matching_headings
 from sudmad_bench.text.layout.titles import section_titles
 from sudmad_bench.text.sentences import Span, normalise, paragraph_spans, sentence_spans
 
+_LONGEST_VERSE = 80
+_FEWEST_LINES, _MOST_LINES = 1.5, 20
+"""To a sentence of verse. With more, the text has too few stops to go by."""
 _TITLE_PAGE = 100
 """The most characters between two headings of a title page."""
 
@@ -41,9 +44,9 @@ class Prose:
     running: Running | None
 
 
-def find_prose(extract: Extract, source: str, sections: str, lines: bool) -> Prose:
+def find_prose(extract: Extract, source: str, sections: str, lines: bool, verbatim: bool) -> Prose:
     rest = Remainder(extract.text)
-    headings, pages = _clear(rest, extract, source, sections)
+    headings, pages = ([], []) if verbatim else _clear(rest, extract, source, sections)
     paragraphs = paragraph_spans(rest.text, lines=lines)
     if not paragraphs and set(rest.left_out) == {Aside.HEADINGS}:  # Then they head nothing.
         rest, headings = Remainder(extract.text), []
@@ -120,8 +123,10 @@ def _numbered(marks: Iterable[object]) -> tuple[int, ...]:
 
 def _running(text: str, lines: Sequence[Span]) -> Running | None:
     """Nothing unless the lines are verse, whose sentences mostly run over several."""
+    if not lines or 10 * sum(end - start > _LONGEST_VERSE for start, end in lines) > len(lines):
+        return None
     whole = sentence_spans(text)
-    if not 0 < 3 * len(whole) <= 2 * len(lines):
+    if not _FEWEST_LINES * len(whole) <= len(lines) <= _MOST_LINES * len(whole):
         return None
     starts, line_starts = [start for start, _ in whole], [start for start, _ in lines]
     return Running(

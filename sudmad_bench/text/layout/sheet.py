@@ -17,6 +17,11 @@ class Sheet:
         self.reached = [0, *accumulate(width(text[b.start : b.end]) for b in self.blocks)]
         gaps = sorted(block.before for block in self.blocks[1:] if block.before or block.alone)
         self.usual_gap = gaps[len(gaps) // 4] if gaps else 1
+        ends = [at for at, block in enumerate(self.blocks, 1) if block.alone or block.after]
+        sizes = {at: self.reached[at] - self.reached[at - 1] for at in ends}
+        stopped = sum(size for at, size in sizes.items() if self.follows_stop(at))
+        self.is_punctuated = 2 * stopped > sum(sizes.values())
+        """Whether paragraphs end in stops, so that a line without one stands out."""
 
     def is_set_apart(self, at: int) -> bool:
         return at > 0 and self.blocks[at].before > self.usual_gap
