@@ -10,6 +10,7 @@ from sklearn.utils import check_random_state
 
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.manuscript import attribution
+from sudmad_bench.plugin.resolving import DecomposerLike
 
 
 class AuthorClusterer(ClusterMixin, BaseEstimator):
@@ -22,7 +23,7 @@ class AuthorClusterer(ClusterMixin, BaseEstimator):
 
     def __init__(
         self,
-        decomposer: attribution.DecomposerLike | None = None,
+        decomposer: DecomposerLike | None = None,
         *,
         n_authors: int | None = None,
         unit: Literal["sentences", "documents"] = "sentences",

@@ -76,9 +76,11 @@ class Folders(sb.CorpusLoader):
             others = [name for name, file in _files_below(folder) if str(file) not in known]
         for notice in (*notices, *account_of(manuscripts, others)):
             _log.warning("%s: %s", paths[0].name, notice)
+        # With one file an author, where a file starts would tell a method the truth.
+        in_chapters = len(found) > len({document[2] for document in found})
         return sb.Corpus(
             tuple(
-                _document(author, name, manuscript)
+                _document(author, name, manuscript, in_chapters)
                 for (_, _, author, name, _), manuscript in zip(found, manuscripts, strict=True)
             )
         )
@@ -183,7 +185,7 @@ def _document_name(entry: Entry) -> str | None:
     return name.stem if is_document(entry) or (is_unreadable and not entry.is_dir()) else None
 
 
-def _document(author: str, name: str, manuscript: "Manuscript") -> sb.Document:
+def _document(author: str, name: str, manuscript: "Manuscript", structured: bool) -> sb.Document:
     def starts(numbers: Sequence[int]) -> tuple[str, ...]:
         return tuple("1" if a != b else "" for a, b in pairwise([-1, *numbers]))
 
@@ -191,4 +193,4 @@ def _document(author: str, name: str, manuscript: "Manuscript") -> sb.Document:
         "section_start": starts(manuscript.sections),
         "paragraph_start": starts(manuscript.paragraphs),
     }
-    return sb.Document(author, name, tuple(manuscript.sentences), layers)
+    return sb.Document(author, name, tuple(manuscript.sentences), layers if structured else {})

@@ -11,9 +11,10 @@ from sudmad_bench.analysis.results import load_results
 from sudmad_bench.components import CorpusLoader, Decomposer
 from sudmad_bench.corpora.loading import load_corpus, load_inputs
 from sudmad_bench.errors import InputError, Unsupported, unknown_name
-from sudmad_bench.labels import from_runs, majority_labels
-from sudmad_bench.model import Corpus, Labels, Problem
-from sudmad_bench.plugin.contract import apply_decomposer
+from sudmad_bench.experiment.building import build_problem
+from sudmad_bench.labels import from_runs
+from sudmad_bench.model import Corpus, Labels
+from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Database
@@ -79,14 +80,15 @@ def stored_solutions(
 
 
 def _solve(decomposer: Decomposer, corpus: Corpus, n_authors: int | None) -> Labels:
-    documents = tuple(corpus.document_of_sentence.tolist()) if corpus.unit == "documents" else None
+    documents = corpus.document_of_sentence.tolist() if corpus.unit == "documents" else None
     n_units = len(corpus.documents if documents else corpus.sentences)
-    problem = Problem(corpus.sentences, n_authors and min(n_authors, n_units), documents)
+    count = n_authors and min(n_authors, n_units)
+    problem = build_problem(corpus.sentences, count, documents=documents)
     try:
-        labels = apply_decomposer(decomposer, problem, seed_from(corpus.part)).labels
+        answer = apply_decomposer(decomposer, problem, seed_from(corpus.part))
     except Unsupported as error:
         raise InputError(f"{decomposer.name} cannot answer '{corpus.part}': {error}") from error
-    return majority_labels(labels, documents) if documents else labels
+    return in_scored_units(answer, problem).labels
 
 
 def _one_corpus(trials: pd.DataFrame, method: str, corpus: str | None) -> pd.DataFrame:

@@ -15,6 +15,9 @@ from sudmad_bench.model import Corpus
 from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 
+STRUCTURE = {"sections": "section_start", "paragraphs": "paragraph_start"}
+"""The layer from which each of these fields of a problem is made. Most problems show neither."""
+
 
 @dataclass(frozen=True)
 class LoadedCorpus:
@@ -136,7 +139,7 @@ def _digest(parts: Sequence[Corpus]) -> str:
     for part in parts:
         for document in part.documents:
             fields = (part.part, document.author, *document.sentences)
-            for layer in sorted(document.annotations):
+            for layer in sorted(document.annotations.keys() - STRUCTURE.values()):
                 fields += (layer, *document.annotations[layer])
             digest.update(("\n".join(fields) + "\0").encode(errors="replace"))
     return digest.hexdigest()

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
 from sudmad_bench.components import MergeStrategy
 from sudmad_bench.corpora import LoadedCorpus
+from sudmad_bench.corpora.loading import STRUCTURE
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.groups import Group
-from sudmad_bench.experiment.recipes import STRUCTURE, Recipe, document_starts, pack_order
+from sudmad_bench.experiment.recipes import Recipe, document_starts, pack_order
 from sudmad_bench.model import Corpus, Layout
 from sudmad_bench.plugin.contract import apply_merge, blaming
 from sudmad_bench.plugin.shipping import Configured
@@ -32,14 +34,17 @@ class ProblemMaker:
 
     def __init__(self, corpus: LoadedCorpus, base_seed: int) -> None:
         self.corpus, self.base_seed = corpus, base_seed
-        self._text_digests: dict[tuple[int, int], str] = {}
+        self._text_digests: dict[tuple[int, int, bool], str] = {}
 
     def make(
         self, group: Group, merge: Configured, repetitions: Iterable[int], withhold: bool
     ) -> Iterator[PlannedProblem]:
         number, authors = group
         name, chosen = self.corpus.name, self.corpus.parts[number].only(authors)
-        text, params = self.text_digest(group), canonical_json(merge.shipment.params)
+        text_of, params = (
+            cache(partial(self.text_digest, group)),
+            canonical_json(merge.shipment.params),
+        )
         count_given = not withhold and not (chosen.changes_only and chosen.stated_authors is None)
         has_structure = any(d.annotations.keys() & STRUCTURE.values() for d in chosen.documents)
         for repetition in repetitions:
@@ -49,9 +54,9 @@ class ProblemMaker:
             identity, spans = digest(names, count_given), pack_order(layout.order)
             order = digest_bytes(spans)
             structured = layout.structured and has_structure
-            content = (text, order, layout.unit, n_authors, chosen.changes_only)
+            text = text_of(structured)
             record = ProblemRecord(
-                key=digest(identity, *content, *["structured"] * structured),
+                key=digest(identity, text, order, layout.unit, n_authors, chosen.changes_only),
                 corpus=name,
                 part=chosen.part,
                 authors="" if chosen.changes_only else ",".join(map(_quoted, authors)),
@@ -73,16 +78,17 @@ class ProblemMaker:
             # Another seed than the merge's, or a decomposer could redraw the truth.
             yield PlannedProblem(record, identity, seed_from(names, "decomposer"), recipe)
 
-    def text_digest(self, group: Group) -> str:
+    def text_digest(self, group: Group, structured: bool) -> str:
+        """Of all in the group's text that a method may be shown."""
         part, authors = group
+        hidden = () if structured else STRUCTURE.values()
         digests = []
         for index, document in enumerate(self.corpus.parts[part].documents):
             if document.author in authors:
-                if (part, index) not in self._text_digests:
-                    self._text_digests[part, index] = digest(
-                        document.author, document.sentences, dict(document.annotations)
-                    )
-                digests.append(self._text_digests[part, index])
+                if (key := (part, index, structured)) not in self._text_digests:
+                    layers = {k: v for k, v in document.annotations.items() if k not in hidden}
+                    self._text_digests[key] = digest(document.author, document.sentences, layers)
+                digests.append(self._text_digests[key])
         return digest(digests)
 
 

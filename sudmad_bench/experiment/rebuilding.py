@@ -29,7 +29,8 @@ def rebuild_problem(database: Database, problem_id: int, source: str | None = No
     corpus = load_corpus(source, registry, catalogue if catalogue.is_file() else None)
     for number, part in enumerate(corpus.parts):
         if part.part == row.part:
-            text = ProblemMaker(corpus, row.base_seed).text_digest((number, stored.authors))
+            maker = ProblemMaker(corpus, row.base_seed)
+            text = maker.text_digest((number, stored.authors), stored.structured)
             if digest(text, digest_bytes(stored.spans)) == row.text_digest:
                 recipe = Recipe(
                     corpus.name,

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
+from sudmad_bench.corpora.loading import STRUCTURE
+from sudmad_bench.experiment.building import build_problem
 from sudmad_bench.labels import to_runs
 from sudmad_bench.model import Corpus, Indices, Problem, Unit
 from sudmad_bench.store.records import StoredRecipe, TrueRun
-
-STRUCTURE = {"sections": "section_start", "paragraphs": "paragraph_start"}
-"""The layer from which each of these fields of a problem is made."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,8 @@ class Recipe:
         sources = [corpus.documents[n] for n in np.unique(corpus.document_of_sentence[order])]
         annotations = {}
         # A layer that only some authors have would give the truth away.
-        for layer in sorted(set.intersection(*(set(source.annotations) for source in sources))):
+        layers = set.intersection(*(set(source.annotations) for source in sources))
+        for layer in sorted(layers if self.structured else layers - {*STRUCTURE.values()}):
             values = [
                 value
                 for document in corpus.documents
@@ -46,17 +47,18 @@ class Recipe:
             ]
             annotations[layer] = tuple(values[number] for number in numbers)
         starts = {field: annotations.pop(layer, None) for field, layer in STRUCTURE.items()}
-        structure = {
-            field: _numbered(np.array(marks, dtype=object) != "")
-            for field, marks in starts.items()
-            if marks is not None and self.structured
+        marks = {
+            field: list(accumulate(map(bool, layer), initial=0))[1:]
+            for field, layer in starts.items()
+            if layer is not None
         }
-        return Problem(
-            tuple([sentences[number] for number in numbers]),
+        if self.unit == "documents":
+            marks["documents"] = corpus.document_of_sentence[order].tolist()
+        return build_problem(
+            [sentences[number] for number in numbers],
             self.n_authors if self.count_given else None,
-            _numbered(document_starts(corpus, order)) if self.unit == "documents" else None,
-            annotations,
-            **structure,
+            annotations=annotations,
+            **marks,
         )
 
     def true_runs(self, corpus: Corpus) -> list[TrueRun]:
@@ -80,10 +82,6 @@ class GroupTexts:
 
     def __getitem__(self, recipe: Recipe) -> Corpus:
         return self._only(recipe.corpus, recipe.part, recipe.authors)
-
-
-def _numbered(starts: np.ndarray) -> tuple[int, ...]:
-    return (0, *starts[1:].cumsum().tolist())
 
 
 def pack_order(order: Indices) -> bytes:

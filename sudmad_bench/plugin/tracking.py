@@ -71,7 +71,7 @@ class Tracker:
         elif isinstance(value, os.PathLike) or (isinstance(value, str) and _is_a_path(value)):
             with self._aside():
                 self._read(value, None)
-                for parent, folders, names in os.walk(value):
+                for parent, folders, names in os.walk(os.fsdecode(value)):
                     folders[:] = [name for name in folders if not is_stray(name)]
                     for name in (*folders, *(name for name in names if not is_stray(name))):
                         self._read(os.path.join(parent, name), None)

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from sudmad_bench.components import Component, CorpusLoader, Decomposer, MergeStrategy
 from sudmad_bench.errors import InputError
-from sudmad_bench.manuscript.attribution import resolve_decomposer
 from sudmad_bench.plugin.parameters import configure, parameters_of
+from sudmad_bench.plugin.resolving import resolve_decomposer
 from sudmad_bench.testing import cases
 from sudmad_bench.testing.cases import Case
 from sudmad_bench.testing.watching import Observation, observe, observe_elsewhere

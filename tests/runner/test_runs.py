@@ -65,7 +65,8 @@ def test_the_truth_belongs_to_the_sentences_that_the_method_saw(tmp_path):
             (tmp_path / "signed" / author / f"{part}.txt").write_text(text)
 
     def reads_the_signature(problem):
-        assert set(vars(problem)) == {"sentences", "n_authors", "documents", "annotations"}
+        shown = {"sentences", "n_authors", "documents", "annotations", "sections", "paragraphs"}
+        assert set(vars(problem)) == shown and not problem.annotations
         return [ord(sentence[0]) for sentence in problem.sentences]
 
     results = sb.run(

@@ -10,6 +10,8 @@ from sudmad_bench.text.manuscript import Manuscript
 def summary_json(findings: Findings) -> str:
     record = {
         "n_authors": findings.result.n_authors,
+        "verdict": findings.result.verdict,
+        "p_several": findings.result.p_several,
         "count_given": findings.request.n_authors is not None,
         "method": label_of(findings.request.decomposer),
         "seed": findings.request.seed,
