@@ -3,10 +3,10 @@
 import sudmad_bench as sb
 from sudmad_merges.exponential import Exponential
 from sudmad_merges.insertion import Insertion
-from sudmad_merges.uniform import Articles, Uniform
+from sudmad_merges.uniform import Alternating, Articles, Uniform
 from sudmad_merges.whole import Documents, Natural
 
 
 @sb.hookimpl
 def sudmad_merge_strategies() -> list[type[sb.MergeStrategy]]:
-    return [Uniform, Exponential, Articles, Insertion, Documents, Natural]
+    return [Uniform, Alternating, Exponential, Articles, Insertion, Documents, Natural]

@@ -1,11 +1,12 @@
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import sudmad_bench as sb
 from sudmad_bench.labels import to_runs
-from sudmad_merges import Articles, Documents, Exponential, Insertion, Natural, Uniform
+from sudmad_merges import Alternating, Articles, Documents, Exponential, Insertion, Natural, Uniform
 
 
 def corpus_of(authors, documents=4, sentences=50, **fields):
@@ -27,7 +28,9 @@ def own(corpus, order, author):
     return order[corpus.author_of_sentence[order] == corpus.authors.index(author)]
 
 
-@pytest.mark.parametrize("merge", [Uniform(), Exponential(), Articles(articles=2), Documents()])
+@pytest.mark.parametrize(
+    "merge", [Uniform(), Alternating(), Exponential(), Articles(articles=2), Documents()]
+)
 def test_the_seed_alone_decides_and_no_sentence_repeats(merge):
     corpus = corpus_of("ABC")
     order = order_of(merge, corpus).tolist()
@@ -35,10 +38,20 @@ def test_the_seed_alone_decides_and_no_sentence_repeats(merge):
     assert len(set(order)) == len(order)
 
 
-def test_uniform_uses_every_sentence_in_its_authors_order():
-    corpus = corpus_of("ABC")
-    order = order_of(Uniform(max_run=7), corpus)
-    for author in "ABC":
+def test_released_merges_give_the_documents_that_they_always_gave():
+    corpus = corpus_of("ABC", documents=2, sentences=3)
+    uniform = [0, 1, 6, 7, 8, 15, 2, 3, 4, 9, 5, 10, 11, 12, 13, 14, 16, 17]
+    assert order_of(Uniform(max_run=3), corpus).tolist() == uniform
+    articles = [12, 13, 14, 0, 1, 15, 2, 16, 17]
+    assert order_of(Articles(articles=1, max_run=2), corpus).tolist() == articles
+
+
+@pytest.mark.parametrize("authors", ["A", "ABC"])
+@pytest.mark.parametrize("merge", [Uniform(max_run=7), Alternating(max_run=7)])
+def test_every_sentence_is_used_in_its_authors_order(merge, authors):
+    corpus = corpus_of(authors)
+    order = order_of(merge, corpus)
+    for author in authors:
         assert own(corpus, order, author).tolist() == corpus.sentences_by(author).tolist()
 
 
@@ -48,6 +61,32 @@ def test_uniform_runs_have_the_expected_mean(max_run, mean):
     corpus = corpus_of("AB", sentences=10_000)
     runs = to_runs(corpus.author_of_sentence[order_of(Uniform(max_run=max_run), corpus)])[:-1]
     assert runs[-1][1] / len(runs) == pytest.approx(mean, rel=0.05)
+
+
+@pytest.mark.parametrize("authors", ["AB", "ABCD"])
+@pytest.mark.parametrize(
+    "merge", [Alternating(max_run=4), Articles(articles=2, max_run=4, alternating=True)]
+)
+def test_taking_turns_makes_every_length_and_every_other_author_equally_likely(merge, authors):
+    corpus = corpus_of(authors, sentences=5000)
+    runs = to_runs(corpus.author_of_sentence[order_of(merge, corpus)])[:-1]
+    lengths = np.bincount([stop - start for start, stop, _ in runs])
+    assert lengths / len(runs) == pytest.approx([0, 0.25, 0.25, 0.25, 0.25], abs=0.02)
+    successions = Counter(pairwise(author for *_, author in runs))
+    even = [len(runs) / len(authors) / (len(authors) - 1)] * len(authors) * (len(authors) - 1)
+    assert list(successions.values()) == pytest.approx(even, rel=0.1)
+
+
+def test_only_taking_turns_gives_the_papers_246_turns_of_becker_and_posner():
+    sizes = {"Becker": 14_689, "Posner": 12_233}
+    corpus = sb.Corpus(tuple(sb.Document(name, "all", ("x",) * n) for name, n in sizes.items()))
+
+    def turns(merge):
+        orders = (order_of(merge, corpus, seed) for seed in range(1000, 1200))
+        return [np.count_nonzero(np.diff(corpus.author_of_sentence[order])) for order in orders]
+
+    assert np.quantile(turns(Alternating()), 0.25) < 246 < np.quantile(turns(Alternating()), 0.75)
+    assert max(turns(Uniform())) < 170
 
 
 @pytest.mark.parametrize(("authors", "runs"), [("AB", 1), ("AB", 9), ("ABC", 5), ("ABCD", 2)])

@@ -44,8 +44,8 @@ def test_long_form_runs_on_any_folder_of_authors(toy_corpus):
 @pytest.mark.parametrize(
     ("group", "merge", "method", "mean"),
     [
-        ("different-genres", "uniform", "sequential-ud-refined", 99.5),
-        ("same-genre", "uniform", "sequential-ud-refined", 88.6),
+        ("different-genres", "alternating", "sequential-ud-refined", 99.5),
+        ("same-genre", "alternating", "sequential-ud-refined", 88.6),
         ("different-genres", "documents", "hmm-clustering", 99.8),
         ("same-genre", "documents", "hmm-clustering", 92.4),
     ],

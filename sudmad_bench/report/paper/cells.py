@@ -92,12 +92,12 @@ class CellFinder:
             yield line.model_copy(update={str(line.each): wanted, "label": label})
 
     def _settings(self, line: Line) -> Iterator[Line]:
-        """A line for each setting of a grid, labelled with its values."""
+        """A line for each setting of a grid, labelled with the values that vary."""
         for facet, kind in (("merge", "merge"), ("method", "decomposer")):
             if (written := getattr(line, facet)) and (spec := parse_spec(written)).grid:
                 components = expand(kind, written, self._registry)
                 for component, setting in zip(components, spec.settings(), strict=True):
-                    values = map(write_value, setting.values()) if spec.size > 1 else ()
+                    values = [write_value(setting[k]) for k in setting if len(spec.grid[k]) > 1]
                     label = " ".join([line.label, *values]).strip()
                     yield line.model_copy(update={facet: component.label, "label": label})
                 return
