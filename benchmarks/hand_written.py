@@ -1,6 +1,6 @@
 """Weigh each hand-written step against its library equivalent, and print a Markdown table.
 
-    python benchmarks/hand_written.py [counts] [directions] [cut] [ngrams]
+    python benchmarks/hand_written.py [counts] [directions] [mixture] [cut] [ngrams]
 
 A step is judged by the whole method that uses it, which is run on the same merges with the step
 and with its replacement, on one thread. Time is the median over merges, and purity the mean.
@@ -21,6 +21,7 @@ from scipy import sparse
 from sklearn.cluster import spectral_clustering
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
@@ -55,9 +56,18 @@ def directions_by_pca(vectors: sparse.csr_array, count: int, rng: np.random.Gene
     return PCA(count, svd_solver="arpack", random_state=0).fit_transform(normalize(vectors))
 
 
+def mixture_by_scikit_learn(
+    points: Floats, n_clusters: int, rng: np.random.Generator, starts: int
+) -> Labels:
+    model = GaussianMixture(n_clusters, covariance_type="spherical", n_init=starts, random_state=0)
+    return model.fit_predict(points)
+
+
 def cut_by_scikit_learn(similarity: Floats, n_clusters: int, seed: int, floor: float) -> Labels:
     graph = similarity + floor
-    return spectral_clustering(graph, n_clusters=n_clusters, n_init=5, random_state=seed)
+    return spectral_clustering(graph, n_clusters=n_clusters, n_init=5, random_state=seed).astype(
+        int
+    )
 
 
 def ngrams_by_vectorizer(
@@ -90,6 +100,12 @@ SWAPS = {
         "sudmad_decomposers.shared.spectral.leading_directions",
         directions_by_pca,
         ("sequential-ud-refined",),
+    ),
+    "mixture": Swap(
+        "sudmad_decomposers.shared.spectral.spherical_mixture",
+        mixture_by_scikit_learn,
+        ("sequential-ud-refined",),
+        merges=20,
     ),
     "cut": Swap(
         "sudmad_decomposers.baselines.clustering.normalised_cut",

@@ -2,14 +2,16 @@
 
     python benchmarks/sequential_ud_choices.py
 
-It prints two Markdown tables of mean purity over 10 merges. Trials are stored in the usual
-database, so an interrupted run resumes.
+It prints two Markdown tables of mean purity. Trials are stored in the usual database,
+so an interrupted run resumes.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sudmad_bench as sb
+from sudmad_bench.plugin.parameters import label_of
+from sudmad_bench.plugin.registry import Registry
 
 PROPHETS, WISDOM = ("Jer", "Eze", "Isa"), ("Job", "Prov")
 DIFFERENT_GENRES = [[prophet, wisdom] for prophet in PROPHETS for wisdom in WISDOM]
@@ -19,19 +21,20 @@ SENTENCE_PROBLEMS = {
     "Bible, different genres": {"corpus": "bible", "authors": DIFFERENT_GENRES},
     "Bible, same genre": {"corpus": "bible", "authors": SAME_GENRE},
     "Becker–Posner": {"corpus": "becker-posner"},
-    "Four columnists": {"corpus": "nyt"},
+    "Four columnists": {"corpus": "nyt", "repeats": 3},
 }
+AS_PUBLISHED = "relabel_rounds=0,hold_out=false,learn_words=true,threshold=15"
 SENTENCE_SETTINGS = [
     "",
-    "mixture=literal,mixture_starts=1,relabel_rounds=0,hold_out=false",
-    "idf=false,relabel_rounds=0,hold_out=false",
+    f"mixture=literal,mixture_starts=1,{AS_PUBLISHED}",
+    f"idf=false,{AS_PUBLISHED}",
     "idf=false",
     "relabel_rounds=0",
     "hold_out=false",
     "learn_words=true",
     "max_iterations=0",
     "threshold=2.708",
-    "threshold=25",
+    "threshold=15",
     "lowercase=true",
 ]
 
@@ -51,23 +54,30 @@ DOCUMENT_SETTINGS = [
 ]
 
 
+def mean_purities(
+    specs: Sequence[str], merge: str, title: str, problem: Mapping[str, Any]
+) -> list[float]:
+    name = f"{title}, {merge}"
+    results = sb.run(name=name, decomposers=specs, merge=merge, **{"repeats": 10, **problem})
+    if (results["status"] != "ok").any():
+        raise SystemExit(f"A trial did not finish in the experiment '{name}'.")
+    means = results[results["metric"] == "purity"].groupby("method")["value"].mean()
+    registry = Registry.discover()
+    return [100 * means[label_of(registry.create_one("decomposer", spec))] for spec in specs]
+
+
 def print_table(
     method: str, settings: Sequence[str], merge: str, problems: Mapping[str, Mapping[str, Any]]
 ) -> None:
+    specs = [f"{method}[{setting}]" if setting else method for setting in settings]
+    columns = [mean_purities(specs, merge, title, problem) for title, problem in problems.items()]
     print(f"| `{method}` | {' | '.join(problems)} |\n|---|{'--:|' * len(problems)}")
-    for setting in settings:
-        spec = f"{method}[{setting}]" if setting else method
-        cells = [f"`{setting}`" if setting else "defaults"]
-        for title, problem in problems.items():
-            name = f"{spec}: {title}"
-            results = sb.run(name=name, decomposers=[spec], merge=merge, repeats=10, **problem)
-            if (results["status"] != "ok").any():
-                raise SystemExit(f"A trial did not finish in the experiment '{name}'.")
-            cells.append(f"{100 * results.loc[results['metric'] == 'purity', 'value'].mean():.1f}")
+    for setting, means in zip(settings, zip(*columns, strict=True), strict=True):
+        cells = [f"`{setting}`" if setting else "defaults", *(f"{mean:.1f}" for mean in means)]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    print_table("sequential-ud-refined", SENTENCE_SETTINGS, "uniform", SENTENCE_PROBLEMS)
+    print_table("sequential-ud-refined", SENTENCE_SETTINGS, "alternating", SENTENCE_PROBLEMS)
     print()
     print_table("hmm-clustering", DOCUMENT_SETTINGS, "documents", DOCUMENT_PROBLEMS)

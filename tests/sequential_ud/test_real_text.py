@@ -1,12 +1,14 @@
 """Floors well under the documented means, so that a fault shows and an unlucky merge does not."""
 
+from statistics import fmean
+
 import numpy as np
 import pytest
 
 import sudmad_bench as sb
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.plugin.registry import Registry
-from sudmad_merges.uniform import Uniform
+from sudmad_merges.uniform import Alternating
 from sudmad_metrics.agreement import Purity
 
 
@@ -16,21 +18,32 @@ def load(real_corpora, monkeypatch):
     return lambda name, authors: load_corpus(name, Registry.discover()).parts[0].only(authors)
 
 
+def purities(corpus, method, merges, max_run=200):
+    for seed in range(merges):
+        order = Alternating(max_run=max_run).merge(corpus, np.random.default_rng(seed)).order
+        sentences = [corpus.sentences[number] for number in order]
+        labels = sb.decompose(sentences, len(corpus.authors), method).labels
+        truth = sb.Truth(corpus.author_of_sentence[order], len(corpus.authors))
+        yield Purity().score(truth, labels)
+
+
 @pytest.mark.parametrize(
-    ("name", "authors", "floor"),
+    ("name", "authors", "merges", "floor"),
     [
-        ("bible", ["Jer", "Prov"], 0.985),
-        ("bible", ["Job", "Prov"], 0.93),
-        ("becker-posner", ["Becker", "Posner"], 0.975),
-        ("nyt", ["GC", "MD", "PK", "TF"], 0.93),
+        ("bible", ["Jer", "Prov"], 5, 0.985),
+        ("bible", ["Job", "Prov"], 5, 0.93),
+        ("bible", ["Eze", "Isa"], 5, 0.95),
+        ("becker-posner", ["Becker", "Posner"], 4, 0.975),
+        ("nyt", ["GC", "MD", "PK", "TF"], 1, 0.92),
     ],
 )
-def test_refined_purity(load, name, authors, floor):
-    corpus = load(name, authors)
-    order = Uniform().merge(corpus, np.random.default_rng(0)).order
-    sentences = [corpus.sentences[number] for number in order]
-    labels = sb.decompose(sentences, len(authors), "sequential-ud-refined").labels
-    assert Purity().score(sb.Truth(corpus.author_of_sentence[order], len(authors)), labels) > floor
+def test_refined_purity(load, name, authors, merges, floor):
+    assert fmean(purities(load(name, authors), "sequential-ud-refined", merges)) > floor
+
+
+def test_the_blog_is_not_divided_by_subject_when_runs_are_shorter(load):
+    blog = load("becker-posner", ["Becker", "Posner"])
+    assert min(purities(blog, "sequential-ud", 2, max_run=100)) > 0.9
 
 
 @pytest.mark.parametrize(

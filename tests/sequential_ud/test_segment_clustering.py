@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -7,8 +9,10 @@ from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import normalize
 
 from sudmad_decomposers.shared.chunks import chunk_numbers, frequent_words, pool, presence
+from sudmad_decomposers.shared.hmm import Chain, forward_backward
 from sudmad_decomposers.shared.mixture import spherical_mixture
-from sudmad_decomposers.shared.spectral import leading_directions, persistence, persistent_clusters
+from sudmad_decomposers.shared.persistence import most_persistent, persistence
+from sudmad_decomposers.shared.spectral import candidate_clusterings, leading_directions
 
 
 def chunks_by(authors):
@@ -40,16 +44,39 @@ def test_the_mixture_agrees_with_scikit_learn_where_k_means_would_not():
     assert adjusted_rand_score(expected, spherical_mixture(points, 2, rng)) > 0.98
 
 
-def test_persistence_worked_on_paper():
-    # Moves 0-0, 0-1 and 1-1 have smoothed probabilities 2/4, 2/4 and 2/3; each share is 1/2.
-    assert persistence(np.array([0, 0, 1, 1])) == pytest.approx(np.log(4 / 3))
+def certain_of(labels):
+    labels = np.array(labels)
+    return forward_backward(1000 * np.eye(2)[labels], Chain.from_labels(labels, 2))
 
 
-def test_authors_are_recovered():
+def test_persistence_compares_the_changes_with_those_of_every_order():
+    labels = [0, 0, 1, 1, 1, 0, 0]
+    shuffled = np.mean([np.count_nonzero(np.diff(order)) for order in permutations(labels)])
+    assert persistence(certain_of(labels)) == pytest.approx(shuffled / (2 + 1))
+    assert persistence(certain_of([0] * 7)) == pytest.approx(0)
+
+
+def test_an_author_is_preferred_to_a_subject_that_lasts_longer_but_comes_and_goes():
+    rng = np.random.default_rng(0)
+    chunks = chunk_numbers(1200, 30)
+    by_author, by_subject = np.arange(40) // 3 % 2, np.arange(40) // 20
+    digressing = np.arange(1200) % 30 >= 22
+    habits, topics = rng.dirichlet(np.ones(50), (2, 2))
+    style = rng.multinomial(5, habits[by_author[chunks]])
+    subject = rng.multinomial(15, topics[by_subject[chunks] ^ digressing])
+    counts = sparse.csr_array(np.hstack([style, subject]))
+    candidates = [by_subject, np.zeros(40, dtype=int), 1 - by_subject, by_author]
+    for order in (candidates, candidates[::-1]):
+        assert most_persistent(order, counts, chunks, 1.0) is by_author
+
+
+@pytest.mark.parametrize(("wider_views", "views"), [(True, 4), (False, 1)])
+def test_authors_are_recovered(wider_views, views):
     authors = np.repeat([0, 1, 2, 0, 2, 1], 8)
-    assert adjusted_rand_score(authors, persistent_clusters(chunks_by(authors), 3, seed=0)) == 1
+    found = candidate_clusterings(chunks_by(authors), 3, 0, 5, wider_views=wider_views)
+    assert [adjusted_rand_score(authors, each) for each in found] == [1] * views
 
 
 @pytest.mark.parametrize("vectors", [np.ones((40, 5)), np.zeros((40, 5)), np.zeros((40, 0))])
 def test_identical_chunks_are_one_cluster(vectors):
-    assert set(persistent_clusters(sparse.csr_array(vectors), 3, seed=0)) == {0}
+    assert not np.any(candidate_clusterings(sparse.csr_array(vectors), 3, 0, 5))

@@ -25,6 +25,7 @@ class Aldebei2015(ChunkMethod):
     """Aldebei, He and Yang 2015: a Gaussian mixture over chunks, then naive Bayes on sentences."""
 
     name = "aldebei-2015"
+    version = "2"
 
     chunk_length: Count = 30
     """Sentences in a chunk (the paper's segment)."""
@@ -52,12 +53,15 @@ class Aldebei2015(ChunkMethod):
         from sudmad_decomposers.baselines import clustering, units, vectors
         from sudmad_decomposers.shared.chunks import frequent_words, pool, presence
         from sudmad_decomposers.shared.fill import fill_gaps, margins
+        from sudmad_decomposers.shared.persistence import most_persistent
 
         words = count_tokens(problem.sentences, lowercase=self.lowercase)
         frequent = frequent_words(words.matrix, self.min_count)
-        chunks = pool(words.matrix, units.chunks(problem, self))
+        chunk_of = units.chunks(problem, self)
+        chunks = pool(words.matrix, chunk_of)
+        mixtures = self._mixtures(presence(chunks[:, frequent]), units.author_count(problem), seed)
         clusters = clustering.renumber(
-            self._cluster(presence(chunks[:, frequent]), units.author_count(problem), seed)
+            most_persistent(mixtures, words.matrix, chunk_of, self.smoothing)
         )
 
         commonest = vectors.commonest_words(words.matrix, words.vocabulary, self.n_words)
@@ -70,14 +74,14 @@ class Aldebei2015(ChunkMethod):
         labels = scores.argmax(axis=1)
         return fill_gaps(labels, margins(scores, labels) > self.threshold, scores)
 
-    def _cluster(self, chunks: sparse.csr_array, n_authors: int, seed: int) -> Labels:
+    def _mixtures(self, chunks: sparse.csr_array, n_authors: int, seed: int) -> list[Labels]:
         from sudmad_decomposers.shared.diagonal import diagonal_mixture
-        from sudmad_decomposers.shared.spectral import persistent_clusters
+        from sudmad_decomposers.shared.spectral import candidate_clusterings
 
         if self.mixture == "diagonal":
             starts, floor = self.mixture_starts, self.variance_floor
-            return diagonal_mixture(chunks, n_authors, seed, starts, floor)
-        return persistent_clusters(chunks, n_authors, seed, self.mixture_starts)
+            return [diagonal_mixture(chunks, n_authors, seed, starts, floor)]
+        return candidate_clusterings(chunks, n_authors, seed, self.mixture_starts)
 
     def _naive_bayes(
         self, training: sparse.csr_array, labels: Labels, targets: sparse.csr_array

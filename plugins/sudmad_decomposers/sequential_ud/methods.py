@@ -1,4 +1,4 @@
-"""The four methods and their parameters.
+"""The four methods.
 
 Aldebei, He, Jia and Yeh (2017), "SUDMAD: Sequential and unsupervised decomposition of a
 multi-author document based on a hidden Markov model", JASIST, doi:10.1002/asi.23956.
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from annotated_types import Ge
 
 import sudmad_bench as sb
-from sudmad_decomposers.shared.rehearsal import Rehearsed
+from sudmad_decomposers.sequential_ud.settings import BoostSettings, Emissions, FirstStageSettings
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -21,45 +21,13 @@ if TYPE_CHECKING:
     from sudmad_decomposers.sequential_ud.segments import Segments
     from sudmad_decomposers.sequential_ud.stages import Stage
 
-Emissions = Literal["multinomial", "bernoulli", "bernoulli-unscaled"]
 
-
-class FirstStageHmm(Rehearsed):
+class FirstStageHmm(FirstStageSettings):
     """SequentialUD's first stage: an HMM over sentences, started from clustered segments."""
 
     name = "first-stage-hmm"
+    version = "2"
     reconstruction = True
-
-    lowercase: bool = False
-    """Whether to fold letter case."""
-    segment_length: Annotated[int, Ge(1)] = 30
-    """Sentences in a segment (v). It is cut to one less than sentences / authors, if need be."""
-    short_document: Annotated[int, Ge(0)] = 500
-    """A document with fewer sentences than this is short."""
-    short_segment_length: Annotated[int, Ge(1)] = 10
-    """The most sentences in a short document's segments."""
-    segment_min_count: Annotated[int, Ge(1)] = 3
-    """Segments are clustered on the words that occur at least this often."""
-    mixture: Literal["spectral", "literal"] = "spectral"
-    """Fit the Gaussian mixture to leading singular directions, or to the raw segment vectors."""
-    mixture_starts: Annotated[int, Ge(1)] = 5
-    """Random starts for each mixture."""
-    idf: bool = True
-    """Whether words in few segments weigh more in the spectral mixture. Not in the paper."""
-    relabel_rounds: Annotated[int, Ge(0)] = 3
-    """Times each segment is relabelled by a model of all the other segments. 0 in the paper."""
-    emission_min_count: Annotated[int, Ge(1)] = 2
-    """The first HMM emits the words that occur at least this often."""
-    emissions: Emissions = "multinomial"
-    """Score the words present, or the absent too, at rates scaled to a sentence or unscaled."""
-    smoothing: Annotated[float, Ge(1e-6)] = 1.0
-    """Added to every count of a word or a transition."""
-    learn_words: bool = False
-    """Whether Baum-Welch re-estimates word probabilities as well as the chain."""
-    max_iterations: Annotated[int, Ge(0)] = 100
-    """The most Baum-Welch updates of each HMM."""
-    tolerance: Annotated[float, Ge(0)] = 1e-6
-    """Baum-Welch stops when the log-likelihood changes by less than this a sentence."""
 
     def decompose(self, problem: sb.Problem, seed: int) -> sb.Decomposition:
         from sudmad_bench.text.counts import count_tokens
@@ -80,18 +48,11 @@ class FirstStageHmm(Rehearsed):
         return preliminary_hmm(counts, segments, self)
 
 
-class SequentialUD(FirstStageHmm):
+class SequentialUD(FirstStageHmm, BoostSettings):
     """SequentialUD (Aldebei et al. 2017): a second HMM, trained on the first one's long runs."""
 
     name = "sequential-ud"
     reconstruction = False
-
-    min_run: Annotated[int, Ge(1)] = 5
-    """The boosted HMM learns from runs of at least this many equal labels."""
-    boost_min_count: Annotated[int, Ge(1)] = 1
-    """The boosted HMM emits the words that occur at least this often."""
-    hold_out: bool = True
-    """Score a sentence without its own counts, unless the document is short. Not in the paper."""
 
     def _label(self, counts: csr_array, segments: Segments) -> Stage:
         from sudmad_decomposers.sequential_ud.stages import boosted_hmm
@@ -104,8 +65,8 @@ class SequentialUDRefined(SequentialUD):
 
     name = "sequential-ud-refined"
 
-    threshold: Annotated[float, Ge(0)] = 15.0
-    """A label is trusted if its natural log posterior leads every other by more than this (R)."""
+    threshold: Annotated[float, Ge(0)] = 10.0
+    """The lead in natural log posterior that makes a label trusted (R). 15 in the paper."""
 
     def _label(self, counts: csr_array, segments: Segments) -> Stage:
         from sudmad_decomposers.sequential_ud.stages import modpip

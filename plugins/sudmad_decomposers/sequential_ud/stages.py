@@ -8,10 +8,10 @@ from scipy import sparse
 
 from sudmad_bench.labels import majority_labels
 from sudmad_bench.model import UNASSIGNED, Decomposition, Labels
-from sudmad_decomposers.sequential_ud.emissions import WordModel
-from sudmad_decomposers.sequential_ud.methods import FirstStageHmm, SequentialUD
 from sudmad_decomposers.sequential_ud.segments import Segments
+from sudmad_decomposers.sequential_ud.settings import BoostSettings, FirstStageSettings
 from sudmad_decomposers.shared.chunks import frequent_words, presence
+from sudmad_decomposers.shared.emissions import WordModel
 from sudmad_decomposers.shared.fill import fill_gaps, margins
 from sudmad_decomposers.shared.hmm import Chain, Fit, Floats, baum_welch, viterbi
 
@@ -37,31 +37,33 @@ class Stage:
         )
 
 
-def preliminary_hmm(counts: sparse.csr_array, segments: Segments, options: FirstStageHmm) -> Stage:
+def preliminary_hmm(
+    counts: sparse.csr_array, segments: Segments, settings: FirstStageSettings
+) -> Stage:
     """Estimate an HMM from clustered segments, and fit it to the sentences."""
-    words = frequent_words(counts, options.emission_min_count)
-    model = WordModel(presence(counts[:, words]), options.emissions, options.smoothing)
+    words = frequent_words(counts, settings.emission_min_count)
+    model = WordModel(presence(counts[:, words]), settings.emissions, settings.smoothing)
     shares = np.eye(segments.n_authors)[segments.clusters]
     log_emissions = model.trained_on(presence(segments.counts[:, words]), shares)
-    chain = Chain.from_labels(segments.clusters, segments.n_authors, options.smoothing)
-    return _learn_and_decode(model, log_emissions, chain, options)
+    chain = Chain.from_labels(segments.clusters, segments.n_authors, settings.smoothing)
+    return _learn_and_decode(model, log_emissions, chain, settings)
 
 
-def boosted_hmm(counts: sparse.csr_array, stage: Stage, options: SequentialUD) -> Stage:
+def boosted_hmm(counts: sparse.csr_array, stage: Stage, settings: BoostSettings) -> Stage:
     """Estimate an HMM from the sentences in long runs, and fit it to all the sentences."""
     labels, n_authors = stage.labels, len(stage.fit.chain.initial)
     runs = np.cumsum(np.diff(labels, prepend=labels[0]) != 0)
-    consecutive = np.bincount(runs)[runs] >= options.min_run
+    consecutive = np.bincount(runs)[runs] >= settings.min_run
     if not consecutive.any():
         return stage
-    words = frequent_words(counts, options.boost_min_count)
-    model = WordModel(presence(counts[:, words]), options.emissions, options.smoothing)
+    words = frequent_words(counts, settings.boost_min_count)
+    model = WordModel(presence(counts[:, words]), settings.emissions, settings.smoothing)
     shares = np.eye(n_authors)[labels] * consecutive[:, None]
     # In a short document, too little evidence is left once a sentence's own words are taken out.
-    hold_out = options.hold_out and len(labels) >= options.short_document
+    hold_out = settings.hold_out and len(labels) >= settings.short_document
     log_emissions = model.held_out(shares) if hold_out else model.self_trained(shares)
-    chain = Chain.from_labels(labels[consecutive], n_authors, options.smoothing)
-    return _learn_and_decode(model, log_emissions, chain, options)
+    chain = Chain.from_labels(labels[consecutive], n_authors, settings.smoothing)
+    return _learn_and_decode(model, log_emissions, chain, settings)
 
 
 def modpip(stage: Stage, threshold: float) -> Stage:
@@ -84,13 +86,13 @@ def vote(by_sentence: Decomposition, documents: Sequence[int]) -> Decomposition:
 
 
 def _learn_and_decode(
-    model: WordModel, log_emissions: Floats, chain: Chain, options: FirstStageHmm
+    model: WordModel, log_emissions: Floats, chain: Chain, settings: FirstStageSettings
 ) -> Stage:
     fit = baum_welch(
         log_emissions,
         chain,
-        update_emissions=model.self_trained if options.learn_words else None,
-        max_iterations=options.max_iterations,
-        tolerance=options.tolerance,
+        update_emissions=model.self_trained if settings.learn_words else None,
+        max_iterations=settings.max_iterations,
+        tolerance=settings.tolerance,
     )
     return Stage(viterbi(fit.log_emissions, fit.chain), fit)

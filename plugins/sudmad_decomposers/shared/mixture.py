@@ -1,6 +1,7 @@
 """A spherical Gaussian mixture for a few dimensions.
 
-It is fitted dozens of times a document, where scikit-learn's cost a call would exceed all the rest.
+It is fitted 25 times a document. With scikit-learn's, SequentialUD takes 1.5 to 2.3 times as long
+for about the same purity: see benchmarks/hand_written.py.
 """
 
 import numpy as np

@@ -4,41 +4,29 @@ import numpy as np
 from scipy import sparse
 
 from sudmad_bench.model import Labels
-from sudmad_decomposers.shared.hmm import Chain, Floats
+from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.shared.mixture import spherical_mixture
 
 _KRYLOV_BLOCKS = 7
 
 
-def persistent_clusters(
-    vectors: sparse.csr_array, n_clusters: int, seed: int, starts: int = 5
-) -> Labels:
-    """Of the `candidate_clusterings` of consecutive chunks, the one whose labels persist most."""
-    return max(candidate_clusterings(vectors, n_clusters, seed, starts), key=persistence)
-
-
 def candidate_clusterings(
-    vectors: sparse.csr_array, n_clusters: int, seed: int, starts: int = 5
+    vectors: sparse.csr_array, n_clusters: int, seed: int, starts: int, *, wider_views: bool = True
 ) -> list[Labels]:
-    """A Gaussian mixture's labels in each of four views of the leading directions.
+    """A Gaussian mixture's labels in each of four views of the leading directions, or in one.
 
     Authors need n - 1 directions, but subjects may take some of the first, so wider views follow.
     """
     if n_clusters == 1 or vectors.shape[0] <= n_clusters:
         return [np.arange(vectors.shape[0]) % n_clusters]
     rng = np.random.default_rng(seed)
+    if not wider_views:
+        points = leading_directions(vectors, n_clusters - 1, rng)
+        return [spherical_mixture(points, n_clusters, rng, starts)]
     points = leading_directions(vectors, 2 * n_clusters + 2, rng)
     wider = [points[:, : n_clusters + 1], points[:, : n_clusters + 2], points]
     views = [points[:, : n_clusters - 1], *map(_unit_rows, wider)]
     return [spherical_mixture(view, n_clusters, rng, starts) for view in views]
-
-
-def persistence(labels: Labels) -> float:
-    """The log-likelihood ratio of `labels` as a Markov chain against independent draws."""
-    chain = Chain.from_labels(labels, int(labels.max()) + 1)
-    return float(
-        np.log(chain.transitions[labels[:-1], labels[1:]] / chain.initial[labels[1:]]).sum()
-    )
 
 
 def leading_directions(vectors: sparse.csr_array, count: int, rng: np.random.Generator) -> Floats:

@@ -1,11 +1,11 @@
 """How likely each author is to write each sentence, from the words that it contains."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
-from sudmad_decomposers.sequential_ud.methods import Emissions
 from sudmad_decomposers.shared.hmm import Floats
 
 _HIGHEST_RATE = 0.99
@@ -19,7 +19,7 @@ class WordModel:
     """
 
     units: sparse.csr_array
-    kind: Emissions
+    kind: Literal["multinomial", "bernoulli", "bernoulli-unscaled"]
     smoothing: float
 
     def trained_on(self, examples: sparse.csr_array, shares: Floats) -> Floats:
