@@ -1,6 +1,6 @@
 """The baselines' steps, against peer libraries, brute force and cases worked on paper."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -12,6 +12,8 @@ from sklearn.metrics import adjusted_rand_score
 import sudmad_bench as sb
 from sudmad_decomposers import baselines
 from sudmad_decomposers.baselines import changes, clustering, delta, delta_tree, units, vectors
+from sudmad_decomposers.baselines.graph_cut import least_cut
+from sudmad_decomposers.baselines.parameters import NcutSvmMethod
 
 
 def test_commonest_words_break_ties_alphabetically():
@@ -48,6 +50,25 @@ def test_normalised_cut_finds_the_best_cut_of_a_small_graph(seed):
     subsets = [np.isin(range(10), s) for size in range(1, 6) for s in combinations(range(10), size)]
     found = clustering.normalised_cut(graph, 2, seed, 1e-6)
     assert adjusted_rand_score(min(subsets, key=cost), found) == 1
+
+
+@pytest.mark.parametrize("n_clusters", [2, 3])
+def test_local_search_finds_the_least_cut_of_even_graphs_where_the_relaxation_does_not(n_clusters):
+    every = np.eye(n_clusters)[list(product(range(n_clusters), repeat=8))]
+    every = every[every.any(axis=1).all(axis=1)]
+
+    def cost(graph, members):
+        links = graph @ members
+        return ((links * (1 - members)).sum(axis=-2) / links.sum(axis=-2)).sum(axis=-1)
+
+    least = {0: 0, 30: 0}
+    for seed, starts in product(range(10), least):
+        graph = np.random.default_rng(seed).random((8, 8))
+        graph = (graph + graph.T) * (1 - np.eye(8))
+        found = least_cut(graph, n_clusters, seed, NcutSvmMethod(cut_starts=starts))
+        assert set(found) == set(range(n_clusters))
+        least[starts] += cost(graph, np.eye(n_clusters)[found]) < cost(graph, every).min() + 1e-9
+    assert least[0] < least[30] == 10
 
 
 @pytest.mark.parametrize(("priors", "odds"), [("empirical", 1 / 2), ("uniform", 1)])

@@ -33,7 +33,7 @@ class _AkivaKoppel(NcutSvmMethod):
         self, problem: sb.Problem, seed: int, *, core_share: float, whole_documents: bool
     ) -> Labels:
         from sudmad_bench.text.counts import count_tokens
-        from sudmad_decomposers.baselines import clustering, svm, units
+        from sudmad_decomposers.baselines import clustering, graph_cut, svm, units
         from sudmad_decomposers.shared.chunks import frequent_words, pool
         from sudmad_decomposers.shared.fill import fill_gaps, margins
 
@@ -41,12 +41,8 @@ class _AkivaKoppel(NcutSvmMethod):
         unit_of = units.pairable(choose_units(problem, self))
         words = count_tokens(problem.sentences, lowercase=self.lowercase)
         vectors, space = self._vectors(problem, words, unit_of)
-        clusters = clustering.normalised_cut(
-            space.similarity(vectors, vectors),
-            units.author_count(problem),
-            seed,
-            self.similarity_floor,
-        )
+        similarity = space.similarity(vectors, vectors)
+        clusters = graph_cut.least_cut(similarity, units.author_count(problem), seed, self)
         closeness = space.similarity(vectors, space.centroids(vectors, clusters))
         core = clustering.best_of_each_cluster(margins(closeness, clusters), clusters, core_share)
 

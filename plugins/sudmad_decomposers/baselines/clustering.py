@@ -32,7 +32,7 @@ def normalised_cut(similarity: Floats, n_clusters: int, seed: int, floor: float)
     """The spectral relaxation: k-means on the unit rows of the graph's leading eigenvectors.
 
     scikit-learn's `spectral_clustering` does not scale the rows to unit length, and costs the
-    baselines points of purity where there are several authors: see benchmarks/hand_written.py.
+    baselines about a point of purity with several authors: see benchmarks/hand_written.py.
     """
     n_units = len(similarity)
     if n_units <= n_clusters:

@@ -8,7 +8,8 @@ import sudmad_bench as sb
 from sudmad_bench.model import Indices, Labels
 from sudmad_bench.text.counts import count_tokens
 from sudmad_decomposers.baselines import units
-from sudmad_decomposers.baselines.clustering import best_share, normalised_cut
+from sudmad_decomposers.baselines.clustering import best_share
+from sudmad_decomposers.baselines.graph_cut import least_cut
 from sudmad_decomposers.baselines.koppel_settings import KoppelSettings
 from sudmad_decomposers.baselines.synonyms import SynonymSets, generic_words
 from sudmad_decomposers.baselines.vectors import Floats
@@ -34,7 +35,7 @@ def cluster_cores(
     """The units left, and their clusters, once outlying units and shared sets are discarded."""
 
     def cut(vectors: Floats) -> Labels:
-        return normalised_cut(sets.similarity(vectors, vectors), 2, seed, settings.similarity_floor)
+        return least_cut(sets.similarity(vectors, vectors), 2, seed, settings)
 
     core, clusters = np.arange(len(vectors)), cut(vectors)
     for _ in range(settings.max_rounds):

@@ -31,8 +31,12 @@ class ChunkMethod(WordMethod):
 class NcutSvmMethod(ChunkMethod):
     """A method that clusters by normalised cut and trains a linear SVM on the clusters."""
 
+    version = "2"
+
     similarity_floor: Positive = 1e-6
     """Added to every similarity, so that the graph to be cut is connected."""
+    cut_starts: Annotated[int, Ge(0)] = 10
+    """Local searches for the least normalised cut. With 0, its spectral relaxation is used."""
     svm_cost: Positive = 1.0
     """The SVM's penalty for a training error (C)."""
     svm_intercept: bool = False
