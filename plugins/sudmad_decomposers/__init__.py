@@ -37,5 +37,7 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         change_point.ChangePoint,
         BySections,
         trivial.OneAuthor,
+        trivial.MiddleCut,
+        trivial.EachAlone,
         trivial.Random,
     ]

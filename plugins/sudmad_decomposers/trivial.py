@@ -6,7 +6,7 @@ import numpy as np
 from annotated_types import Ge
 
 import sudmad_bench as sb
-from sudmad_bench.model import Labels
+from sudmad_bench.model import Indices, Labels
 
 
 class OneAuthor(sb.Decomposer):
@@ -17,6 +17,27 @@ class OneAuthor(sb.Decomposer):
 
     def decompose(self, problem: sb.Problem, seed: int) -> Labels:
         return np.zeros(len(problem.sentences), dtype=np.int64)
+
+
+class MiddleCut(sb.Decomposer):
+    """Gives the first half of the sentences, or documents, to one author, the rest to another."""
+
+    name = "middle-cut"
+    estimates_count = True
+
+    def decompose(self, problem: sb.Problem, seed: int) -> Labels:
+        units = _units(problem)
+        return _at_most(2 * units // (units[-1] + 1), problem.n_authors)
+
+
+class EachAlone(sb.Decomposer):
+    """Gives each document, or else each sentence, its own author, while a given count allows."""
+
+    name = "each-alone"
+    estimates_count = True
+
+    def decompose(self, problem: sb.Problem, seed: int) -> Labels:
+        return _at_most(_units(problem), problem.n_authors)
 
 
 class Random(sb.Decomposer):
@@ -34,3 +55,13 @@ class Random(sb.Decomposer):
         labels = rng.integers(n_authors, size=len(problem.sentences))
         # A vote among random sentences could tie, which would put this baseline below chance.
         return labels if problem.documents is None else labels[list(problem.documents)]
+
+
+def _units(problem: sb.Problem) -> Indices:
+    """Each sentence's document or, where none are marked, its own number."""
+    return np.array(problem.documents or range(len(problem.sentences)), dtype=np.int64)
+
+
+def _at_most(labels: Labels, n_authors: int | None) -> Labels:
+    """The last author takes all that would exceed the count."""
+    return labels if n_authors is None else np.minimum(labels, n_authors - 1)

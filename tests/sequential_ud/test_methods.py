@@ -23,7 +23,7 @@ from sudmad_decomposers.sequential_ud.stages import (
     vote,
 )
 from sudmad_decomposers.shared.hmm import Chain, Fit, Posterior
-from sudmad_decomposers.trivial import OneAuthor, Random
+from sudmad_decomposers.trivial import EachAlone, MiddleCut, OneAuthor, Random
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -40,6 +40,7 @@ VARIANTS = [
     HmmClustering(),
     HmmClustering(segments="fixed", hold_out=True),
 ]
+TRIVIAL = [OneAuthor(), MiddleCut(), EachAlone(), Random()]
 
 
 def written_by(authors):
@@ -68,7 +69,7 @@ def test_three_authors_are_recovered_and_the_answer_is_repeatable(method):
 
 
 @pytest.mark.parametrize(
-    "method", [*VARIANTS, HmmClustering(emissions="bernoulli-unscaled"), OneAuthor(), Random()]
+    "method", [*VARIANTS, HmmClustering(emissions="bernoulli-unscaled"), *TRIVIAL]
 )
 @pytest.mark.parametrize(
     "sentences",
@@ -155,6 +156,23 @@ def test_random_draws_an_unknown_count_and_keeps_documents_whole():
     answers = [Random(max_authors=3).decompose(problem, seed) for seed in range(30)]
     assert {len(set(labels)) for labels in answers} == {1, 2, 3}
     assert all((labels[::2] == labels[1::2]).all() for labels in answers)
+
+
+@pytest.mark.parametrize(
+    ("method", "n_authors", "documents", "labels"),
+    [
+        (MiddleCut(), None, None, [0, 0, 0, 1, 1]),
+        (MiddleCut(), 3, None, [0, 0, 0, 1, 1]),
+        (MiddleCut(), 1, None, [0, 0, 0, 0, 0]),
+        (MiddleCut(), None, (0, 1, 2, 3, 3), [0, 0, 1, 1, 1]),
+        (EachAlone(), None, None, [0, 1, 2, 3, 4]),
+        (EachAlone(), None, (0, 0, 1, 2, 2), [0, 0, 1, 2, 2]),
+        (EachAlone(), 2, (0, 0, 1, 2, 2), [0, 0, 1, 1, 1]),
+    ],
+)
+def test_fixed_answers_respect_documents_and_the_count(method, n_authors, documents, labels):
+    problem = sb.Problem(("",) * 5, n_authors, documents)
+    assert apply_decomposer(method, problem, 0).labels.tolist() == labels
 
 
 def test_registering_imports_nothing_heavy():
