@@ -9,8 +9,15 @@ from sklearn.metrics import adjusted_rand_score
 import sudmad_bench as sb
 from built_ins import BASELINES
 from sudmad_bench.plugin.contract import apply_decomposer
-from sudmad_decomposers import baselines
-from sudmad_decomposers.baselines import synonyms, units
+from sudmad_decomposers.baselines import (
+    akiva_koppel,
+    bayes_ad,
+    cosine_delta,
+    daks_clark,
+    koppel,
+    synonyms,
+    units,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 every_baseline = pytest.mark.parametrize("declared", BASELINES, ids=lambda each: each.name)
@@ -18,7 +25,7 @@ every_baseline = pytest.mark.parametrize("declared", BASELINES, ids=lambda each:
 WORDS = sorted(synonyms.generic_words())
 # One member for each author from the sets "abominations" and "afraid".
 LEMMAS = [("6292", "1204"), ("8251", "1672"), ("8263", "2729")]
-SYNONYM_METHODS = (baselines.Koppel2011, baselines.AkivaKoppel2013Synonyms)
+SYNONYM_METHODS = (koppel.Koppel2011, akiva_koppel.AkivaKoppel2013Synonyms)
 
 
 def written_by(authors):
@@ -59,7 +66,7 @@ def test_separates_three_authors(declared):
     assert adjusted_rand_score(authors, labels) > 0.9
 
 
-@pytest.mark.parametrize("declared", [baselines.BayesAD, baselines.CosineDelta])
+@pytest.mark.parametrize("declared", [bayes_ad.BayesAD, cosine_delta.CosineDelta])
 @pytest.mark.parametrize("count", [2, 3])
 def test_estimates_the_count(declared, count):
     problem = replace(written_by(np.repeat([*range(count)] * 2, 120)), n_authors=None)
@@ -87,7 +94,7 @@ def test_tiny_inputs_get_repeatable_labels(declared, sentences, capsys):
     if declared in SYNONYM_METHODS:
         sentences = [f"{sentence} {WORDS[0]}" for sentence in sentences]
         annotations = {"lemmas": ("6292 8251", *["6292", "", "8251"] * size)[:size]}
-        counts = {1, min(2, size)} if declared is baselines.Koppel2011 else counts
+        counts = {1, min(2, size)} if declared is koppel.Koppel2011 else counts
     for count in counts:
         for documents in (None, (0,) * size, tuple(range(size))):
             problem = sb.Problem(tuple(sentences), count, documents, annotations)
@@ -113,14 +120,19 @@ def test_synonym_methods_need_strongs_numbers(declared, annotations):
 
 def test_koppel_needs_two_authors_and_unpointed_hebrew():
     with pytest.raises(sb.Unsupported, match="two authors, not 3"):
-        baselines.Koppel2011().decompose(written_by([0, 1, 2]), 0)
+        koppel.Koppel2011().decompose(written_by([0, 1, 2]), 0)
     with pytest.raises(sb.Unsupported, match="without vowel points"):
-        baselines.Koppel2011().decompose(replace(written_by([0, 1]), sentences=("אָדָם", "אָז")), 0)
+        koppel.Koppel2011().decompose(replace(written_by([0, 1]), sentences=("אָדָם", "אָז")), 0)
 
 
 @pytest.mark.parametrize(
     "declared",
-    [baselines.AkivaKoppel2013, baselines.BayesAD, baselines.CosineDelta, baselines.DaksClark],
+    [
+        akiva_koppel.AkivaKoppel2013,
+        bayes_ad.BayesAD,
+        cosine_delta.CosineDelta,
+        daks_clark.DaksClark,
+    ],
 )
 def test_too_many_units_to_pair_are_refused(declared):
     size = units.MAX_PAIRED_UNITS + 1

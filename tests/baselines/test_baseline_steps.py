@@ -10,8 +10,16 @@ from scipy.stats import zscore
 from sklearn.metrics import adjusted_rand_score
 
 import sudmad_bench as sb
-from sudmad_decomposers import baselines
-from sudmad_decomposers.baselines import changes, clustering, delta, delta_tree, units, vectors
+from sudmad_decomposers.baselines import (
+    akiva_koppel,
+    aldebei,
+    changes,
+    clustering,
+    delta,
+    delta_tree,
+    units,
+    vectors,
+)
 from sudmad_decomposers.baselines.graph_cut import least_cut
 from sudmad_decomposers.baselines.parameters import NcutSvmMethod
 
@@ -25,7 +33,7 @@ def test_commonest_words_break_ties_alphabetically():
 
 @pytest.mark.parametrize(("size", "lengths"), [(170, [40] * 4 + [10]), (9, [2] * 4 + [1])])
 def test_chunks_shrink_to_give_two_for_each_author(size, lengths):
-    chunks = units.chunks(sb.Problem(("",) * size, 2), baselines.AkivaKoppel2012())
+    chunks = units.chunks(sb.Problem(("",) * size, 2), akiva_koppel.AkivaKoppel2012())
     assert np.bincount(chunks).tolist() == lengths
 
 
@@ -75,7 +83,7 @@ def test_local_search_finds_the_least_cut_of_even_graphs_where_the_relaxation_do
 def test_naive_bayes_on_paper_and_without_words(priors, odds):
     # Smoothed, the first word has a chance of 1/2 in class 0 and 1/4 in class 1.
     counts, labels = sparse.csr_array([[1, 0], [0, 1], [0, 2]]), np.array([0, 0, 1])
-    naive_bayes = baselines.Aldebei2015(priors=priors)._naive_bayes
+    naive_bayes = aldebei.Aldebei2015(priors=priors)._naive_bayes
     scores = naive_bayes(counts, labels, sparse.csr_array([[2, 0]]))
     assert np.exp(np.diff(scores)) == pytest.approx(odds / 4)
     assert np.exp(np.diff(naive_bayes(counts[:, []], labels, counts[:, []]))) == pytest.approx(odds)

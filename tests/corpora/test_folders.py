@@ -105,7 +105,16 @@ def test_stylos_names_give_authors_with_works(write, documents_in, caplog, names
 
 def test_structure_travels_as_layers(write, load):
     write({"c/al.md": "# A\nOne. Two.\n\nThree.\n# B\nFour.", "c/bo.txt": "Five."})
-    assert load("c").parts[0].documents[0].annotations == {
+    # With one file an author, its start would give the truth away.
+    assert not load("c").parts[0].documents[0].annotations
+    write(
+        {
+            "d/al/1.md": "# A\nOne. Two.\n\nThree.\n# B\nFour.",
+            "d/al/2.txt": "V.",
+            "d/bo/3.txt": "X.",
+        }
+    )
+    assert load("d").parts[0].documents[0].annotations == {
         "section_start": ("1", "", "", "1"),
         "paragraph_start": ("1", "", "1", "1"),
     }

@@ -69,9 +69,17 @@ def test_only_the_german_novels_are_unseen_by_the_featured_method():
         assert set(entry.decomposers) <= set(known) and set(entry.corpora) <= corpora
 
 
+def test_a_table_asks_only_for_its_suites_corpora_and_metrics():
+    for table in (table for table in CONTENTS.tables if table.suite):
+        suite, lines = load_experiment(table.suite), (table, *table.rows, *table.columns)
+        corpora = {corpus for block in suite.blocks() for corpus in block.corpus}
+        assert {line.corpus for line in lines} <= {"", *corpora}
+        assert {line.metric for line in lines} <= set(suite.every_metric())
+
+
 def test_every_declared_line_and_published_figure_has_trials(layout):
     shown = set()
-    for table in CONTENTS.tables:
+    for table in (table for table in CONTENTS.tables if table.suite in ("", *CONTENTS.suites)):
         for line in (*table.rows, *table.columns):
             assert list(layout.lines(table, [line])), (table.name, line)
         cells = layout.cells(table)

@@ -16,6 +16,7 @@ from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import TASK, Results, load_results
 from sudmad_bench.errors import InputError
+from sudmad_bench.experiment.definition import Ranking
 from sudmad_bench.experiment.plan import Plan
 from sudmad_bench.report.paper.cells import Cell
 from sudmad_bench.report.paper.contents import Contents, Suite
@@ -52,7 +53,8 @@ class SuiteResults:
     """Only the plan's trials, whatever else its experiment has gathered in other runs."""
 
     def __init__(self, database: Database, plan: Plan, suite: Suite, question: Question) -> None:
-        self.plan, self.suite, self._database = plan, suite, database
+        self.plan, self._database = plan, database
+        self.suite = suite.model_copy(update={"by": suite.by or tuple(plan.experiment.by)})
         slots = [trial.slot for trial in plan.trials()]
         self._ids = database.read(lambda c: reading.entered_trials(c, plan.name, slots))
         self._results = cache(self._load)
@@ -80,7 +82,7 @@ class SuiteResults:
 
     def leaderboard(self, contents: Contents) -> pd.DataFrame:
         """With a `mark` on each method whose tuning saw some of its board's texts."""
-        results, by = self._results(None), self.suite.by
+        results, by = self._headline(), self.suite.by
         board = ranking.leaderboard(
             results, self._references, by, self.suite.ranked, self._questions
         )
@@ -95,7 +97,7 @@ class SuiteResults:
 
     def ahead_of(self, method: str) -> Iterator[dict[str, Any]]:
         """On each board, the rival with the widest lead, and any other that is shown to win."""
-        results = self._results(None)
+        results = self._headline()
         ranked = results.only(self.suite.ranked) if self.suite.ranked else results
         for trials in ranked.tasks(self.suite.by):
             rivals = [name for name in trials["method"].unique() if name != method]
@@ -106,6 +108,12 @@ class SuiteResults:
             ]
             leads.sort(key=lambda row: abs(row["difference"]), reverse=True)
             yield from (row for place, row in enumerate(leads) if place == 0 or row["better"])
+
+    def _headline(self) -> Results:
+        """For the first leaderboard that the experiment declares, or else the usual ones."""
+        first = next(iter(self.plan.experiment.leaderboards), Ranking())
+        results = self._results(next(iter(first.metrics), None))
+        return results.within(first.dataset, first.withhold_count)
 
     def _load(self, metric: str | None) -> Results:
         results = load_results(self._database, self.plan.name, metric, self.plan.registry)

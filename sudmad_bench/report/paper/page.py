@@ -57,7 +57,7 @@ def index_page(
 
 def caption(table: Table, figures: Sequence[Figure]) -> str:
     """What was scored, the table's own note, and what its marks mean."""
-    metric = figures[0].cell.selection.metric
+    metric = ", ".join(dict.fromkeys(figure.cell.selection.metric for figure in figures))
     units = " and ".join(sorted({figure.cell.unit for figure in figures}))
     rebuilt = all(figure.cell.reconstruction for figure in figures)
     words = (

@@ -14,8 +14,10 @@ def decoded(data: bytes, source: str, encoding: str | None, errors: str) -> Extr
     notices = []
     if is_flawed := encoding is None and _is_flawed_utf8(data):
         encoding, errors = "UTF-8", "replace"
-    if encoding is None and (encoding := _detect(data, source)) != "UTF-8":
-        notices.append(f"The encoding was guessed to be {encoding}. Name it if that is wrong.")
+    if encoding is None:
+        encoding = _detect(data, source)
+        if encoding != "UTF-8":
+            notices.append(f"The encoding was guessed to be {encoding}. Name it if that is wrong.")
     try:
         text = data.decode(encoding, errors).removeprefix("\ufeff")
     except LookupError as error:
