@@ -5,7 +5,7 @@ import pytest
 
 from browser import open_page  # noqa: F401
 from commands import run_command
-from in_process import command  # noqa: F401
+from in_process import checked, command  # noqa: F401
 from postgres import PostgresServer
 from synthetic import write_corpus
 

@@ -14,6 +14,8 @@ class Finished:
     status: int
     out: str
     err: str
+    stdout = property(lambda self: self.out)
+    stderr = property(lambda self: self.err)
 
 
 @pytest.fixture
@@ -28,5 +30,18 @@ def command(monkeypatch, capsys, tmp_path):
         with pytest.raises(SystemExit) as exit:
             main()
         return Finished(exit.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def checked(command, monkeypatch):
+    """Like `cli`, for tests that are not about the process. Its workers are still real ones."""
+    monkeypatch.delenv("SUDMAD_BENCH_DB", raising=False)
+
+    def run(*arguments, status=0):
+        done = command(*arguments)
+        assert done.status == status, done.err
+        return done
 
     return run

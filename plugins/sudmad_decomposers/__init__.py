@@ -41,3 +41,11 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         trivial.EachAlone,
         trivial.Random,
     ]
+
+
+def __getattr__(name: str) -> object:
+    """Each method's class, as in `from sudmad_decomposers import StyleHmm`."""
+    for method in sudmad_decomposers() if name[0].isupper() else ():
+        if method.__name__ == name:
+            return method
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -10,11 +10,11 @@ import typer
 
 from sudmad_bench.cli import corpora, db, documents, plugins, reports, reproduce, results, run
 from sudmad_bench.cli.options import tell
-from sudmad_bench.cli.repeats import RefusingRepeats
+from sudmad_bench.cli.repeats import NoticingRepeats
 from sudmad_bench.errors import InputError
 
 app = typer.Typer(
-    cls=RefusingRepeats,
+    cls=NoticingRepeats,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

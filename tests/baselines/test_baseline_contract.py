@@ -7,9 +7,9 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import sudmad_bench as sb
-from built_ins import BASELINES
 from sudmad_bench.plugin.contract import apply_decomposer
 from sudmad_decomposers.baselines import (
+    BASELINES,
     akiva_koppel,
     bayes_ad,
     cosine_delta,

@@ -5,9 +5,9 @@ import pytest
 from sklearn.metrics.cluster import contingency_matrix
 
 import sudmad_bench as sb
-from built_ins import BASELINES
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.plugin.registry import Registry
+from sudmad_decomposers.baselines import BASELINES
 from sudmad_decomposers.baselines.koppel import Koppel2011
 from sudmad_merges.uniform import Uniform
 

@@ -80,18 +80,18 @@ def test_warming_up_counts_neither_as_time_nor_against_the_time_out(toy_corpus, 
     assert set(results.status) == {"ok"}
 
 
-def test_one_trial_is_not_blamed_for_what_earlier_ones_leaked(cli, toy_corpus):
+def test_one_trial_is_not_blamed_for_what_earlier_ones_leaked(checked, toy_corpus):
     command = ["run", "--corpus", toy_corpus, "--plugin", UNRULY, "-d", "unruly[how=leak]"]
-    done = cli(*command, "--repeats", 4, "--memory-limit", "400MB", "--jobs", 1)
+    done = checked(*command, "--repeats", 4, "--memory-limit", "400MB", "--jobs", 1)
     assert "(4 ok)" in done.stderr
 
 
 @pytest.mark.parametrize(
     ("metric", "cause"), [("touchy", "ZeroDivision"), ("touchy[crash=true]", "signal 11")]
 )
-def test_a_failing_metric_is_not_the_methods_failure(cli, toy_corpus, metric, cause):
+def test_a_failing_metric_is_not_the_methods_failure(checked, toy_corpus, metric, cause):
     command = ["run", "--corpus", toy_corpus, "--plugin", UNRULY, "-d", "unruly", "--name", "x"]
-    assert "A metric failed on 1 trials" in cli(*command, "--metric", metric, status=1).stderr
+    assert "A metric failed on 1 trials" in checked(*command, "--metric", metric, status=1).stderr
     [(status, error)] = rows(None, "SELECT DISTINCT status, error FROM results")
     assert status == "ok" and cause in error
     assert rows(None, "SELECT count(*) FROM results WHERE metric = 'purity' AND value > 0") == [
@@ -99,8 +99,8 @@ def test_a_failing_metric_is_not_the_methods_failure(cli, toy_corpus, metric, ca
     ]
 
 
-def test_a_memory_limit_below_an_idle_worker_blames_no_method(cli, toy_corpus):
-    done = cli("run", "--corpus", toy_corpus, "-d", "random", "--memory-limit", "5MB", status=2)
+def test_a_memory_limit_below_an_idle_worker_blames_no_method(checked, toy_corpus):
+    done = checked("run", "--corpus", toy_corpus, "-d", "random", "--memory-limit", "5MB", status=2)
     assert "idle worker" in done.stderr
     assert rows(None, "SELECT * FROM trials") == []
 

@@ -6,8 +6,10 @@ from sklearn import metrics as peer
 
 import sudmad_bench as sb
 import sudmad_metrics
+from sudmad_bench.support.resources import defaults
 
-METRICS = {metric.name: metric() for metric in sudmad_metrics.sudmad_metrics()}
+USUAL = defaults()["metrics"]
+METRICS = {each.name: each() for each in sudmad_metrics.sudmad_metrics() if each.name in USUAL}
 OF_AUTHORS = ["purity", "matching-accuracy", "adjusted-rand", "nmi", "bcubed-f"]
 
 

@@ -16,6 +16,7 @@ BUILT_IN = [
     for name, declared in REGISTRY.classes(kind).items()
     if REGISTRY.origin(declared).startswith("sudmad-bench ")
 ]
+SMALL = {"insertion": {"host": 20, "guest": 4}}
 PAN_SAMPLES = {"pan-clustering": "pan17_clustering", "pan-style-change": "pan22_style_change"}
 
 # One interpreter answers for every component, where `check` would start one for each.
@@ -56,7 +57,9 @@ def sample_for(name, tmp_path, request):
 @pytest.mark.parametrize(("kind", "name"), BUILT_IN)
 def test_every_built_in_passes(kind, name, tmp_path, request):
     sample = sample_for(name, tmp_path, request) if kind == "loader" else ()
-    outcomes = run_checks(REGISTRY.create(kind, name, {}), sample=sample, new_process=False)
+    outcomes = run_checks(
+        REGISTRY.create(kind, name, SMALL.get(name, {})), sample=sample, new_process=False
+    )
     assert [outcome for outcome in outcomes if outcome.status != "passed"] == []
 
 

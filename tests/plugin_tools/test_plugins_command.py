@@ -90,6 +90,7 @@ def test_a_new_package_registers_its_component_and_passes_its_own_tests(command,
     module, package = f"sudmad_my_{kind}", tmp_path / f"my-{kind}"
     listed = command("plugins", "list", f"my-{kind}", "--plugin", package / "src" / f"{module}.py")
     assert listed.out.startswith(f"my-{kind}")
+    sys.path.append(str(package / "src"))
     tests = runpy.run_path(package / "tests" / f"test_{module}.py")
     functions = [function for name, function in tests.items() if name.startswith("test_")]
     assert functions

@@ -39,8 +39,8 @@ def test_it_is_refused_before_the_database_is_made(toy_corpus, tmp_path, setting
     assert not list(tmp_path.iterdir())
 
 
-def test_the_command_gives_one_message_and_leaves_the_database_alone(cli, toy_corpus, tmp_path):
-    cli("run", "--corpus", toy_corpus, "-d", "random")
+def test_the_command_gives_one_message_and_leaves_the_database_alone(checked, toy_corpus, tmp_path):
+    checked("run", "--corpus", toy_corpus, "-d", "random")
     before = (tmp_path / "sudmad-bench.db").read_bytes()
     (tmp_path / "bad.toml").write_text('corpus = "bible-en"\nrepeats = [')
     (tmp_path / "empty" / "Ann").mkdir(parents=True)
@@ -54,7 +54,7 @@ def test_the_command_gives_one_message_and_leaves_the_database_alone(cli, toy_co
         (["show", "99"], "no trial 99"),
         (["sql", "DELETE FROM trials"], "read-only"),
     ]:
-        done = cli(*arguments, status=2)
+        done = checked(*arguments, status=2)
         assert message in done.stderr and done.stderr.count("\n") == 1 and not done.stdout
     assert (tmp_path / "sudmad-bench.db").read_bytes() == before
 

@@ -14,7 +14,7 @@ EXPERIMENT = """
 description = "Café résumé, à la française"
 corpus = "texts"
 repeats = 2
-decomposers = ["random", { name = "sequential-ud-refined", threshold = [5, 15] }]
+decomposers = ["random", { name = "sequential-ud-refined", threshold = [5, 10] }]
 
 [[problems]]
 group_size = 2
@@ -89,7 +89,7 @@ def test_a_problem_does_not_depend_on_what_else_is_planned(toy_corpus):
 
 
 def test_overlapping_requests_are_planned_once(toy_corpus):
-    methods = ["sequential-ud-refined", "sequential-ud-refined[threshold=15.0]"]
+    methods = ["sequential-ud-refined", "sequential-ud-refined[threshold=10.0]"]
     plan = plan_of(
         {"corpus": toy_corpus, "problems": [{"group_size": 2}, {"authors": "Ann,Bob"}]},
         decomposers=methods,

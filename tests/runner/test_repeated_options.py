@@ -3,6 +3,7 @@
 import typer.main
 
 from sudmad_bench.cli import app
+from sudmad_bench.cli.repeats import repeated
 
 
 def options(command, words=()):
@@ -13,14 +14,19 @@ def options(command, words=()):
         yield from options(inner, (*words, word))
 
 
-def test_every_single_valued_option_is_refused_twice(command, tmp_path):
-    found = list(options(typer.main.get_command(app)))
+def test_every_single_valued_option_is_noticed_twice():
+    whole = typer.main.get_command(app)
+    found = list(options(whole))
     assert {("report",), ("run",), ("db", "info")} <= {words for words, _ in found}
     for words, flags in found:
-        done = command(*words, flags[-1], "1", f"{flags[0]}=2")
-        assert done.status == 2
-        assert f"{max(flags, key=len)} takes one value here, and was given 2" in done.err
-    assert not list(tmp_path.iterdir())
+        given = [*words[1:], flags[-1], "1", f"{flags[0]}=2"]
+        assert list(repeated(whole.commands[words[0]], None, given)) == [max(flags, key=len)]
+
+
+def test_the_last_value_wins_with_a_warning(command):
+    done = command("suites", "--format", "json", "--format", "csv")
+    assert (done.status, done.out[:6]) == (0, "suite,")
+    assert "--format takes one value here" in done.err
 
 
 def test_switches_may_repeat_and_other_mistakes_keep_their_messages(command):

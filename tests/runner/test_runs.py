@@ -26,6 +26,10 @@ def sudmad_decomposers():
 """
 
 
+def rows_from(run, *arguments):
+    return json.loads(run(*arguments, "--format", "json").out)
+
+
 def test_labels_do_not_depend_on_jobs_order_or_database(db, toy_corpus, tmp_path):
     def forgets_its_seed(sentences):
         return np.random.randint(2, size=len(sentences))
@@ -85,21 +89,23 @@ def test_the_truth_belongs_to_the_sentences_that_the_method_saw(tmp_path):
     assert results[results.metric == "matching-accuracy"].value.tolist() == [1.0] * 20
 
 
-def test_a_rerun_does_only_what_is_missing(cli, toy_corpus):
+def test_a_rerun_does_only_what_is_missing(checked, toy_corpus):
     command = ["run", "--corpus", toy_corpus, "-d", "random"]
     assert (
         "2 trials computed, 0 reused"
-        in cli(*command, "--authors", "Ann,Bob", "--repeats", 2).stderr
+        in checked(*command, "--authors", "Ann,Bob", "--repeats", 2).stderr
     )
     again = [*command, "--authors", "bob, ann", "--merge", "uniform[max_run=200]", "--repeats", 3]
-    assert [(row["trials"], row["to_run"]) for row in rows_of(*again, "--dry-run")] == [(3, 1)]
-    assert "1 trials computed, 2 reused" in cli(*again).stderr
-    assert "3 trials computed, 0 reused" in cli(*again, "--force").stderr
+    assert [(row["trials"], row["to_run"]) for row in rows_from(checked, *again, "--dry-run")] == [
+        (3, 1)
+    ]
+    assert "1 trials computed, 2 reused" in checked(*again).stderr
+    assert "3 trials computed, 0 reused" in checked(*again, "--force").stderr
     assert trial_count(None) == 6
-    assert [row["problems"] for row in rows_of("leaderboard")] == [3]
+    assert [row["problems"] for row in rows_from(checked, "leaderboard")] == [3]
 
 
-def test_edited_code_or_text_is_never_served_an_old_score(cli, tmp_path):
+def test_edited_code_or_text_is_never_served_an_old_score(checked, tmp_path):
     corpus = write_corpus(tmp_path / "texts", authors=["Ann", "Bob"], documents=1)
     (tmp_path / "src/rules").mkdir(parents=True)
     (tmp_path / "halves.py").write_text(HALVES)
@@ -116,7 +122,7 @@ def test_edited_code_or_text_is_never_served_an_old_score(cli, tmp_path):
     ]
 
     def purity(*more):
-        return rows_of(*command, *more)[0]["mean"]
+        return rows_from(checked, *command, *more)[0]["mean"]
 
     (tmp_path / "src/rules/helper.py").write_text("def cut(size): return size // 2")
     assert purity() == 1
@@ -131,16 +137,16 @@ def test_edited_code_or_text_is_never_served_an_old_score(cli, tmp_path):
 
     (tmp_path / "halves.py").write_text(HALVES.replace("cut(size)", "0"))
     assert purity("--name", "another") == pytest.approx(40 / 48)
-    overall = cli("leaderboard", "--format", "json")
+    overall = checked("leaderboard", "--format", "json")
     assert [row["mean"] for row in json.loads(overall.stdout)] == [pytest.approx(40 / 48)]
     assert "ran with other code" in overall.stderr
 
 
-def test_a_run_reports_its_own_problems_whatever_its_name_has_gathered(cli, toy_corpus):
+def test_a_run_reports_its_own_problems_whatever_its_name_has_gathered(checked, toy_corpus):
     study = {"name": "study", "corpus": toy_corpus, "decomposers": "one-author"}
     sb.run(study, authors="Ann,Bob")
     assert set(sb.run(study).authors) == {"Ann,Bob,Cy"}
-    printed = rows_of("run", "--name", "study", "--corpus", toy_corpus, "-d", "random")
+    printed = rows_from(checked, "run", "--name", "study", "--corpus", toy_corpus, "-d", "random")
     assert [(row["method"], row["problems"]) for row in printed] == [
         ("random", 1),
         ("one-author", 1),
@@ -258,7 +264,7 @@ def test_show_gives_a_command_that_remakes_the_trial(cli, tmp_path):
         assert again[field] == shown[field]
 
 
-def test_rescore_applies_new_and_edited_metrics(cli, db, toy_corpus, tmp_path):
+def test_rescore_applies_new_and_edited_metrics(checked, db, toy_corpus, tmp_path):
     def write_metric(formula):
         (tmp_path / "metric.py").write_text(
             "import sudmad_bench as sb\n"
@@ -277,7 +283,7 @@ def test_rescore_applies_new_and_edited_metrics(cli, db, toy_corpus, tmp_path):
         write_metric(formula)
         assert (
             "Scored 2 trials"
-            in cli("rescore", "--metric", "size", "--plugin", "metric.py", "--db", db).stderr
+            in checked("rescore", "--metric", "size", "--plugin", "metric.py", "--db", db).stderr
         )
         assert rows(db, "SELECT value FROM results WHERE metric = 'size' ORDER BY unit") == expected
     assert sb.rescore("size", db, plugins=["metric.py"]) == 0

@@ -15,11 +15,11 @@ def merge(source, target):
         return merge_databases(other, database)
 
 
-def test_merged_parts_equal_one_whole_run(cli, db, toy_corpus):
+def test_merged_parts_equal_one_whole_run(checked, db, toy_corpus):
     study = {"name": "study", "corpus": toy_corpus, "merge": "uniform[max_run=50]"}
     sb.run(study, db, decomposers="random", repeats=3)
     sb.run(study, "other.db", decomposers=["one-author", "random"], repeats=2)
-    assert "Added 2 trials" in cli("db", "merge", "other.db", "--db", db).stderr
+    assert "Added 2 trials" in checked("db", "merge", "other.db", "--db", db).stderr
     assert merge("other.db", db) == MergeSummary(0, 0, 4)
     assert merge(db, db) == MergeSummary(0, 0, 5)
     assert merge(db, "whole.db") == MergeSummary(5, 0, 0)
@@ -32,7 +32,7 @@ def test_merged_parts_equal_one_whole_run(cli, db, toy_corpus):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_a_success_replaces_a_failure_and_never_the_reverse(cli, db, toy_corpus):
+def test_a_success_replaces_a_failure_and_never_the_reverse(checked, db, toy_corpus):
     study = {"corpus": toy_corpus, "plugins": UNRULY, "decomposers": "unruly[how=raise]"}
     sb.run(study, db)
     Path("cure").touch()
@@ -72,7 +72,7 @@ def test_anothers_method_of_the_same_name_replaces_nothing(
     assert theirs["mean"].item() == pytest.approx(125 / 360)
 
 
-def test_a_backup_follows_its_original_and_never_sets_it_back(cli, db, toy_corpus, tmp_path):
+def test_a_backup_follows_its_original_and_never_sets_it_back(checked, db, toy_corpus, tmp_path):
     study = {"name": "study", "corpus": toy_corpus, "plugins": "m.py", "decomposers": "m"}
     write_methods(tmp_path / "m.py", m="cut = 5")
     sb.run(study, db, repeats=3, jobs=1)
@@ -87,7 +87,7 @@ def test_a_backup_follows_its_original_and_never_sets_it_back(cli, db, toy_corpu
     assert sb.problem(1, "backup.db") == sb.problem(1, db)
 
 
-def test_versions_that_differ_only_in_a_file_used_later_keep_their_own_trials(cli, toy_corpus):
+def test_versions_that_differ_only_in_a_file_used_later_keep_their_own_trials(checked, toy_corpus):
     body = "cut = int(open(__file__ + str(problem.n_authors)).read())"
     study = {"name": "study", "corpus": toy_corpus, "decomposers": "m"}
     for who, cut, repeats in (("ann", 11, 1), ("ben", 22, 2)):
