@@ -1,9 +1,8 @@
 """How well the sections found in raw books agree with those that a description of them gives.
 
-    python benchmarks/book_sections.py BOOKS.json FOLDER [--layout even|unwrapped]
+    python benchmarks/book_sections.py [--layout even|unwrapped]
 
-BOOKS.json lists books, each with an `id`, an `encoding` and `sections` that have an `author` and
-ranges of `lines`. FOLDER holds ID.txt for each. The reader is given only the raw file.
+It reads the catalogue's books. The reader is given only the raw file.
 
 found     changes of author at which the sentences on the two sides are in different sections
 false     sections that begin inside a described range, past its first three sentences. A range may
@@ -15,14 +14,16 @@ line in every gap and no indents, and `unwrapped` puts each paragraph on one lin
 """
 
 import argparse
-import json
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from sudmad_bench.corpora.catalogue import read_catalogue
+from sudmad_bench.corpora.downloads import fetch
 from sudmad_bench.text.manuscript import parse_manuscript
+from sudmad_corpora.book_descriptions import read_descriptions
+from sudmad_corpora.books import CATALOGUED
 
 OPENING_SENTENCES = 3  # A range may start at a dateline, with the salutation set as a heading.
 
@@ -38,8 +39,14 @@ def laid_out(raw, layout):
     ]
 
 
-def measure(book, folder, layout):
-    data = (folder / f"{book['id']}.txt").read_bytes()
+def catalogued_books():
+    files = {path.name: path for path in map(fetch, read_catalogue()["books"].downloads)}
+    for name, book in read_descriptions(CATALOGUED).items():
+        yield book.model_dump() | {"id": name, "path": files[book.file]}
+
+
+def measure(book, layout):
+    data = book["path"].read_bytes()
     raw = data.decode(book["encoding"]).removeprefix("\ufeff").split("\n")
     pieces = laid_out(raw, layout)
     manuscript = parse_manuscript(data if layout == "raw" else "".join(pieces).encode(), book["id"])
@@ -77,12 +84,9 @@ def measure(book, folder, layout):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("books", type=Path)
-    parser.add_argument("folder", type=Path)
     parser.add_argument("--layout", choices=["raw", "even", "unwrapped"], default="raw")
     arguments = parser.parse_args()
-    books = json.loads(arguments.books.read_text(encoding="utf-8"))
-    table = pd.DataFrame([measure(book, arguments.folder, arguments.layout) for book in books])
+    table = pd.DataFrame([measure(book, arguments.layout) for book in catalogued_books()])
     shares = {"found": "{:.0%}".format, "lost": "{:.2%}".format}
     print(table.to_string(index=False, na_rep="", formatters=shares))
     print(

@@ -11,7 +11,7 @@ from sudmad_corpora.sources import only_path
 if TYPE_CHECKING:
     from sudmad_corpora.book_descriptions import Book
 
-_CATALOGUED = Path(__file__).parent / "data" / "books.toml"
+CATALOGUED = Path(__file__).parent / "data" / "books.toml"
 
 
 class Books(sb.CorpusLoader):
@@ -39,7 +39,7 @@ class CataloguedBooks(sb.CorpusLoader):
     def load(self, paths: Sequence[Path]) -> list[sb.Corpus]:
         from sudmad_corpora.book_descriptions import read_descriptions
 
-        books = read_descriptions(_CATALOGUED)
+        books = read_descriptions(CATALOGUED)
         names = {book.file: name for name, book in books.items()}
         if not paths or any(path.name not in names for path in paths):
             raise sb.InputError(

@@ -6,7 +6,7 @@ import signal
 import sys
 from multiprocessing.connection import Connection
 
-from sudmad_bench.plugin import tracking
+from sudmad_bench.plugin import interception, tracking
 
 
 def main(channel_descriptor: int, crash_log_descriptor: int) -> None:
@@ -14,7 +14,7 @@ def main(channel_descriptor: int, crash_log_descriptor: int) -> None:
     for descriptor in (channel_descriptor, crash_log_descriptor):
         os.set_inheritable(descriptor, False)
     faulthandler.enable(crash_log_descriptor, all_threads=False)
-    tracker = tracking.start()
+    tracker = interception.start()
     from sudmad_bench.execution.workshop import Workshop
 
     channel, own_id = Connection(channel_descriptor), os.getpid()

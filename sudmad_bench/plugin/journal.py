@@ -19,7 +19,7 @@ _others = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
 if _usual := importlib.machinery.PathFinder.find_spec("sitecustomize", _others):
     exec(_usual.loader.get_code("sitecustomize"), globals())
 if sys.version_info[:2] == {sys.version_info[:2]}:
-    from sudmad_bench.plugin.tracking import start
+    from sudmad_bench.plugin.interception import start
 
     start()
 """
