@@ -15,6 +15,7 @@ from sudmad_bench.experiment.building import build_problem
 from sudmad_bench.labels import from_runs
 from sudmad_bench.model import Corpus, Labels
 from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
+from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Database
@@ -31,8 +32,9 @@ class Solutions:
     count_given: bool
 
     def write(self, folder: Path) -> None:
-        for problem, labels in self.answers:
-            self.loader.write_solution(problem, labels, folder)
+        with at_home(self.loader):
+            for problem, labels in self.answers:
+                self.loader.write_solution(problem, labels, folder)
 
 
 def solve_inputs(path: Path, method: str, n_authors: int | None, registry: Registry) -> Solutions:

@@ -130,7 +130,7 @@ class Folder:
         for name in self._modules:
             sys.modules.pop(name, None)
         sys.modules.update(self._hidden)
-        sys.path[:] = outside
+        sys.path[:] = [*outside, *filter(is_library, added)]
 
 
 _folders: dict[type, Folder] = {}

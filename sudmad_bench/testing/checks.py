@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from sudmad_bench.components import Component, CorpusLoader, Decomposer, MergeStrategy
 from sudmad_bench.errors import InputError
+from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.parameters import configure, parameters_of
 from sudmad_bench.plugin.resolving import resolve_decomposer
 from sudmad_bench.testing import cases
@@ -51,7 +52,7 @@ def run_checks(component: Any, *, sample: Sample = (), new_process: bool = True)
         raise InputError("Only a loader is checked on a sample. Leave the sample out.")
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"There is no sample at {missing[0]}. Check the path.")
-    with tempfile.TemporaryDirectory() as scratch:
+    with at_home(component), tempfile.TemporaryDirectory() as scratch:
         seen = [(c, observe(component, c)) for c in _cases(component, paths, Path(scratch))]
         if all(observed.refusal for case, observed in seen if case.check == cases.OUTPUT):
             # A method for one language shows its output only in that language.

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from plugin_files import write, write_methods
 from sudmad_bench.components import KINDS
 
 PLUGIN = '''
@@ -75,6 +76,15 @@ def test_a_broken_plugin_is_named_and_the_rest_are_listed(command, tmp_path):
     assert "half-done" in finished.err
     assert "no_such_library" in finished.err
     assert "purity" in finished.out
+
+
+def test_a_plugin_finds_its_helpers_in_every_check(command, tmp_path):
+    write(tmp_path / "own/early.py", "CUT = 0")
+    write(tmp_path / "own/late.py", "CUT = 0")
+    body = "import late\ncut = early.CUT + late.CUT"
+    plugin = write_methods(tmp_path / "own/m.py", "import early", '__doc__ = "Mine."', m=body)
+    finished = command("plugins", "check", "m", "--plugin", plugin, "--format", "json")
+    assert {row["status"] for row in json.loads(finished.out)} == {"passed"}
 
 
 def test_check_exits_with_1_and_says_what_failed(command, fussy):
