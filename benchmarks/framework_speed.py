@@ -91,7 +91,7 @@ def overhead(folder: Path) -> Iterator[Ratio]:
     command = [*idle_run(folder, TRIALS, 1, "idle.db"), "--jobs", 1]
     ours = measure(folder, *command).seconds
     peer = measure(folder, sys.executable, "-c", OPTUNA).seconds
-    yield Ratio("10,000 idle trials on one worker, against Optuna", ours, peer, "≤ 0.333")
+    yield Ratio("10,000 idle trials on one worker, against Optuna", ours, peer, "≤ 0.1")
     yield Ratio("Resuming those, against their first run", fastest(folder, *command), ours, "≤ 0.1")
 
 
