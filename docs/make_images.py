@@ -35,7 +35,8 @@ def picture_of_decompose(scratch: Path) -> None:
         seen = visit(browser, page, width=960, scale=1.5)
         # Shorten the first two passages, so that a change of author is in view.
         seen.page.add_style_tag(
-            content=".passage:nth-child(n+3), .prose p:nth-child(n+3), footer { display: none }"
+            content=".passage:nth-child(n+3), footer { display: none }"
+            " .prose p { max-height: 6lh; overflow: hidden }"
         )
         seen.screenshot(DOCS / "images" / "decompose.png")
 
