@@ -30,7 +30,7 @@ class Versions:
     `changes` counts the times that they have grown.
     """
 
-    def __init__(self, database: Database | None, components: Sequence[Configured]) -> None:
+    def __init__(self, database: Database, components: Sequence[Configured]) -> None:
         self.changes = 0
         self._components = {each.shipment.key: each for each in components}
         self._used = {
@@ -44,7 +44,7 @@ class Versions:
         self._written: set[str | None] = set()
         self._vetted: dict[str, Dependencies] = {}
         self._path_of = cache(path_of)
-        stored = database.read(reading.stored_versions) if database else {}
+        stored = database.read(reading.stored_versions)
         on_disk = cache(state_of)
         for key, each in self._components.items():
             for version in stored.get((each.shipment.kind, each.label), ()):

@@ -27,14 +27,14 @@ WRITTEN = "written"
 """The state of a file that the component itself keeps changing: its cache or its output."""
 HOME = "home"
 """Its own place counts if a component uses an absolute path, which may be made from that place."""
-_STRAY = re.compile(r"^[.#]|~$|^__pycache__$|\.(bak|orig|sw.|db|db-wal|db-shm|backup)$")
+_LEFTOVER = re.compile(r"^[.#]|~$|^__pycache__$|\.(bak|orig|sw.|db|db-wal|db-shm|backup)$")
 
 
 def state_of(path: str) -> str:
     """The digest of a file's content, or of the names in a folder."""
     try:
         if os.path.isdir(path):
-            return digest(sorted(name for name in os.listdir(path) if not is_stray(name)))
+            return digest(sorted(name for name in os.listdir(path) if not is_leftover(name)))
         if not os.path.isfile(path):
             return ABSENT
         with open(path, "rb") as file:
@@ -71,9 +71,9 @@ def joined(known: Dependencies, found: Dependencies) -> dict[str, str] | None:
     return both if all(both[name] in (found[name], WRITTEN) for name in found) else None
 
 
-def is_stray(name: str) -> bool:
+def is_leftover(name: str) -> bool:
     """Left by an editor, by Python or by our own database."""
-    return bool(_STRAY.search(name))
+    return bool(_LEFTOVER.search(name))
 
 
 def name_of(path: str, folder: str) -> str:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
-from sudmad_bench.plugin.dependencies import is_stray, state_of, state_of_source
+from sudmad_bench.plugin.dependencies import is_leftover, state_of, state_of_source
 from sudmad_bench.support.places import is_library
 
 SCRATCH_VARIABLE = "SUDMAD_BENCH_SCRATCH"
@@ -70,8 +70,8 @@ class Tracker:
             with self.aside():
                 self.note_read(value, None)
                 for parent, folders, names in os.walk(os.fsdecode(value)):
-                    folders[:] = [name for name in folders if not is_stray(name)]
-                    for name in (*folders, *(name for name in names if not is_stray(name))):
+                    folders[:] = [name for name in folders if not is_leftover(name)]
+                    for name in (*folders, *(name for name in names if not is_leftover(name))):
                         self.note_read(os.path.join(parent, name), None)
 
     def notice_unseen_writes(self) -> None:
