@@ -16,6 +16,8 @@ Annotations = Mapping[str, tuple[str, ...]]
 """Layer name to one string a sentence. `lemmas` and `tags` hold space-separated tokens;
 `chapter_start`, `section_start` and `paragraph_start` are "1" on the first sentence of a chapter,
 section or paragraph, and "" elsewhere."""
+Writings = Mapping[str, tuple[tuple[str, ...], ...]]
+"""A writer's name to their works, each a tuple of sentences."""
 
 UNASSIGNED = -1
 
@@ -103,6 +105,9 @@ class Problem:
     rising by one at each boundary. `sections` (chapters, letters, scenes) and `paragraphs` are
     numbered in the same way, and are None where they are not known. They only describe the text:
     an author may change within either.
+
+    `samples` are by candidates, who may have written none of the text. `known` has a name, or None,
+    for each sentence. `background` is by other writers, to show how authors and works differ.
     """
 
     sentences: tuple[str, ...]
@@ -111,6 +116,9 @@ class Problem:
     annotations: Annotations = field(default_factory=dict)
     sections: tuple[int, ...] | None = None
     paragraphs: tuple[int, ...] | None = None
+    samples: Writings = field(default_factory=dict)
+    known: tuple[str | None, ...] | None = None
+    background: Writings = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +129,9 @@ class Decomposition:
     sentence and a column a label. `warnings` are sentences for the reader, such as that the
     evidence is weak. `diagnostics` are stored with the trial, such as why fitting stopped.
     A method that counts authors may give `p_several`, the probability that there is more than one,
-    and a `verdict` on that question.
+    and a `verdict` on that question, with its `grounds` in sentences that a reader can quote. Where
+    it answers one author, `rejected` holds the labels of the strongest division that it found.
+    `names` has a name for each label, or None where no candidate fits. It may be empty.
     """
 
     labels: Labels
@@ -131,6 +141,9 @@ class Decomposition:
     diagnostics: Mapping[str, str | int | float | bool | None] = field(default_factory=dict)
     p_several: float | None = None
     verdict: Verdict | None = None
+    grounds: tuple[str, ...] = ()
+    rejected: Labels | None = None
+    names: tuple[str | None, ...] = ()
 
     @property
     def n_authors(self) -> int:
