@@ -1,11 +1,12 @@
 """Operations on label sequences that the framework and plugins share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sudmad_bench.model import UNASSIGNED, Labels
+from sudmad_bench.model import UNASSIGNED, Decomposition, Labels
 
 Run = tuple[int, int, int]
 
@@ -22,6 +23,18 @@ def to_runs(labels: ArrayLike) -> list[Run]:
 def from_runs(runs: Sequence[Run]) -> Labels:
     starts, stops, values = np.array(runs, dtype=np.int64).reshape(-1, 3).T
     return np.repeat(values, stops - starts)
+
+
+def spread(result: Decomposition, rows: ArrayLike) -> Decomposition:
+    """The answer for other units, of which the nth takes the answer of the unit `rows[n]`."""
+    at = np.asarray(rows)
+    return replace(
+        result,
+        labels=result.labels[at],
+        confidence=None if result.confidence is None else result.confidence[at],
+        probabilities=None if result.probabilities is None else result.probabilities[at],
+        rejected=None if result.rejected is None else result.rejected[at],
+    )
 
 
 def majority_labels(labels: ArrayLike, documents: ArrayLike) -> Labels:

@@ -145,6 +145,9 @@ class Decomposition:
     rejected: Labels | None = None
     names: tuple[str | None, ...] = ()
 
+    def name_of(self, label: int) -> str | None:
+        return self.names[label] if 0 <= label < len(self.names) else None
+
     @property
     def n_authors(self) -> int:
         """How many authors the labels name."""

@@ -1,11 +1,7 @@
 """The simplest use of a book's structure."""
 
-from dataclasses import replace
-
-import numpy as np
-
 import sudmad_bench as sb
-from sudmad_bench.labels import to_runs
+from sudmad_bench.labels import spread, to_runs
 from sudmad_decomposers.shared.rehearsal import Rehearsed
 
 
@@ -20,13 +16,9 @@ class BySections(Rehearsed):
 
     def decompose(self, problem: sb.Problem, seed: int) -> sb.Decomposition:
         owners = problem.documents or problem.sections
+        given = (problem.n_authors, self.method, seed)
+        others = {"samples": problem.samples, "background": problem.background}
         if owners is None or owners[-1] + 1 < max(2, problem.n_authors or 0):
-            return sb.decompose(problem.sentences, problem.n_authors, self.method, seed)
+            return sb.decompose(problem.sentences, *given, known=problem.known, **others)
         texts = [problem.sentences[start:stop] for start, stop, _ in to_runs(owners)]
-        found, rows = sb.cluster(texts, problem.n_authors, self.method, seed), np.array(owners)
-        return replace(
-            found,
-            labels=found.labels[rows],
-            confidence=None if found.confidence is None else found.confidence[rows],
-            probabilities=None if found.probabilities is None else found.probabilities[rows],
-        )
+        return spread(sb.cluster(texts, *given, **others), owners)

@@ -1,6 +1,7 @@
 """`decompose` and `cluster`: who wrote what in a user's own files."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,6 +42,26 @@ Summary = Annotated[
     Path | None,
     typer.Option("--summary", metavar="FILE.json", help="Also write the answer and what was read."),
 ]
+Samples = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--sample", metavar="NAME=PATH", help="A candidate's writing: a file or folder. Repeatable."
+    ),
+]
+Known = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--known",
+        metavar="NAME=FIRST-LAST",
+        help="A passage whose writer is known: sentences 1-250, sections s1-s3, or their titles.",
+    ),
+]
+Background = Annotated[
+    Path | None,
+    typer.Option(
+        "--background", metavar="FOLDER", help="Other writers' works, with a subfolder a writer."
+    ),
+]
 Seed = Annotated[
     int, typer.Option("--seed", min=0, max=2**31 - 1, help="For the method's random choices.")
 ]
@@ -64,10 +85,15 @@ def decompose(
     form: FormatOption = Format.TABLE,
     sections: Sections = "auto",
     summary: Summary = None,
+    sample: Samples = None,
+    known: Known = None,
+    background: Background = None,
 ) -> None:
     """Divide one text among its authors, sentence by sentence."""
     from sudmad_bench.manuscript.findings import attribute_sentences
+    from sudmad_bench.manuscript.known import known_writers
     from sudmad_bench.manuscript.reading import STANDARD_INPUT, read_input
+    from sudmad_bench.manuscript.writings import list_background, list_samples
     from sudmad_bench.report.manuscript.record import summary_json
     from sudmad_bench.report.manuscript.summary import print_findings
     from sudmad_bench.report.manuscript.text_page import text_page
@@ -76,8 +102,18 @@ def decompose(
         raise InputError("There is no text to decompose. Name a file, or pipe one in.")
     file = file or STANDARD_INPUT
     request = _request(authors, decomposer, seed, plugin)
-    _check_outputs(html, summary, [file, *(plugin or ())])
-    findings = attribute_sentences(read_input(file, encoding, lines, sections), request)
+    samples, others = list_samples(sample or ()), list_background(background)
+    _check_outputs(html, summary, [file, *samples.paths, *others.paths, *(plugin or ())])
+    samples.refuse([file], "a sample")
+    others.refuse([file], "in the background")
+    manuscript = read_input(file, encoding, lines, sections)
+    request = replace(
+        request,
+        known=known_writers(known or (), manuscript),
+        samples=samples.read(encoding, lines),
+        background=others.read(encoding, lines),
+    )
+    findings = attribute_sentences(manuscript, request)
     if html:
         _write(html, text_page(findings, lines))
     if summary:
@@ -98,18 +134,26 @@ def cluster(
     plugin: PluginOption = None,
     form: FormatOption = Format.TABLE,
     summary: Summary = None,
+    sample: Samples = None,
+    background: Background = None,
 ) -> None:
     """Group whole documents by author."""
     from sudmad_bench.manuscript.findings import attribute_documents
     from sudmad_bench.manuscript.reading import find_documents, read_input, shown_name
+    from sudmad_bench.manuscript.writings import list_background, list_samples
     from sudmad_bench.report.manuscript.record import summary_json
     from sudmad_bench.report.manuscript.summary import print_findings
 
     request = _request(authors, decomposer, seed, plugin)
-    files, others = find_documents(paths)
-    _check_outputs(html, summary, [*files, *(plugin or ())])
+    files, unread = find_documents(paths)
+    samples, others = list_samples(sample or ()), list_background(background)
+    _check_outputs(html, summary, [*files, *samples.paths, *others.paths, *(plugin or ())])
+    others.refuse(files, "in the background")
+    request = replace(
+        request, samples=samples.read(encoding, lines), background=others.read(encoding, lines)
+    )
     manuscripts = [read_input(file, encoding, lines) for file in files]
-    findings = attribute_documents(manuscripts, request, [shown_name(file) for file in others])
+    findings = attribute_documents(manuscripts, request, [shown_name(file) for file in unread])
     if html:
         from sudmad_bench.report.manuscript.groups_page import groups_page
 

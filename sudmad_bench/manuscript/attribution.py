@@ -3,14 +3,32 @@
 import contextlib
 import numbers
 import sys
+from collections import UserDict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
+from os import PathLike
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.experiment.building import build_problem, checked_sentences
+from sudmad_bench.experiment.building import Known, build_problem, checked_sentences
+from sudmad_bench.manuscript.writings import as_writings
 from sudmad_bench.model import Decomposition, Problem
 from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
 from sudmad_bench.plugin.resolving import DecomposerLike, resolve_decomposer
+from sudmad_bench.text.sentences import split_sentences
+
+Works = Mapping[str, object]
+"""Each writer's text, sentences or `Path`, or a list of such works."""
+
+
+class _Watched(UserDict[str, tuple[tuple[str, ...], ...]]):
+    """Writings that notice being read, so that no method need declare whether it uses them."""
+
+    was_read = False
+
+    def __getitem__(self, name: str) -> tuple[tuple[str, ...], ...]:
+        self.was_read = True
+        return super().__getitem__(name)
 
 
 def decompose(
@@ -21,18 +39,31 @@ def decompose(
     *,
     sections: Iterable[object] | None = None,
     paragraphs: Iterable[object] | None = None,
+    samples: Works | None = None,
+    known: Known = None,
+    background: Works | str | PathLike[str] | None = None,
 ) -> Decomposition:
     """Label each sentence with an author. With `n_authors=None` the count is estimated.
 
     `decomposer` is a name, optionally with `[parameter=value]`, a component or a plain function.
     `sections` and `paragraphs` have a number or a title a sentence, which changes at each boundary.
+    `samples` maps each candidate's name to their writing, and `background` does so for other
+    writers, or is their folder. `known` has a name or None a sentence, or maps names to indices.
     """
     if isinstance(sentences, str):
         raise InputError(
             "decompose takes a list of sentences, not one text."
             " Split it with sudmad_bench.text.sentences.split_sentences."
         )
-    problem = build_problem(sentences, n_authors, sections=sections, paragraphs=paragraphs)
+    problem = build_problem(
+        sentences,
+        n_authors,
+        sections=sections,
+        paragraphs=paragraphs,
+        samples=as_writings(samples, "samples"),
+        known=known,
+        background=as_writings(background, "background"),
+    )
     return _apply(decomposer, problem, seed)
 
 
@@ -41,17 +72,24 @@ def cluster(
     n_authors: int | None = None,
     decomposer: DecomposerLike | None = None,
     seed: int = 0,
+    *,
+    samples: Works | None = None,
+    background: Works | str | PathLike[str] | None = None,
 ) -> Decomposition:
     """Group documents, each a text or a list of sentences. The result has a row a document."""
-    from sudmad_bench.text.sentences import split_sentences
-
     if isinstance(documents, str | Mapping):
         raise InputError(f"cluster takes a list of documents, not a {type(documents).__name__}.")
     texts = [checked_sentences(split_sentences(d) if isinstance(d, str) else d) for d in documents]
     if () in texts:
         raise InputError(f"The document at index {texts.index(())} is empty. Leave it out.")
     owners = [number for number, text in enumerate(texts) for _ in text]
-    problem = build_problem(chain.from_iterable(texts), n_authors, documents=owners)
+    problem = build_problem(
+        chain.from_iterable(texts),
+        n_authors,
+        documents=owners,
+        samples=as_writings(samples, "samples"),
+        background=as_writings(background, "background"),
+    )
     return in_scored_units(_apply(decomposer, problem, seed), problem)
 
 
@@ -59,5 +97,13 @@ def _apply(given: DecomposerLike | None, problem: Problem, seed: int) -> Decompo
     if not isinstance(seed, numbers.Integral) or not 0 <= int(seed) < 2**31:
         raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
     method = resolve_decomposer(given)
+    samples, background = _Watched(problem.samples), _Watched(problem.background)
+    watched = replace(problem, samples=samples or {}, background=background or {})
     with contextlib.redirect_stdout(sys.stderr):
-        return apply_decomposer(method, problem, int(seed))
+        result = apply_decomposer(method, watched, int(seed))
+    unused = [
+        f"{method.name} made no use of the {kind}."
+        for kind, writings in (("samples", samples), ("background", background))
+        if writings and not writings.was_read
+    ]
+    return replace(result, warnings=(*result.warnings, *unused))

@@ -1,21 +1,30 @@
 """A decomposer's answer on a user's files, with what a reader needs in order to judge it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 
 import numpy as np
 
 from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
-from sudmad_bench.labels import to_runs
+from sudmad_bench.labels import spread, to_runs
 from sudmad_bench.manuscript.attribution import cluster, decompose
-from sudmad_bench.manuscript.wording import counted, letter
-from sudmad_bench.manuscript.words import DistinctiveWord, distinctive_words, usage_of
+from sudmad_bench.manuscript.stability import Stability
+from sudmad_bench.manuscript.wording import (
+    author_name,
+    counted,
+    listed,
+    sentence_range,
+    verdict_words,
+)
+from sudmad_bench.manuscript.words import DistinctiveWord, count_words, distinctive_words, usage_of
+from sudmad_bench.manuscript.writings import Shelf
 from sudmad_bench.model import UNASSIGNED, Decomposition
 from sudmad_bench.plugin.contract import ContractError
+from sudmad_bench.plugin.known import impose_known
 from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.text.account import account_of
 from sudmad_bench.text.manuscript import Manuscript
@@ -29,11 +38,17 @@ THIN_EVIDENCE_WORDS = 1000
 
 @dataclass(frozen=True)
 class Request:
-    """How to attribute. `n_authors` is None where the count is to be estimated."""
+    """How to attribute. `n_authors` is None where the count is to be estimated.
+
+    `known` has a name or None for each sentence of the manuscript.
+    """
 
     decomposer: Decomposer
     n_authors: int | None
     seed: int
+    samples: Shelf = field(default_factory=Shelf)
+    background: Shelf = field(default_factory=Shelf)
+    known: Sequence[str | None] | None = None
 
     def __post_init__(self) -> None:
         if self.n_authors is None and not self.decomposer.estimates_count:
@@ -41,10 +56,20 @@ class Request:
                 f"{self.decomposer.name} cannot estimate the number of authors."
                 " Give it, as in --authors 2."
             )
+        for name, works in self.samples.writings.items():
+            _require_words(chain.from_iterable(works), f"The sample of {name} is")
+
+    @cached_property
+    def sample_words(self) -> dict[str, int]:
+        return {
+            name: sum(count_words(work).total() for work in works)
+            for name, works in self.samples.writings.items()
+        }
 
     def apply(self, task: Callable[..., Decomposition], units: Sequence[object]) -> Decomposition:
         try:
-            return task(units, self.n_authors, self.decomposer, self.seed)
+            others = {"samples": self.samples.writings, "background": self.background.writings}
+            return task(units, self.n_authors, self.decomposer, self.seed, **others)
         except ContractError as error:
             name = self.decomposer.name
             raise InputError(f"{name} is at fault. {error} Try `plugins check {name}`.") from error
@@ -63,16 +88,21 @@ class Author:
     words: int
     confidence: float | None
     distinctive: Sequence[DistinctiveWord]
+    name: str | None = None
 
 
 @dataclass(frozen=True)
 class Passage:
-    """Consecutive sentences with one label. `stop` is exclusive."""
+    """Consecutive sentences with one label. `stop` is exclusive.
+
+    `support` is the mean of `Stability.support` over it, where stability was measured.
+    """
 
     start: int
     stop: int
     label: int
     confidence: float | None
+    support: float | None = None
 
 
 @dataclass(frozen=True)
@@ -83,6 +113,7 @@ class Findings:
     request: Request
     result: Decomposition
     passed_over: Sequence[str] = ()
+    stability: Stability | None = None
 
     @property
     def by_document(self) -> bool:
@@ -115,6 +146,7 @@ class Findings:
                 usage[label].counts.total(),
                 self.confidence(units[label]),
                 distinctive_words(usage[label], everyone, 10) if label != UNASSIGNED else (),
+                self.result.name_of(label),
             )
             for label in present
         ]
@@ -122,9 +154,24 @@ class Findings:
     @cached_property
     def passages(self) -> list[Passage]:
         return [
-            Passage(start, stop, label, self.confidence(slice(start, stop)))
+            Passage(start, stop, label, self.confidence(span), self.support(span))
             for start, stop, label in to_runs(self.result.labels)
+            for span in [slice(start, stop)]
         ]
+
+    @cached_property
+    def rejected(self) -> "Findings | None":
+        """Under an answer of one author, the strongest division, to be shown as rejected."""
+        if self.result.rejected is None or Decomposition(self.result.rejected).n_authors < 2:
+            return None
+        return Findings(self.manuscripts, self.request, Decomposition(self.result.rejected))
+
+    def called(self, label: int) -> str:
+        """A writer's name or, for want of one, "Author A"."""
+        return author_name(label, self.result.name_of(label))
+
+    def support(self, units: int | slice | list[int]) -> float | None:
+        return None if self.stability is None else float(self.stability.support[units].mean())
 
     def longest_passages(self, limit: int) -> list[Passage]:
         """In the text's order."""
@@ -149,6 +196,30 @@ class Findings:
         return f"{counted(found, 'author')} ({basis}) in {size}"
 
     @property
+    def verdict(self) -> str:
+        """On whether there is more than one author, with its probability. It may be empty."""
+        return verdict_words(self.result.verdict, self.result.p_several)
+
+    @cached_property
+    def naming(self) -> list[str]:
+        """In sentences, which authors no candidate fits and which candidates were given nothing."""
+        if not self.result.names:
+            return []
+        present = [author for author in self.authors if author.label != UNASSIGNED]
+        unnamed = [self.called(author.label) for author in present if author.name is None]
+        given = {author.name for author in present}
+        absent = [name for name in self.request.samples.works if name not in given]
+        return [
+            *([f"No candidate fits {listed(unnamed, 'or')}."] if unnamed else []),
+            *([f"Nothing is given to {listed(absent, 'or')}."] if absent else []),
+        ]
+
+    @property
+    def conclusions(self) -> list[str]:
+        """What follows the verdict: its grounds, the naming, and how the result stood up."""
+        return [*self.result.grounds, *self.naming]
+
+    @property
     def reading(self) -> str:
         """The format, and how many sections were found."""
         kinds = ", ".join(dict.fromkeys(manuscript.format for manuscript in self.manuscripts))
@@ -164,22 +235,48 @@ class Findings:
         if not self.by_document and (running := self.manuscripts[0].running):
             whole = counted(len(running.sentences), "whole sentence")
             notices.append(f"The lines run on, so they were judged as {whole}.")
-        return notices
+        return [*notices, *self._supplied()]
+
+    def _supplied(self) -> Iterator[str]:
+        """What the user gave besides the text, as it was understood."""
+        samples, background = self.request.samples, self.request.background
+        if sizes := self.request.sample_words:
+            yield f"Samples, in words: {'; '.join(f'{n} {w:,}' for n, w in sizes.items())}."
+        if works := background.manuscripts:
+            writers = counted(len(background.works), "writer")
+            yield f"Background: {counted(len(works), 'work')} by {writers}."
+        for kind, shelf in (("samples", samples), ("background", background)):
+            for notice in account_of(shelf.manuscripts, shelf.passed_over):
+                yield f"In the {kind}: {notice}"
+        book, start = self.manuscripts[0], 0
+        for name, run in groupby(self.request.known or ()):
+            stop = start + len(list(run))
+            titles = " to ".join(dict.fromkeys((book.title(start), book.title(stop - 1))))
+            if name:
+                where = f" ({titles})" if titles else ""
+                yield f"Known to be by {name}: sentences {sentence_range(start, stop)}{where}."
+            start = stop
 
     @cached_property
     def warnings(self) -> list[str]:
         """The decomposer's own, and those that hold whichever decomposer was used."""
         notes = list(self.result.warnings)
         thin = [
-            letter(author.label)
+            self.called(author.label)
             for author in self.authors
             if author.label != UNASSIGNED and author.words < THIN_EVIDENCE_WORDS
         ]
         if thin:
-            who = f"{len(thin)} authors have" if thin[1:] else f"Author {thin[0]} has"
+            who = f"{len(thin)} authors have" if thin[1:] else f"{thin[0]} has"
             notes.append(
                 f"{who} fewer than {THIN_EVIDENCE_WORDS:,} words. So short a text is weak"
                 " evidence of style."
+            )
+        sizes = self.request.sample_words
+        if short := [name for name in sizes if sizes[name] < THIN_EVIDENCE_WORDS]:
+            notes.append(
+                f"There are fewer than {THIN_EVIDENCE_WORDS:,} words of sample for {listed(short)}."
+                " So short a sample is weak evidence for or against a name."
             )
         return notes
 
@@ -187,11 +284,17 @@ class Findings:
     def caveat(self) -> str:
         """What holds of every result, said wherever one is shown."""
         if self.result.n_authors == 1 and self.request.n_authors != 1:
+            if self.result.verdict == "one":
+                return "A short passage by another hand, or a close imitation, can go unnoticed."
             return (
                 "No split stood out, which does not prove that there is one author: two may write"
                 " alike."
             )
         text = "A change of style can also be a change of genre, subject or date."
+        if self.result.verdict == "undecided":
+            text = f"This is the best division found, and it may not be one of authors. {text}"
+        if any(self.result.names) and self.request.samples.works:
+            text += " A name is the best fit among the candidates given."
         if self.result.confidence is None:
             return f"{text} {self.request.decomposer.name} does not say how confident it is."
         return f"{text} Confidence is the method’s own estimate."
@@ -219,14 +322,8 @@ def attribute_sentences(manuscript: Manuscript, request: Request) -> Findings:
         )
     # Methods measure their windows in sentences, and a line of verse is a fraction of one.
     result = _decompose(manuscript, running.sentences, running.first_lines, request)
-    owners = list(running.owners)
-    by_line = replace(
-        result,
-        labels=result.labels[owners],
-        confidence=None if result.confidence is None else result.confidence[owners],
-        probabilities=None if result.probabilities is None else result.probabilities[owners],
-    )
-    return Findings([manuscript], request, by_line)
+    by_line = impose_known(spread(result, running.owners), request.known or (), request.n_authors)
+    return Findings([manuscript], request, replace(by_line, warnings=result.warnings))
 
 
 def _decompose(
@@ -235,7 +332,9 @@ def _decompose(
     """`rows` says where in the manuscript each of the sentences starts."""
     sections = [manuscript.sections[row] for row in rows] if manuscript.titles[1:] else None
     paragraphs = [manuscript.paragraphs[row] for row in rows]
-    return request.apply(partial(decompose, sections=sections, paragraphs=paragraphs), sentences)
+    known = request.known and [request.known[row] for row in rows]
+    task = partial(decompose, sections=sections, paragraphs=paragraphs, known=known)
+    return request.apply(task, sentences)
 
 
 def attribute_documents(

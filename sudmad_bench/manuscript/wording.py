@@ -7,10 +7,15 @@ from pathlib import PurePath
 import regex
 from rich.cells import cell_len
 
-from sudmad_bench.model import UNASSIGNED
+from sudmad_bench.model import UNASSIGNED, Verdict
 
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
+_VERDICTS: dict[Verdict | None, str] = {
+    "several": "More than one author.",
+    "one": "One author.",
+    "undecided": "Undecided: the evidence shows neither one author nor several.",
+}
 
 
 def letter(label: int) -> str:
@@ -21,8 +26,21 @@ def letter(label: int) -> str:
     return (letter(earlier - 1) if earlier else "") + chr(ord("A") + last)
 
 
-def author_name(label: int) -> str:
-    return "Unassigned" if label == UNASSIGNED else f"Author {letter(label)}"
+def author_name(label: int, name: str | None = None) -> str:
+    return name or ("Unassigned" if label == UNASSIGNED else f"Author {letter(label)}")
+
+
+def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def verdict_words(verdict: Verdict | None, p_several: float | None) -> str:
+    """Empty if the method gives neither."""
+    words = _VERDICTS.get(verdict, "")
+    if p_several is None:
+        return words
+    chance = "<1%" if p_several < 0.01 else certainty(p_several)
+    return f"{words} The probability of more than one author is {chance}.".strip()
 
 
 def counted(number: int, noun: str) -> str:

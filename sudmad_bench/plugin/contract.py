@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
@@ -28,6 +28,7 @@ from sudmad_bench.model import (
     Truth,
     Verdict,
 )
+from sudmad_bench.plugin.known import impose_known
 from sudmad_bench.plugin.one_file import at_home
 
 _LARGEST_LABEL = 2**31 - 1  # What an SQL INTEGER holds.
@@ -68,6 +69,9 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
         confidence=_checked_probabilities(answer.confidence, "confidence", size, ndim=1),
         probabilities=_checked_probabilities(answer.probabilities, "probabilities", size, ndim=2),
         p_several=None if answer.p_several is None else float(answer.p_several),
+        warnings=_checked_sentences(answer.warnings),
+        grounds=_checked_sentences(answer.grounds),
+        rejected=None if answer.rejected is None else _checked_labels(answer.rejected, size),
     )
     if not 0 <= (result.p_several or 0) <= 1:
         raise ContractError("Malformed p_several: it must lie between 0 and 1.")
@@ -80,7 +84,10 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
         )
     if result.probabilities is not None and result.labels.max() >= result.probabilities.shape[1]:
         raise ContractError("Malformed probabilities: every label needs a column.")
-    return result
+    if result.rejected is not None and result.n_authors > 1:
+        raise ContractError("Malformed answer: only one of one author has a rejected division.")
+    result = replace(result, names=_checked_names(result, problem))
+    return impose_known(result, problem.known or (), problem.n_authors)
 
 
 def in_scored_units(result: Decomposition, problem: Problem) -> Decomposition:
@@ -96,7 +103,10 @@ def in_scored_units(result: Decomposition, problem: Problem) -> Decomposition:
     if result.confidence is not None:
         agrees = (result.labels == labels[owners]) & (result.labels != UNASSIGNED)
         confidence = np.add.reduceat(result.confidence * agrees, starts) / lengths
-    return replace(result, labels=labels, confidence=confidence, probabilities=probabilities)
+    rejected = None if result.rejected is None else majority_labels(result.rejected, owners)
+    return replace(
+        result, labels=labels, confidence=confidence, probabilities=probabilities, rejected=rejected
+    )
 
 
 def apply_merge(strategy: MergeStrategy, corpus: Corpus, seed: int) -> Layout:
@@ -149,6 +159,26 @@ def _checked_labels(given: Any, size: int) -> Labels:
     if labels.min() < UNASSIGNED or labels.max() > _LARGEST_LABEL:
         raise ContractError("Malformed labels: number them from 0, with -1 for unassigned.")
     return labels.astype(np.int64)
+
+
+def _checked_sentences(given: Any) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) and given else tuple(map(str, given or ()))
+
+
+def _checked_names(result: Decomposition, problem: Problem) -> tuple[str | None, ...]:
+    given: Any = result.names
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        raise ContractError("Malformed names: give a tuple, with a name or None for each label.")
+    names = tuple(None if name is None else str(name) for name in given)
+    if names and result.labels.max() >= len(names):
+        raise ContractError("Malformed names: every label needs a name or None.")
+    candidates = {*problem.samples, *(problem.known or ())}
+    for name in (name for name in names if name is not None):
+        if name not in candidates:
+            raise ContractError(f"Malformed names: '{name}' has no sample and no known passage.")
+        if names.count(name) > 1:
+            raise ContractError(f"Malformed names: '{name}' has more than one label.")
+    return names
 
 
 def _checked_probabilities(given: Any, name: str, size: int, ndim: int) -> Any:

@@ -10,7 +10,7 @@ from sudmad_bench.model import Problem
 
 _SUPPLIED = ("problem", "sentences", "n_authors", "documents", "seed")
 # With a default, an argument of one of these names is the function's own parameter.
-_SUPPLIED_IF_REQUIRED = ("sections", "paragraphs")
+_SUPPLIED_IF_REQUIRED = ("sections", "paragraphs", "samples", "known", "background")
 
 
 def decomposer_from(function: Callable[..., Any]) -> type[Decomposer]:

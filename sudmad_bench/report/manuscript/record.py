@@ -3,6 +3,7 @@
 import json
 
 from sudmad_bench.manuscript.findings import Findings
+from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.text.manuscript import Manuscript
 
@@ -12,6 +13,13 @@ def summary_json(findings: Findings) -> str:
         "n_authors": findings.result.n_authors,
         "verdict": findings.result.verdict,
         "p_several": findings.result.p_several,
+        "verdict_in_words": findings.verdict or None,
+        "grounds": list(findings.result.grounds),
+        "names": list(findings.result.names),
+        "authors": _authors(findings),
+        "passages": _passages(findings),
+        "rejected": findings.rejected
+        and {"authors": _authors(findings.rejected), "passages": _passages(findings.rejected)},
         "count_given": findings.request.n_authors is not None,
         "method": label_of(findings.request.decomposer),
         "seed": findings.request.seed,
@@ -23,6 +31,32 @@ def summary_json(findings: Findings) -> str:
         "passed_over": list(findings.passed_over),
     }
     return json.dumps(record, ensure_ascii=False, indent=2) + "\n"
+
+
+def _authors(findings: Findings) -> list[dict[str, object]]:
+    return [
+        {"author": _label(a.label), "name": a.name, "share": a.share, "words": a.words}
+        for a in findings.authors
+    ]
+
+
+def _passages(findings: Findings) -> list[dict[str, object]]:
+    """By `index`, with `stop` exclusive. In clustering they are runs of documents."""
+    return [
+        {
+            "start": passage.start,
+            "stop": passage.stop,
+            "author": _label(passage.label),
+            "name": findings.result.name_of(passage.label),
+            "confidence": passage.confidence,
+            "support": passage.support,
+        }
+        for passage in findings.passages
+    ]
+
+
+def _label(label: int) -> int | None:
+    return None if label == UNASSIGNED else label
 
 
 def _reading(manuscript: Manuscript) -> dict[str, object]:

@@ -23,6 +23,7 @@ from sudmad_bench.report.common.tables import print_table
 
 MAX_PASSAGES = 40
 MAX_DOCUMENTS = 200
+MAX_REJECTED = 10
 _TITLE_WIDTH = 36
 
 
@@ -45,25 +46,37 @@ def _print_summary(findings: Findings) -> None:
     console = Console()
     source = "" if findings.by_document else f"{findings.manuscripts[0].source}: "
     console.print(Text(for_terminal(source + findings.headline), style="bold"), soft_wrap=True)
+    if findings.verdict:
+        console.print(Text(f"Verdict: {findings.verdict}", style="bold"), soft_wrap=True)
+    for conclusion in findings.conclusions:
+        print(for_terminal(conclusion))
     print(for_terminal(f"Method: {findings.request}"))
     console.print(
         Text(for_terminal("\n".join([findings.reading, *findings.notices, ""]))), soft_wrap=True
     )
+    _print_division(findings, MAX_PASSAGES)
+    if findings.rejected:
+        console.print(Text("Rejected: the strongest division that was found", style="bold"))
+        _print_division(findings.rejected, MAX_REJECTED, hint="--summary gives them all.")
+    console.print(Text(findings.caveat))
+    # Last, where a long summary cannot scroll it out of sight.
+    _print_warnings(findings, console)
+
+
+def _print_division(findings: Findings, most_passages: int, hint: str = "") -> None:
     width = max(24, min(70, shutil.get_terminal_size().columns - 42))
     print_table(_authors(findings, width - 6))
     print()
     if findings.by_document:
         table, total, which = _documents(findings)[:MAX_DOCUMENTS], len(findings.manuscripts), ""
     else:
-        table = _passages(findings, findings.longest_passages(MAX_PASSAGES), width)
+        table = _passages(findings, findings.longest_passages(most_passages), width)
         total, which = len(findings.passages), " passages, the longest"
     print_table(table)
     print()
     if len(table) < total:
-        print(f"Shown: {len(table)} of {total:,}{which}. --format csv lists every {findings.unit}.")
-    console.print(Text(findings.caveat))
-    # Last, where a long summary cannot scroll it out of sight.
-    _print_warnings(findings, console)
+        hint = hint or f"--format csv lists every {findings.unit}."
+        print(f"Shown: {len(table)} of {total:,}{which}. {hint}")
 
 
 def _print_warnings(findings: Findings, console: Console) -> None:
@@ -81,6 +94,7 @@ def _authors(findings: Findings, width: int) -> pd.DataFrame:
     rows = [
         {
             "author": letter(author.label),
+            "name": author.name or "",
             "share": f"{author.share:6.1%}",
             f"{findings.unit}s": author.units,
             "confidence": certainty(author.confidence).rjust(10),
@@ -107,7 +121,9 @@ def _passages(findings: Findings, passages: Sequence[Passage], width: int) -> pd
         {
             "sentences": sentence_range(passage.start, passage.stop),
             "author": letter(passage.label),
+            "name": findings.result.name_of(passage.label) or "",
             "confidence": certainty(passage.confidence).rjust(10),
+            "support": _share(passage.support),
             "from": place(passage.start),
             "to": place(passage.stop - 1),
             "opening words": opening(" ".join(sentences[passage.start : passage.stop][:5]), width),
@@ -122,7 +138,9 @@ def _documents(findings: Findings) -> pd.DataFrame:
     rows = [
         {
             "author": letter(author.label),
+            "name": author.name or "",
             "confidence": certainty(findings.confidence(at)).rjust(10),
+            "support": _share(findings.support(at)),
             "sentences": len(findings.manuscripts[at].sentences),
             "document": names[at],
         }
@@ -130,6 +148,10 @@ def _documents(findings: Findings) -> pd.DataFrame:
         for at in findings.units_of(author.label)
     ]
     return _without_blank_columns(rows)
+
+
+def _share(support: float | None) -> str:
+    return "" if support is None else f"{support:7.0%}"
 
 
 def _without_blank_columns(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
@@ -141,9 +163,13 @@ def _unit_rows(findings: Findings) -> pd.DataFrame:
     labels = pd.Series(findings.result.labels, dtype="Int64")
     index = {"index": range(len(labels))}
     answer = {"author": labels.mask(labels == UNASSIGNED), "confidence": findings.result.confidence}
+    names = map(findings.result.name_of, findings.result.labels.tolist())
+    added = {"name": pd.Series(names, dtype=object)}
+    if findings.stability:
+        added["support"] = pd.Series(findings.stability.support)
     if findings.by_document:
         sources = [manuscript.source for manuscript in findings.manuscripts]
-        return pd.DataFrame({**index, "document": sources, **answer})
+        return pd.DataFrame({**index, "document": sources, **answer, **added})
     (manuscript,) = findings.manuscripts
     starts, ends = zip(*manuscript.spans, strict=True)
     texts = pd.Series([manuscript.text[start:end] for start, end in manuscript.spans], dtype=object)
@@ -156,4 +182,5 @@ def _unit_rows(findings: Findings) -> pd.DataFrame:
             [manuscript.titles[n] or None for n in manuscript.sections], dtype=object
         ),
     }
-    return pd.DataFrame({**index, "start": starts, "end": ends, **answer, "text": texts, **places})
+    spans = {"start": starts, "end": ends}
+    return pd.DataFrame({**index, **spans, **answer, "text": texts, **places, **added})
