@@ -15,7 +15,7 @@ from sudmad_bench.plugin.registry import Registry
 DOCS = Path(__file__).resolve().parent
 sys.path.append(str(DOCS.parent / "tests"))
 
-from browser import chromium, visit  # noqa: E402
+from browser import Tab, chromium  # noqa: E402
 
 
 def write_mixture(path: Path) -> None:
@@ -32,13 +32,13 @@ def picture_of_decompose(scratch: Path) -> None:
     command = [sys.executable, "-m", "sudmad_bench", "decompose"]
     subprocess.run([*command, text, "--lines", "--html", page], check=True)
     with chromium() as browser:
-        seen = visit(browser, page, width=960, scale=1.5)
+        seen = Tab(browser, width=960, scale=1.5).open(page)
         # Shorten the first two passages, so that a change of author is in view.
-        seen.page.add_style_tag(
+        seen.add_style_tag(
             content=".passage:nth-child(n+3), footer { display: none }"
             " .prose p { max-height: 6lh; overflow: hidden }"
         )
-        seen.screenshot(DOCS / "images" / "decompose.png")
+        seen.screenshot(full_page=True, path=DOCS / "images" / "decompose.png")
 
 
 def picture_of_report(scratch: Path) -> None:
@@ -47,14 +47,14 @@ def picture_of_report(scratch: Path) -> None:
     subprocess.run([*command, "run", "quick", *database], check=True)
     subprocess.run([*command, "report", "-o", page, *database], check=True)
     with chromium() as browser:
-        seen = visit(browser, page, width=960, scale=1.5)
+        seen = Tab(browser, width=960, scale=1.5).open(page)
         # Keep the leaderboard, the heat map, and the best and the worst problem.
-        seen.page.add_style_tag(
+        seen.add_style_tag(
             content="nav, footer, #failures, #provenance, .time, h3:has(+ .time),"
             " figure:has(.duels), h3:has(+ figure .duels), .example + .note,"
             " .example + .example:has(+ .example) { display: none }"
         )
-        seen.screenshot(DOCS / "images" / "report.png")
+        seen.screenshot(full_page=True, path=DOCS / "images" / "report.png")
 
 
 if __name__ == "__main__":

@@ -1,24 +1,15 @@
-"""Opening a page in headless Chromium. Tests ask for the `open_page` fixture."""
+"""Opening a page in headless Chromium. Tests in `pages` ask for the `show` fixture."""
 
+import io
 import shutil
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import pytest
+import numpy as np
+from matplotlib.image import imread
 
-
-@dataclass(frozen=True)
-class Visit:
-    """`page` is playwright's. `requests` lists all that the page asked for besides itself."""
-
-    page: Any
-    errors: list[str] = field(default_factory=list)
-    requests: list[str] = field(default_factory=list)
-
-    def screenshot(self, path, *, full_page=True):
-        self.page.screenshot(path=path, full_page=full_page)
+VIEWS = ("desktop", "phone", "print", "dark", "contrast")
+_WIDTHS = {"phone": 375, "print": 673}  # A4, less the margins.
 
 
 def find_chromium():
@@ -37,33 +28,60 @@ def chromium():
         browser.close()
 
 
-def visit(browser, path, *, width=1000, height=800, scale=1):
-    address = Path(path).resolve().as_uri()
-    page = browser.new_page(
-        viewport={"width": width, "height": height}, device_scale_factor=scale, offline=True
-    )
-    seen = Visit(page)
+class Tab:
+    """Offline, and with scripts off. `page` is playwright's, which can still query the page."""
 
-    def on_console(message):
+    def __init__(self, browser, *, width=1000, scale=1):
+        self.width, self.errors, self.requests = width, [], []
+        self.page = browser.new_page(
+            device_scale_factor=scale, offline=True, java_script_enabled=False
+        )
+        self.page.on("console", self._on_console)
+        self.page.on("request", lambda request: self.requests.append(request.url))
+
+    def _on_console(self, message):
         if message.type in ("error", "warning"):
-            seen.errors.append(message.text)
+            self.errors.append(message.text)
 
-    def on_request(request):
-        if request.url != address:
-            seen.requests.append(request.url)
+    def open(self, path, view="desktop"):
+        """The page must load cleanly, ask for nothing else and fit the window."""
+        address = Path(path).resolve().as_uri()
+        self.errors.clear()
+        self.requests.clear()
+        self.page.set_viewport_size({"width": _WIDTHS.get(view, self.width), "height": 800})
+        self.page.emulate_media(
+            media="print" if view == "print" else "screen",
+            color_scheme="dark" if view in ("dark", "contrast") else "light",
+            forced_colors="active" if view == "contrast" else "none",
+        )
+        self.page.goto(address)
+        assert (self.errors, self.requests) == ([], [address])
+        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        return self.page
 
-    page.on("console", on_console)
-    page.on("pageerror", lambda error: seen.errors.append(str(error)))
-    page.on("request", on_request)
-    page.goto(address)
-    return seen
+
+def pixels(element):
+    """An element as it is painted: rows of red, green and blue from 0 to 1."""
+    return imread(io.BytesIO(element.screenshot()))[..., :3]
 
 
-@pytest.fixture(scope="module")
-def open_page():
-    """A function from an HTML file's path to its `Visit`."""
-    pytest.importorskip("playwright", reason="playwright is absent; pip install playwright")
-    if find_chromium() is None:
-        pytest.skip("Chromium is not on PATH; install Debian's chromium package")
-    with chromium() as browser:
-        yield lambda path, **window: visit(browser, path, **window)
+def contrast(element):
+    """WCAG's ratio, from 1 to 21, between the lightest and the darkest of an element's pixels."""
+    painted = pixels(element)
+    linear = np.where(painted < 0.04045, painted / 12.92, ((painted + 0.055) / 1.055) ** 2.4)
+    luminance = linear @ [0.2126, 0.7152, 0.0722] + 0.05
+    return luminance.max() / luminance.min()
+
+
+def printed(page):
+    """The text of each sheet of A4."""
+    import pypdfium2
+
+    sheets = pypdfium2.PdfDocument(page.pdf(format="A4"))
+    return [" ".join(sheet.get_textpage().get_text_bounded().split()) for sheet in sheets]
+
+
+def broken_links(page):
+    return page.eval_on_selector_all(
+        "a[href^='#']", "all => all.map(a => a.hash).filter(to => !document.querySelector(to))"
+    )

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from browser import open_page  # noqa: F401
 from commands import run_command
 from in_process import checked, command  # noqa: F401
 from postgres import PostgresServer

@@ -10,6 +10,7 @@ from sudmad_bench.store.connection import Database
 
 
 def describe_trial(database: Database, trial_id: int) -> dict[str, Any]:
+    """Its `rerun` stores the result in another database, so that this one stays as it is."""
     details, labels = database.read(
         lambda c: (frames.trial_details(c, trial_id), reading.stored_labels(c, [trial_id])[0])
     )
@@ -19,16 +20,18 @@ def describe_trial(database: Database, trial_id: int) -> dict[str, Any]:
         details[name] = json.loads(details[name] or "{}")
     for name in ("count_given", "changes_only", "reconstruction"):
         details[name] = bool(details[name])
+    scratch = f"{database.path.stem if database.path else 'results'}-trial-{trial_id}.db"
     return details | {
         "experiments": [run["experiment"] for run in runs],
         "predicted_runs": labels.predicted_runs,
         "true_runs": labels.true_runs,
-        "rerun": _rerun_command(details, json.loads(runs[0]["provenance"])) if runs else None,
+        "rerun": _rerun_command(details, runs[0], scratch) if runs else None,
     }
 
 
-def _rerun_command(trial: Mapping[str, Any], provenance: Mapping[str, Any]) -> str | None:
+def _rerun_command(trial: Mapping[str, Any], run: Mapping[str, Any], db: str) -> str | None:
     """None for a function or class that was passed from Python."""
+    provenance = json.loads(run["provenance"])
     if trial["decomposer"] in provenance["unregistered"]:
         return None
     words = ["sudmad-bench", "run", "--corpus", provenance["corpora"][trial["corpus"]]["source"]]
@@ -37,8 +40,11 @@ def _rerun_command(trial: Mapping[str, Any], provenance: Mapping[str, Any]) -> s
     words += ["--seed", str(trial["base_seed"]), "--repetition", str(trial["repetition"])]
     if not trial["count_given"] and trial["n_authors"] is not None:
         words.append("--withhold-count")
+    for metric in json.loads(run["definition"]).get("metrics", ()):
+        if metric in trial["scores"] and metric not in provenance["unregistered"]:
+            words += ["--metric", metric]
     if provenance["catalogue"]:
         words += ["--catalogue", provenance["catalogue"]]
     for file in provenance["plugin_files"]:
         words += ["--plugin", file]
-    return shlex.join([*words, "--force"])
+    return shlex.join([*words, "--db", db, "--force"])

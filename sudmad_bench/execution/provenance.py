@@ -29,7 +29,9 @@ def run_record(plan: Plan) -> RunRecord:
         "merges": plan.merges,
         "catalogue": str(catalogue.absolute()) if catalogue.is_file() else None,
         "plugin_files": [str(file.path) for file in plan.registry.plugin_files],
-        "unregistered": sorted({m.shipment.name for m in plan.methods if m.shipment.pickled}),
+        "unregistered": sorted(
+            {m.shipment.name for m in (*plan.methods, *plan.metrics) if m.shipment.pickled}
+        ),
     }
     definition = json.dumps(plan.experiment.settings(), default=_describe)
     return RunRecord(uuid.uuid4().hex, plan.name, now(), definition, json.dumps(provenance))

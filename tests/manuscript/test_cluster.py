@@ -38,19 +38,6 @@ def test_a_folder_is_grouped_by_author_in_natural_order(command, essays):
     )
 
 
-def test_the_page_plots_and_lists_every_document(command, using, essays, open_page):
-    awkward = "<b>$a$ & _שלום"
-    (essays / "1.txt").rename(essays / f"{awkward}.txt")
-    assert command("cluster", essays, *using("halves"), "--html", "page.html").status == 0
-    seen = open_page("page.html")
-    assert (seen.errors, seen.requests) == ([], [])
-    assert {awkward, "Author A", "Author B"} <= set(
-        seen.page.locator("svg text").all_text_contents()
-    )
-    listed = seen.page.locator(".documents bdi").all_inner_texts()
-    assert listed == [*(f"{n}.txt" for n in range(2, 13)), f"{awkward}.txt"]
-
-
 def test_tied_and_identical_documents_still_make_a_page(command, using, tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.txt").write_text("Yes yes yes yes. " * 10)

@@ -22,7 +22,6 @@ PROVENANCE = {
     "python": "3.11.0",
     "platform": "Linux",
     "packages": {"numpy": "2.0.1"},
-    "corpora": {"letters": {"source": "letters", "checksums": {"letters.zip": "ab12" * 16}}},
     "catalogue": None,
     "plugin_files": [],
     "unregistered": [],
@@ -86,8 +85,11 @@ def noisy(case, method, noise):
 
 def store(db, attempts, experiment="quick"):
     """In a new database, trials and problems are numbered from 1 in order of appearance."""
+    names = {attempt.case.corpus for attempt in attempts}
+    corpora = {name: {"source": name, "checksums": {"texts.zip": "ab12" * 16}} for name in names}
+    provenance = json.dumps(PROVENANCE | {"corpora": corpora})
     run = records.RunRecord(
-        uuid.uuid4().hex, experiment, records.now(), '{"repeats": 2}', json.dumps(PROVENANCE)
+        uuid.uuid4().hex, experiment, records.now(), '{"repeats": 2}', provenance
     )
     metrics = [records.MetricRecord(n, n, "1", "0", m.best, m.worst) for n, m in _metrics().items()]
     trials = list(map(_record, attempts))

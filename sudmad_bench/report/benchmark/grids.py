@@ -15,7 +15,7 @@ from sudmad_bench.report.common.palette import look
 MAX_COLUMNS = 14
 _FINER = {"dataset": "data set", "authors": "group of authors", "merge_label": "merge"}
 _DARKEST = 0.62
-"""Black type stays legible on a tint of this strength."""
+"""Type stays legible on a wash of this strength."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Duel:
     @property
     def colour(self) -> str:
         lead = (self.wins - self.losses) / (self.wins + self.ties + self.losses)
-        return look(0 if lead > 0 else 1).tint(0.7 * _DARKEST * abs(lead))
+        return look(0 if lead > 0 else 1).wash(0.7 * _DARKEST * abs(lead))
 
 
 def heat_map(task: Results, board: Board, methods: Sequence[str]) -> HeatMap:
@@ -79,7 +79,7 @@ def heat_map(task: Results, board: Board, methods: Sequence[str]) -> HeatMap:
             {
                 name: GridCell(
                     mean[name],
-                    look(0).tint(0.03 + _DARKEST * min(max((merit[name] - low) / span, 0), 1)),
+                    look(0).wash(0.03 + _DARKEST * min(max((merit[name] - low) / span, 0), 1)),
                     merit[name] == merit.max(),
                 )
                 for name in mean.index.intersection(methods)

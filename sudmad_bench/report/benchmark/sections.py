@@ -1,6 +1,6 @@
 """One task's part of the page. Its figures are the leaderboard's own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,7 +39,10 @@ class Scale:
 
 @dataclass(frozen=True)
 class Figures:
-    """`drawn` holds the leading rows of the leaderboard, to which the figures keep."""
+    """`drawn` holds the leading rows of the leaderboard, to which the figures keep.
+
+    `examples` are by method, for all that are listed.
+    """
 
     drawn: pd.DataFrame
     scale: Scale
@@ -48,7 +51,7 @@ class Figures:
     score_against_time: Markup | None
     sweeps: Markup | None
     sweeps_left_out: int
-    examples: Sequence[Example]
+    examples: Mapping[str, Sequence[Example]]
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,11 @@ class Section:
     methods: int
     figures: Figures | None
     beside: str = BESIDE
+
+    def definition(self, metric: str) -> str | None:
+        """None unless the code that made its scores is at hand."""
+        code = self.board.code.of(metric)
+        return code.description() if code and code.description() != "No description." else None
 
 
 def sections(
@@ -87,7 +95,10 @@ def _section(
             score_against_time=charts.score_against_time(drawn, board.metric),
             sweeps=charts.sweep_panels(found[:MAX_SWEEPS], board.metric),
             sweeps_left_out=len(found[MAX_SWEEPS:]),
-            examples=examples(database, board, ranked["method"].iloc[0]),
+            examples={
+                method: examples(database, board, method, with_best=place < MAX_DRAWN)
+                for place, method in enumerate(ranked["method"].head(MAX_LISTED))
+            },
         )
     return Section(_title(task.trials.iloc[0]), board, listed, len(rows), figures)
 

@@ -51,6 +51,8 @@ def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, st
                 "failed": rows["failed"],
             }
         )
+        if first["metric"].replace("-", "_") == BESIDE:
+            del table[BESIDE.replace("_", " ")]
         title = f"{_task(first, by)}: {_evidence(first)}."
         if pd.notna(first["one_author"]):
             title += f" The one-author baseline scores {first['one_author']:.4f}."

@@ -1,7 +1,7 @@
-"""True and predicted authors along the text, for a method's best and worst problems."""
+"""True and predicted authors along the text, for each method's best and worst problems."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.trial import describe_trial
 from sudmad_bench.labels import from_runs, to_runs
 from sudmad_bench.model import UNASSIGNED, Labels
 from sudmad_bench.report.common.palette import look
@@ -19,7 +20,7 @@ from sudmad_bench.store.records import StoredLabels
 EACH_END = 2
 MAX_WIDTH = 1000
 """A longer text is sampled at this many even steps, which is about one a pixel."""
-_INK, _FAULT = "#1c2026", "#b3261e"
+_INK, _FAULT = "currentColor", look(5).colour
 _PALETTE_SIZE = 8
 
 
@@ -33,7 +34,10 @@ class Stroke:
 
 @dataclass(frozen=True)
 class Example:
-    """`trial` is a row of the board's trials. `wrong` counts units, or boundaries between them."""
+    """`trial` is a row of the board's trials. `wrong` counts units, or boundaries between them.
+
+    `rerun` is None where no command can run the trial again.
+    """
 
     kind: str
     trial: Any
@@ -43,20 +47,27 @@ class Example:
     differences: Sequence[Stroke]
     wrong: int
     key: Sequence[tuple[str, str]] = ()
+    rerun: str | None = None
 
 
-def examples(database: Database, board: Board, method: str) -> list[Example]:
+def examples(database: Database, board: Board, method: str, with_best: bool) -> list[Example]:
     """The best first and the worst last. Only a finished trial has labels to draw."""
     own = board.trials[(board.trials["method"] == method) & (board.trials["status"] == "ok")]
     own = own.sort_values("value", ascending=board.direction < 0, kind="stable")
-    best = own.head(min(EACH_END, (len(own) + 1) // 2))
+    best = own.head(min(EACH_END, (len(own) + 1) // 2) if with_best else 0)
     worst = own.tail(min(EACH_END, len(own) - len(best)))
     chosen = [("best", row) for row in best.itertuples()]
     chosen += [("worst", row) for row in worst.itertuples()]
     stored = database.read(lambda c: reading.stored_labels(c, [row.trial_id for _, row in chosen]))
     labels = {each.trial_id: each for each in stored}
     draw = _changes if board.problems["changes_only"].any() else _authors
-    return [draw(kind, row, labels[row.trial_id]) for kind, row in chosen]
+    return [
+        replace(
+            draw(kind, row, labels[row.trial_id]),
+            rerun=describe_trial(database, row.trial_id)["rerun"],
+        )
+        for kind, row in chosen
+    ]
 
 
 def _authors(kind: str, trial: Any, stored: StoredLabels) -> Example:

@@ -17,6 +17,7 @@ from sudmad_bench.support.digests import digest_bytes
 PAGE_WIDTH = 9.0
 """The width, in inches, of a figure that fills the page with its type at the intended size."""
 
+# report.css finds these colours in a figure, and replaces them with those of the page's theme.
 _INK, _RULE = "#1c2026", "#9aa0a8"
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,  # A name with two dollar signs is not a formula.

@@ -10,6 +10,7 @@ import jinja2
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.report.common.palette import look
+from sudmad_bench.report.common.scales import percent, ticks
 
 
 def render_page(template: str, **values: Any) -> str:
@@ -51,5 +52,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(look=look, version=version("sudmad-bench"))
+    environment.globals.update(
+        look=look, percent=percent, ticks=ticks, version=version("sudmad-bench")
+    )
     return environment

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-# Okabe and Ito's palette, with its yellow darkened to show on white.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#332288")
+# Okabe and Ito's palette, with a yellow and a violet that show on both white and black.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#7a55c2")
 # These lengths share no factor with the number of colours, so no pair repeats for a long time.
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 _HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx", "----", "||||")
@@ -23,6 +23,10 @@ class Look:
         """The colour mixed with white: 0 is white and 1 is the colour itself."""
         channels = bytes.fromhex(self.colour[1:])
         return "#" + bytes(round(255 - (255 - value) * strength) for value in channels).hex()
+
+    def wash(self, strength: float) -> str:
+        """The colour with some transparency, which suits a light page and a dark one."""
+        return f"{self.colour}{round(255 * strength):02x}"
 
 
 def look(index: int) -> Look:

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import sudmad_bench as sb
+from browser import pixels
 from report.stored import Attempt, Case, cells, noisy, random_case, store
 from sudmad_bench.analysis.boards import boards
 from sudmad_bench.analysis.results import load_results
@@ -79,7 +80,7 @@ def test_the_figures_are_right(db, open_report):
     assert bold == [(a, b) in shown for a in PURITY for b in PURITY]
     assert any(bold)
     ordered = sorted(PURITY["close"], reverse=True)
-    shown = page.locator("#task-1-1 .example .kind + b").all_inner_texts()
+    shown = page.locator("#task-1-1 [open] .example .kind + b").all_inner_texts()
     assert shown == [f"{value:.4f}" for value in ordered[:2] + ordered[-2:]]
     assert set(NAMES) <= set(page.locator(".time svg text").all_text_contents())
     assert cells(page, "#failures") == [["far", "failed", "1", "KeyError: 1", "25"]]
@@ -116,11 +117,14 @@ def test_a_metric_for_which_lower_is_better(database, open_report):
     assert [row[1:3] for row in board] == [["good", "0.1667"], ["bad", "1.0000"]]
     assert cells(page, ".duels")[0][2] == "2–0"
     assert page.locator(".heat .best").all_inner_texts() == ["0.333", "0.000"]
-    reds = page.eval_on_selector_all(
-        ".heat td", "all => all.map(cell => +cell.style.background.match(/\\d+/)[0])"
-    )
+    reds = [pixels(cell)[5, 5, 0] for cell in page.locator(".heat td").all()]
     assert reds[1] < reds[0] < reds[2] == reds[3]
-    assert page.locator(".example b").all_inner_texts() == ["Best", "0.0000", "Worst", "0.3333"]
+    assert page.locator("[open] .example b").all_inner_texts() == [
+        "Best",
+        "0.0000",
+        "Worst",
+        "0.3333",
+    ]
 
 
 def test_clusters_take_the_colours_of_their_authors(database, open_report):
@@ -140,6 +144,8 @@ def test_a_long_text_is_sampled_but_counted_exactly(database, open_report):
     store(database, [Attempt(Case("A" * 10_000 + "B" * 10_000), "method", labels)])
     page = open_report()
     assert np.flatnonzero(strips(page)[2]).tolist() == list(range(250, 500))
+    strip, tick = (page.locator(at).bounding_box() for at in (".wrong", ".axis :text-is('5,000')"))
+    assert tick["x"] + tick["width"] / 2 == pytest.approx(strip["x"] + strip["width"] / 4, abs=1)
     assert "4,999 of 20,000 sentences wrong" in page.inner_text(".example")
 
 

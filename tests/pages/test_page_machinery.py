@@ -18,23 +18,22 @@ def figure_with(label):
 
 
 @pytest.mark.filterwarnings("error")
-def test_users_text_stays_text_in_pages_and_figures(open_page, tmp_path):
+def test_users_text_stays_text_in_pages_and_figures(show, tmp_path):
     figures = Markup("<main>") + figure_with(AWKWARD) + figure_with("second")
     page = render_page("base.html", title=AWKWARD).replace("<main>", figures)
     write_page(tmp_path / "page.html", page)
-    seen = open_page(tmp_path / "page.html")
-    assert (seen.errors, seen.requests) == ([], [])
-    assert seen.page.inner_text("h1") == AWKWARD
-    assert {AWKWARD, "0.01", "100"} <= set(seen.page.locator("svg text").all_text_contents())
-    ids = seen.page.eval_on_selector_all("[id]", "all => all.map(element => element.id)")
+    page = show(tmp_path / "page.html")
+    assert page.inner_text("h1") == AWKWARD
+    assert {AWKWARD, "0.01", "100"} <= set(page.locator("svg text").all_text_contents())
+    ids = page.eval_on_selector_all("[id]", "all => all.map(element => element.id)")
     assert len(ids) == len(set(ids)) > 0
 
 
-def test_the_browser_notices_errors_and_requests(open_page, tmp_path):
-    (tmp_path / "page.html").write_text('<img src="absent.png"><script>nothing()</script>')
-    seen = open_page(tmp_path / "page.html")
-    assert any("nothing" in error for error in seen.errors)
-    assert seen.requests == [(tmp_path / "absent.png").as_uri()]
+@pytest.mark.parametrize("fault", ['<img src="absent.png">', '<p style="width: 2000px">wide'])
+def test_the_browser_notices_requests_and_overflow(show, tmp_path, fault):
+    (tmp_path / "page.html").write_text(fault)
+    with pytest.raises(AssertionError):
+        show(tmp_path / "page.html")
 
 
 def test_series_differ_in_shape_where_colours_repeat():

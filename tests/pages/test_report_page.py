@@ -1,10 +1,12 @@
 """The report on awkward databases."""
 
 import json
+import shlex
 
 import pytest
 
 import sudmad_bench as sb
+from browser import VIEWS, contrast, pixels
 from report.stored import Attempt, Case, cells, noisy, random_case, store
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.page import write_report
@@ -150,12 +152,53 @@ def test_bad_input_leaves_an_earlier_page(database, tmp_path):
     assert not list(tmp_path.glob(".draft*"))
 
 
-def test_from_a_run_to_a_page(cli, toy_corpus, open_page, tmp_path):
-    sb.run(corpus=toy_corpus, group_size=2, decomposers="one-author", name="toy", jobs=1)
-    done = cli("report", "-o", "toy.html", "--experiment", "toy", "--metric", "bcubed-f")
+def test_from_a_run_to_a_page_and_back(checked, toy_corpus, show, tmp_path):
+    asked = ("--corpus", toy_corpus, "--authors", "ann,bob", "-d", "one-author", "--repeats", 1)
+    checked("run", *asked, "--metric", "guest-f1", "--db", "toy.db", "-j", 1)
+    done = checked("report", "-o", "toy.html", "--db", "toy.db", "--metric", "bcubed-f")
     assert (done.stdout, done.stderr) == ("", "Wrote toy.html.\n")
-    seen = open_page(tmp_path / "toy.html")
-    assert (seen.errors, seen.requests) == ([], [])
+    page = show("toy.html")
     # One cluster of two equal authors has precision 1/2 and recall 1.
-    assert cells(seen.page, ".leaderboard")[0][1:3] == ["one-author", "0.6667"]
-    assert "toy" in seen.page.inner_text("#provenance")
+    assert cells(page, ".leaderboard")[0][1:3] == ["one-author", "0.6667"]
+    assert "toy" in page.inner_text("#provenance")
+
+    before = (tmp_path / "toy.db").read_bytes()
+    checked(*shlex.split(page.inner_text(".rerun"))[1:], "-j", 1)
+    assert (tmp_path / "toy.db").read_bytes() == before
+    scores = "SELECT metric, value, seed FROM results ORDER BY metric"
+    assert sb.query(scores, db="toy-trial-1.db").equals(sb.query(scores, db="toy.db"))
+
+
+def test_the_metrics_are_defined_and_none_stands_twice(database, open_report, checked):
+    store(database, all_of("ab"))
+    defined = open_report().inner_text(".definitions")
+    assert "purity\nThe share of units by the commonest author of their cluster." in defined
+    assert "matching-accuracy\nThe share of units that are right" in defined
+    page = open_report(metric="matching-accuracy")
+    assert "Matching" not in page.inner_text(".leaderboard thead")
+    assert page.inner_text(".definitions").count("matching-accuracy") == 1
+    board = checked("leaderboard", "--db", database, "--metric", "matching-accuracy")
+    assert board.out.count("matching") == 1
+
+
+def test_any_methods_worst_problems_open_from_the_keyboard(database, open_report):
+    trials = all_of("abc")
+    store(database, trials)
+    page = open_report()
+    *_, last = page.locator(".examples").all()
+    method = last.locator("summary bdi").inner_text()
+    worst = min(trial.purity() for trial in trials if trial.method == method)
+    assert not last.locator(".example").last.is_visible()
+    last.locator("summary").press("Enter")
+    assert last.locator(".example p").last.inner_text().startswith(f"Worst {worst:.4f}")
+    assert f" -d {method} " in last.locator(".rerun").last.inner_text()
+
+
+def test_the_marks_show_in_every_view(database, show, tmp_path):
+    store(database, all_of("ab"))
+    write_report(tmp_path / "page.html", database, Registry.discover(), None, None)
+    for view in VIEWS:
+        page = show(tmp_path / "page.html", view)
+        assert (pixels(page.locator(".time")).mean() < 0.3) == (view in ("dark", "contrast"))
+        for mark in ("td.plot", ".heat .best", ".strips .wrong", ".time text"):
+            assert contrast(page.locator(mark).first) > 4, (view, mark)

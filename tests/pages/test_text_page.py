@@ -4,13 +4,11 @@ from sudmad_bench.report.manuscript import text_page
 
 
 @pytest.fixture
-def page_of(command, using, open_page):
-    def page(text, method="halves", **window):
+def page_of(command, using, show):
+    def page(text, method="halves", view="desktop"):
         arguments = ("--html", "page.html", "--encoding", "utf-8", *using(method))
         assert command("decompose", *arguments, stdin=text.encode()).status == 0
-        seen = open_page("page.html", **window)
-        assert (seen.errors, seen.requests) == ([], [])
-        return seen.page
+        return show("page.html", view)
 
     return page
 
@@ -56,7 +54,7 @@ def test_hebrew_runs_from_the_right_even_after_a_latin_word(page_of):
 
 def test_japanese_gains_no_spaces_and_fits_a_phone(page_of):
     text = "吾輩は猫である。名前はまだ無い。" * 10
-    page = page_of(text, width=380)
+    page = page_of(text, view="phone")
     assert "".join(page.locator(".prose[lang=ja]").all_inner_texts()) == text
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
 
