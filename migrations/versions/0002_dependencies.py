@@ -15,7 +15,8 @@ SELECT e.experiment, t.id AS trial_id, t.problem_id, p.corpus, p.authors, p.merg
        m.label AS method, m.version, m.source_digest, m.reconstruction, p.part, p.merge_label,
        p.merge_params, p.unit, p.n_units, p.n_authors, p.count_given, t.seed,
        CASE WHEN t.status = 'ok' THEN e.scoring_error ELSE t.error END AS error,
-       p.base_seed, p.changes_only, t.p_several, t.verdict
+       p.base_seed, p.changes_only, t.p_several, t.verdict,
+       m.trained_on, t.training_seconds
 FROM entries e
 JOIN trials t ON t.id = e.trial_id
 JOIN problems p ON p.id = t.problem_id
@@ -66,6 +67,8 @@ def upgrade() -> None:
     op.execute("ALTER TABLE trials ADD COLUMN run_id INTEGER REFERENCES runs (id)")
     op.add_column("trials", sa.Column("p_several", sa.Double))
     op.add_column("trials", sa.Column("verdict", sa.Text))
+    op.execute("ALTER TABLE methods ADD COLUMN trained_on TEXT NOT NULL DEFAULT ''")
+    op.add_column("trials", sa.Column("training_seconds", sa.Double))
     op.create_index("ix_trials_problem_id", "trials", ["problem_id"])
     op.drop_index("ix_problems_inputs_digest")
     op.add_column("entries", sa.Column("scoring_error", sa.Text))

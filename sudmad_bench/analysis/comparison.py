@@ -68,6 +68,7 @@ def record(board: Board, a: str, b: str) -> tuple[int, int, int]:
 def _paired(board: Board, a: str, b: str) -> dict[str, Any]:
     found, (wins, ties, losses) = board.difference(a, b), record(board, a, b)
     failed = board.trials.loc[board.trials["status"].isin(FAILURES), "method"]
+    marks = board.trials.groupby("method")["marks"].first()
     return {
         "a": a,
         "b": b,
@@ -85,6 +86,8 @@ def _paired(board: Board, a: str, b: str) -> dict[str, Any]:
         "groups": board.problems["group"].nunique(),
         "failed_a": int((failed == a).sum()),
         "failed_b": int((failed == b).sum()),
+        "marks_a": marks[a],
+        "marks_b": marks[b],
     }
 
 

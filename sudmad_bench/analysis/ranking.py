@@ -8,6 +8,7 @@ import pandas as pd
 from sudmad_bench.analysis import verdicts
 from sudmad_bench.analysis.board import Board
 from sudmad_bench.analysis.boards import boards, with_scores
+from sudmad_bench.analysis.marks import MARKS
 from sudmad_bench.analysis.question import USUAL, Questions
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import TASK, Results
@@ -42,6 +43,9 @@ _COLUMNS = {
     "beaten_by": "object",
     "question": "object",
     "verdict": "object",
+    "marks": "str",
+    "trained_on": "str",
+    "training_seconds": "float",
 }
 
 
@@ -98,13 +102,23 @@ def _ranked_rows(
                 "tied_with_best": board.could_be_best[method],
                 "beaten_by": board.beaten_by(method),
                 "seconds": trials["seconds"].dropna().median() if trials["seconds"].any() else None,
+                # Each model counts once, however many trials used it.
+                "training_seconds": trials["training_seconds"].drop_duplicates().sum(min_count=1),
             }
         )
     return rows
 
 
 def _described(trials: pd.DataFrame, board: Board, by: Sequence[str]) -> dict[str, Any]:
-    columns = [*by, *TASK, "method", "decomposer", "params", "reconstruction"]
+    columns = [
+        *by,
+        *TASK,
+        "method",
+        "decomposer",
+        "params",
+        "marks",
+        *(mark.column for mark in MARKS),
+    ]
     return trials.iloc[0][columns].to_dict() | {
         "metric": board.metric,
         "failed": trials["status"].isin(FAILURES).sum(),

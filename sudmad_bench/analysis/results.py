@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from sudmad_bench.analysis.marks import letters_of, named_mark
 from sudmad_bench.analysis.metric_code import MetricCode
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.specs import parse_spec, write_value
+from sudmad_bench.plugin.specs import parse_spec, split_label, write_value
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Connection, Database
 from sudmad_bench.store.current import Entry
@@ -53,6 +54,18 @@ class Results:
         labels = [self.method_label(method) for method in methods]
         return replace(self, trials=self.trials[self.trials["method"].isin(labels)])
 
+    def without(self, marks: Collection[str]) -> "Results":
+        """Leave out the methods that have any of these marks, such as "trained"."""
+        kept, notes = self.trials, self.notes
+        for mark in map(named_mark, marks):
+            marked = kept["marks"].str.contains(mark.letter)
+            if marked.any():
+                notes += (f"Methods marked ({mark.letter}) are left out: each is {mark.noun}.",)
+            kept = kept[~marked]
+        if kept.empty and len(self.trials):
+            raise InputError(f"No method is left without {' and '.join(marks)} ones. Run another.")
+        return replace(self, trials=kept, notes=notes)
+
     def within(self, dataset: str | None, withheld: bool | None) -> "Results":
         kept = pd.Series(True, self.trials.index)
         if dataset is not None:
@@ -81,12 +94,14 @@ class Results:
         known = self.trials.drop_duplicates("method").set_index("method")
         if written in known.index:
             return written
-        spec = parse_spec(written)
+        setting, trained_on = split_label(written)
+        spec = parse_spec(setting)
         wanted = {key: write_value(values[0]) for key, values in spec.grid.items()}
         candidates = {
-            str(label): parse_spec(str(label)).grid.keys() - wanted.keys()
+            str(label): parse_spec(split_label(str(label))[0]).grid.keys() - wanted.keys()
             for label, row in known.iterrows()
             if spec.size == 1
+            and trained_on in ("", row["trained_on"])
             and row["decomposer"].casefold() == spec.name.casefold()
             and wanted.items() <= _written_parameters(row["params"]).items()
         }
@@ -125,7 +140,11 @@ def load_results(
                     f"{len(others):,} trials were scored by other code of '{name}', and are left"
                     f" out. To include them, run `sudmad-bench rescore --metric {name}`."
                 )
+        methods = trials.drop_duplicates("method_id").to_dict("records")
         trials = trials.assign(
+            marks=trials["method_id"].map(
+                {each["method_id"]: letters_of(each) for each in methods}
+            ),
             dataset=trials["part"].map({p: p.rpartition("/")[0] for p in trials["part"].unique()}),
             group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
             n_authors=trials["n_authors"].astype("Int64"),

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from sudmad_bench.analysis.marks import letters_of
 from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Database
 
@@ -22,6 +23,7 @@ def describe_trial(database: Database, trial_id: int) -> dict[str, Any]:
         details[name] = bool(details[name])
     scratch = f"{database.path.stem if database.path else 'results'}-trial-{trial_id}.db"
     return details | {
+        "marks": letters_of(details),
         "experiments": [run["experiment"] for run in runs],
         "predicted_runs": labels.predicted_runs,
         "true_runs": labels.true_runs,

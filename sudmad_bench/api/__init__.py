@@ -68,17 +68,20 @@ def leaderboard(
     methods: str | Sequence[str] = (),
     plugins: Files = (),
     question: str = "new-authors",
+    without: str | Sequence[str] = (),
 ) -> pd.DataFrame:
     """Rank methods on the problems that they share. `attrs["notes"]` says what was left out.
 
     Intervals and tests are about "new-authors" or "these-texts"; `verdict` gives the answer.
+    `without` leaves out the methods with a mark: "trained" or "reconstruction".
     """
     questions = [Question.named(question)]
     with open_database(db) as database:
         references = References(database)
         return _stacked(
             ranking.leaderboard(results, references, _listed(by), _listed(methods), questions)
-            for results in _by_metric(database, experiment, metric, Registry.discover(plugins))
+            for whole in _by_metric(database, experiment, metric, Registry.discover(plugins))
+            for results in [whole.without(_listed(without))]
         )
 
 

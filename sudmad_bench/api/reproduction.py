@@ -69,10 +69,7 @@ def _check_writable(folder: Path) -> None:
 
 def _files(table: Table, figures: Sequence[Figure]) -> Iterator[tuple[str, str]]:
     grid = tables.grid(figures)
-    heading = (
-        f"{table.title}. {caption(table, figures)} n is the number of problems, and (R) marks a"
-        " reconstruction."
-    )
+    heading = f"{table.title}. {caption(table, figures)} n is the number of problems."
     yield f"tables/{table.name}.csv", to_csv(tables.tidy(figures))
     yield f"tables/{table.name}.md", f"{for_markdown(heading)}\n\n{to_markdown(grid)}"
     yield f"tables/{table.name}.tex", f"% {for_latex(heading)}\n{to_latex(grid)}"

@@ -54,6 +54,14 @@ QuestionOption = Annotated[
     Question,
     typer.Option("--question", case_sensitive=False, help="What intervals and tests are about."),
 ]
+WithoutOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--without",
+        metavar="MARK",
+        help="Leave out the methods marked trained, or reconstruction. Repeatable.",
+    ),
+]
 JobsOption = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="Worker processes. Default: one a core.")
 ]

@@ -13,6 +13,7 @@ from sudmad_bench.cli.options import (
     MetricOption,
     PluginOption,
     QuestionOption,
+    WithoutOption,
     load_registry,
     tell,
 )
@@ -34,11 +35,12 @@ def report(
     question: QuestionOption = Question.NEW_AUTHORS,
     plugin: PluginOption = None,
     db: DatabaseOption = None,
+    without: WithoutOption = None,
 ) -> None:
     """Write the results as one HTML page that needs no network."""
     from sudmad_bench.report.benchmark.page import write_report
 
-    write_report(output, db, load_registry(plugin), experiment, metric, question)
+    write_report(output, db, load_registry(plugin), experiment, metric, question, without or ())
     tell(f"Wrote {output}.")
 
 

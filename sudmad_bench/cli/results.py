@@ -12,6 +12,7 @@ from sudmad_bench.cli.options import (
     FormatOption,
     PluginOption,
     QuestionOption,
+    WithoutOption,
 )
 
 MetricsOption = Annotated[
@@ -40,6 +41,7 @@ def leaderboard(
     plugin: PluginOption = None,
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
+    without: WithoutOption = None,
 ) -> None:
     """Rank methods on the problems that they share."""
     from sudmad_bench import api
@@ -53,6 +55,7 @@ def leaderboard(
         methods=methods or (),
         plugins=plugin or (),
         question=question,
+        without=without or (),
     )
     print_leaderboard(board, form)
 

@@ -71,6 +71,7 @@ class Configured:
     label: str
     facts: Dependencies
     shipment: Shipment
+    trained_on: str = ""
 
 
 def grid_size(given: Any) -> int:

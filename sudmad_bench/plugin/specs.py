@@ -13,6 +13,7 @@ from sudmad_bench.errors import InputError
 _SPEC = re.compile(r"\s*([^\[\]]+?)\s*(?:\[(.*)\]\s*)?", re.DOTALL)
 _QUOTED = r"""["](?:[^"\\]|\\.)*"|(?<![^=,;(\s])'[^']*'(?=\s*(?:[,;)]|$))"""
 _ITEM = re.compile(rf"""(?:{_QUOTED}|\((?:{_QUOTED}|[^()"])*+\)|[^,;"()])+""")
+_TRAINED = re.compile(rf"""([^\[@]+(?:\[(?:{_QUOTED}|[^"])*?\])?)@(.+)""", re.DOTALL)
 _BACKSLASH = re.compile(r"""(\\(?:["\\/nrt]|u[0-9a-fA-F]{4}))|\\""")
 _ASSIGNMENT = re.compile(r"\s*([\w-]+)\s*=(.*)", re.DOTALL)
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
@@ -62,6 +63,16 @@ def write_spec(name: str, params: Mapping[str, Any]) -> str:
     """The inverse of `parse_spec`, for one setting."""
     assignments = ",".join(f"{key}={write_value(params[key])}" for key in sorted(params))
     return f"{name}[{assignments}]" if params else name
+
+
+def trained_label(setting: str, training_set: str) -> str:
+    return f"{setting}@{training_set}" if training_set else setting
+
+
+def split_label(label: str) -> tuple[str, str]:
+    """The inverse of `trained_label`."""
+    match = _TRAINED.fullmatch(label)
+    return (match[1], match[2]) if match else (label, "")
 
 
 def write_value(value: Any) -> str:

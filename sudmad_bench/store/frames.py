@@ -34,9 +34,11 @@ _TRIALS = (
         trials.c.method_id,
         methods.c.label.label("method"),
         *methods.c["decomposer", "params", "version", "source_digest", "reconstruction"],
+        methods.c.trained_on,
         trials.c.seed,
         trials.c.status,
         trials.c.seconds,
+        trials.c.training_seconds,
         trials.c.error,
         trials.c.p_several,
         trials.c.verdict,
@@ -73,7 +75,9 @@ def trial_frame(
         *latest.c["asked_at", "scoring_error"], one_label.label("one_label")
     )
     query = query.join(latest, latest.c.trial_id == trials.c.id).order_by(trials.c.id)
-    frame = _frame(connection, query).astype({"seconds": float, "p_several": float})
+    frame = _frame(connection, query).astype(
+        dict.fromkeys(["seconds", "training_seconds", "p_several"], float)
+    )
     frame["error"] = frame["error"].where(frame["status"] != "ok", frame.pop("scoring_error"))
     outdated = current.left_out(connection, experiment)
     return frame[~frame["trial_id"].isin({entry.trial_id for entry in outdated})], outdated

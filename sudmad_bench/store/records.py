@@ -76,6 +76,7 @@ class MethodRecord:
     source_digest: str
     reconstruction: int
     dependencies: str = "{}"
+    trained_on: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +108,7 @@ class TrialOutcome:
     p_several: float | None = None
     verdict: Verdict | None = None
     used: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    training_seconds: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

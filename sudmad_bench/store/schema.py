@@ -80,6 +80,7 @@ methods = _keyed(
     _required("source_digest", Text),
     _required("reconstruction", Integer),
     _required("dependencies", Text),
+    _required("trained_on", Text),
 )
 
 metrics = _keyed(
@@ -105,6 +106,7 @@ trials = _keyed(
     Column("run_id", Integer, ForeignKey("runs.id")),
     Column("p_several", Double),
     Column("verdict", Text),
+    Column("training_seconds", Double),
 )
 
 confidences = Table(

@@ -69,6 +69,7 @@ def save_trials(
             "diagnostics": record.outcome.diagnostics,
             "p_several": record.outcome.p_several,
             "verdict": record.outcome.verdict,
+            "training_seconds": record.outcome.training_seconds,
             "finished_at": now(),
         }
         for record in records

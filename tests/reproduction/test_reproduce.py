@@ -239,7 +239,7 @@ def test_a_rival_that_leads_the_featured_method_is_named(runs):
     section = text(runs.full, "index.md").partition("## Where random is behind")[2]
     rows = [line for line in section.partition("##")[0].splitlines() if "| toy |" in line]
     test = sb.compare("halves", "random", runs.db, by="merge_label").set_index("merge_label")
-    rows = [row for row in rows if "| halves |" in row]
+    rows = [row for row in rows if "| halves (R) |" in row]
     assert len(rows) == (test["difference"] > 0).sum() > 0
     for row in rows:
         label = row.split(" | ")[1].replace("\\", "").removesuffix(", sentences")

@@ -32,7 +32,7 @@ def causes(trials: pd.DataFrame) -> pd.DataFrame:
             trials=("trial_id", "size"),
             trial_id=("trial_id", "first"),
             error=("error", "first"),
-            reconstruction=("reconstruction", "first"),
+            marks=("marks", "first"),
         )
     )
     found = found.assign(skipped=found["status"] == "skipped")
@@ -57,5 +57,5 @@ def setups(runs: pd.DataFrame) -> list[RunSetup]:
 
 
 def code_versions(trials: pd.DataFrame) -> pd.DataFrame:
-    columns = ["decomposer", "version", "source_digest", "reconstruction"]
+    columns = ["decomposer", "version", "source_digest", "marks"]
     return trials.groupby(columns, as_index=False).agg(trials=("trial_id", "size"))

@@ -25,7 +25,7 @@ def score_against_time(rows: pd.DataFrame, metric: str) -> Markup | None:
     timed = rows[rows["seconds"].notna() & rows["mean"].map(math.isfinite)]
     if len(timed) < 2:
         return None
-    labels = list(map(wording.legend_entry, timed["method"], timed["reconstruction"]))
+    labels = list(map(wording.legend_entry, timed["method"], timed["marks"]))
     with new_figure(height=max(2.8, 0.5 + _legend_height(labels))) as figure:
         axes = figure.subplots()
         lines = []
@@ -43,7 +43,7 @@ def sweep_panels(sweeps: Sequence[Sweep], metric: str) -> Markup | None:
         return None
     across = min(2, len(sweeps))
     down = math.ceil(len(sweeps) / across)
-    legends = [[wording.legend_entry(c.label, c.reconstruction) for c in s.curves] for s in sweeps]
+    legends = [[wording.legend_entry(c.label, c.marks) for c in s.curves] for s in sweeps]
     tallest = max(map(_legend_height, legends))
     height = down * (2.5 + tallest) if across > 1 else max(2.8, 0.8 + tallest)
     with new_figure(height=height) as figure:

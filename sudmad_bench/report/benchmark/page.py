@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from sudmad_bench.analysis import marks
 from sudmad_bench.analysis.boards import boards
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
@@ -40,9 +41,10 @@ def write_report(
     experiment: str | None,
     metric: str | None,
     question: Question = Question.NEW_AUTHORS,
+    without: Sequence[str] = (),
 ) -> None:
     with open_database(db) as database, draft_of(path, (".html", ".htm"), database) as draft:
-        page = _render(database, registry, experiment, metric, question)
+        page = _render(database, registry, experiment, metric, question, without)
         draft.write_text(page, encoding="utf-8", errors="replace")
 
 
@@ -52,8 +54,10 @@ def _render(
     experiment: str | None,
     metric: str | None,
     question: Question,
+    without: Sequence[str],
 ) -> str:
-    results, references = load_results(database, experiment, metric, registry), References(database)
+    results = load_results(database, experiment, metric, registry).without(without)
+    references = References(database)
     if results.asked_metric and isinstance(results.code.of(results.asked_metric), CollectiveMetric):
         raise InputError(
             f"'{metric}' has no score for a single problem, so it cannot be charted."
@@ -66,6 +70,11 @@ def _render(
     if len(names) > 1 and _leaves_trials_out(results):
         apart = {
             name: load_results(database, name, metric, registry) for name in names[:MAX_EXPERIMENTS]
+        }
+        apart = {
+            name: own.without(without)
+            for name, own in apart.items()
+            if not without or own.trials["method"].isin(results.trials["method"]).any()
         }
         without_chapter = names[MAX_EXPERIMENTS:]
         scopes = scopes if _joins_experiments(results, list(apart.values())) else {}
@@ -87,6 +96,7 @@ def _render(
         setups=appendix.setups(database.read(lambda c: frames.run_frame(c, experiment))),
         code=appendix.code_versions(results.trials),
         words=wording,
+        marking=marks,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from sudmad_bench.analysis.marks import explained, with_marks
 from sudmad_bench.analysis.ranking import BESIDE
 from sudmad_bench.analysis.results import TASK
 from sudmad_bench.analysis.statistics import ALPHA
@@ -39,15 +40,14 @@ def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, st
         table = pd.DataFrame(
             {
                 "#": (rows["rank"].astype("string") + marks).fillna("-"),
-                "method": rows["method"]
-                + rows["reconstruction"].map({True: " (R)", False: ""})
-                + rows.get("mark", ""),
+                "method": rows["method"].combine(rows["marks"], with_marks) + rows.get("mark", ""),
                 first["metric"]: rows["mean"],
                 "95% interval": list(map(_interval, rows["ci_low"], rows["ci_high"])),
                 "pooled": rows["pooled"],
                 BESIDE.replace("_", " "): rows[BESIDE],
                 "mean rank": _rounded(rows["mean_rank"], 1),
                 "time (s)": _rounded(rows["seconds"], 2),
+                "training (s)": _rounded(rows["training_seconds"], 1),
                 "failed": rows["failed"],
             }
         )
@@ -69,8 +69,7 @@ def legend(board: pd.DataFrame) -> list[str]:
     lines = [wording.STAR] if any(wording.stars(rows).any() for rows in _tasks(board)) else []
     if any(wording.some_do_not_vary(rows) for rows in _tasks(board)):
         lines.append(wording.NO_SPREAD)
-    if board["reconstruction"].any():
-        lines.append("(R) a reconstruction: the original's full description was not available.")
+    lines += explained(board["marks"])
     if board["pooled"].notna().any():
         lines.append("'pooled' sums the counts of all problems before scoring; ranks use the mean.")
     if board["failed"].any():
@@ -83,7 +82,8 @@ def print_comparison(comparison: pd.DataFrame, form: str) -> None:
         print_table(comparison, form, notes=comparison.attrs["notes"])
         return
     paragraphs = [_in_words(row, comparison.attrs["by"]) for _, row in comparison.iterrows()]
-    print(for_terminal("\n\n".join([*paragraphs, *comparison.attrs["notes"]])))
+    meanings = explained([*comparison["marks_a"], *comparison["marks_b"]])
+    print(for_terminal("\n\n".join([*paragraphs, *meanings, *comparison.attrs["notes"]])))
 
 
 def _in_words(row: pd.Series, by: list[str]) -> str:
@@ -93,11 +93,12 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     if pd.notna(row["p_value"]):
         facts.append(f"p = {row['p_value']:.2g}")
     test = "; ".join(facts) or "no interval or test"
-    width = max(len(row["a"]), len(row["b"]), len("difference"))
+    names = {side: with_marks(row[side], row[f"marks_{side}"]) for side in "ab"}
+    width = max(*map(len, names.values()), len("difference"))
     lines = [f"{_task(row, by)}: {row['metric']} on {_evidence(row)}."]
     for side in "ab":
         failed = f"  ({row[f'failed_{side}']} failed)" if row[f"failed_{side}"] else ""
-        lines.append(f"  {row[side]:{width}}   {row[f'mean_{side}']:.4f}{failed}")
+        lines.append(f"  {names[side]:{width}}   {row[f'mean_{side}']:.4f}{failed}")
     difference = "unknown" if pd.isna(row["difference"]) else f"{row['difference']:+.4f}"
     lines.append(f"  {'difference':{width}}  {difference}  ({test})")
     lines.append(f"  {row['a']} wins {row['wins']}, ties {row['ties']} and loses {row['losses']}.")

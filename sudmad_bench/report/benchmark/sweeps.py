@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis.board import Board
-from sudmad_bench.plugin.specs import write_spec, write_value
+from sudmad_bench.plugin.specs import trained_label, write_spec, write_value
 
 MAX_CURVES = 6
 
@@ -25,7 +25,7 @@ class Point:
 @dataclass(frozen=True)
 class Curve:
     label: str
-    reconstruction: bool
+    marks: str
     points: Sequence[Point]
 
 
@@ -44,14 +44,13 @@ def sweeps(board: Board, ranked: pd.DataFrame) -> list[Sweep]:
 
 
 def _of_decomposers(ranked: pd.DataFrame) -> Iterator[Sweep]:
-    for decomposer, rows in ranked.groupby("decomposer", sort=False):
+    for (decomposer, trained_on), rows in ranked.groupby(["decomposer", "trained_on"], sort=False):
         by_method = rows.set_index("method")
-        marked = bool(rows["reconstruction"].any())
         for parameter, families in _families(by_method["params"].to_dict()):
             curves = [
                 Curve(
-                    write_spec(str(decomposer), fixed),
-                    marked,
+                    trained_label(write_spec(str(decomposer), fixed), trained_on),
+                    rows["marks"].iloc[0],
                     [
                         Point(setting, *by_method.loc[method, ["mean", "ci_low", "ci_high"]])
                         for method, setting in members.items()
@@ -72,8 +71,8 @@ def _of_merges(board: Board, leaders: pd.DataFrame) -> Iterator[Sweep]:
                 own = own[own.groupby("group")["merge_label"].transform("nunique") == len(members)]
                 at = [(members[label], rows) for label, rows in own.groupby("merge_label")]
                 curves = [
-                    Curve(method, marked, [_point(board, method, *each) for each in at])
-                    for method, marked in leaders[["method", "reconstruction"]].to_numpy()
+                    Curve(method, marks, [_point(board, method, *each) for each in at])
+                    for method, marks in leaders[["method", "marks"]].to_numpy()
                 ]
                 if at:
                     yield Sweep(f"{write_spec(str(strategy), fixed)} merge", parameter, curves)

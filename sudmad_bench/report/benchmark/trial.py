@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from sudmad_bench.analysis.marks import marks_in
 from sudmad_bench.report.common.escaping import for_terminal
 from sudmad_bench.report.common.tables import format_cell, print_table
 
@@ -33,10 +34,11 @@ def _lines(trial: Mapping[str, Any]) -> list[str]:
         "merge": f"{trial['merge_label']}, repetition {trial['repetition']}",
         "problem": f"{trial['n_units']:,} {trial['unit']}, {count}"
         + ("" if trial["count_given"] else " (not told to the method)"),
-        "method": trial["method"] + (" (a reconstruction)" if trial["reconstruction"] else ""),
+        "method": trial["method"] + "".join(f" ({mark.noun})" for mark in marks_in(trial["marks"])),
         "code": f"version {trial['version']}, digest {trial['source_digest'][:12]}",
         "seed": trial["seed"],
         "seconds": trial["seconds"],
+        "training seconds": trial["training_seconds"],
     }
     lines = [f"Trial {trial['trial_id']}", *_aligned(facts)]
     for title, name in (

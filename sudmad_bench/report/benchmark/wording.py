@@ -5,6 +5,7 @@ import re
 
 import pandas as pd
 
+from sudmad_bench.analysis.marks import with_marks
 from sudmad_bench.report.common.escaping import for_terminal
 
 STAR = (
@@ -76,7 +77,7 @@ def without_passwords(value: str) -> str:
     return re.sub(r"(?i)(password=)(?:'[^']*'|[^\s&\"]+)", r"\1***", value)
 
 
-def legend_entry(label: str, reconstruction: bool) -> str:
+def legend_entry(label: str, marks: str) -> str:
     """A method's name on as many lines as it needs. Settings may differ anywhere in it."""
-    written = text(label, 150) + (" (R)" if reconstruction else "")
+    written = with_marks(text(label, 150), marks)
     return "\n".join(re.findall(r".{1,48}$|.{10,47}[,\[]|.{48}", written))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from sudmad_bench.analysis.marks import letters_of
 from sudmad_bench.experiment.plan import Plan
 from sudmad_bench.plugin.shipping import expand
 from sudmad_bench.plugin.specs import parse_spec, write_value
@@ -29,7 +30,7 @@ class Cell:
     trials: frozenset[str]
     unit: str
     documents: Documents | None
-    reconstruction: bool
+    marks: str
     published: Published | None
     seen_in_tuning: bool
     candidates: tuple["Cell", ...] = ()
@@ -104,11 +105,13 @@ class CellFinder:
         yield line
 
     def _among_baselines(self, cell: Cell) -> list[Cell]:
-        """Every method but the featured one is a candidate, if it was planned on all the texts."""
+        """Every untrained method but the featured one is a candidate, if planned on all texts."""
         trials, candidates = self.select(cell.selection), []
         texts = ["corpus", "part", "authors", "merge"]
         everywhere = len(trials[texts].drop_duplicates())
-        rivals = trials[trials["decomposer"] != self._contents.featured]
+        rivals = trials[
+            trials["decomposer"].ne(self._contents.featured) & trials["trained_on"].eq("")
+        ]
         for method, own in rivals.groupby("method", observed=True, sort=False):
             if len(own[texts].drop_duplicates()) == everywhere:
                 selection = cell.selection.model_copy(update={"method": method})
@@ -127,13 +130,19 @@ class CellFinder:
                 published = self._literature.best(documents)
             elif selection.count_given and selection.metric == defaults()["rank_by"]:
                 published = self._literature.find(documents, selection.method)
-        keys, reconstruction = frozenset(trials["key"]), bool(trials["reconstruction"].any())
-        unit, decomposer = trials[["unit", "decomposer"]].iloc[0]
+        keys = frozenset(trials["key"])
+        unit, decomposer, marks = trials[["unit", "decomposer", "marks"]].iloc[0]
         seen = self._contents.seen_in_tuning(decomposer, trials["corpus"].unique())
-        return Cell(*labels, selection, keys, unit, documents, reconstruction, published, seen)
+        return Cell(*labels, selection, keys, unit, documents, marks, published, seen)
 
 
 def _planned_trials(plan: Plan) -> pd.DataFrame:
+    marks = {
+        method: letters_of(
+            {"reconstruction": method.component.reconstruction, "trained_on": method.trained_on}
+        )
+        for method in plan.methods
+    }
     return pd.DataFrame(
         {
             "key": trial.slot,
@@ -147,7 +156,8 @@ def _planned_trials(plan: Plan) -> pd.DataFrame:
             "count_given": bool(record.count_given),
             "method": trial.method.label,
             "decomposer": trial.method.component.name,
-            "reconstruction": trial.method.component.reconstruction,
+            "trained_on": trial.method.trained_on,
+            "marks": marks[trial.method],
         }
         for trial in plan.trials()
         for record in [trial.problem.record]

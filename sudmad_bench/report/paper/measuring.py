@@ -96,8 +96,8 @@ class SuiteResults:
         return board.assign(mark=[f" {SEEN}" * one for one in seen])
 
     def ahead_of(self, method: str) -> Iterator[dict[str, Any]]:
-        """On each board, the rival with the widest lead, and any other that is shown to win."""
-        results = self._headline()
+        """On each board, the untrained rival with the widest lead, and any other shown to win."""
+        results = self._headline().without(["trained"])
         ranked = results.only(self.suite.ranked) if self.suite.ranked else results
         for trials in ranked.tasks(self.suite.by):
             rivals = [name for name in trials["method"].unique() if name != method]

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from sudmad_bench.analysis.marks import marks_in, with_marks
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.report.benchmark.standings import legend, readable_boards
 from sudmad_bench.report.common.escaping import for_markdown
@@ -28,7 +29,7 @@ covers only their merging: it stands where that was asked for, or where the auth
 With ten merges it can miss a collapse that comes once in ten. \
 Repeating a fixed text, or shuffling the same documents, gives no interval. A failed trial counts \
 as the worst score. Figures marked *published* come from the papers, or are our mean of theirs. \
-(R) marks a reconstruction of a method whose full description was not available. Leaderboards \
+Leaderboards \
 give fractions, on the problems that all their methods share, so they can rest on fewer merges \
 than the tables."""
 
@@ -59,10 +60,9 @@ def caption(table: Table, figures: Sequence[Figure]) -> str:
     """What was scored, the table's own note, and what its marks mean."""
     metric = ", ".join(dict.fromkeys(figure.cell.selection.metric for figure in figures))
     units = " and ".join(sorted({figure.cell.unit for figure in figures}))
-    rebuilt = all(figure.cell.reconstruction for figure in figures)
-    words = (
-        f"Score: {metric} over {units}, in percent." + " The method is a reconstruction." * rebuilt
-    )
+    words = f"Score: {metric} over {units}, in percent."
+    for mark in marks_in(set.intersection(*(set(figure.cell.marks) for figure in figures))):
+        words += f" The method is {mark.noun}."
     if table.chart and table.chart.kind == "lines":
         words += f" Columns: {table.chart.axis[0].lower()}{table.chart.axis[1:]}."
     return " ".join(filter(None, [words, table.note, key(figures)]))
@@ -114,7 +114,7 @@ def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:
                 + [test["unit"], *([] if test["count_given"] else ["count withheld"])]
             ),
             "Score": test["metric"],
-            "Rival": test["a"],
+            "Rival": with_marks(test["a"], test["marks_a"]),
             "Lead": _lead(test),
             "p, corrected": None if pd.isna(test["p_holm"]) else f"{test['p_holm']:.2g}",
             "Verdict": test["verdict"],
@@ -124,10 +124,11 @@ def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:
     ]
     yield f"## Where {featured} is behind"
     if not rows:
-        yield f"On no leaderboard below does a rival have a better mean than {featured}."
+        yield f"On no leaderboard below does an untrained rival have a better mean than {featured}."
         return
     yield (
-        f"For each leaderboard below on which a rival has a better mean than {featured}: the one"
+        f"For each leaderboard below on which an untrained rival has a better mean than"
+        f" {featured}: the one"
         " with the widest lead, and any other that is shown to win. The figures and verdicts are"
         " those of `compare`, on all the problems that the two share."
     )
@@ -154,7 +155,7 @@ def _shortfalls(contents: Contents, figures: Sequence[Figure]) -> Iterator[str]:
         "Every measured figure that is below its published one, with its interval for these texts."
         f" {for_markdown(contents.about_published)} The likely causes, by method:"
     )
-    listed = {method.removesuffix(" (R)") for method in short["Method"]}
+    listed = {method.partition(" (")[0] for method in short["Method"]}
     yield "\n".join(
         f"- `{method}`: {for_markdown(cause)}"
         for method, cause in contents.causes.items()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from sudmad_bench.analysis.marks import explained, with_marks
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.report.benchmark.wording import places_apart
 from sudmad_bench.report.paper.cells import Cell
@@ -31,7 +32,7 @@ def tidy(figures: Sequence[Figure]) -> pd.DataFrame:
                 "row": cell.row,
                 "column": cell.column,
                 "method": cell.selection.method,
-                "reconstruction": cell.reconstruction,
+                "reconstruction": "R" in cell.marks,
                 "metric": cell.selection.metric,
                 "pooled": cell.selection.pooled,
                 "published": published and published.low,
@@ -46,6 +47,7 @@ def tidy(figures: Sequence[Figure]) -> pd.DataFrame:
                 "published_in": published and published.source,
                 "question": figure.question and str(figure.question),
                 "seen_in_tuning": cell.seen_in_tuning,
+                "marks": cell.marks,
             }
         )
     return pd.DataFrame(rows).round(4)
@@ -78,8 +80,8 @@ def grid(figures: Sequence[Figure]) -> pd.DataFrame:
 
 
 def marked(cell: Cell, label: str) -> str:
-    """The label, with (R) if it names a reconstruction."""
-    return f"{label} (R)" if cell.reconstruction and label == cell.selection.method else label
+    """The label, with the method's marks if it names the method."""
+    return with_marks(label, cell.marks) if label == cell.selection.method else label
 
 
 def measured_text(figure: Figure) -> str:
@@ -104,7 +106,8 @@ def key(figures: Sequence[Figure]) -> str:
     """What the brackets and marks of these figures mean."""
     questions = {figure.question for figure in figures}
     words = [meaning for question, meaning in _INTERVALS.items() if question in questions]
-    return " ".join(words + [SEEN_MEANS] * any(f.cell.seen_in_tuning for f in figures))
+    words += [SEEN_MEANS] * any(f.cell.seen_in_tuning for f in figures)
+    return " ".join(words + explained(f.cell.marks for f in figures))
 
 
 def published_text(published: Published) -> str:
