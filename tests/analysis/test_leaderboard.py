@@ -57,7 +57,8 @@ def store(db, scores, *, unit="sentences", corpus="c", repeats=1, params="{}"):
                 TrialRecord(key + label, key + label, 0, problem, TRUTH, method, outcome)
             )
     with open_database(db, create=True) as database:
-        record = RunRecord("run", "e", now(), "{}", json.dumps(PROVENANCE))
+        provenance = PROVENANCE | {"corpora": {corpus: {"source": corpus, "checksums": {}}}}
+        record = RunRecord("run", "e", now(), "{}", json.dumps(provenance))
         run = database.write(lambda connection: writing.save_run(connection, record, METRICS))
         database.write(lambda connection: choose_metrics(connection, "e", run.metric_ids.values()))
         database.write(lambda connection: writing.save_trials(connection, run, records))
