@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         Document,
         Layout,
         Problem,
+        Reason,
         Truth,
     )
 
@@ -48,6 +49,7 @@ __all__ = [
     "Metric",
     "PooledMetric",
     "Problem",
+    "Reason",
     "Truth",
     "Unsupported",
     "cluster",

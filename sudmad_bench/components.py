@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator
     from numpy.typing import ArrayLike
 
-    from sudmad_bench.model import Corpus, Decomposition, Labels, Layout, Problem, Truth
+    from sudmad_bench.model import Corpus, Decomposition, Labels, Layout, Problem, Reason, Truth
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -87,6 +87,15 @@ class Decomposer(Component):
     def decompose(self, problem: Problem, seed: int) -> Decomposition | ArrayLike:
         """Return a label a sentence. Raise `Unsupported` if the problem lacks something needed."""
         raise NotImplementedError
+
+    def give_reasons(
+        self, problem: Problem, answer: Decomposition, passages: Sequence[range], seed: int
+    ) -> Sequence[Reason | None]:
+        """Optional: what decided each passage, which is a run of sentences with one label.
+
+        It is called only to make a page, and only if the `answer` has two authors or more.
+        """
+        return [None] * len(passages)
 
     def warm_up(self) -> None:
         """Import, compile or load here. A worker calls it once a setting, outside `seconds`."""

@@ -154,6 +154,18 @@ class Decomposition:
         return len(set(np.unique(self.labels).tolist()) - {UNASSIGNED})
 
 
+@dataclass(frozen=True)
+class Reason:
+    """Why a passage has its label and not `runner_up`, the next best.
+
+    `features` has each one's weight in that choice, by a name that a reader understands. A positive
+    weight favours the passage's label, and a negative one the runner-up.
+    """
+
+    runner_up: int
+    features: Mapping[str, float]
+
+
 @dataclass(frozen=True, eq=False)
 class Truth:
     """What a metric compares with: a label a unit, from 0.

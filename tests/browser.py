@@ -83,5 +83,6 @@ def printed(page):
 
 def broken_links(page):
     return page.eval_on_selector_all(
-        "a[href^='#']", "all => all.map(a => a.hash).filter(to => !document.querySelector(to))"
+        "a[href^='#']",
+        "all => all.map(a => a.getAttribute('href')).filter(to => !document.querySelector(to))",
     )

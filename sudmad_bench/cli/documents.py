@@ -103,7 +103,7 @@ def decompose(
     file = file or STANDARD_INPUT
     request = _request(authors, decomposer, seed, plugin)
     samples, others = list_samples(sample or ()), list_background(background)
-    _check_outputs(html, summary, [file, *samples.paths, *others.paths, *(plugin or ())])
+    _check_outputs([html, summary], [file, *samples.paths, *others.paths, *(plugin or ())])
     samples.refuse([file], "a sample")
     others.refuse([file], "in the background")
     manuscript = read_input(file, encoding, lines, sections)
@@ -136,18 +136,24 @@ def cluster(
     summary: Summary = None,
     sample: Samples = None,
     background: Background = None,
+    distances: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv", help="Also write the Cosine Delta between every pair."),
+    ] = None,
 ) -> None:
     """Group whole documents by author."""
     from sudmad_bench.manuscript.findings import attribute_documents
     from sudmad_bench.manuscript.reading import find_documents, read_input, shown_name
     from sudmad_bench.manuscript.writings import list_background, list_samples
+    from sudmad_bench.report.manuscript.groups_page import distances_csv, groups_page
     from sudmad_bench.report.manuscript.record import summary_json
     from sudmad_bench.report.manuscript.summary import print_findings
 
     request = _request(authors, decomposer, seed, plugin)
     files, unread = find_documents(paths)
     samples, others = list_samples(sample or ()), list_background(background)
-    _check_outputs(html, summary, [*files, *samples.paths, *others.paths, *(plugin or ())])
+    inputs = [*files, *samples.paths, *others.paths, *(plugin or ())]
+    _check_outputs([html, summary, distances], inputs)
     others.refuse(files, "in the background")
     request = replace(
         request, samples=samples.read(encoding, lines), background=others.read(encoding, lines)
@@ -155,9 +161,9 @@ def cluster(
     manuscripts = [read_input(file, encoding, lines) for file in files]
     findings = attribute_documents(manuscripts, request, [shown_name(file) for file in unread])
     if html:
-        from sudmad_bench.report.manuscript.groups_page import groups_page
-
         _write(html, groups_page(findings))
+    if distances:
+        _write(distances, distances_csv(findings))
     if summary:
         _write(summary, summary_json(findings))
     print_findings(findings, form)
@@ -174,12 +180,13 @@ def _request(authors: str, name: str | None, seed: int, plugins: list[Path] | No
     return Request(method, None if count == "auto" else int(count), seed)
 
 
-def _check_outputs(page: Path | None, summary: Path | None, inputs: list[Path]) -> None:
+def _check_outputs(wanted: list[Path | None], inputs: list[Path]) -> None:
     from sudmad_bench.report.common.pages import check_output
 
-    if page and summary and page.resolve() == summary.resolve():
-        raise InputError(f"--html and --summary both name {page}. Give each a file of its own.")
-    for output in filter(None, (page, summary)):
+    outputs = list(filter(None, wanted))
+    for output in outputs:
+        if [other.resolve() for other in outputs].count(output.resolve()) > 1:
+            raise InputError(f"Two options both name {output}. Give each a file of its own.")
         # The shell may have connected standard input to the very file.
         check_output(output, [Path("/dev/stdin") if str(path) == "-" else path for path in inputs])
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, groupby, islice
+from typing import Any
 
 import numpy as np
 
@@ -74,6 +75,15 @@ class Request:
             name = self.decomposer.name
             raise InputError(f"{name} is at fault. {error} Try `plugins check {name}`.") from error
 
+    def structure(self, manuscript: Manuscript, rows: Sequence[int]) -> dict[str, Any]:
+        """What a method is told of sentences that start at these `rows` of the manuscript."""
+        sections = [manuscript.sections[row] for row in rows]
+        return {
+            "sections": sections if manuscript.titles[1:] else None,
+            "paragraphs": [manuscript.paragraphs[row] for row in rows],
+            "known": self.known and [self.known[row] for row in rows],
+        }
+
     def __str__(self) -> str:
         return f"{label_of(self.decomposer)}, seed {self.seed}"
 
@@ -134,7 +144,7 @@ class Findings:
         labels = self.result.labels
         present = sorted(np.unique(labels).tolist(), key=lambda label: label == UNASSIGNED)
         units = {label: self.units_of(label) for label in present}
-        usage = {label: usage_of(self._sentences(units[label])) for label in present}
+        usage = {label: usage_of(self.sentences_in(units[label])) for label in present}
         everyone: Counter[str] = Counter()
         for label in set(present) - {UNASSIGNED}:
             everyone.update(usage[label].counts)
@@ -299,7 +309,7 @@ class Findings:
             return f"{text} {self.request.decomposer.name} does not say how confident it is."
         return f"{text} Confidence is the method’s own estimate."
 
-    def _sentences(self, units: Iterable[int]) -> list[str]:
+    def sentences_in(self, units: Iterable[int]) -> list[str]:
         if self.by_document:
             return [sentence for unit in units for sentence in self.manuscripts[unit].sentences]
         return [self.manuscripts[0].sentences[unit] for unit in units]
@@ -330,11 +340,7 @@ def _decompose(
     manuscript: Manuscript, sentences: Sequence[str], rows: Sequence[int], request: Request
 ) -> Decomposition:
     """`rows` says where in the manuscript each of the sentences starts."""
-    sections = [manuscript.sections[row] for row in rows] if manuscript.titles[1:] else None
-    paragraphs = [manuscript.paragraphs[row] for row in rows]
-    known = request.known and [request.known[row] for row in rows]
-    task = partial(decompose, sections=sections, paragraphs=paragraphs, known=known)
-    return request.apply(task, sentences)
+    return request.apply(partial(decompose, **request.structure(manuscript, rows)), sentences)
 
 
 def attribute_documents(

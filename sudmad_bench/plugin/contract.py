@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
@@ -25,6 +25,7 @@ from sudmad_bench.model import (
     Labels,
     Layout,
     Problem,
+    Reason,
     Truth,
     Verdict,
 )
@@ -88,6 +89,28 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
         raise ContractError("Malformed answer: only one of one author has a rejected division.")
     result = replace(result, names=_checked_names(result, problem))
     return impose_known(result, problem.known or (), problem.n_authors)
+
+
+def apply_reasons(
+    decomposer: Decomposer,
+    problem: Problem,
+    answer: Decomposition,
+    passages: Sequence[range],
+    seed: int,
+) -> list[Reason | None]:
+    with at_home(decomposer):
+        reasons = list(decomposer.give_reasons(problem, answer, passages, seed))
+    if len(reasons) != len(passages) or not all(isinstance(r, Reason | None) for r in reasons):
+        raise ContractError("Malformed reasons: give a Reason or None for each passage.")
+    authors = set(answer.labels.tolist()) - {UNASSIGNED}
+    for at, (passage, reason) in enumerate(zip(passages, reasons, strict=True)):
+        if reason is None:
+            continue
+        if reason.runner_up not in authors - {answer.labels[passage.start]}:
+            raise ContractError("Malformed reasons: a runner-up is another of the answer's labels.")
+        weights = {str(feature): float(weight) for feature, weight in reason.features.items()}
+        reasons[at] = Reason(int(reason.runner_up), weights)
+    return reasons
 
 
 def in_scored_units(result: Decomposition, problem: Problem) -> Decomposition:

@@ -1,14 +1,8 @@
 import json
 
-import numpy as np
 import pytest
-from sklearn.decomposition import PCA
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.preprocessing import normalize, scale
 
-from sudmad_bench.report.manuscript.groups_page import style_map
 from sudmad_bench.testing.texts import sample_corpus
-from sudmad_bench.text.manuscript import Manuscript
 
 CORPUS = sample_corpus(2, 6, 40)
 
@@ -46,16 +40,6 @@ def test_tied_and_identical_documents_still_make_a_page(command, using, tmp_path
     assert "Unassigned" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
-def test_the_map_is_scikit_learns_pca_of_the_standardised_rates():
-    texts = [document.sentences for document in CORPUS.documents]
-    points, explained = style_map([Manuscript("", "", [], text) for text in texts])
-    counts = CountVectorizer().fit_transform(map(" ".join, texts)).toarray()
-    peer = PCA(2)
-    expected = peer.fit_transform(normalize(scale(normalize(counts, norm="l1"))))
-    assert np.allclose(abs(points), abs(expected))
-    assert np.allclose(explained, peer.explained_variance_ratio_)
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -64,6 +48,8 @@ def test_the_map_is_scikit_learns_pca_of_the_standardised_rates():
         (["essays", "empty"], "empty holds no documents"),
         (["essays", "essays/.DS_Store"], ".DS_Store looks like a binary"),
         (["essays", "--authors", "13"], "more authors (13) than documents (12)"),
+        (["essays", "--distances", "essays/2.txt"], "is an input"),
+        (["essays", "--distances", "a.csv", "--html", "a.csv"], "both name a.csv"),
         (["essays", "--html", "essays/2.txt"], "is an input"),
     ],
 )

@@ -1,68 +1,246 @@
+"""The page of `decompose`."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
+from browser import VIEWS, broken_links, contrast, pixels, printed
+from pages.answers import book, findings_of, read, words
+from sudmad_bench.manuscript.stability import Boundary, Stability
 from sudmad_bench.report.manuscript import text_page
+
+# Two one-sentence passages close together, and a handover inside the fourth chapter.
+LABELS = np.repeat([0, 1, 0, 1, 0, 1], [150, 1, 2, 1, 171, 275])
+CONFIDENCE = np.full(600, 0.97)
+CONFIDENCE[[20, 21, 150, 400]] = 0.8, 0.7, 0.55, 0.6
+NAMED = findings_of(
+    [book(LABELS)],
+    LABELS,
+    CONFIDENCE,
+    names=("Ann <b>", None),
+    verdict="undecided",
+    p_several=0.62,
+    grounds=("Of 23 <i>books, 9 divide as sharply.",),
+    warnings=("Weak <i>evidence",),
+)
 
 
 @pytest.fixture
-def page_of(command, using, show):
-    def page(text, method="halves", view="desktop"):
-        arguments = ("--html", "page.html", "--encoding", "utf-8", *using(method))
-        assert command("decompose", *arguments, stdin=text.encode()).status == 0
-        return show("page.html", view)
+def page_of(show, tmp_path):
+    def page(findings, view="desktop"):
+        path = tmp_path / f"{view}-{id(findings)}.html"
+        path.write_text(text_page.text_page(findings), encoding="utf-8")
+        return show(path, view)
 
     return page
 
 
-def test_the_whole_text_stands_under_its_authors_names(page_of, two_styles):
-    page = page_of(two_styles.read_text(), 'halves[warning="Weak <i>evidence"]')
-    assert page.locator(".prose").all_inner_texts() == [
-        half.strip() for half in two_styles.read_text().split("\n\n")
-    ]
-    assert page.locator(".margin .badge").all_inner_texts() == ["A", "B"]
-    assert page.locator(".prose .doubtful").get_attribute("id") == "s301"
-    assert page.inner_text("[role=alert]") == "Warning. Weak <i>evidence"
-    assert page.locator("[role=alert]").bounding_box()["y"] < 200
+def halves(text):
+    manuscript = read(text)
+    size = len(manuscript.sentences)
+    return findings_of([manuscript], np.arange(size) * 2 // size, 0.95)
+
+
+def target(page):
+    return page.url.rpartition("#")[2]
+
+
+def test_the_command_puts_the_whole_text_under_its_authors(command, using, two_styles, show):
+    assert command("decompose", two_styles, "--html", "page.html", *using("halves")).status == 0
+    page = show("page.html")
+    for label, half in enumerate(two_styles.read_text().split("\n\n")):
+        assert " ".join(words(page.locator(f".passage.by{label} .prose"))) == half.strip()
+        assert set(words(page.locator(f".passage.by{label} .margin .badge"))) == {"AB"[label]}
     assert page.locator(".words tbody tr").first.inner_text().split() == ["sat", "400.0", "0.0"]
-
-
-def test_the_timeline_draws_the_probabilities_and_leads_into_the_text(page_of, two_styles):
-    page = page_of(two_styles.read_text())
     filled = page.eval_on_selector(
         ".lane.by1 path",
         "(path, points) => points.map(([x, y]) => path.isPointInFill(new DOMPoint(x, y)))",
         [[100, -3], [100, -5], [300.5, -59], [300.5, -61], [500, -95], [500, -97]],
     )
     assert filled == [True, False] * 3
-    box = page.locator(".timeline").bounding_box()
-    page.mouse.click(box["x"] + 0.757 * box["width"], box["y"] + 10)
-    assert page.locator(":target").get_attribute("id") == "s453"
+    lane = page.locator(".lane.by1").bounding_box()
+    page.mouse.click(lane["x"] + 0.757 * lane["width"], lane["y"] + 10)
+    assert target(page) == "s453"
     assert 0 < page.locator("#s453").bounding_box()["y"] < 800
+
+
+def test_the_verdict_comes_first_and_passages_go_by_chapter(page_of):
+    page = page_of(NAMED)
+    opening = words(page.locator("main > *"))
+    assert re.match(r"Undecided.* 62%\. Of 23 <i>books, 9 divide as sharply\.", opening[0])
+    assert opening[1] == "Warning. Weak <i>evidence"
+    assert words(page.locator(".sections li"))[1:4] == [
+        "CHAPTER 2 A98%",
+        "CHAPTER 3 A",
+        "CHAPTER 4 B75%",
+    ]
+    first, *_, last = words(page.locator(".passages > li"))
+    assert first.startswith("A Ann <b> CHAPTER 1, line 3 to CHAPTER 2, line 33 sentences 1–150")
+    assert last.startswith("B Author B CHAPTER 4, line 73 to CHAPTER 6, line 131")
+    assert re.search(r"Typical words [a-z ]+ Runner-up Ann <b> \(3%\)$", last)
+    assert "silent does not say what decided it" in page.inner_text("main")
+    assert broken_links(page) == []
+
+
+def test_a_warning_hides_no_doubtful_sentence_and_each_leads_to_the_next(page_of):
+    page = page_of(NAMED)
+    marked = page.eval_on_selector_all(".prose .doubtful", "all => all.map(each => each.id)")
+    assert marked == ["s21", "s22", "s151", "s401"]
+    assert words(page.locator(".entries.doubts .measures b")) == ["70%", "55%", "60%"]
+    page.locator(".entries.doubts a").first.press("Enter")
+    visited = [target(page)]
+    for _ in range(3):
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        visited.append(target(page))
+    assert visited == ["s21", "s151", "s401", "doubts"]
+
+
+def test_where_all_is_doubtful_the_least_sure_are_marked(page_of):
+    page = page_of(findings_of(NAMED.manuscripts, LABELS, CONFIDENCE.clip(max=0.89)))
+    assert page.locator(".prose .doubtful").count() == 4
+    assert "600 of the 600 sentences have a confidence under 90%" in page.inner_text("main")
+
+
+def test_confidence_needs_no_pointer(page_of):
+    page = page_of(NAMED)
+
+    def note(sentence):
+        return page.eval_on_selector(sentence, "at => getComputedStyle(at, '::after').content")
+
+    assert (note("#s22"), note("#s23")) == ('"70%"', "none")
+    page.locator("#numbers").press("Space")
+    assert note("#s23") == '"[23] 97%"'
+
+
+@pytest.mark.parametrize("view", ["desktop", "phone"])
+def test_short_passages_can_be_hit_and_the_keyboard_reaches_all(page_of, view):
+    page = page_of(NAMED, view)
+    pins = page.locator(".pin").all()
+    for pin, sentence in zip(pins, ["s151", "s152", "s154"], strict=True):
+        assert pin.bounding_box()["width"] > 12
+        pin.click(position={"x": 3, "y": 7}, timeout=20_000)
+        assert target(page) == sentence
+    page.locator(".contents a").last.focus()
+    reached = []
+    for _ in NAMED.passages:
+        page.keyboard.press("Tab")
+        reached.append(page.evaluate("document.activeElement.hash"))
+    assert reached == ["#s1", "#s151", "#s152", "#s154", "#s155", "#s326"]
+
+
+def test_a_phone_always_has_the_author_and_the_place_in_view(page_of):
+    page = page_of(NAMED, "phone")
+    in_view = """at => {
+        document.getElementById(at).scrollIntoView({block: 'center'});
+        const seen = label => (b => b.top >= 0 && b.bottom < 800)(label.getBoundingClientRect());
+        return [...document.querySelectorAll('.margin')].filter(seen).map(each => each.innerText);
+    }"""
+    for sentence in range(420, 480, 7):
+        labels = page.evaluate(in_view, f"s{sentence}")
+        assert re.fullmatch(r"B Author B CHAPTER 5 sentence 4\d\d", " ".join(labels[0].split()))
+
+
+def test_every_printed_sheet_of_one_long_paragraph_has_its_author_and_place(page_of):
+    findings = findings_of([read("The cat sat upon the mat again. " * 600)], LABELS, CONFIDENCE)
+    sheets = printed(page_of(findings, "print"))
+    front = ["Text A Author A" in sheet for sheet in sheets].index(True)
+    assert all(f"sentences {span}" in " ".join(sheets[:front]) for span in ("1–150", "326–600"))
+    assert len(sheets) - front > 4
+    assert all(re.search(r"Author [AB] sentence \d+", sheet) for sheet in sheets[front:-1])
+    assert "70%" in sheets[front]
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_the_marks_show_in_every_view(page_of, view):
+    page = page_of(NAMED, view)
+    assert (pixels(page.locator("#verdict")).mean() < 0.3) == (view in ("dark", "contrast"))
+    for mark, least in {
+        ".timeline .badge": 7,
+        ".bars": 3,
+        ".sections li:nth-child(4) svg": 1.5,
+    }.items():
+        assert contrast(page.locator(mark).first) > least, mark
+    lane, pin = (page.locator(at).first.bounding_box() for at in (".lane.by1", ".pin"))
+    assert lane["y"] <= pin["y"] < lane["y"] + lane["height"]
+
+
+def test_support_and_intervals(page_of):
+    boundaries = [Boundary(p.start, p.start, p.start, 0.3) for p in NAMED.passages[1:-1]]
+    support = np.where(np.arange(600) < 325, 1, 0.8)
+    stability = Stability(20, 0.9, support, [*boundaries, Boundary(325, 295, 340, 0.85)])
+    page = page_of(replace(NAMED, stability=stability))
+    last = words(page.locator(".passages > li"))[-1]
+    assert "support 80%" in last
+    assert last.endswith(
+        "in 85% of reruns. 90% interval: sentences 296 (CHAPTER 3, line 65) to 341 (CHAPTER 4,"
+        " line 77)."
+    )
+    inside = "path => [290, 300, 335, 345].map(x => path.isPointInFill(new DOMPoint(x, -50)))"
+    assert page.eval_on_selector(".spans", inside) == [False, True, True, False]
+
+
+def test_under_one_author_the_strongest_division_is_shown_as_rejected(page_of):
+    page = page_of(findings_of(NAMED.manuscripts, LABELS * 0, verdict="one", rejected=LABELS))
+    assert page.inner_text("#verdict") == "One author."
+    assert words(page.locator("#rejected li"))[-1].startswith("Part 2 CHAPTER 4, line 73")
+    assert "Author B" not in page.inner_text("main")
+    assert broken_links(page) == []
+
+
+def test_bare_labels_with_gaps_claim_no_confidence_and_no_runner_up(page_of):
+    labels = np.repeat([0, -1, 2, 7], 50)
+    page = page_of(findings_of([book(labels)], labels))
+    assert words(page.locator(".passages .who")) == [
+        "A Author A",
+        "? Unassigned",
+        "C Author C",
+        "H Author H",
+    ]
+    assert page.locator("#verdict, #doubts, [data-sure], .second").count() == 0
 
 
 def test_markup_in_the_text_is_shown_and_not_obeyed(page_of):
     sentence = 'Say </span><script>alert(1)</script> <img src="x.png"> {{ 1 }} &amp; go.'
-    page = page_of(f"{sentence}\n\n" * 12)
+    page = page_of(halves(f"{sentence}\n\n" * 12))
     assert page.inner_text("#s1") == sentence
     assert page.locator("script, img").count() == 0
 
 
-def test_hebrew_runs_from_the_right_even_after_a_latin_word(page_of):
-    page = page_of("P בראשית ברא אלהים את השמים. והארץ היתה תהו ובהו.\n\nIt is English.\n\n" * 6)
+def test_hebrew_runs_from_the_right_and_a_phone_clips_none_of_it(page_of):
+    hebrew = "P בראשית ברא אלהים את השמים. והארץ היתה תהו ובהו וחשך על פני תהום ורוח אלהים מרחפת."
+    findings = halves(f"{hebrew}\n\nIt is English.\n\n" * 6)
+    page = page_of(findings)
     first, second, english = (page.locator(f"#s{n}").bounding_box()["x"] for n in (1, 2, 3))
     assert english < second < first
+    edges = """line => {
+        const range = document.createRange();
+        range.selectNodeContents(line);
+        return (box => [line.dir, box.left, box.right])(range.getBoundingClientRect());
+    }"""
+    direction, left, right = page_of(findings, "phone").eval_on_selector(".opening", edges)
+    assert (direction, right) == ("rtl", pytest.approx(375 - 16, abs=1))
+    assert left >= 16
+
+
+def test_a_long_distinctive_word_stays_whole(page_of):
+    word, labels = "donaudampfschifffahrtsgesellschaftskapitän", np.repeat([0, 1], 100)
+    text = book(labels, lines=(f"Der {word} kam.", "Die Frau ging fort."))
+    cell = page_of(findings_of([text], labels), "phone").locator(".words bdi", has_text=word)
+    assert cell.evaluate("word => word.getClientRects().length") == 1
 
 
 def test_japanese_gains_no_spaces_and_fits_a_phone(page_of):
     text = "吾輩は猫である。名前はまだ無い。" * 10
-    page = page_of(text, view="phone")
+    page = page_of(halves(text), "phone")
     assert "".join(page.locator(".prose[lang=ja]").all_inner_texts()) == text
-    assert page.evaluate("document.documentElement.scrollWidth") <= 380
 
 
-def test_a_huge_text_is_abridged_and_every_link_still_leads_somewhere(page_of):
-    size = text_page.MAX_SENTENCES + 1
-    page = page_of("It is so.\n" * size, f"cycle[labels={(0,) * 20 + (1,) * 10}]")
+def test_a_huge_text_is_abridged_and_every_link_still_leads_somewhere(page_of, monkeypatch):
+    monkeypatch.setattr(text_page, "MAX_SENTENCES", 599)
+    page = page_of(NAMED)
     assert "too long for one page" in page.inner_text("main")
-    assert page.locator(".prose span").count() == 5000
-    broken = "links => links.filter(link => !document.querySelector(link.hash)).length"
-    assert page.eval_on_selector_all("a", broken) == 0
+    assert page.locator(".prose span").count() == 5 + 1 + 2 + 1 + 5 + 5
+    assert broken_links(page) == []

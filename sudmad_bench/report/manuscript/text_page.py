@@ -1,62 +1,37 @@
-"""The page of `decompose`: a timeline of the authors, and the text coloured by author."""
+"""The page of `decompose`: the verdict, a timeline, the passages, and the text by author."""
 
-from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import PurePath
 
-import numpy as np
 import regex
 
+from sudmad_bench.labels import to_runs
 from sudmad_bench.manuscript import wording
-from sudmad_bench.manuscript.findings import Findings, Passage
-from sudmad_bench.manuscript.words import even_edges
-from sudmad_bench.model import UNASSIGNED
+from sudmad_bench.manuscript.findings import Findings
+from sudmad_bench.manuscript.reasons import reasons_for
 from sudmad_bench.report.common.pages import render_page
-
-CONFIDENT = 0.9
-"""A sentence with less confidence than this is marked as doubtful."""
+from sudmad_bench.report.manuscript.doubts import CONFIDENT, find_doubts
+from sudmad_bench.report.manuscript.excerpts import excerpt
+from sudmad_bench.report.manuscript.timeline import lanes, timeline
 
 # Past either limit a browser struggles, so the page has only the start of the longest passages.
 MAX_SENTENCES, MAX_CHARACTERS = 50_000, 6_000_000
-_ABRIDGED_PASSAGES, _ABRIDGED_SENTENCES, _ABRIDGED_WIDTH = 1000, 5, 500
-_MAX_LISTED = 500
-_STEPS, _LINKS = 900, 150
+_ABRIDGED_PASSAGES = 1000
+_MAX_PASSAGES, _MAX_SECTIONS, _MAX_DOUBTS = 200, 600, 50
 
 _KANA = regex.compile(r"\p{Hiragana}")
 
 
 @dataclass(frozen=True)
-class Sentence:
-    """`space` is whether any white space parts it from the sentence before.
-
-    `title` is that of the section that it opens, if any.
-    """
-
-    index: int
-    text: str
-    space: bool
-    confidence: float | None
-    title: str
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """What the page shows of one passage."""
-
-    passage: Passage
-    paragraphs: Sequence[Sequence[Sentence]]
-    omitted: int
-
-
-@dataclass(frozen=True)
-class Link:
-    """A stretch of the timeline, and the sentence on the page that it leads to."""
+class Section:
+    """`runs` are as `to_runs` gives them, and `shares` pairs labels with shares, largest first."""
 
     start: int
-    stop: int
-    target: int
+    size: int
+    runs: Sequence[tuple[int, int, int]]
+    shares: Sequence[tuple[int, float]]
 
 
 def text_page(findings: Findings, lines: bool = False) -> str:
@@ -64,21 +39,36 @@ def text_page(findings: Findings, lines: bool = False) -> str:
     size = len(manuscript.sentences)
     abridged = size > MAX_SENTENCES or sum(map(len, manuscript.sentences)) > MAX_CHARACTERS
     passages = findings.longest_passages(_ABRIDGED_PASSAGES) if abridged else findings.passages
-    excerpts = [_excerpt(findings, passage, abridged) for passage in passages]
-    listed = findings.longest_passages(_MAX_LISTED)
+    excerpts = [excerpt(findings, passage, abridged, lines) for passage in passages]
+    shown = [index for each in excerpts for index in range(each.passage.start, each.stop)]
+    on_page = set(shown)
+    listed, doubts = findings.longest_passages(_MAX_PASSAGES), find_doubts(findings)
+    stretches = [each for each in doubts.stretches if each.start in on_page]
+    least_sure = sorted(stretches, key=lambda each: each.confidence or 0)[:_MAX_DOUBTS]
+    boundaries = findings.stability.boundaries if findings.stability else ()
     return render_page(
         "decompose.html",
         title=PurePath(manuscript.source).name,
         findings=findings,
         wording=wording,
         manuscript=manuscript,
-        sentences=manuscript.sentences,
+        size=size,
         by_line=lines,
-        lanes=_lanes(findings),
-        links=_links(size, listed, excerpts),
-        ticks=_ticks(size),
+        timeline=timeline(findings, listed, doubts.stretches, shown),
+        rejected_lanes=findings.rejected and lanes(findings.rejected),
+        sections=_sections(findings),
         listed=listed,
+        reasons=dict(zip(listed, reasons_for(findings, listed), strict=True)),
+        boundaries={boundary.at: boundary for boundary in boundaries},
+        doubts=doubts,
+        listed_doubts=sorted(least_sure, key=lambda each: each.start),
+        # By the last sentence of a stretch, the next stretch, or None after the last.
+        next_doubt={
+            max(at for at in range(each.start, each.stop) if at in on_page): following
+            for each, following in zip(stretches, [*stretches[1:], None], strict=False)
+        },
         excerpts=excerpts,
+        on_page=on_page,
         abridged=abridged,
         confident=CONFIDENT,
         # Japanese and Chinese draw the same characters differently. Empty means unknown.
@@ -86,49 +76,16 @@ def text_page(findings: Findings, lines: bool = False) -> str:
     )
 
 
-def _excerpt(findings: Findings, passage: Passage, abridged: bool) -> Excerpt:
-    (manuscript,) = findings.manuscripts
-    stop = min(passage.stop, passage.start + _ABRIDGED_SENTENCES) if abridged else passage.stop
-    paragraphs: list[list[Sentence]] = []
-    for index in range(passage.start, stop):
-        if not paragraphs or manuscript.paragraphs[index] != manuscript.paragraphs[index - 1]:
-            paragraphs.append([])
-        text = manuscript.sentences[index]
-        shown = wording.opening(text, _ABRIDGED_WIDTH) if abridged else text
-        space = bool(index) and manuscript.spans[index - 1][1] < manuscript.spans[index][0]
-        opens = not index or manuscript.sections[index] != manuscript.sections[index - 1]
-        title = manuscript.title(index) if opens else ""
-        paragraphs[-1].append(Sentence(index, shown, space, findings.confidence(index), title))
-    return Excerpt(passage, paragraphs, passage.stop - stop)
-
-
-def _lanes(findings: Findings) -> dict[int, str]:
-    """For each label, an SVG path of its probability: x is in sentences, and y from 0 to -100."""
-    labels, probabilities = findings.result.labels, findings.result.probabilities
-    edges = even_edges(len(labels), _STEPS)
-    lanes = {}
-    for label in (author.label for author in findings.authors):
-        if probabilities is None or label == UNASSIGNED:
-            values = (labels == label).astype(np.float64)
-        else:
-            values = probabilities[:, label]
-        heights = np.round(100 * np.add.reduceat(values, edges[:-1]) / np.diff(edges)).astype(int)
-        changes = np.flatnonzero(np.diff(heights, prepend=0))
-        steps = "".join(f"H{edges[at]}V{-heights[at]}" for at in changes)
-        lanes[label] = f"M0 0{steps}H{len(labels)}V0Z"
-    return lanes
-
-
-def _links(size: int, passages: Sequence[Passage], excerpts: Sequence[Excerpt]) -> list[Link]:
-    shown = [s.index for excerpt in excerpts for paragraph in excerpt.paragraphs for s in paragraph]
-    cuts = {*even_edges(size, _LINKS), *(passage.start for passage in passages)}
-    return [
-        Link(start, stop, shown[max(0, bisect_right(shown, start) - 1)])
-        for start, stop in pairwise(sorted(cuts))
-    ]
-
-
-def _ticks(size: int) -> list[int]:
-    rounded = (digit * 10**power for power in range(10) for digit in (1, 2, 5))
-    step = next(step for step in rounded if size <= 9 * step)
-    return [1, *range(step, size + 1, step)]
+def _sections(findings: Findings) -> list[Section]:
+    """None where there is nothing to compare, or too much to read."""
+    spans = to_runs(findings.manuscripts[0].sections)
+    if len(findings.authors) < 2 or not 1 < len(spans) <= _MAX_SECTIONS:
+        return []
+    sections = []
+    for start, stop, _ in spans:
+        labels = findings.result.labels[start:stop]
+        shares = [(label, n / len(labels)) for label, n in Counter(labels.tolist()).most_common()]
+        # No bar is wider than this many pixels.
+        sampled = labels[:: 1 + len(labels) // 300]
+        sections.append(Section(start, len(sampled), to_runs(sampled), shares))
+    return sections

@@ -1,0 +1,103 @@
+"""How far apart documents are by Cosine Delta, whichever method grouped them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+
+from sudmad_bench.manuscript.words import count_words
+from sudmad_bench.text.manuscript import Manuscript
+
+COMMON_WORDS = 500
+RESAMPLES = 500
+
+Numbers = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """`merges` is SciPy's linkage matrix. For each of its rows, `support` is the share of the
+    resampled trees that have a branch of exactly the same documents.
+    """
+
+    merges: Numbers
+    support: Numbers
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """`scores` has a row a document: its rates of the commonest words, standardised by column."""
+
+    scores: Numbers
+
+    @classmethod
+    def of(cls, manuscripts: Sequence[Manuscript]) -> "Profiles":
+        counts = [count_words(manuscript.sentences) for manuscript in manuscripts]
+        everything: Counter[str] = Counter()
+        for own in counts:
+            everything.update(own)
+        # Ties go by spelling, so that the order of the files changes nothing.
+        common = sorted(everything, key=lambda word: (-everything[word], word))[:COMMON_WORDS]
+        rates = np.array([[own[word] for word in common] for own in counts], dtype=np.float64)
+        rates /= np.array([[own.total() or 1] for own in counts])
+        return cls(_divided(rates - rates.mean(axis=0), rates.std(axis=0)))
+
+    def distances(self, rows: slice = slice(None)) -> Numbers:
+        """From some documents to all: 1 minus the cosine, so 0 if alike and 1 if unrelated."""
+        unit = self._unit()
+        lengths = (unit**2).sum(axis=1)
+        # Half the squared distance is the same, and is 0 between two wholly average documents.
+        return ((lengths[rows, None] + lengths) / 2 - unit[rows] @ unit.T).round(12).clip(0) + 0.0
+
+    def nearest(self, count: int) -> list[list[tuple[int, float]]]:
+        """For each document, the closest others and their distances."""
+        found, size = [], len(self.scores)
+        for start in range(0, size, 1000):
+            for own, row in enumerate(self.distances(slice(start, start + 1000)), start):
+                closest = [at for at in row.argsort(kind="stable")[: count + 1] if at != own]
+                found.append([(int(at), float(row[at])) for at in closest[:count]])
+        return found
+
+    def plane(self) -> tuple[Numbers, Numbers]:
+        """Each document's first two principal components, and the share of variance in each."""
+        unit = self._unit()
+        # Two more columns give even a one-word vocabulary two components.
+        centred = np.pad(unit - unit.mean(axis=0), ((0, 0), (0, 2)))
+        left, singular, _ = np.linalg.svd(centred, full_matrices=False)
+        points = (left[:, :2] * singular[:2]).round(9)
+        return points, _divided(singular[:2] ** 2, np.sum(singular**2))
+
+    def tree(self, seed: int) -> Tree:
+        """By average linkage, with Felsenstein's bootstrap over the words."""
+        (size, words), rng = self.scores.shape, np.random.default_rng(seed)
+        merges = self._merges()
+        seen: Counter[int] = Counter()
+        for _ in range(RESAMPLES):
+            # In a fixed order, tied documents would join alike every time and look well supported.
+            order, drawn = rng.permutation(size), rng.integers(words, size=words)
+            resampled = Profiles(self.scores[np.ix_(order, drawn)])
+            seen.update(_branches(resampled._merges(), order.tolist()))
+        support = [seen[branch] / RESAMPLES for branch in _branches(merges, range(size))]
+        return Tree(merges, np.array(support))
+
+    def _merges(self) -> Numbers:
+        return linkage(squareform(self.distances(), checks=False), "average")
+
+    def _unit(self) -> Numbers:
+        return _divided(self.scores, np.linalg.norm(self.scores, axis=1, keepdims=True))
+
+
+def _branches(merges: Numbers, documents: Sequence[int]) -> list[int]:
+    """The documents under each merge, as the bits of a number."""
+    members = [1 << document for document in documents]
+    for first, second in merges[:, :2].astype(int).tolist():
+        members.append(members[first] | members[second])
+    return members[len(documents) :]
+
+
+def _divided(values: Numbers, divisors: Numbers) -> Numbers:
+    return values / np.where(divisors > 1e-12, divisors, np.inf)

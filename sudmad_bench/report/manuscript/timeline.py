@@ -1,0 +1,87 @@
+"""The authors along a text, and the places on that line that lead into the text."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.words import even_edges
+from sudmad_bench.model import UNASSIGNED
+
+_STEPS, _LINKS, _MAX_RULES = 900, 150, 150
+_SHORT, _PIN_WIDTH, _TIERS = 0.012, 0.04, 3
+"""As shares of the text: a passage that needs a pin, and a pin's width on a phone."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """A stretch of the timeline, and the sentence on the page that it leads to."""
+
+    start: int
+    stop: int
+    target: int
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`lanes`, `rules` (between the sections) and `doubts` are SVG paths with x in sentences.
+
+    `pins` gives each short passage, by its start, a height from 0 to 2 that its neighbours lack.
+    """
+
+    lanes: dict[int, str]
+    rules: str
+    doubts: str
+    links: Sequence[Link]
+    pins: dict[int, int]
+
+
+def timeline(
+    findings: Findings, passages: Sequence[Passage], doubts: Sequence[Passage], shown: Sequence[int]
+) -> Timeline:
+    """`shown` are the sentences that the page has."""
+    size, sections = len(findings.result.labels), findings.manuscripts[0].sections
+    cuts = {*even_edges(size, _LINKS), *(edge for p in passages for edge in (p.start, p.stop))}
+    starts = np.flatnonzero(np.diff(sections)) + 1
+    return Timeline(
+        lanes(findings),
+        "".join(f"M{start} 0V-100" for start in starts) if len(starts) <= _MAX_RULES else "",
+        "".join(f"M{doubt.start} 0V-100H{doubt.stop}V0Z" for doubt in doubts),
+        [
+            Link(start, stop, shown[max(0, bisect_right(shown, start) - 1)])
+            for start, stop in pairwise(sorted(cuts))
+        ],
+        _pins(size, passages),
+    )
+
+
+def lanes(findings: Findings) -> dict[int, str]:
+    """For each label, the outline of its probability, with y from 0 to -100."""
+    labels, probabilities = findings.result.labels, findings.result.probabilities
+    edges = even_edges(len(labels), _STEPS)
+    outlines = {}
+    for label in (author.label for author in findings.authors):
+        if probabilities is None or label == UNASSIGNED or findings.result.n_authors == 1:
+            values = (labels == label).astype(np.float64)
+        else:
+            values = probabilities[:, label]
+        heights = np.round(100 * np.add.reduceat(values, edges[:-1]) / np.diff(edges)).astype(int)
+        changes = np.flatnonzero(np.diff(heights, prepend=0))
+        steps = "".join(f"H{edges[at]}V{-heights[at]}" for at in changes)
+        outlines[label] = f"M0 0{steps}H{len(labels)}V0Z"
+    return outlines
+
+
+def _pins(size: int, passages: Sequence[Passage]) -> dict[int, int]:
+    latest: dict[int, list[float]] = defaultdict(lambda: [-1.0] * _TIERS)
+    pins = {}
+    for passage in (p for p in passages if p.stop - p.start < _SHORT * size):
+        middle, tiers = (passage.start + passage.stop) / 2 / size, latest[passage.label]
+        free = [tier for tier in (1, 0, 2) if middle - tiers[tier] >= _PIN_WIDTH]
+        pins[passage.start] = tier = free[0] if free else tiers.index(min(tiers))
+        tiers[tier] = middle
+    return pins

@@ -1,0 +1,80 @@
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import sudmad_bench as sb
+from pages.answers import LINES, Silent, book, findings_of, read
+from sudmad_bench.manuscript.findings import Passage, Request, attribute_sentences
+from sudmad_bench.manuscript.reasons import Why, reasons_for
+from sudmad_bench.report.manuscript.text_page import text_page
+from sudmad_bench.text.manuscript import parse_manuscript
+
+LABELS = np.repeat([0, 1], 100)
+
+
+class Counting(Silent):
+    """Its reasons are the counts of a passage's words, with "it" against."""
+
+    def decompose(self, problem, seed):
+        return ["dog" in sentence for sentence in problem.sentences]
+
+    def give_reasons(self, problem, answer, passages, seed):
+        texts = [" ".join(problem.sentences[at] for at in passage) for passage in passages]
+        return [
+            sb.Reason(1 - answer.labels[passage.start], {**Counter(text.split()), "it": -1})
+            for passage, text in zip(passages, texts, strict=True)
+        ]
+
+
+def test_the_methods_own_reasons_reach_the_page():
+    findings = findings_of([book(LABELS)], LABELS, 0.75, method=Counting())
+    first, second = reasons_for(findings, findings.passages)
+    assert first == Why(True, ["The", "cat", "sat", "upon", "the", "mat,"], ["it"], 1, 0.25)
+    assert (second.favouring[:2], second.runner_up) == (["A", "dog"], 0)
+    page = text_page(findings)
+    assert "Decided by" in page
+    assert "Typical words" not in page
+
+
+def test_documents_and_lines_of_verse_are_explained_by_their_own_sentences():
+    documents = [read(LINES[n % 2] * (n + 1)) for n in range(3)]
+    findings = findings_of(documents, [0, 1, -1], method=Counting())
+    found = reasons_for(findings, [Passage(1, 2, 1, None), Passage(2, 3, -1, None)])
+    assert ["dog" in why.favouring for why in found] == [True, False]
+
+    verse = "".join(LINES[label].replace(", ", ",\n") + "\n" for label in LABELS)
+    manuscript = parse_manuscript(verse.encode(), "poem.txt", lines=True)
+    findings = attribute_sentences(manuscript, Request(Counting(), None, 0))
+    assert len(findings.manuscripts[0].running.sentences) == 200
+    found = reasons_for(findings, findings.passages)
+    assert [why.favouring[1] for why in found] == ["cat", "dog"]
+
+
+def test_without_reasons_only_typical_words_that_the_passage_has_are_given():
+    labels = np.repeat([0, 1, 0], [100, 100, 1])
+    text = read(" ".join([*(LINES[label] for label in LABELS), "Whilst a dog ran."]))
+    findings = findings_of([text], labels)
+    assert reasons_for(findings, findings.passages)[2] == Why(False, ["whilst"], (), 1)
+
+
+def test_a_known_passage_is_not_said_to_be_inferred():
+    findings = findings_of([book(LABELS)], LABELS, method=Counting(), names=("Ann", None))
+    request = replace(findings.request, known=["Ann"] * 100 + [None] * 100)
+    found = reasons_for(replace(findings, request=request), findings.passages)
+    assert [(why.known, why.decisive) for why in found] == [(True, False), (False, True)]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [([], "a Reason or None for each"), ([sb.Reason(0, {})] * 2, "another of the answer's labels")],
+)
+def test_malformed_reasons_name_the_method(given, cause):
+    class Faulty(Silent):
+        def give_reasons(self, problem, answer, passages, seed):
+            return given
+
+    findings = findings_of([book(LABELS)], LABELS, method=Faulty())
+    with pytest.raises(sb.InputError, match=f"silent, in giving its reasons.*{cause}"):
+        reasons_for(findings, findings.passages)

@@ -1,0 +1,134 @@
+"""The page of `cluster`."""
+
+import csv
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.cluster.hierarchy import cophenet, linkage
+from scipy.spatial.distance import squareform
+
+from browser import VIEWS, broken_links, contrast, pixels, printed
+from pages.answers import findings_of, read, words
+from sudmad_bench.manuscript.distances import Profiles
+from sudmad_bench.report.manuscript import document_map, groups_page
+from sudmad_bench.testing.texts import sample_corpus
+
+
+def essays(each):
+    """By two authors in turn."""
+    documents = sample_corpus(2, each, 40).documents
+    return [read(" ".join(d.sentences), f"essays/no. {n}.txt") for n, d in enumerate(documents, 1)]
+
+
+def write(folder, findings):
+    (folder / "page.html").write_text(groups_page.groups_page(findings), encoding="utf-8")
+    return folder / "page.html"
+
+
+@pytest.fixture(scope="module")
+def crowd(tmp_path_factory):
+    """86 documents. The 5th is in the wrong group, and the method is unsure of the 8th."""
+    labels, confidence = np.arange(86) % 2, np.full(86, 0.98)
+    labels[4], confidence[7] = 1, 0.6
+    findings = findings_of(essays(43), labels, confidence, warnings=("Weak.",))
+    return write(tmp_path_factory.mktemp("crowd"), findings)
+
+
+def test_each_of_many_points_has_a_label_that_none_hides(show, crowd):
+    page = show(crowd)
+    boxes = page.eval_on_selector_all(
+        ".map rect", "all => all.map(r => r.getBBox()).map(b => [b.x, b.y, b.width, b.height])"
+    )
+    assert len(boxes) == 86
+    assert all(
+        abs(a[0] - b[0]) >= a[2] or abs(a[1] - b[1]) >= a[3] for a, b in combinations(boxes, 2)
+    )
+    point = page.locator("#m86")
+    assert not point.locator(".full").is_visible()
+    point.focus()
+    assert point.locator(".full").is_visible()
+    point.press("Enter")
+    assert words(page.locator(":target .who")) == ["B86 no. 86"]
+    assert broken_links(page) == []
+
+
+def test_doubtful_documents_are_listed_and_marked(show, crowd):
+    page = show(crowd)
+    listed = words(page.locator(".doubtful-documents li"))
+    assert "B8 no. 8 confidence 60%" in listed
+    assert any(line.startswith("B5 no. 5 nearest to A") for line in listed)
+    assert len(listed) < 8
+    marked = page.locator(".map .unsure rect + text").all_text_contents()
+    assert marked == [line.split()[0] for line in listed]
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_the_marks_show_in_every_view(show, crowd, view):
+    page = show(crowd, view)
+    assert (pixels(page.locator(".warning")).mean() < 0.3) == (view in ("dark", "contrast"))
+    for mark in ("#m1 rect", ".twig"):
+        assert contrast(page.locator(mark).first) > 4, mark
+    if view == "print":
+        assert " ".join(printed(page)).count("Nearest") == 86
+
+
+def test_the_tree_and_the_neighbours_follow_the_distances(show, tmp_path):
+    documents = essays(4)
+    distances = Profiles.of(documents).distances()
+    page = show(write(tmp_path, findings_of(documents, np.arange(8) % 2)))
+    order = [int(tag[1:]) - 1 for tag in words(page.locator(".tree .tag"))]
+    joined = squareform(cophenet(linkage(squareform(distances, checks=False), "average")))
+    ticks = page.locator(".tree .axis span").all()
+    places = [(box := tick.bounding_box())["x"] + box["width"] / 2 for tick in ticks]
+    axis = places[::-1], [float(tick.inner_text()) for tick in ticks][::-1]
+    forks = {
+        row: (np.interp(fork.bounding_box()["x"], *axis), int(fork.inner_text()))
+        for row, line in enumerate(page.locator(".tree li").all())
+        for fork in line.locator(".support").all()
+    }
+    assert sorted(forks) == [1, 2, 3, 5, 6, 7]
+    for row, (distance, _) in forks.items():
+        assert distance == pytest.approx(joined[order[row - 1], order[row]], abs=0.005)
+    # The two authors are far better supported than any pair of one author's essays.
+    for rows in ([1, 2, 3], [5, 6, 7]):
+        closest, _, whole = sorted(forks[row] for row in rows)
+        assert whole[1] > 90 > closest[1]
+    assert words(page.locator("#d1 .nearest > span"))[1:] == [
+        f"A{at + 1} no. {at + 1} {distances[0, at]:.2f}" for at in distances[0].argsort()[1:4]
+    ]
+    row = words(page.locator(".distances tbody tr").first.locator("td"))
+    assert row == ["–", *(f"{distances[order[0], at]:.2f}" for at in order[1:])]
+
+
+def test_the_distances_are_saved_without_a_script_and_names_stay_text(
+    command, using, show, tmp_path
+):
+    names = ["=1+1.txt", '<b>$a$ & "שלום", x.txt', "-2;@a.md"]
+    documents = essays(2)[:3]
+    for name, document in zip(names, documents, strict=True):
+        (tmp_path / name).write_text(document.text)
+    outputs = ("--html", "page.html", "--distances", "all.csv")
+    assert command("cluster", *outputs, *using("halves"), "--", *names).status == 0
+    page = show("page.html")
+    assert sorted(words(page.locator(".documents .who bdi"))) == sorted(names)
+    with page.expect_download() as saving:
+        page.locator("[download]").press("Enter")
+    saved = saving.value.path().read_text(encoding="utf-8-sig")
+    assert saved == (tmp_path / "all.csv").read_text(encoding="utf-8")
+    header, *rows = csv.reader(saved.splitlines())
+    assert header == ["Cosine Delta", "'=1+1.txt", names[1], "'-2;@a.md"]
+    assert [row[0] for row in rows] == header[1:]
+    table = np.array([row[1:] for row in rows], dtype=float)
+    assert table == pytest.approx(Profiles.of(documents).distances(), abs=1e-5)
+
+
+def test_a_rejected_division_and_too_many_documents_for_labels(show, tmp_path, monkeypatch):
+    monkeypatch.setattr(groups_page, "MAX_LEAVES", 3)
+    monkeypatch.setattr(document_map, "MAX_LABELLED", 3)
+    findings = findings_of(essays(2), [0] * 4, verdict="one", rejected=np.array([0, 1, 0, 1]))
+    page = show(write(tmp_path, findings))
+    assert words(page.locator("#rejected li"))[1] == "Part 2 A2 no. 2 A4 no. 4"
+    assert page.locator(".map a:has(circle) title").all_text_contents()[3] == "A4 no. 4"
+    assert "A tree is drawn for 3 to 3 documents" in page.inner_text("main")
+    assert broken_links(page) == []
