@@ -137,7 +137,7 @@ class PooledMetric(Metric):
 
 
 class AnswerMetric(Metric):
-    """A metric that reads more than the labels: `confidence`, `p_several` or `verdict`."""
+    """A metric that reads more than the labels: `confidence`, `p_several`, `verdict` or `names`."""
 
     def judge(self, truth: Truth, answer: Decomposition) -> float | None:
         """`answer` is as stored: a row a scored unit, with confidences to the nearest 0.005."""

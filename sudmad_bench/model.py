@@ -90,11 +90,15 @@ class Layout:
 
     With `unit="documents"` the decomposer is told where documents begin, and is scored on them.
     With `structured` it is shown the text's sections and paragraphs, where the corpus has them.
+    `samples` has, for some authors, sentences of theirs that are not in `order`. A method is shown
+    them under made-up names, among those of as many `outsiders` from the rest of the corpus.
     """
 
     order: Indices
     unit: Unit = "sentences"
     structured: bool = False
+    samples: Mapping[str, Indices] = field(default_factory=dict)
+    outsiders: int = 0
 
 
 @dataclass(frozen=True)
@@ -170,10 +174,13 @@ class Reason:
 class Truth:
     """What a metric compares with: a label a unit, from 0.
 
-    With `changes_only`, the labels number segments, and say nothing of who wrote them.
+    With `changes_only`, the labels number segments, and say nothing of who wrote them. `authors`
+    has each label's name, and `candidates` the names of all who had a sample.
     """
 
     labels: Labels
     n_authors: int | None
     unit: Unit = "sentences"
     changes_only: bool = False
+    authors: tuple[str, ...] = ()
+    candidates: tuple[str, ...] = ()

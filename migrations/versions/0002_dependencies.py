@@ -69,6 +69,7 @@ def upgrade() -> None:
     op.add_column("trials", sa.Column("verdict", sa.Text))
     op.execute("ALTER TABLE methods ADD COLUMN trained_on TEXT NOT NULL DEFAULT ''")
     op.add_column("trials", sa.Column("training_seconds", sa.Double))
+    op.add_column("trials", sa.Column("names", sa.Text))
     op.create_index("ix_trials_problem_id", "trials", ["problem_id"])
     op.drop_index("ix_problems_inputs_digest")
     op.add_column("entries", sa.Column("scoring_error", sa.Text))
@@ -116,6 +117,7 @@ def upgrade() -> None:
         text("authors"),
         sa.Column("spans", sa.LargeBinary, nullable=False),
         sa.Column("structured", sa.Integer, nullable=False),
+        sa.Column("samples", sa.Text),
     )
     create(
         "confidences",

@@ -17,6 +17,7 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         koppel,
     )
     from sudmad_decomposers.by_sections import BySections
+    from sudmad_decomposers.rolling.method import RollingClassifier
     from sudmad_decomposers.sequential_ud import methods
     from sudmad_decomposers.style_hmm.method import StyleHmm
 
@@ -35,6 +36,7 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         daks_clark.DaksClark,
         cosine_delta.CosineDelta,
         change_point.ChangePoint,
+        RollingClassifier,
         BySections,
         trivial.OneAuthor,
         trivial.MiddleCut,

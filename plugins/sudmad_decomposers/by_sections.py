@@ -1,5 +1,7 @@
 """The simplest use of a book's structure."""
 
+from typing import Any
+
 import sudmad_bench as sb
 from sudmad_bench.labels import spread, to_runs
 from sudmad_decomposers.shared.rehearsal import Rehearsed
@@ -17,7 +19,7 @@ class BySections(Rehearsed):
     def decompose(self, problem: sb.Problem, seed: int) -> sb.Decomposition:
         owners = problem.documents or problem.sections
         given = (problem.n_authors, self.method, seed)
-        others = {"samples": problem.samples, "background": problem.background}
+        others: dict[str, Any] = {"samples": problem.samples, "background": problem.background}
         if owners is None or owners[-1] + 1 < max(2, problem.n_authors or 0):
             return sb.decompose(problem.sentences, *given, known=problem.known, **others)
         texts = [problem.sentences[start:stop] for start, stop, _ in to_runs(owners)]

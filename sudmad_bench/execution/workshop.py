@@ -102,6 +102,7 @@ class Workshop:
             yield Signal.STARTING, None
         problem, truth = self._built(job.recipe)
         outcome = _decompose(method, problem, job.seed)
+        outcome = replace(outcome, names=job.recipe.real_names(outcome.names))
         self._tracker.notice_unseen_writes()
         if outcome.status == "ok":
             yield Signal.SCORING, outcome
@@ -128,8 +129,8 @@ class Workshop:
     def _build(self, recipe: Recipe) -> tuple[Problem, Truth]:
         corpus = self._texts[recipe]
         runs = recipe.true_runs(corpus)
-        return recipe.problem(corpus), truth_from(
-            runs, recipe.n_authors, recipe.unit, corpus.changes_only
+        return recipe.problem(corpus, self._texts.parts_of(recipe.corpus)), truth_from(
+            runs, recipe.n_authors, recipe.unit, corpus.changes_only, recipe.samples
         )
 
 
@@ -137,7 +138,9 @@ def _decompose(method: Any, problem: Problem, seed: int) -> TrialOutcome:
     # A plugin that forgets its seed must still not depend on which trials ran before it.
     random.seed(seed)
     np.random.seed(seed)
-    own_copy = replace(problem, annotations=dict(problem.annotations))
+    own_copy = replace(
+        problem, annotations=dict(problem.annotations), samples=dict(problem.samples)
+    )
     started = time.perf_counter()
     try:
         result = apply_decomposer(method, own_copy, seed)
@@ -155,6 +158,7 @@ def _decompose(method: Any, problem: Problem, seed: int) -> TrialOutcome:
         confidence=None if result.confidence is None else pack_confidence(result.confidence),
         p_several=result.p_several,
         verdict=result.verdict,
+        names=result.names,
     )
 
 

@@ -94,7 +94,7 @@ def _known(known: Known, size: int) -> tuple[str | None, ...] | None:
         if isinstance(indices, tuple) or not isinstance(indices, Iterable):
             raise InputError(form)
         for index in indices:
-            if not isinstance(index, numbers.Integral) or not 0 <= index < size:
+            if not isinstance(index, numbers.Integral) or not 0 <= int(index) < size:
                 raise InputError(f"{form} {index!r} is no such index.")
             if names[index] not in (None, name):
                 raise InputError(f"`known` gives index {index} to both {names[index]} and {name}.")

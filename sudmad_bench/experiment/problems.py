@@ -1,6 +1,6 @@
 """Merging authors into problems, and naming each by its content."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -12,10 +12,11 @@ from sudmad_bench.corpora.loading import STRUCTURE
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.groups import Group
 from sudmad_bench.experiment.recipes import Recipe, document_starts, pack_order
+from sudmad_bench.experiment.samples import Sampler, sample_text
 from sudmad_bench.model import Corpus, Layout
 from sudmad_bench.plugin.contract import apply_merge, blaming
 from sudmad_bench.plugin.shipping import Configured
-from sudmad_bench.store.records import ProblemRecord
+from sudmad_bench.store.records import ProblemRecord, Sample
 from sudmad_bench.support.digests import canonical_json, digest, digest_bytes, seed_from
 
 
@@ -35,6 +36,7 @@ class ProblemMaker:
     def __init__(self, corpus: LoadedCorpus, base_seed: int) -> None:
         self.corpus, self.base_seed = corpus, base_seed
         self._text_digests: dict[tuple[int, int, bool], str] = {}
+        self._sampler = Sampler(corpus.parts)
 
     def make(
         self, group: Group, merge: Configured, repetitions: Iterable[int], withhold: bool
@@ -54,7 +56,8 @@ class ProblemMaker:
             identity, spans = digest(names, count_given), pack_order(layout.order)
             order = digest_bytes(spans)
             structured = layout.structured and has_structure
-            text = text_of(structured)
+            samples = self._sampler.draw(number, chosen, layout, seed_from(names, "samples"))
+            text = self.with_samples(text_of(structured), samples)
             record = ProblemRecord(
                 key=digest(identity, text, order, layout.unit, n_authors, chosen.changes_only),
                 corpus=name,
@@ -73,10 +76,23 @@ class ProblemMaker:
                 text_digest=digest(text, order),
             )
             recipe = Recipe(
-                name, number, authors, spans, layout.unit, n_authors, count_given, structured
+                name,
+                number,
+                authors,
+                spans,
+                layout.unit,
+                n_authors,
+                count_given,
+                structured,
+                samples,
             )
             # Another seed than the merge's, or a decomposer could redraw the truth.
             yield PlannedProblem(record, identity, seed_from(names, "decomposer"), recipe)
+
+    def with_samples(self, text: str, samples: Sequence[Sample]) -> str:
+        """A text's digest, extended to its samples if it has any."""
+        contents = [(sample.author, sample_text(sample, self.corpus.parts)) for sample in samples]
+        return digest(text, contents) if samples else text
 
     def text_digest(self, group: Group, structured: bool) -> str:
         """Of all in the group's text that a method may be shown."""

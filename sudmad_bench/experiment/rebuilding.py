@@ -31,6 +31,7 @@ def rebuild_problem(database: Database, problem_id: int, source: str | None = No
         if part.part == row.part:
             maker = ProblemMaker(corpus, row.base_seed)
             text = maker.text_digest((number, stored.authors), stored.structured)
+            text = maker.with_samples(text, stored.samples)
             if digest(text, digest_bytes(stored.spans)) == row.text_digest:
                 recipe = Recipe(
                     corpus.name,
@@ -41,8 +42,9 @@ def rebuild_problem(database: Database, problem_id: int, source: str | None = No
                     row.n_authors,
                     bool(row.count_given),
                     stored.structured,
+                    stored.samples,
                 )
-                return recipe.problem(part.only(stored.authors))
+                return recipe.problem(part.only(stored.authors), corpus.parts)
     raise InputError(
         f"{source} no longer has the text that problem {problem_id} was made from."
         " Give the corpus as it was."

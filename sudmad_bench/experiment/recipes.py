@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from sudmad_bench.corpora.loading import STRUCTURE
 from sudmad_bench.experiment.building import build_problem
+from sudmad_bench.experiment.samples import alias, sample_text
 from sudmad_bench.labels import to_runs
 from sudmad_bench.model import Corpus, Indices, Problem, Unit
-from sudmad_bench.store.records import StoredRecipe, TrueRun
+from sudmad_bench.store.records import Sample, StoredRecipe, TrueRun
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +30,17 @@ class Recipe:
     n_authors: int | None
     count_given: bool
     structured: bool = False
+    samples: tuple[Sample, ...] = ()
 
     def stored(self) -> StoredRecipe:
-        return StoredRecipe(self.authors, self.spans, self.structured)
+        return StoredRecipe(self.authors, self.spans, self.structured, self.samples)
 
-    def problem(self, corpus: Corpus) -> Problem:
+    def real_names(self, names: Sequence[str | None]) -> tuple[str | None, ...]:
+        real = {alias(at): sample.author for at, sample in enumerate(self.samples)}
+        return tuple(real.get(name or "") for name in names)
+
+    def problem(self, corpus: Corpus, parts: Sequence[Corpus] = ()) -> Problem:
+        """Samples are taken from `parts`, the whole of the corpus."""
         order = self._order()
         numbers, sentences = order.tolist(), corpus.sentences
         sources = [corpus.documents[n] for n in np.unique(corpus.document_of_sentence[order])]
@@ -45,9 +53,14 @@ class Recipe:
                 for document in corpus.documents
                 for value in document.annotations.get(layer) or ("",) * len(document.sentences)
             ]
-            annotations[layer] = tuple(values[number] for number in numbers)
+            if self.samples and layer in STRUCTURE.values():
+                # A section's first sentence may have gone into a sample.
+                ordinals = np.cumsum(list(map(bool, values)))[order]
+                annotations[layer] = tuple("1" * bool(n) for n in np.diff(ordinals, prepend=-1))
+            else:
+                annotations[layer] = tuple(values[number] for number in numbers)
         starts = {field: annotations.pop(layer, None) for field, layer in STRUCTURE.items()}
-        marks = {
+        marks: dict[str, Any] = {
             field: list(accumulate(map(bool, layer), initial=0))[1:]
             for field, layer in starts.items()
             if layer is not None
@@ -58,6 +71,7 @@ class Recipe:
             [sentences[number] for number in numbers],
             self.n_authors if self.count_given else None,
             annotations=annotations,
+            samples={alias(at): (sample_text(s, parts),) for at, s in enumerate(self.samples)},
             **marks,
         )
 
@@ -78,6 +92,7 @@ class GroupTexts:
     """The text of each recipe's authors. The last few are kept, as recipes come group by group."""
 
     def __init__(self, parts_of: Callable[[str], Sequence[Corpus]]) -> None:
+        self.parts_of = parts_of
         self._only = lru_cache(maxsize=4)(lambda name, part, who: parts_of(name)[part].only(who))
 
     def __getitem__(self, recipe: Recipe) -> Corpus:

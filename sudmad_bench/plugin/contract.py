@@ -142,6 +142,14 @@ def apply_merge(strategy: MergeStrategy, corpus: Corpus, seed: int) -> Layout:
         raise ContractError("A layout's order must be a non-empty list of sentence numbers.")
     if order.min() < 0 or order.max() >= len(corpus.author_of_sentence):
         raise ContractError("The layout names a sentence that the corpus does not have.")
+    for author, numbers in layout.samples.items():
+        spare = np.setdiff1d(corpus.sentences_by(author), order) if author in corpus.authors else ()
+        if not len(numbers) or not np.isin(numbers, spare).all():
+            raise ContractError(
+                f"The sample of {author} must be their own text, and not be merged."
+            )
+    if layout.outsiders and not layout.samples:
+        raise ContractError("A layout with outsiders needs samples too.")
     return replace(layout, order=order.astype(np.int64, copy=False))
 
 

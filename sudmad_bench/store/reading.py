@@ -13,6 +13,7 @@ from sudmad_bench.store.records import (
     StoredLabels,
     StoredRecipe,
     TrueRun,
+    unpack_samples,
 )
 from sudmad_bench.store.rows import select_where_in
 from sudmad_bench.store.schema import (
@@ -71,7 +72,9 @@ def stored_versions(connection: sa.Connection) -> dict[tuple[str, str], list[Any
 
 
 def stored_problem(connection: sa.Connection, problem_id: int) -> tuple[Any, StoredRecipe | None]:
-    query = sa.select(problems, *recipes.c["spans", "structured"], recipes.c.authors.label("group"))
+    query = sa.select(
+        problems, *recipes.c["spans", "structured", "samples"], recipes.c.authors.label("group")
+    )
     row = None
     if 0 < problem_id < 2**31:
         row = connection.execute(
@@ -82,7 +85,8 @@ def stored_problem(connection: sa.Connection, problem_id: int) -> tuple[Any, Sto
     if row.spans is None:
         return row, None
     authors = tuple(json.loads(row.group))
-    return row, StoredRecipe(authors, zlib.decompress(row.spans), bool(row.structured))
+    spans, samples = zlib.decompress(row.spans), unpack_samples(row.samples)
+    return row, StoredRecipe(authors, spans, bool(row.structured), samples)
 
 
 def provenances(connection: sa.Connection, run_ids: Iterable[int | None]) -> list[str]:
@@ -124,14 +128,28 @@ def stored_labels(connection: sa.Connection, trial_ids: Collection[int]) -> list
         confidences.c.packed,
         trials.c.p_several,
         trials.c.verdict,
+        trials.c.names,
+        recipes.c.samples,
     )
-    query = query.join_from(trials, problems).outerjoin(confidences)
+    query = query.join_from(trials, problems).outerjoin(confidences).outerjoin(recipes)
     found = list(select_where_in(connection, query, trials.c.id, trial_ids))
     predicted = _runs_by_owner(connection, predicted_labels, trial_ids)
     true = true_runs(connection, {row.problem_id for row in found})
     return [
-        StoredLabels(trial, predicted[trial], true[problem], count, unit, bool(changes), *rest)
-        for trial, problem, count, unit, changes, *rest in found
+        StoredLabels(
+            trial,
+            predicted[trial],
+            true[problem],
+            count,
+            unit,
+            bool(changes),
+            packed,
+            several,
+            verdict,
+            tuple(json.loads(names or "[]")),
+            unpack_samples(samples),
+        )
+        for trial, problem, count, unit, changes, packed, several, verdict, names, samples in found
     ]
 
 

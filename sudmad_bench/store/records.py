@@ -1,5 +1,6 @@
 """What the runner hands to the store. Field names are column names."""
 
+import json
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -60,10 +61,24 @@ class ProblemRecord:
     text_digest: str = ""
 
 
+class Sample(NamedTuple):
+    """A candidate's sample: ranges of that author's sentences in one part of the corpus."""
+
+    part: str
+    author: str
+    spans: tuple[tuple[int, int], ...]
+
+
+def unpack_samples(stored: str | None) -> tuple[Sample, ...]:
+    rows = json.loads(stored or "[]")
+    return tuple(Sample(part, author, tuple(map(tuple, spans))) for part, author, spans in rows)
+
+
 class StoredRecipe(NamedTuple):
     authors: tuple[str, ...]
     spans: bytes
     structured: bool
+    samples: tuple[Sample, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +124,7 @@ class TrialOutcome:
     verdict: Verdict | None = None
     used: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     training_seconds: float | None = None
+    names: tuple[str | None, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,23 +154,39 @@ class StoredLabels:
     confidence: bytes | None = None
     p_several: float | None = None
     verdict: Verdict | None = None
+    names: tuple[str | None, ...] = ()
+    samples: tuple[Sample, ...] = ()
 
     def answer(self) -> Decomposition:
         return stored_answer(self.predicted_runs, self)
 
     def truth(self) -> Truth:
-        return truth_from(self.true_runs, self.n_authors, self.unit, self.changes_only)
+        return truth_from(
+            self.true_runs, self.n_authors, self.unit, self.changes_only, self.samples
+        )
 
 
 def stored_answer(runs: Sequence[Run], rest: TrialOutcome | StoredLabels) -> Decomposition:
     """With a row a scored unit. Metrics see the same when a trial runs and when it is rescored."""
     confidence = None if rest.confidence is None else unpack_confidence(rest.confidence)
     return Decomposition(
-        from_runs(runs), confidence, p_several=rest.p_several, verdict=rest.verdict
+        from_runs(runs),
+        confidence,
+        p_several=rest.p_several,
+        verdict=rest.verdict,
+        names=rest.names,
     )
 
 
-def truth_from(runs: list[TrueRun], n_authors: int | None, unit: Unit, changes_only: bool) -> Truth:
+def truth_from(
+    runs: list[TrueRun],
+    n_authors: int | None,
+    unit: Unit,
+    changes_only: bool,
+    samples: Sequence[Sample] = (),
+) -> Truth:
     number = {author: index for index, author in enumerate(sorted({run[2] for run in runs}))}
     labels = from_runs([(start, stop, number[author]) for start, stop, author in runs])
-    return Truth(labels, n_authors, unit, changes_only)
+    return Truth(
+        labels, n_authors, unit, changes_only, tuple(number), tuple(s.author for s in samples)
+    )

@@ -58,6 +58,7 @@ recipes = Table(
     _required("authors", Text),
     _required("spans", LargeBinary),
     _required("structured", Integer),
+    Column("samples", Text),
 )
 
 true_labels = Table(
@@ -107,6 +108,7 @@ trials = _keyed(
     Column("p_several", Double),
     Column("verdict", Text),
     Column("training_seconds", Double),
+    Column("names", Text),
 )
 
 confidences = Table(

@@ -70,6 +70,7 @@ def save_trials(
             "p_several": record.outcome.p_several,
             "verdict": record.outcome.verdict,
             "training_seconds": record.outcome.training_seconds,
+            "names": json.dumps(record.outcome.names) if record.outcome.names else None,
             "finished_at": now(),
         }
         for record in records
@@ -173,8 +174,12 @@ def _save_problems(connection: sa.Connection, records: Iterable[TrialRecord]) ->
     return ids
 
 
-def _packed(recipe: StoredRecipe) -> tuple[str, bytes, int]:
-    return json.dumps(recipe.authors), zlib.compress(recipe.spans, 1), int(recipe.structured)
+def _packed(recipe: StoredRecipe) -> tuple[str, bytes, int, str | None]:
+    spans, samples = (
+        zlib.compress(recipe.spans, 1),
+        json.dumps(recipe.samples) if recipe.samples else None,
+    )
+    return json.dumps(recipe.authors), spans, int(recipe.structured), samples
 
 
 def _row(record: Any) -> dict[str, Any]:

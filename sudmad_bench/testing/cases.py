@@ -19,7 +19,7 @@ from sudmad_bench.components import (
 from sudmad_bench.errors import InputError, Unsupported
 from sudmad_bench.model import UNASSIGNED, Corpus, Document, Labels, Problem, Truth
 from sudmad_bench.plugin.contract import ContractError, apply_decomposer, apply_merge, apply_metric
-from sudmad_bench.testing.texts import OTHER_SCRIPTS, annotate, sample_corpus
+from sudmad_bench.testing.texts import OTHER_SCRIPTS, annotate, sample_corpus, with_candidates
 
 OUTPUT, TINY, SCRIPTS = "output", "tiny inputs", "non-Latin text"
 _SEED = 2**31 - 1  # The largest that a run can give.
@@ -66,14 +66,35 @@ def decomposer_cases(decomposer: Decomposer) -> Iterator[Case]:
         yield from both_tasks(TINY, "one sentence and an unknown count", two[:1], None)
     for script in OTHER_SCRIPTS:
         yield from both_tasks(SCRIPTS, script, sample_corpus(2, 2, 30, script).sentences, 2, 30)
+    yield from _known_writer_cases(decomposer)
+
+
+def _known_writer_cases(decomposer: Decomposer) -> Iterator[Case]:
+    def case(check: str, description: str, problem: Problem, **changes: Any) -> Case:
+        return Case(check, description, _decompose, replace(problem, **changes), (Unsupported,))
+
+    problem = with_candidates()
+    size, (first, *_) = len(problem.sentences), problem.samples
+    known = (first,) * 20 + (None,) * (size - 30) + ("Zoë",) * 10
+    documents = tuple(at // 20 for at in range(size))
+    yield case(OUTPUT, "samples, one by an outsider", problem)
+    yield case(OUTPUT, "samples, as documents", problem, documents=documents)
+    yield case(OUTPUT, "one sample", problem, samples={first: problem.samples[first]})
+    yield case(OUTPUT, "known passages", problem, samples={}, known=known)
+    yield case(OUTPUT, "a background", problem, samples={}, background=problem.samples)
+    yield case(TINY, "one-word samples", problem, samples={"Ann": (("Yes",),), "Bo": (("…",),)})
+    yield case(TINY, "all sentences known", problem, known=(first,) * size)
+    yield case(TINY, "samples and one sentence", Problem(("Yes.",), 1, samples=problem.samples))
+    if decomposer.estimates_count:
+        yield case(OUTPUT, "samples and an unknown count", problem, n_authors=None, known=known)
+    yield case(SCRIPTS, "Japanese samples", with_candidates("Japanese"))
 
 
 def _decompose(decomposer: Decomposer, problem: Problem) -> object:
     result = apply_decomposer(decomposer, problem, _SEED)
-    if isinstance(result.warnings, str) or not all(isinstance(w, str) for w in result.warnings):
-        raise ContractError("`warnings` must be a tuple of strings.")
     # Another process may add floating-point numbers in another order.
-    return result.labels, None if result.confidence is None else result.confidence.round(4)
+    confidence = None if result.confidence is None else result.confidence.round(4)
+    return result.labels, confidence, result.names
 
 
 def merge_cases() -> Iterator[Case]:

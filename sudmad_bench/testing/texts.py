@@ -6,7 +6,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from sudmad_bench.model import Annotations, Corpus, Document
+from sudmad_bench.model import Annotations, Corpus, Document, Problem
 
 # Words, what stands between them, and what ends a sentence.
 _SCRIPTS = {
@@ -39,6 +39,14 @@ def sample_corpus(authors: int, documents: int, length: int, script: str = "Engl
             name = f"author-{author}" if script == "English" else f"{words[author]} {author}"
             written.append(Document(name, str(number), sentences, annotate(sentences)))
     return Corpus(tuple(written))
+
+
+def with_candidates(script: str = "English") -> Problem:
+    """A text by two authors, with a sample of each and of a third."""
+    documents = sample_corpus(3, 3, 40, script).documents
+    sentences = tuple(sentence for at in (0, 1, 3, 4) for sentence in documents[at].sentences)
+    samples = {document.author: (document.sentences,) for document in documents[6:]}
+    return Problem(sentences, 2, annotations=annotate(sentences), samples=samples)
 
 
 def annotate(sentences: Sequence[str]) -> Annotations:

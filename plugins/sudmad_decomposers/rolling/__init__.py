@@ -1,0 +1,1 @@
+"""Rolling classification, the baseline for naming authors from samples."""
