@@ -1,5 +1,6 @@
 """The `sudmad-bench` command. Each command imports what it needs only when it runs."""
 
+import atexit
 import gc
 import io
 import logging
@@ -12,6 +13,7 @@ from sudmad_bench.cli import corpora, db, documents, plugins, reports, reproduce
 from sudmad_bench.cli.options import tell
 from sudmad_bench.cli.repeats import NoticingRepeats
 from sudmad_bench.errors import InputError
+from sudmad_bench.support.collector import collecting_rarely
 
 app = typer.Typer(
     cls=NoticingRepeats,
@@ -67,11 +69,12 @@ class _Notices(logging.Handler):
 
 def main() -> None:
     logging.getLogger("sudmad_bench.text").handlers = [_Notices()]
-    gc.set_threshold(100_000)  # Imports and plans make many objects and next to no garbage.
+    atexit.register(gc.freeze)  # Or Python searches every library's objects as it exits.
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="sudmad-bench")
+        with collecting_rarely():
+            app(prog_name="sudmad-bench")
     except (InputError, OSError) as error:
         tell(f"Error: {error}")
         sys.exit(2)

@@ -7,6 +7,7 @@ import sys
 from multiprocessing.connection import Connection
 
 from sudmad_bench.plugin import interception, tracking
+from sudmad_bench.support.collector import collecting_rarely
 
 
 def main(channel_descriptor: int, crash_log_descriptor: int) -> None:
@@ -15,12 +16,13 @@ def main(channel_descriptor: int, crash_log_descriptor: int) -> None:
         os.set_inheritable(descriptor, False)
     faulthandler.enable(crash_log_descriptor, all_threads=False)
     tracker = interception.start()
-    from sudmad_bench.execution.workshop import Workshop
-
     channel, own_id = Connection(channel_descriptor), os.getpid()
     try:
-        workshop = Workshop(channel.recv(), tracker)
-        channel.send(workshop.prepare())
+        with collecting_rarely():
+            from sudmad_bench.execution.workshop import Workshop
+
+            workshop = Workshop(channel.recv(), tracker)
+            channel.send(workshop.prepare())
         while True:
             for job in channel.recv():
                 for message in workshop.do(job):

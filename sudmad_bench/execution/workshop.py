@@ -44,6 +44,7 @@ from sudmad_bench.store.records import (
     stored_answer,
     truth_from,
 )
+from sudmad_bench.support.collector import collecting_rarely
 from sudmad_bench.support.resources import defaults
 
 _LONGEST_ERROR = 20_000
@@ -92,7 +93,7 @@ class Workshop:
         if job.method not in self._warmed_up:
             yield Signal.WARMING_UP, None
             try:
-                with at_home(method):
+                with at_home(method), collecting_rarely():
                     method.warm_up()
             except BaseException as error:
                 yield Signal.FINISHED, TrialOutcome("failed", error=_describe(error))

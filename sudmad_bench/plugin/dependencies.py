@@ -16,6 +16,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from sudmad_bench.support.digests import digest, digest_bytes
@@ -45,6 +46,7 @@ def state_of(path: str) -> str:
         return ABSENT
 
 
+@lru_cache(maxsize=256)
 def state_of_source(source: bytes) -> str:
     """Comments and layout do not count."""
     try:

@@ -7,11 +7,13 @@ import importlib.util
 import os
 import shlex
 import sys
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType
 from typing import Any
 
 from sudmad_bench.plugin import tracking
+from sudmad_bench.plugin.bytecode import current_code
 from sudmad_bench.plugin.tracking import SCRATCH_VARIABLE, Tracker
 from sudmad_bench.support.places import is_library, plugin_packages
 
@@ -64,11 +66,8 @@ class _Hooks:
         def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
             if (path := self._tracker.tracked(os.path.abspath(loader.path))) is None:
                 return usual_get_code(loader, fullname)
-            # Never cached bytecode, which misses an edit of the same length in the same second.
             with self._tracker.aside():
-                source = loader.get_data(path)
-                self._tracker.note_load(path, source)
-            return loader.source_to_code(source, loader.path)
+                return current_code(loader, partial(self._tracker.note_load, path))
 
         builtins.__import__ = import_statement
         importlib.import_module = import_module

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
-from sudmad_bench.plugin.dependencies import is_leftover, state_of, state_of_source
+from sudmad_bench.plugin.dependencies import is_leftover, state_of
 from sudmad_bench.support.places import is_library
 
 SCRATCH_VARIABLE = "SUDMAD_BENCH_SCRATCH"
@@ -87,9 +87,9 @@ class Tracker:
         """A one-file plugin travels with the plan, so the file on this disk says nothing."""
         self._stamps[path] = None
 
-    def note_load(self, path: str, source: bytes) -> None:
+    def note_load(self, path: str, state: str) -> None:
         self._stamps[path] = None
-        self._write("state", path, state_of_source(source))
+        self._write("state", path, state)
         self._note_use(path, not path.endswith("__init__.py"), self._users(sys._getframe()))
 
     def note_read(self, given: Any, frame: FrameType | None, own_after: int = 0) -> None:
