@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from commands import run_command
+from environments import shell, wheel  # noqa: F401
 from in_process import checked, command  # noqa: F401
 from postgres import PostgresServer
 from synthetic import write_corpus

@@ -1,35 +1,10 @@
-"""The three kinds of user, each with only an installed wheel and the README."""
+"""A user with only the wheel and the README. `test_tutorial` makes its other two journeys."""
 
-import re
 import shutil
-import subprocess
-import sys
 import zipfile
-from pathlib import Path
 
-import pytest
-
-from environments import new_environment
+from environments import readme_journeys
 from synthetic import sentences_by, write_corpus
-
-ROOT = Path(__file__).parent.parent
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    """Built from a copy that is then removed, so that nothing can be read from the source."""
-    folder = tmp_path_factory.mktemp("wheel")
-    source = shutil.copytree(
-        ROOT, folder / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.db")
-    )
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder],
-        cwd=source,
-        check=True,
-    )
-    shutil.rmtree(source)
-    [built] = folder.glob("*.whl")
-    return built
 
 
 def test_the_wheel_installs_only_our_five_packages(wheel):
@@ -40,19 +15,13 @@ def test_the_wheel_installs_only_our_five_packages(wheel):
     }
 
 
-def test_the_readmes_journeys_work_from_the_wheel(wheel, tmp_path):
-    shell = new_environment(tmp_path, without=["PYTHONPATH", "SUDMAD_BENCH_DATA"])
-    shell(f"pip install --quiet --no-deps --ignore-installed {wheel}")
-    assert str(tmp_path) in shell("python -c 'import sudmad_bench as sb; print(sb.__file__)'")
+def test_the_readmes_manuscript_journey_works_from_the_wheel(shell, tmp_path):
     folder = tmp_path / "empty"
     write_corpus(folder / "authors", authors=["Ann", "Bob"])
     shutil.copytree(folder / "authors", folder / "letters")
     passages = [sentences_by(author, 80, salt) for salt in "xy" for author in ("Ann", "Bob")]
     (folder / "manuscript.txt").write_text("\n\n".join(map(" ".join, passages)))
 
-    journeys = (ROOT / "README.md").read_text("utf-8").partition("## Three ways to use it")[2]
-    printed = shell("\n".join(re.findall(r"^```sh\n(.*?)^```", journeys, re.M | re.S)))
-
-    assert "my-method" in printed and "sequential-ud-refined" in printed
-    for made in ("manuscript.html", "report.html", "results.parquet"):
-        assert (folder / made).stat().st_size > 1000
+    manuscript, _, _ = readme_journeys()
+    assert "sequential-ud-refined" in shell(manuscript)
+    assert (folder / "manuscript.html").stat().st_size > 1000

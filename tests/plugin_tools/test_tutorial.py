@@ -1,12 +1,12 @@
 """The documentation's own commands and examples, carried out."""
 
-import json
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-from environments import new_environment
+import sudmad_bench as sb
+from environments import readme_journeys
 from sudmad_bench.testing import run_checks
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -20,8 +20,7 @@ def code_blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.M | re.S)
 
 
-def test_the_tutorial_ends_with_a_fresh_and_better_score(tmp_path):
-    shell = new_environment(tmp_path)
+def test_the_tutorial_ends_with_a_fresh_and_better_score(shell, tmp_path):
     source = tmp_path / "empty" / "my-method" / "src" / "sudmad_my_method.py"
     scores = []
     for language, code in code_blocks("tutorial.md"):
@@ -32,7 +31,7 @@ def test_the_tutorial_ends_with_a_fresh_and_better_score(tmp_path):
             continue
         printed = shell(code)
         if "sudmad-bench run" in code:
-            rows = json.loads(shell(f'sudmad-bench sql "{SCORES}" --format json'))
+            rows = sb.query(SCORES, tmp_path / "empty" / "sudmad-bench.db").to_dict("records")
             scores.append({row.pop("decomposer"): row for row in rows})
             assert re.search(rf"my-method +{scores[-1]['my-method']['mean']:.4f}", printed)
     before, after = scores
@@ -40,6 +39,16 @@ def test_the_tutorial_ends_with_a_fresh_and_better_score(tmp_path):
     assert after["sequential-ud-refined"] == before["sequential-ud-refined"]
     installed = subprocess.run([sys.executable, "-c", "import sudmad_my_method"], check=False)
     assert installed.returncode, "the tutorial's package leaked out of its own environment"
+
+    # The README's second journey is part of the tutorial, so its third can go on from here.
+    _, own_method, questions = readme_journeys()
+    done = [line for _, code in code_blocks("tutorial.md") for line in code.splitlines()]
+    steps = iter(line.removesuffix(" pytest") for line in done)
+    assert all(step in steps for step in own_method.splitlines())
+    printed = shell(questions)
+    assert "my-method" in printed and "sequential-ud-refined" in printed
+    for made in ("report.html", "results.parquet"):
+        assert (tmp_path / "empty" / made).stat().st_size > 1000
 
 
 def test_the_examples_in_the_reference_work(tmp_path, monkeypatch):
