@@ -34,6 +34,7 @@ def spread(result: Decomposition, rows: ArrayLike) -> Decomposition:
         confidence=None if result.confidence is None else result.confidence[at],
         probabilities=None if result.probabilities is None else result.probabilities[at],
         rejected=None if result.rejected is None else result.rejected[at],
+        stability=None,
     )
 
 

@@ -1,6 +1,6 @@
 """The values that pass between loaders, merge strategies, decomposers and metrics."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -125,6 +125,33 @@ class Problem:
     background: Writings = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Boundary:
+    """A change of author just before the sentence `at`, which may lie anywhere from just before
+    `earliest` to just before `latest`. `support` is the share of reruns that have such a change.
+    """
+
+    at: int
+    earliest: int
+    latest: int
+    support: float
+
+
+@dataclass(frozen=True, eq=False)
+class Stability:
+    """`support` has, for each unit, the share of the `runs` that give it the same author.
+
+    `boundaries` has one for each passage but the first, and none in clustering. `level` is how
+    often their intervals claim to hold the true boundary. `reruns` has each run's labels as a row.
+    """
+
+    runs: int
+    level: float
+    support: NDArray[np.float64]
+    boundaries: Sequence[Boundary] = ()
+    reruns: Labels = field(default_factory=lambda: np.empty((0, 0), dtype=np.int64))
+
+
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     """A decomposer's answer: a label a sentence, from 0, or `UNASSIGNED`.
@@ -136,6 +163,7 @@ class Decomposition:
     and a `verdict` on that question, with its `grounds` in sentences that a reader can quote. Where
     it answers one author, `rejected` holds the labels of the strongest division that it found.
     `names` has a name for each label, or None where no candidate fits. It may be empty.
+    `stability` is not a method's to give: `decompose` and `cluster` add it when asked.
     """
 
     labels: Labels
@@ -148,6 +176,7 @@ class Decomposition:
     grounds: tuple[str, ...] = ()
     rejected: Labels | None = None
     names: tuple[str | None, ...] = ()
+    stability: Stability | None = None
 
     def name_of(self, label: int) -> str | None:
         return self.names[label] if 0 <= label < len(self.names) else None

@@ -62,6 +62,18 @@ Background = Annotated[
         "--background", metavar="FOLDER", help="Other writers' works, with a subfolder a writer."
     ),
 ]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--ignore", metavar="dialogue|names", help="Hide these, to see whether the split survives."
+    ),
+]
+Stability = Annotated[
+    bool,
+    typer.Option(
+        "--stability", help="Rerun on samples of the vocabulary. It takes 20 times as long."
+    ),
+]
 Seed = Annotated[
     int, typer.Option("--seed", min=0, max=2**31 - 1, help="For the method's random choices.")
 ]
@@ -88,6 +100,8 @@ def decompose(
     sample: Samples = None,
     known: Known = None,
     background: Background = None,
+    ignore: Ignore = None,
+    stability: Stability = False,
 ) -> None:
     """Divide one text among its authors, sentence by sentence."""
     from sudmad_bench.manuscript.findings import attribute_sentences
@@ -101,7 +115,7 @@ def decompose(
     if file is None and sys.stdin.isatty():
         raise InputError("There is no text to decompose. Name a file, or pipe one in.")
     file = file or STANDARD_INPUT
-    request = _request(authors, decomposer, seed, plugin)
+    request = _request(authors, decomposer, seed, plugin, ignore, stability)
     samples, others = list_samples(sample or ()), list_background(background)
     _check_outputs([html, summary], [file, *samples.paths, *others.paths, *(plugin or ())])
     samples.refuse([file], "a sample")
@@ -140,6 +154,8 @@ def cluster(
         Path | None,
         typer.Option(metavar="FILE.csv", help="Also write the Cosine Delta between every pair."),
     ] = None,
+    ignore: Ignore = None,
+    stability: Stability = False,
 ) -> None:
     """Group whole documents by author."""
     from sudmad_bench.manuscript.findings import attribute_documents
@@ -149,7 +165,7 @@ def cluster(
     from sudmad_bench.report.manuscript.record import summary_json
     from sudmad_bench.report.manuscript.summary import print_findings
 
-    request = _request(authors, decomposer, seed, plugin)
+    request = _request(authors, decomposer, seed, plugin, ignore, stability)
     files, unread = find_documents(paths)
     samples, others = list_samples(sample or ()), list_background(background)
     inputs = [*files, *samples.paths, *others.paths, *(plugin or ())]
@@ -169,15 +185,24 @@ def cluster(
     print_findings(findings, form)
 
 
-def _request(authors: str, name: str | None, seed: int, plugins: list[Path] | None) -> "Request":
+def _request(
+    authors: str,
+    name: str | None,
+    seed: int,
+    plugins: list[Path] | None,
+    ignore: list[str] | None,
+    stability: bool,
+) -> "Request":
     from sudmad_bench.manuscript.findings import Request
+    from sudmad_bench.manuscript.ignoring import checked_kinds
     from sudmad_bench.support.resources import defaults
 
     count = authors.strip().casefold()
     if count != "auto" and not (count.isdecimal() and len(count) < 10 and int(count)):
         raise InputError(f"--authors takes a number from 1 up, or auto, not '{authors}'.")
     method = load_registry(plugins).create_one("decomposer", name or defaults()["decomposer"])
-    return Request(method, None if count == "auto" else int(count), seed)
+    n_authors, kinds = None if count == "auto" else int(count), checked_kinds(ignore or ())
+    return Request(method, n_authors, seed, ignore=kinds, stability=stability)
 
 
 def _check_outputs(wanted: list[Path | None], inputs: list[Path]) -> None:

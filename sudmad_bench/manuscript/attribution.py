@@ -9,8 +9,11 @@ from dataclasses import replace
 from itertools import chain
 from os import PathLike
 
+from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.building import Known, build_problem, checked_sentences
+from sudmad_bench.manuscript.ignoring import abridge, checked_kinds
+from sudmad_bench.manuscript.stability import resampled, stability_of
 from sudmad_bench.manuscript.writings import as_writings
 from sudmad_bench.model import Decomposition, Problem
 from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
@@ -42,6 +45,8 @@ def decompose(
     samples: Works | None = None,
     known: Known = None,
     background: Works | str | PathLike[str] | None = None,
+    ignore: str | Iterable[str] = (),
+    stability: bool = False,
 ) -> Decomposition:
     """Label each sentence with an author. With `n_authors=None` the count is estimated.
 
@@ -49,6 +54,8 @@ def decompose(
     `sections` and `paragraphs` have a number or a title a sentence, which changes at each boundary.
     `samples` maps each candidate's name to their writing, and `background` does so for other
     writers, or is their folder. `known` has a name or None a sentence, or maps names to indices.
+    `ignore` hides "dialogue" or "names" from the method. With `stability` it is rerun on samples of
+    the vocabulary, and a result of several authors has a `stability`.
     """
     if isinstance(sentences, str):
         raise InputError(
@@ -64,7 +71,7 @@ def decompose(
         known=known,
         background=as_writings(background, "background"),
     )
-    return _apply(decomposer, problem, seed)
+    return _examine(decomposer, problem, seed, ignore, stability)
 
 
 def cluster(
@@ -75,6 +82,8 @@ def cluster(
     *,
     samples: Works | None = None,
     background: Works | str | PathLike[str] | None = None,
+    ignore: str | Iterable[str] = (),
+    stability: bool = False,
 ) -> Decomposition:
     """Group documents, each a text or a list of sentences. The result has a row a document."""
     if isinstance(documents, str | Mapping):
@@ -90,17 +99,39 @@ def cluster(
         samples=as_writings(samples, "samples"),
         background=as_writings(background, "background"),
     )
-    return in_scored_units(_apply(decomposer, problem, seed), problem)
+    return _examine(decomposer, problem, seed, ignore, stability)
 
 
-def _apply(given: DecomposerLike | None, problem: Problem, seed: int) -> Decomposition:
+def _examine(
+    given: DecomposerLike | None,
+    whole: Problem,
+    seed: int,
+    ignore: str | Iterable[str],
+    stability: bool,
+) -> Decomposition:
     if not isinstance(seed, numbers.Integral) or not 0 <= int(seed) < 2**31:
         raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
-    method = resolve_decomposer(given)
+    method, kinds = resolve_decomposer(given), checked_kinds(ignore)
+    abridged = abridge(whole, kinds) if kinds else None
+
+    def solve(problem: Problem, seed: int) -> Decomposition:
+        answer = _apply(method, problem, seed)
+        return in_scored_units(abridged.restored(answer) if abridged else answer, whole)
+
+    problem = abridged.problem if abridged else whole
+    result = solve(problem, int(seed))
+    if not stability or result.n_authors < 2:
+        return result
+    reruns = [solve(*run).labels for run in resampled(problem, result.n_authors, int(seed))]
+    ordered = whole.documents is None
+    return replace(result, stability=stability_of(result.labels, reruns, ordered))
+
+
+def _apply(method: Decomposer, problem: Problem, seed: int) -> Decomposition:
     samples, background = _Watched(problem.samples), _Watched(problem.background)
     watched = replace(problem, samples=samples or {}, background=background or {})
     with contextlib.redirect_stdout(sys.stderr):
-        result = apply_decomposer(method, watched, int(seed))
+        result = apply_decomposer(method, watched, seed)
     unused = [
         f"{method.name} made no use of the {kind}."
         for kind, writings in (("samples", samples), ("background", background))

@@ -13,7 +13,9 @@ from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
 from sudmad_bench.labels import spread, to_runs
 from sudmad_bench.manuscript.attribution import cluster, decompose
-from sudmad_bench.manuscript.stability import Stability
+from sudmad_bench.manuscript.ignoring import Ignorable
+from sudmad_bench.manuscript.stability import stability_of
+from sudmad_bench.manuscript.survival import after_ignoring, after_resampling
 from sudmad_bench.manuscript.wording import (
     author_name,
     counted,
@@ -23,7 +25,7 @@ from sudmad_bench.manuscript.wording import (
 )
 from sudmad_bench.manuscript.words import DistinctiveWord, count_words, distinctive_words, usage_of
 from sudmad_bench.manuscript.writings import Shelf
-from sudmad_bench.model import UNASSIGNED, Decomposition
+from sudmad_bench.model import UNASSIGNED, Decomposition, Stability
 from sudmad_bench.plugin.contract import ContractError
 from sudmad_bench.plugin.known import impose_known
 from sudmad_bench.plugin.parameters import label_of
@@ -50,6 +52,8 @@ class Request:
     samples: Shelf = field(default_factory=Shelf)
     background: Shelf = field(default_factory=Shelf)
     known: Sequence[str | None] | None = None
+    ignore: Sequence[Ignorable] = ()
+    stability: bool = False
 
     def __post_init__(self) -> None:
         if self.n_authors is None and not self.decomposer.estimates_count:
@@ -70,10 +74,15 @@ class Request:
     def apply(self, task: Callable[..., Decomposition], units: Sequence[object]) -> Decomposition:
         try:
             others = {"samples": self.samples.writings, "background": self.background.writings}
-            return task(units, self.n_authors, self.decomposer, self.seed, **others)
+            checks = {"ignore": self.ignore, "stability": self.stability}
+            return task(units, self.n_authors, self.decomposer, self.seed, **others, **checks)
         except ContractError as error:
             name = self.decomposer.name
             raise InputError(f"{name} is at fault. {error} Try `plugins check {name}`.") from error
+
+    @property
+    def plain(self) -> "Request":
+        return replace(self, ignore=(), stability=False)
 
     def structure(self, manuscript: Manuscript, rows: Sequence[int]) -> dict[str, Any]:
         """What a method is told of sentences that start at these `rows` of the manuscript."""
@@ -117,13 +126,20 @@ class Passage:
 
 @dataclass(frozen=True)
 class Findings:
-    """`result` has a label a sentence of the one manuscript, or a label a manuscript."""
+    """`result` has a label a sentence of the one manuscript, or a label a manuscript.
+
+    Where something was ignored, `unabridged` is the result with nothing ignored.
+    """
 
     manuscripts: Sequence[Manuscript]
     request: Request
     result: Decomposition
     passed_over: Sequence[str] = ()
-    stability: Stability | None = None
+    unabridged: Decomposition | None = None
+
+    @property
+    def stability(self) -> Stability | None:
+        return self.result.stability
 
     @property
     def by_document(self) -> bool:
@@ -227,7 +243,12 @@ class Findings:
     @property
     def conclusions(self) -> list[str]:
         """What follows the verdict: its grounds, the naming, and how the result stood up."""
-        return [*self.result.grounds, *self.naming]
+        said = [*self.result.grounds, *self.naming]
+        if self.unabridged:
+            said += after_ignoring(self.result, self.unabridged, self.request.ignore, self.unit)
+        if self.request.stability:
+            said += after_resampling(self.result, self.unit)
+        return said
 
     @property
     def reading(self) -> str:
@@ -326,21 +347,23 @@ def attribute_sentences(manuscript: Manuscript, request: Request) -> Findings:
         )
     running = manuscript.running
     if not running or len(running.sentences) < max(MIN_SENTENCES, request.n_authors or 0):
-        whole = replace(manuscript, running=None)
-        return Findings(
-            [whole], request, _decompose(whole, sentences, range(len(sentences)), request)
-        )
+        manuscript = replace(manuscript, running=None)
+    return _findings([manuscript], request, partial(_decompose, manuscript))
+
+
+def _decompose(manuscript: Manuscript, request: Request) -> Decomposition:
+    running = manuscript.running
+    rows = running.first_lines if running else range(len(manuscript.sentences))
+    task = partial(decompose, **request.structure(manuscript, rows))
     # Methods measure their windows in sentences, and a line of verse is a fraction of one.
-    result = _decompose(manuscript, running.sentences, running.first_lines, request)
+    result = request.apply(task, (running or manuscript).sentences)
+    if not running:
+        return result
     by_line = impose_known(spread(result, running.owners), request.known or (), request.n_authors)
-    return Findings([manuscript], request, replace(by_line, warnings=result.warnings))
-
-
-def _decompose(
-    manuscript: Manuscript, sentences: Sequence[str], rows: Sequence[int], request: Request
-) -> Decomposition:
-    """`rows` says where in the manuscript each of the sentences starts."""
-    return request.apply(partial(decompose, **request.structure(manuscript, rows)), sentences)
+    stability = result.stability and stability_of(
+        by_line.labels, result.stability.reruns[:, running.owners]
+    )
+    return replace(by_line, warnings=result.warnings, stability=stability)
 
 
 def attribute_documents(
@@ -353,7 +376,18 @@ def attribute_documents(
         )
     texts = [(manuscript.running or manuscript).sentences for manuscript in manuscripts]
     _require_words(chain.from_iterable(texts), "The documents are")
-    return Findings(manuscripts, request, request.apply(cluster, texts), passed_over)
+    return _findings(manuscripts, request, lambda asked: asked.apply(cluster, texts), passed_over)
+
+
+def _findings(
+    manuscripts: Sequence[Manuscript],
+    request: Request,
+    answer: Callable[[Request], Decomposition],
+    passed_over: Sequence[str] = (),
+) -> Findings:
+    result = answer(request)
+    unabridged = answer(request.plain) if request.ignore else None
+    return Findings(manuscripts, request, result, passed_over, unabridged)
 
 
 def _require_words(sentences: Iterable[str], subject: str) -> None:

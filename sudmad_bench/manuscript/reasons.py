@@ -13,6 +13,7 @@ from sudmad_bench.components import Decomposer
 from sudmad_bench.experiment.building import build_problem
 from sudmad_bench.labels import spread, to_runs
 from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.ignoring import abridge
 from sudmad_bench.manuscript.words import count_words
 from sudmad_bench.model import UNASSIGNED, Reason
 from sudmad_bench.plugin.contract import apply_reasons, blaming
@@ -107,6 +108,10 @@ def _from_method(findings: Findings, passages: Sequence[Passage]) -> list[Reason
         **structure,
     )
     answer = spread(findings.result, rows)
+    if request.ignore:
+        abridged = abridge(problem, request.ignore)
+        problem, answer = abridged.problem, spread(answer, abridged.kept)
+        asked = [range(*abridged.kept.searchsorted([s.start, s.stop]).tolist()) for s in asked]
     wanted = [span for span in asked if span and answer.labels[span.start] != UNASSIGNED]
     with blaming(f"{method.name}, in giving its reasons,"), contextlib.redirect_stdout(sys.stderr):
         given = apply_reasons(method, problem, answer, wanted, request.seed)

@@ -27,7 +27,7 @@ def book(labels, chapter=100, lines=LINES):
     return read("".join(parts))
 
 
-def findings_of(manuscripts, labels, confidence=None, *, method=None, stability=None, **answer):
+def findings_of(manuscripts, labels, confidence=None, *, method=None, **answer):
     labels = np.array(labels)
     if confidence is not None:
         confidence = np.broadcast_to(confidence, labels.shape)
@@ -35,7 +35,7 @@ def findings_of(manuscripts, labels, confidence=None, *, method=None, stability=
         answer["probabilities"] = own * confidence[:, None] + (1 - own) * (1 - confidence[:, None])
     request = Request(method or Silent(), None, 0)
     result = sb.Decomposition(labels, confidence, **answer)
-    return Findings(manuscripts, request, result, stability=stability)
+    return Findings(manuscripts, request, result)
 
 
 def words(locator):

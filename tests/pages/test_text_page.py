@@ -8,7 +8,7 @@ import pytest
 
 from browser import VIEWS, broken_links, contrast, pixels, printed
 from pages.answers import book, findings_of, read, words
-from sudmad_bench.manuscript.stability import Boundary, Stability
+from sudmad_bench.model import Boundary, Stability
 from sudmad_bench.report.manuscript import text_page
 
 # Two one-sentence passages close together, and a handover inside the fourth chapter.
@@ -171,7 +171,7 @@ def test_support_and_intervals(page_of):
     boundaries = [Boundary(p.start, p.start, p.start, 0.3) for p in NAMED.passages[1:-1]]
     support = np.where(np.arange(600) < 325, 1, 0.8)
     stability = Stability(20, 0.9, support, [*boundaries, Boundary(325, 295, 340, 0.85)])
-    page = page_of(replace(NAMED, stability=stability))
+    page = page_of(replace(NAMED, result=replace(NAMED.result, stability=stability)))
     last = words(page.locator(".passages > li"))[-1]
     assert "support 80%" in last
     assert last.endswith(

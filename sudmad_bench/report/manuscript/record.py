@@ -1,6 +1,7 @@
 """The file that `--summary` writes: the answer in brief, and how the input was read."""
 
 import json
+from dataclasses import asdict
 
 from sudmad_bench.manuscript.findings import Findings
 from sudmad_bench.model import UNASSIGNED
@@ -20,6 +21,9 @@ def summary_json(findings: Findings) -> str:
         "passages": _passages(findings),
         "rejected": findings.rejected
         and {"authors": _authors(findings.rejected), "passages": _passages(findings.rejected)},
+        "stability": _stability(findings),
+        "ignored": list(findings.request.ignore),
+        "conclusions": findings.conclusions,
         "count_given": findings.request.n_authors is not None,
         "method": label_of(findings.request.decomposer),
         "seed": findings.request.seed,
@@ -53,6 +57,13 @@ def _passages(findings: Findings) -> list[dict[str, object]]:
         }
         for passage in findings.passages
     ]
+
+
+def _stability(findings: Findings) -> dict[str, object] | None:
+    if not (stability := findings.stability):
+        return None
+    boundaries = list(map(asdict, stability.boundaries))
+    return {"runs": stability.runs, "level": stability.level, "boundaries": boundaries}
 
 
 def _label(label: int) -> int | None:

@@ -116,6 +116,8 @@ def _passages(findings: Findings, passages: Sequence[Passage], width: int) -> pd
         parts = (opening(manuscript.title(index), _TITLE_WIDTH), manuscript.locator(index))
         return ", ".join(filter(None, parts)) if is_citable else ""
 
+    boundaries = findings.stability.boundaries if findings.stability else ()
+    starts = {b.at: sentence_range(b.earliest, b.latest + 1) for b in boundaries}
     # The user's text comes last, where a right-to-left script cannot reorder the figures.
     rows = [
         {
@@ -124,6 +126,7 @@ def _passages(findings: Findings, passages: Sequence[Passage], width: int) -> pd
             "name": findings.result.name_of(passage.label) or "",
             "confidence": certainty(passage.confidence).rjust(10),
             "support": _share(passage.support),
+            "may start at": starts.get(passage.start, ""),
             "from": place(passage.start),
             "to": place(passage.stop - 1),
             "opening words": opening(" ".join(sentences[passage.start : passage.stop][:5]), width),
