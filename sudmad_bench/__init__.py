@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sudmad_bench.support.kernels import guard_cache as _guard_cache
 
 if TYPE_CHECKING:
-    from sudmad_bench.api import compare, leaderboard, problem, query, rescore, run
+    from sudmad_bench.api import compare, leaderboard, problem, query, rescore, run, train
     from sudmad_bench.components import (
         AnswerMetric,
         CollectiveMetric,
@@ -15,8 +15,9 @@ if TYPE_CHECKING:
         MergeStrategy,
         Metric,
         PooledMetric,
+        TrainedDecomposer,
     )
-    from sudmad_bench.errors import InputError, Unsupported
+    from sudmad_bench.errors import InputError, Unavailable, Unsupported
     from sudmad_bench.estimator import AuthorClusterer
     from sudmad_bench.experiment.definition import Experiment
     from sudmad_bench.hookspecs import hookimpl
@@ -26,11 +27,14 @@ if TYPE_CHECKING:
         Corpus,
         Decomposition,
         Document,
+        Example,
         Layout,
         Problem,
         Reason,
         Truth,
     )
+    from sudmad_bench.plugin.keeping import loaded
+    from sudmad_bench.store.features import cached
 
 __all__ = [
     "UNASSIGNED",
@@ -42,6 +46,7 @@ __all__ = [
     "Decomposer",
     "Decomposition",
     "Document",
+    "Example",
     "Experiment",
     "InputError",
     "Layout",
@@ -50,17 +55,22 @@ __all__ = [
     "PooledMetric",
     "Problem",
     "Reason",
+    "TrainedDecomposer",
     "Truth",
+    "Unavailable",
     "Unsupported",
+    "cached",
     "cluster",
     "compare",
     "decompose",
     "hookimpl",
     "leaderboard",
+    "loaded",
     "problem",
     "query",
     "rescore",
     "run",
+    "train",
 ]
 
 # Lightest first: a name is looked up on first use, so that `--help` imports none of them.
@@ -69,6 +79,8 @@ _HOMES = (
     "components",
     "hookspecs",
     "model",
+    "plugin.keeping",
+    "store.features",
     "manuscript.attribution",
     "api",
     "estimator",

@@ -4,17 +4,33 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import FrozenInstanceError, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
-from sudmad_bench.errors import InputError
+from sudmad_bench.errors import InputError, Unsupported
 
 if TYPE_CHECKING:
     from numpy.random import Generator
     from numpy.typing import ArrayLike
 
-    from sudmad_bench.model import Corpus, Decomposition, Labels, Layout, Problem, Reason, Truth
+    from sudmad_bench.model import (
+        Corpus,
+        Decomposition,
+        Example,
+        Labels,
+        Layout,
+        Problem,
+        Reason,
+        Truth,
+    )
+
+
+def _refuse_assignment(component: object, name: str, value: object) -> None:
+    raise FrozenInstanceError(
+        f"cannot assign to field '{name}', because a component is frozen."
+        " Keep a loaded model with sudmad_bench.loaded."
+    )
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -33,6 +49,7 @@ class Component:
         # Without a docstring of its own, dataclass would write the signature there.
         cls.__doc__ = cls.__doc__ or "No description."
         dataclass(frozen=True, kw_only=True)(cls)
+        cls.__setattr__ = _refuse_assignment  # type: ignore[method-assign]
 
     @classmethod
     def description(cls) -> str:
@@ -99,6 +116,24 @@ class Decomposer(Component):
 
     def warm_up(self) -> None:
         """Import, compile or load here. A worker calls it once a setting, outside `seconds`."""
+
+
+class TrainedDecomposer(Decomposer):
+    """Learns from labelled problems. Write `train` and `predict` in place of `decompose`."""
+
+    def train(self, examples: Sequence[Example], seed: int) -> Any:
+        """Return a model that can be pickled. Raise `Unsupported` if the examples will not do."""
+        raise NotImplementedError
+
+    def predict(self, model: Any, problem: Problem, seed: int) -> Decomposition | ArrayLike:
+        """As `decompose`. Other trials are given the same `model`, so leave it unchanged."""
+        raise NotImplementedError
+
+    def decompose(self, problem: Problem, seed: int) -> Decomposition | ArrayLike:
+        raise Unsupported(
+            f"{self.name} must first learn from labelled problems. Give `run` or `solutions` the"
+            " option --train CORPUS or, in Python, decompose with what sb.train returns."
+        )
 
 
 class Metric(Component):

@@ -12,6 +12,10 @@ class Unsupported(InputError):
     """A decomposer needs something that the problem lacks. A run records the trial as skipped."""
 
 
+class Unavailable(InputError):
+    """This machine lacks a library, a model or a device. A run stops, and blames no trial."""
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with a suggestion where one is close."""
     by_folded = {choice.casefold(): choice for choice in sorted(known)}

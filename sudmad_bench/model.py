@@ -1,5 +1,6 @@
 """The values that pass between loaders, merge strategies, decomposers and metrics."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +21,11 @@ Writings = Mapping[str, tuple[tuple[str, ...], ...]]
 """A writer's name to their works, each a tuple of sentences."""
 
 UNASSIGNED = -1
+
+
+def is_anonymous(part: str, authors: Iterable[str]) -> bool:
+    """Whether a ready-made problem only numbers its authors, who are then no one elsewhere."""
+    return bool(part) and all(re.fullmatch(r"author-\d+", author) for author in authors)
 
 
 @dataclass(frozen=True)
@@ -213,3 +219,17 @@ class Truth:
     changes_only: bool = False
     authors: tuple[str, ...] = ()
     candidates: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A problem to learn from, with a label a sentence, from 0.
+
+    `names` has each label's author, or is empty if they are anonymous. With `changes_only`, the
+    labels number segments, and say nothing of who wrote them.
+    """
+
+    problem: Problem
+    labels: Labels
+    names: tuple[str, ...] = ()
+    changes_only: bool = False

@@ -12,6 +12,11 @@ from synthetic import write_corpus
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_feature_cache(tmp_path_factory):
+    os.environ["SUDMAD_BENCH_CACHE"] = str(tmp_path_factory.mktemp("features"))
+
+
 @pytest.fixture(scope="session")
 def real_corpora():
     """The folder of real texts, which cannot be part of the repository."""

@@ -12,10 +12,10 @@ from scipy import sparse
 
 from sudmad_bench.analysis.question import Question, Questions
 from sudmad_bench.analysis.statistics import Jackknife, indicator
+from sudmad_bench.model import is_anonymous
 
 FEWEST_PIECES = 3
 _NAME = re.compile(r'"(?:[^"]|"")*"(?=,|$)|[^,]+')
-_ANONYMOUS = re.compile(r"author-\d+")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def _authors(problems: pd.DataFrame) -> Evidence:
 def _identities(corpus: str, part: str, authors: str) -> set[Hashable]:
     """A name means one person in every corpus. An anonymous problem has authors of its own."""
     names = _NAME.findall(authors)
-    if not names or (part and all(map(_ANONYMOUS.fullmatch, names))):
+    if not names or is_anonymous(part, names):
         return {(corpus, part)}
     return {unicodedata.normalize("NFC", name).casefold() for name in names}
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sudmad_bench.analysis.marks import letters_of
+from sudmad_bench.plugin.specs import split_label
 from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Database
 
@@ -38,7 +39,9 @@ def _rerun_command(trial: Mapping[str, Any], run: Mapping[str, Any], db: str) ->
         return None
     words = ["sudmad-bench", "run", "--corpus", provenance["corpora"][trial["corpus"]]["source"]]
     words += ["--part", trial["part"]] if trial["part"] else ["--authors", trial["authors"]]
-    words += ["--merge", trial["merge_label"], "-d", trial["method"]]
+    words += ["--merge", trial["merge_label"], "-d", split_label(trial["method"])[0]]
+    if trial["trained_on"]:
+        words += ["--train", provenance["training"][trial["trained_on"]]["source"]]
     words += ["--seed", str(trial["base_seed"]), "--repetition", str(trial["repetition"])]
     if not trial["count_given"] and trial["n_authors"] is not None:
         words.append("--withhold-count")

@@ -12,6 +12,7 @@ from sudmad_bench.analysis import comparison, ranking
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.api.training import train
 from sudmad_bench.execution import rescoring
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
@@ -21,14 +22,14 @@ from sudmad_bench.experiment.plan import Plan, make_plan
 from sudmad_bench.experiment.rebuilding import rebuild_problem
 from sudmad_bench.model import Problem
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.report.benchmark.summaries import changes_in, problems_in
+from sudmad_bench.report.benchmark.summaries import changes_in, describe_training, problems_in
 from sudmad_bench.report.common.escaping import for_terminal
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.user_sql import query_frame
 
-__all__ = ["Experiment", "compare", "leaderboard", "problem", "query", "rescore", "run"]
+__all__ = ["Experiment", "compare", "leaderboard", "problem", "query", "rescore", "run", "train"]
 
 Files = Iterable[str | Path]
 
@@ -48,10 +49,14 @@ def run(
     """Run what is missing of an experiment, and return its trials' rows of the `results` view.
 
     `experiment` is a suite's name, a TOML file, a mapping or an `Experiment`. `settings` are laid
-    over it, such as `corpus="bible-en"` or `decomposers=[my_function]`. Failures give a warning.
+    over it, such as `corpus="bible-en"`, `decomposers=[my_function]` or `train="folder"`.
+    `threads=N` is for each worker. Failures give a warning.
     """
-    options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask)
+    threads = settings.pop("threads", None)
+    options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask, threads)
     plan = make_plan(load_experiment(experiment, **settings))
+    for notice in describe_training(plan):
+        print(for_terminal(notice), file=sys.stderr)
     summary = carry_out(plan, db, options)
     _warn(summary)
     with open_database(db) as database:

@@ -7,7 +7,7 @@ from pathlib import Path
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
-from sudmad_bench.report.benchmark.summaries import describe_run
+from sudmad_bench.report.benchmark.summaries import describe_run, describe_training
 from sudmad_bench.report.common.escaping import for_latex, for_markdown
 from sudmad_bench.report.common.tables import to_csv, to_latex, to_markdown
 from sudmad_bench.report.paper import charts, tables
@@ -40,7 +40,7 @@ def run_and_write(
     succeeded = True
     for name, plan in plans.items():
         summary = carry_out(plan, db, options)
-        tell("\n".join(describe_run(name, summary)))
+        tell("\n".join([*describe_training(plan), *describe_run(name, summary)]))
         succeeded &= summary.succeeded
     with open_database(db) as database:
         suites = {

@@ -1,22 +1,26 @@
 """Answers to ready-made problems, in the files that their task's evaluator reads."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from sudmad_bench.analysis.results import load_results
-from sudmad_bench.components import CorpusLoader, Decomposer
+from sudmad_bench.components import CorpusLoader, Decomposer, TrainedDecomposer
 from sudmad_bench.corpora.loading import load_corpus, load_inputs
 from sudmad_bench.errors import InputError, Unsupported, unknown_name
 from sudmad_bench.experiment.building import build_problem
+from sudmad_bench.experiment.overlap import checked_overlap
+from sudmad_bench.experiment.training import TrainingSet, training_seed
 from sudmad_bench.labels import from_runs
 from sudmad_bench.model import Corpus, Labels
-from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
+from sudmad_bench.plugin.contract import apply_decomposer, blaming, in_scored_units
+from sudmad_bench.plugin.fitting import fit
 from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.report.benchmark.summaries import describe_overlap
 from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.support.digests import seed_from
@@ -37,13 +41,29 @@ class Solutions:
                 self.loader.write_solution(problem, labels, folder)
 
 
-def solve_inputs(path: Path, method: str, n_authors: int | None, registry: Registry) -> Solutions:
+def solve_inputs(
+    path: Path,
+    method: str,
+    n_authors: int | None,
+    registry: Registry,
+    train: str | None = None,
+    tell: Callable[[str], None] = lambda _: None,
+) -> Solutions:
     """Run a method on problems that have no truth. Nothing is scored or stored."""
     decomposer: Decomposer = registry.create_one("decomposer", method)
     if n_authors is None and not decomposer.estimates_count:
         raise InputError(f"{decomposer.name} must be told the number of authors. Add --authors N.")
+    if not train and isinstance(decomposer, TrainedDecomposer):
+        raise InputError(f"{decomposer.name} learns from labelled problems. Add --train CORPUS.")
+    if train and not isinstance(decomposer, TrainedDecomposer):
+        raise InputError(
+            f"{decomposer.name} does not learn from examples. Drop --train, or add -d."
+        )
     loader, problems = load_inputs(path, registry)
-    answers = [(problem, _solve(decomposer, problem, n_authors)) for problem in problems]
+    methods = [decomposer] * len(problems)
+    if train and isinstance(decomposer, TrainedDecomposer):
+        methods = _trained(decomposer, TrainingSet(train, registry), path, problems, tell)
+    answers = [(p, _solve(own, p, n_authors)) for p, own in zip(problems, methods, strict=True)]
     return Solutions(loader, answers, n_authors is not None)
 
 
@@ -79,6 +99,26 @@ def stored_solutions(
     labels = {trial.trial_id: from_runs(trial.predicted_runs) for trial in stored}
     answers = [(part, labels[trial]) for part, trial in zip(loaded.parts, ids, strict=True)]
     return Solutions(loaded.loader, answers, bool(trials["count_given"].iloc[0]))
+
+
+def _trained(
+    method: TrainedDecomposer,
+    training_set: TrainingSet,
+    path: Path,
+    problems: Sequence[Corpus],
+    tell: Callable[[str], None],
+) -> list[Decomposer]:
+    """For each problem, the method with the model that a run would give it."""
+    name = path.resolve().name
+    lessons = [training_set.lesson_for(name, problem.part) for problem in problems]
+    for lesson in dict.fromkeys(lessons):
+        own = [problem for problem, its in zip(problems, lessons, strict=True) if its is lesson]
+        tell(describe_overlap(asdict(checked_overlap(lesson, name, "", own))))
+    with blaming(f"Training {method.name}"):
+        fitted = {
+            one: fit(method, one.examples(), training_seed(0)) for one in dict.fromkeys(lessons)
+        }
+    return [fitted[lesson] for lesson in lessons]
 
 
 def _solve(decomposer: Decomposer, corpus: Corpus, n_authors: int | None) -> Labels:

@@ -63,11 +63,24 @@ WithoutOption = Annotated[
     ),
 ]
 JobsOption = Annotated[
-    int | None, typer.Option("--jobs", "-j", min=1, help="Worker processes. Default: one a core.")
+    int | None,
+    typer.Option("--jobs", "-j", min=1, help="Worker processes. Default: cores / threads."),
+]
+ThreadsOption = Annotated[
+    int | None,
+    typer.Option("--threads", min=1, help="For each worker. Default: OMP_NUM_THREADS, or 1."),
+]
+TrainOption = Annotated[
+    str | None,
+    typer.Option(
+        "--train",
+        metavar="CORPUS",
+        help="What trained methods learn from: NAME, PATH, or a choice such as NAME[parts=train].",
+    ),
 ]
 TimeoutOption = Annotated[
     float | None,
-    typer.Option("--timeout", metavar="SECONDS", help="For each trial. Default: 3600."),
+    typer.Option("--timeout", metavar="SECONDS", help="For each trial or training. Default: 3600."),
 ]
 MemoryOption = Annotated[
     str | None, typer.Option("--memory-limit", metavar="SIZE", help="For each worker, such as 2GB.")

@@ -46,11 +46,14 @@ def new(
     kind: Annotated[
         Kind, typer.Option("--kind", case_sensitive=False, help="What to start.")
     ] = Kind.DECOMPOSER,
+    trained: Annotated[
+        bool, typer.Option("--trained", help="A decomposer that learns from labelled problems.")
+    ] = False,
 ) -> None:
     """Write an installable package with a working component and its test."""
     from sudmad_bench.plugin.scaffold import write_package
 
-    for path in write_package(name, kind, Path(), load_registry(None)):
+    for path in write_package(name, kind, Path(), load_registry(None), trained):
         print(path)
     tell(f"Next: pip install -e ./{name}")
 

@@ -14,6 +14,8 @@ from sudmad_bench.cli.options import (
     JobsOption,
     PluginOption,
     QuestionOption,
+    ThreadsOption,
+    TrainOption,
     load_registry,
     tell,
 )
@@ -43,6 +45,7 @@ def reproduce(
     ] = False,
     question: QuestionOption = Question.NEW_AUTHORS,
     jobs: JobsOption = None,
+    threads: ThreadsOption = None,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Compute failed and timed-out trials again.")
     ] = False,
@@ -54,7 +57,7 @@ def reproduce(
     from sudmad_bench.report.paper.planning import Scope
 
     request = Scope(tuple(names or ()), extras, quick, question)
-    options = RunOptions(jobs, retry_failed=retry_failed)
+    options = RunOptions(jobs, retry_failed=retry_failed, threads=threads)
     succeeded = run_and_write(request, folder, db, options, tell)
     tell(f"Wrote {folder / INDEX}.")
     raise typer.Exit(0 if succeeded else 1)
@@ -74,6 +77,7 @@ def solutions(
         int | None,
         typer.Option("--authors", metavar="N", min=1, help="With --input. Default: estimated."),
     ] = None,
+    train: TrainOption = None,
     corpus: Annotated[
         str | None, typer.Option(metavar="NAME", help="Which corpus, if the method ran on several.")
     ] = None,
@@ -95,9 +99,11 @@ def solutions(
             raise InputError(
                 "--input uses no database. Drop --corpus, --count-given, --experiment and --db."
             )
-        found = solve_inputs(source, method, n_authors, registry)
+        found = solve_inputs(source, method, n_authors, registry, train, tell)
     elif n_authors is not None:
         raise InputError("--authors goes with --input. For stored trials, use --count-given.")
+    elif train is not None:
+        raise InputError("--train goes with --input. For stored trials, write -d METHOD@CORPUS.")
     else:
         with open_database(db) as database:
             found = stored_solutions(

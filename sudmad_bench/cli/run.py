@@ -15,7 +15,9 @@ from sudmad_bench.cli.options import (
     MemoryOption,
     PluginOption,
     QuestionOption,
+    ThreadsOption,
     TimeoutOption,
+    TrainOption,
     load_registry,
     tell,
 )
@@ -70,6 +72,7 @@ def run(
     withhold_count: Annotated[
         bool, typer.Option("--withhold-count", help="Do not tell methods the number of authors.")
     ] = False,
+    train: TrainOption = None,
     name: Annotated[
         str | None, typer.Option(help="The experiment to store the trials under.")
     ] = None,
@@ -77,6 +80,7 @@ def run(
     plugin: PluginOption = None,
     catalogue: CatalogueOption = None,
     jobs: JobsOption = None,
+    threads: ThreadsOption = None,
     timeout: TimeoutOption = None,
     memory_limit: MemoryOption = None,
     force: Annotated[bool, typer.Option("--force", help="Compute stored trials again.")] = False,
@@ -98,10 +102,15 @@ def run(
     from sudmad_bench.experiment.definition import load_experiment
     from sudmad_bench.experiment.plan import make_plan
     from sudmad_bench.report.benchmark.standings import print_leaderboard
-    from sudmad_bench.report.benchmark.summaries import describe_plan, describe_run, warnings_about
+    from sudmad_bench.report.benchmark.summaries import (
+        describe_plan,
+        describe_run,
+        describe_training,
+        warnings_about,
+    )
     from sudmad_bench.report.common.tables import print_table
 
-    options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask)
+    options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask, threads)
     flags = {
         "corpus": corpus,
         # A trailing comma keeps each flag a group of its own, even of one author.
@@ -115,6 +124,7 @@ def run(
         "repeats": repeats,
         "repetition": repetition,
         "withhold_count": withhold_count or None,
+        "train": train,
         "name": name,
         "seed": seed,
         "plugins": plugin,
@@ -124,6 +134,8 @@ def run(
     plan = make_plan(load_experiment(source, **given))
     for message in warnings_about(plan):
         tell(f"Warning: {message}")
+    for message in describe_training(plan):
+        tell(message)
     if dry_run:
         to_do = still_to_do(plan, db, options)
         total = f"Experiment {plan.name}: {len(plan):,} trials, of which {len(to_do):,} would run."

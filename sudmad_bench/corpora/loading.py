@@ -56,6 +56,11 @@ def load_corpus(
     return LoadedCorpus(name, parts, loader, checksums | {"text": _digest(parts)})
 
 
+def corpus_source(asked: str, corpus: LoadedCorpus) -> str:
+    """What `--corpus` would need, from any folder."""
+    return os.path.abspath(asked) if os.path.exists(asked) else corpus.name  # noqa: PTH100, PTH110
+
+
 def load_inputs(path: Path, registry: Registry) -> tuple[CorpusLoader, Sequence[Corpus]]:
     """A shared task's problems without truth. They are no `LoadedCorpus`, which can be scored."""
     if not os.path.exists(path):  # noqa: PTH110
@@ -69,10 +74,11 @@ def _find(name_or_path: str, entries: Mapping[str, Entry]) -> tuple[str, Entry]:
     if (name := name_or_path.strip().casefold()) in entries:
         return name, entries[name]
     path = Path(name_or_path).expanduser()
+    bare = name and path.name == name_or_path and not os.path.exists(path)  # noqa: PTH110
+    if bare and os.path.exists(supplied := data_folder() / name_or_path):  # noqa: PTH110
+        return name_or_path, Entry(path=supplied)
     if name and (os.path.exists(path) or path.name != name_or_path or path.suffix):  # noqa: PTH110
         return path.resolve().name, Entry(path=path)
-    if name and os.path.isdir(supplied := data_folder() / name_or_path):  # noqa: PTH112
-        return name_or_path, Entry(path=supplied)
     raise InputError(
         f"{unknown_name('corpus', name_or_path, entries)} If it is a folder that you supply, put"
         f" '{name_or_path}' in the current folder or in {data_folder()} ({DATA_VARIABLE}), laid"

@@ -1,16 +1,23 @@
 """Carrying out a plan: reuse what is stored, compute the rest, and store it. The only writer."""
 
-import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from typing import TypeVar
 
-from sudmad_bench.execution.jobs import TrialJob, WorkerSetup
+from sudmad_bench.execution.jobs import (
+    Answer,
+    Answers,
+    TrainingOutcome,
+    TrialJob,
+    WorkerSetup,
+    pickled_parts,
+)
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.provenance import changed_libraries, run_record
 from sudmad_bench.execution.recording import Summary, record
 from sudmad_bench.execution.rescoring import score_experiments
+from sudmad_bench.execution.training import Trainer, course_of
 from sudmad_bench.execution.versions import Versions
 from sudmad_bench.experiment.plan import Plan, Trial
 from sudmad_bench.experiment.recipes import GroupTexts, Recipe
@@ -21,6 +28,8 @@ from sudmad_bench.store.reading import StoredTrial
 from sudmad_bench.store.records import FAILURES, TrialOutcome, TrialRecord, TrueRun
 from sudmad_bench.store.rows import batched
 from sudmad_bench.support.digests import digest_bytes
+
+_LARGEST_LOAD = 128 * 2**20
 
 T = TypeVar("T")
 Found = tuple[Trial, StoredTrial | None]
@@ -106,16 +115,40 @@ class _Run:
         texts = GroupTexts(corpora.__getitem__)
         true_runs = lru_cache(maxsize=64)(lambda recipe: recipe.true_runs(texts[recipe]))
 
-        def save(outcomes: Mapping[int, TrialOutcome]) -> None:
-            self._save([(*missing[n], outcome) for n, outcome in outcomes.items()], true_runs)
+        courses = [course_of(trial, self._plan) for trial, _ in missing]
+        numbers = {course: n for n, course in enumerate(dict.fromkeys(filter(None, courses)))}
+        trainer = Trainer(self._plan, self.versions, self._options, self._record.provenance)
+        models = list(trainer.models(numbers, self.summary).values())
+        needs = [numbers[course] if course else None for course in courses]
 
-        jobs = (
-            TrialJob(number, method.shipment.key, problem.recipe, problem.decomposer_seed)
-            for number, ((problem, method), _) in enumerate(missing)
-        )
-        setup = _setup(self._plan, {trial.problem.recipe.corpus for trial, _ in missing})
-        answers = self.versions.vetted(self._options.executor().execute(setup, jobs))
+        def save(outcomes: Mapping[int, TrialOutcome]) -> None:
+            finished = []
+            for number, outcome in outcomes.items():
+                if (need := needs[number]) is not None and isinstance(
+                    model := models[need], TrainingOutcome
+                ):
+                    outcome = replace(outcome, training_seconds=model.seconds)
+                finished.append((*missing[number], outcome))
+            self._save(finished, true_runs)
+
+        answers = self._answers([trial for trial, _ in missing], needs, models)
         record(answers, save, self.summary, "Trials", len(missing))
+
+    def _answers(
+        self, trials: Sequence[Trial], needs: Sequence[int | None], models: Sequence[Answer]
+    ) -> Answers:
+        """`needs` has each trial's place in `models`. Where training failed, its trials do."""
+        made = {n: one.model for n, one in enumerate(models) if isinstance(one, TrainingOutcome)}
+        yield [(n, models[k]) for n, k in enumerate(needs) if k is not None and k not in made]
+        setup = _setup(self._plan, {trial.problem.recipe.corpus for trial in trials})
+        for place, load in enumerate(_loads(made)):
+            jobs = (
+                TrialJob(number, method.shipment.key, problem.recipe, problem.decomposer_seed, need)
+                for number, ((problem, method), need) in enumerate(zip(trials, needs, strict=True))
+                if need in load or (need is None and place == 0)
+            )
+            executor = self._options.executor()
+            yield from self.versions.vetted(executor.execute(replace(setup, models=load), jobs))
 
     def _save(
         self,
@@ -183,14 +216,23 @@ class _Run:
         return result
 
 
+def _loads(models: Mapping[int, bytes]) -> list[dict[int, bytes]]:
+    """Each worker holds all that it is sent, so a large grid's models are sent a few at a time."""
+    loads: list[dict[int, bytes]] = [{}]
+    for number, model in models.items():
+        if loads[-1] and sum(map(len, [model, *loads[-1].values()])) > _LARGEST_LOAD:
+            loads.append({})
+        loads[-1][number] = model
+    return loads
+
+
 def _setup(plan: Plan, corpora: set[str]) -> WorkerSetup:
     return WorkerSetup(
         plan.registry.plugin_files,
         {method.shipment.key: method.shipment for method in plan.methods},
         {metric.label: metric.shipment for metric in plan.metrics},
         {
-            # A fresh copy of each part leaves its cached arrays behind.
-            corpus.name: pickle.dumps([replace(part) for part in corpus.parts])
+            corpus.name: pickled_parts(corpus.parts)
             for corpus in plan.corpora.values()
             if corpus.name in corpora
         },

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.batching import Batcher
 from sudmad_bench.execution.jobs import Answer, Answers, Job, WorkerSetup
-from sudmad_bench.execution.process import Limits
+from sudmad_bench.execution.process import Limits, threads_for
 from sudmad_bench.execution.supervisor import Supervisor
 
 
@@ -26,7 +26,7 @@ class LocalExecutor:
 
     def execute(self, setup: WorkerSetup, jobs: Iterable[Job]) -> Answers:
         batcher, pickled = Batcher(jobs, seconds=0.05), pickle.dumps(setup)
-        count = self.workers or _cores()
+        count = self.workers or max(1, _cores() // threads_for(self.limits.threads))
         supervisors = [Supervisor(pickled, setup.roster(), self.limits) for _ in range(count)]
         # Bounded, so that workers wait for a slow database instead of filling the memory.
         finished: queue.Queue[list[tuple[int, Answer]] | BaseException | None] = queue.Queue(32)

@@ -25,10 +25,12 @@ class RunOptions:
     force: bool = False
     retry_failed: bool = False
     dask: str | None = None
+    threads: int | None = None
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and not 1 <= self.jobs <= MAX_JOBS:
-            raise InputError(f"The number of jobs must be from 1 to {MAX_JOBS}, not {self.jobs}.")
+        for name, count in (("jobs", self.jobs), ("threads", self.threads)):
+            if count is not None and not 1 <= count <= MAX_JOBS:
+                raise InputError(f"The number of {name} must be from 1 to {MAX_JOBS}, not {count}.")
         if self.timeout is not None and not self.timeout > 0:
             raise InputError(f"The time-out must be above 0 seconds, not {self.timeout}.")
         _bytes(self.memory_limit)
@@ -41,7 +43,7 @@ class RunOptions:
         return FAILURES if self.retry_failed else ()
 
     def executor(self) -> "LocalExecutor | DaskExecutor":
-        limits = Limits(self.timeout or DEFAULT_TIMEOUT, _bytes(self.memory_limit))
+        limits = Limits(self.timeout or DEFAULT_TIMEOUT, _bytes(self.memory_limit), self.threads)
         if self.dask is None:
             return LocalExecutor(self.jobs, limits)
         from sudmad_bench.execution.dask_executor import DaskExecutor

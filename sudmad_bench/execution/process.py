@@ -26,13 +26,27 @@ from sudmad_bench.store.records import Status
 
 DEFAULT_TIMEOUT = 3600.0
 _POLL_MILLISECONDS = 20
-_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR", "BLIS")
+_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR", "BLIS", "RAYON")
+_THREAD_VARIABLES = (*(f"{name}_NUM_THREADS" for name in _LIBRARIES), "VECLIB_MAXIMUM_THREADS")
 
 
 @dataclass(frozen=True)
 class Limits:
     seconds: float = DEFAULT_TIMEOUT
     memory_bytes: int | None = None
+    threads: int | None = None
+
+
+def threads_for(asked: int | None) -> int:
+    """What was asked for, or else what this machine's `OMP_NUM_THREADS` says, or else one."""
+    usual = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return asked or (usual.isdecimal() and int(usual)) or 1
+
+
+def _with_threads(asked: int | None) -> dict[str, str]:
+    """The environment, in which a library's own setting yields only to a number asked for."""
+    chosen = dict.fromkeys(_THREAD_VARIABLES, str(threads_for(asked)))
+    return {**os.environ, **chosen} if asked else {**chosen, **os.environ}
 
 
 class WorkerLost(Exception):
@@ -42,7 +56,7 @@ class WorkerLost(Exception):
 
 
 class WorkerProcess:
-    def __init__(self, folders: Mapping[str, str]) -> None:
+    def __init__(self, folders: Mapping[str, str], threads: int | None = None) -> None:
         self.journal = Journal(folders)
         scratch = self.journal.scratch
         self._channel, theirs = Pipe()
@@ -54,10 +68,8 @@ class WorkerProcess:
             stdout=2,
             pass_fds=descriptors,
             start_new_session=True,
-            env=os.environ
-            | {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
+            env=_with_threads(threads)
             | {
-                "VECLIB_MAXIMUM_THREADS": "1",
                 "PYTHONHASHSEED": "0",
                 "PYTHONPATH": os.pathsep.join(str(entry) or "." for entry in [scratch, *sys.path]),
                 SCRATCH_VARIABLE: scratch,

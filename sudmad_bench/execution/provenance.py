@@ -4,12 +4,14 @@ import json
 import platform
 import uuid
 from collections.abc import Iterable
+from dataclasses import asdict
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
+from sudmad_bench.corpora.loading import corpus_source
 from sudmad_bench.experiment.definition import Block, Ranking
-from sudmad_bench.experiment.plan import Plan, corpus_source
+from sudmad_bench.experiment.plan import Plan
 from sudmad_bench.store.records import RunRecord, now
 
 
@@ -25,6 +27,14 @@ def run_record(plan: Plan) -> RunRecord:
                 "checksums": dict(corpus.checksums),
             }
             for asked, corpus in plan.corpora.items()
+        },
+        "training": {
+            label: {
+                "source": each.source,
+                "checksums": dict(each.corpus.checksums),
+                "models": list(map(asdict, plan.overlaps[label])),
+            }
+            for label, each in plan.training_sets.items()
         },
         "merges": plan.merges,
         "catalogue": str(catalogue.absolute()) if catalogue.is_file() else None,

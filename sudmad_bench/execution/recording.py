@@ -26,6 +26,7 @@ class Summary:
 
     computed: int = 0
     reused: int = 0
+    trained: int = 0
     statuses: Counter[str] = field(default_factory=Counter)
     trial_ids: dict[str, int] = field(default_factory=dict)
     displaced: dict[int, str] = field(default_factory=dict)

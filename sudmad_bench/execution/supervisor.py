@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from sudmad_bench.errors import InputError
+from sudmad_bench.errors import InputError, Unavailable
 from sudmad_bench.execution.jobs import Answer, CheckJob, Job, NotRun, Roster, Signal
 from sudmad_bench.execution.process import Limits, WorkerLost, WorkerProcess
 from sudmad_bench.store.records import TrialOutcome
@@ -48,6 +48,9 @@ class Supervisor:
                 while waiting:
                     started = time.monotonic()
                     signal, answer, position = worker.receive(self._limits_after(signal))
+                    if signal is Signal.UNAVAILABLE:
+                        self._discard()
+                        raise Unavailable(answer.reason)
                     if labelled is not None:
                         answer = replace(labelled, scores=answer.scores, error=answer.error)
                     labelled = answer if signal is Signal.SCORING else None
@@ -100,7 +103,7 @@ class Supervisor:
             with self._lock:
                 if self._closed:
                     break
-                self._worker = worker = WorkerProcess(self._roster.folders)
+                self._worker = worker = WorkerProcess(self._roster.folders, self._limits.threads)
             try:
                 worker.send(self._pickled_setup)
                 fault = worker.receive(Limits(_START_SECONDS))

@@ -10,6 +10,7 @@ from typing import Any
 from sudmad_bench.execution.jobs import Answer, Answers, NotRun
 from sudmad_bench.plugin.dependencies import (
     HOME,
+    TRAINING,
     WRITTEN,
     Dependencies,
     path_of,
@@ -73,6 +74,7 @@ class Versions:
             source_digest=self._code_digest(method),
             reconstruction=int(declared.reconstruction),
             dependencies=self.dependencies(method),
+            trained_on=method.trained_on,
         )
 
     def metric_records(self, metrics: Iterable[Configured]) -> list[MetricRecord]:
@@ -93,9 +95,9 @@ class Versions:
         """The same answers, but for those that rest on a file that has changed in mid-run."""
         with contextlib.closing(answers):
             for arrived in answers:
-                yield [(number, self._vet(answer)) for number, answer in arrived]
+                yield [(number, self.vet(answer)) for number, answer in arrived]
 
-    def _vet(self, answer: Answer) -> Answer:
+    def vet(self, answer: Answer) -> Answer:
         for key, used in () if isinstance(answer, NotRun) else answer.used.items():
             if used != self._vetted.get(key):
                 if changed := self._take_in(key, used):
@@ -132,5 +134,7 @@ class Versions:
     def _code_digest(self, component: Configured) -> str:
         """Shared by the settings that use the same files."""
         used = self._used[component.shipment.key]
-        code = {name: state for name, state in used.items() if not name.startswith("parameters ")}
+        code = {
+            n: state for n, state in used.items() if not n.startswith(("parameters ", TRAINING))
+        }
         return digest(code, self._key(component) if digest(used) in self._outdated_keys else "")

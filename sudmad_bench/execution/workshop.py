@@ -4,16 +4,15 @@ import json
 import math
 import pickle
 import random
-import time
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from sudmad_bench.errors import Unsupported
+from sudmad_bench.errors import Unavailable, Unsupported
 from sudmad_bench.execution.jobs import (
     CheckJob,
     Job,
@@ -21,10 +20,13 @@ from sudmad_bench.execution.jobs import (
     NotRun,
     ScoringJob,
     Signal,
+    TrainingJob,
+    TrainingOutcome,
     TrialJob,
     WorkerSetup,
 )
 from sudmad_bench.experiment.recipes import GroupTexts, Recipe
+from sudmad_bench.experiment.training import examples_of
 from sudmad_bench.labels import to_runs
 from sudmad_bench.model import Decomposition, Problem, Truth
 from sudmad_bench.plugin.contract import (
@@ -34,6 +36,8 @@ from sudmad_bench.plugin.contract import (
     apply_metric,
     in_scored_units,
 )
+from sudmad_bench.plugin.fitting import fit, packed_model, unpacked_model
+from sudmad_bench.plugin.keeping import clock
 from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import CodeMismatch
@@ -61,6 +65,7 @@ class Workshop:
         self._texts = GroupTexts(cache(lambda name: pickle.loads(setup.pickled_corpora[name])))
         defaults()  # Read now, or the file would be put down to a metric.
         self._warmed_up: set[str] = set()
+        self._ready: dict[tuple[str, int | None], Any] = {}
         self._built = lru_cache(maxsize=1)(self._build)
 
     def prepare(self) -> str | None:
@@ -86,21 +91,45 @@ class Workshop:
             yield from self._score(metrics, job.labels.truth(), job.labels.answer())
             self._tracker.notice_unseen_writes()
         else:
-            yield from self._trial(job, methods[job.method], metrics)
+            try:
+                yield from self._work(job, methods[job.method], metrics)
+            except Unavailable as error:
+                yield Signal.UNAVAILABLE, NotRun(str(error))
+
+    def _work(
+        self, job: TrialJob | TrainingJob, method: Any, metrics: Mapping[str, Any]
+    ) -> Iterator[Message]:
+        self._tracker.work_as(job.method)
+        wanted = (job.method, job.model if isinstance(job, TrialJob) else None)
+        if wanted not in self._ready:
+            yield Signal.WARMING_UP, None
+            ready, outcome = _attempt(partial(self._make_ready, method, *wanted), 0)
+            if outcome.status != "ok":
+                yield Signal.FINISHED, replace(outcome, seconds=None)
+                return
+            self._ready[wanted] = ready
+            if isinstance(job, TrialJob):
+                self._built(job.recipe)
+            yield Signal.STARTING, None
+        if isinstance(job, TrialJob):
+            yield from self._trial(job, self._ready[wanted], metrics)
+        else:
+            yield Signal.FINISHED, self._train(job, method)
+
+    def _make_ready(self, method: Any, key: str, model: int | None) -> Any:
+        if key not in self._warmed_up:
+            with at_home(method), collecting_rarely():
+                method.warm_up()
+            self._warmed_up.add(key)
+        return method if model is None else unpacked_model(method, self._setup.models[model])
+
+    def _train(self, job: TrainingJob, method: Any) -> TrialOutcome:
+        examples = examples_of(job.recipes, self._texts)
+        model, outcome = _attempt(lambda: packed_model(fit(method, examples, job.seed)), job.seed)
+        self._tracker.notice_unseen_writes()
+        return TrainingOutcome("ok", outcome.seconds, model=model) if model else outcome
 
     def _trial(self, job: TrialJob, method: Any, metrics: Mapping[str, Any]) -> Iterator[Message]:
-        self._tracker.work_as(job.method)
-        if job.method not in self._warmed_up:
-            yield Signal.WARMING_UP, None
-            try:
-                with at_home(method), collecting_rarely():
-                    method.warm_up()
-            except BaseException as error:
-                yield Signal.FINISHED, TrialOutcome("failed", error=_describe(error))
-                return
-            self._warmed_up.add(job.method)
-            self._built(job.recipe)
-            yield Signal.STARTING, None
         problem, truth = self._built(job.recipe)
         outcome = _decompose(method, problem, job.seed)
         outcome = replace(outcome, names=job.recipe.real_names(outcome.names))
@@ -135,25 +164,33 @@ class Workshop:
         )
 
 
-def _decompose(method: Any, problem: Problem, seed: int) -> TrialOutcome:
+def _attempt(work: Callable[[], Any], seed: int) -> tuple[Any, TrialOutcome]:
+    """What a method's work gives, if anything, and how it ended."""
     # A plugin that forgets its seed must still not depend on which trials ran before it.
     random.seed(seed)
     np.random.seed(seed)
+    started = clock()
+    try:
+        return work(), TrialOutcome("ok", clock() - started)
+    except Unavailable:
+        raise
+    except Unsupported as error:
+        return None, TrialOutcome("skipped", error=str(error))
+    except BaseException as error:
+        return None, TrialOutcome("failed", clock() - started, _describe(error))
+
+
+def _decompose(method: Any, problem: Problem, seed: int) -> TrialOutcome:
     own_copy = replace(
         problem, annotations=dict(problem.annotations), samples=dict(problem.samples)
     )
-    started = time.perf_counter()
-    try:
-        result = apply_decomposer(method, own_copy, seed)
-        seconds = time.perf_counter() - started
-    except Unsupported as error:
-        return TrialOutcome("skipped", error=str(error))
-    except BaseException as error:
-        return TrialOutcome("failed", time.perf_counter() - started, _describe(error))
+    result, outcome = _attempt(partial(apply_decomposer, method, own_copy, seed), seed)
+    if outcome.status != "ok":
+        return outcome
     result = in_scored_units(result, problem)
     return TrialOutcome(
         "ok",
-        seconds,
+        outcome.seconds,
         diagnostics=_notes_of(result),
         runs=to_runs(result.labels),
         confidence=None if result.confidence is None else pack_confidence(result.confidence),

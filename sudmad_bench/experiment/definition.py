@@ -22,9 +22,12 @@ from sudmad_bench.support.config import read_toml, validated
 from sudmad_bench.support.resources import bundled, defaults
 
 
+def _as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _as_list(value: Any) -> Any:
-    items = list(value) if isinstance(value, list | tuple | range) else [value]
-    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in items]
+    return list(map(_as_text, value if isinstance(value, list | tuple | range) else [value]))
 
 
 def _as_groups(value: Any) -> Any:
@@ -60,6 +63,7 @@ class Block(BaseModel):
     repeats: Annotated[int, Field(ge=1, lt=2**31)] = 1
     repetition: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     withhold_count: bool = False
+    train: Annotated[str, BeforeValidator(_as_text)] = ""
 
     def settings(self) -> dict[str, Any]:
         """What was set, as opposed to left at its default."""
@@ -126,6 +130,14 @@ class Experiment(Block):
 ExperimentLike = str | os.PathLike[str] | Mapping[str, Any] | Experiment | None
 
 
+def split_training_set(written: str) -> tuple[str, str]:
+    """The corpus, and its options with their brackets, as in `essays[parts=train]`."""
+    if os.path.exists(written) or not written.rstrip().endswith("]"):  # noqa: PTH110
+        return written, ""
+    corpus, bracket, options = written.partition("[")
+    return corpus.strip(), bracket + options
+
+
 def suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(bundled("experiments").glob("*.toml"))}
 
@@ -164,13 +176,17 @@ def _read(source: str | os.PathLike[str]) -> Experiment:
 def _anchored(experiment: Experiment, folder: Path) -> Experiment:
     """Paths in a file are relative to that file."""
 
+    def found(name: str) -> str:
+        there = name and folder != Path() and os.path.exists(folder / name)  # noqa: PTH110
+        return str(folder / name) if there else name
+
     def with_paths(block: Block) -> dict[str, Any]:
         settings = block.settings()
         if block.corpus:
-            settings["corpus"] = [
-                folder / name if folder != Path() and os.path.exists(folder / name) else name  # noqa: PTH110
-                for name in block.corpus
-            ]
+            settings["corpus"] = list(map(found, block.corpus))
+        if block.train:
+            corpus, options = split_training_set(block.train)
+            settings["train"] = found(corpus) + options
         return settings
 
     own_catalogue = folder / (experiment.catalogue or "corpora.toml")

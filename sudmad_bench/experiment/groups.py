@@ -10,6 +10,7 @@ from sudmad_bench.corpora import LoadedCorpus
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.experiment.definition import Block
 from sudmad_bench.support.digests import seed_from
+from sudmad_bench.support.resources import defaults
 
 Group = tuple[int, tuple[str, ...]]
 """A part's number, and sorted author names."""
@@ -17,6 +18,10 @@ Group = tuple[int, tuple[str, ...]]
 
 def is_ready_made(corpus: LoadedCorpus) -> bool:
     return any(part.part for part in corpus.parts)
+
+
+def usual_merge(corpus: LoadedCorpus) -> str:
+    return str(defaults()["ready_made_merge" if is_ready_made(corpus) else "merge"])
 
 
 def count_groups(block: Block, corpus: LoadedCorpus) -> int:

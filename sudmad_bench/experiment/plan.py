@@ -1,25 +1,29 @@
 """Expanding an experiment into trials, and refusing a bad one before any work starts."""
 
 import contextlib
-import os
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sudmad_bench.components import TrainedDecomposer
 from sudmad_bench.corpora import LoadedCorpus, load_corpus
+from sudmad_bench.corpora.loading import corpus_source
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.definition import Block, Experiment
-from sudmad_bench.experiment.groups import count_groups, groups, is_ready_made
+from sudmad_bench.experiment.groups import Group, count_groups, groups, usual_merge
+from sudmad_bench.experiment.overlap import Overlap, checked_overlap
 from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
+from sudmad_bench.experiment.training import Lesson, TrainingSet
 from sudmad_bench.plugin.contract import blaming
 from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import Configured, expand, grid_size
 from sudmad_bench.support.digests import digest, digest_bytes
 from sudmad_bench.support.fingerprints import fingerprint
-from sudmad_bench.support.resources import defaults
 
 MAX_TRIALS = 1_000_000
 
@@ -38,7 +42,8 @@ class Trial(NamedTuple):
 class Plan:
     """`corpora` is by the name that was asked for, which may be a path.
 
-    `merges` has a digest of each merge strategy's code, by label.
+    `merges` has a digest of each merge strategy's code, by label. `training_sets` and their
+    `overlaps` with the problems are by label too.
     """
 
     name: str
@@ -49,6 +54,8 @@ class Plan:
     metrics: Sequence[Configured]
     merges: Mapping[str, str]
     problems: Sequence[tuple[PlannedProblem, Sequence[Configured]]]
+    training_sets: Mapping[str, TrainingSet]
+    overlaps: Mapping[str, Sequence[Overlap]]
 
     def __len__(self) -> int:
         return sum(len(methods) for _, methods in self.problems)
@@ -64,12 +71,14 @@ def make_plan(experiment: Experiment) -> Plan:
         registry = Registry.discover(experiment.plugins)
         blocks = experiment.blocks()
         _refuse_if_too_large(sum(_trials_a_group(block) for block in blocks))
-        methods: dict[str, Configured] = {}
-        chosen = [_distinct("decomposer", b.decomposers, registry, methods) for b in blocks]
+        settings: dict[str, Configured] = {}
+        asked = [_distinct("decomposer", b.decomposers, registry, settings) for b in blocks]
         metrics = choose_metrics(experiment.every_metric(), registry)
         merges: dict[str, Configured] = {}
         for block in blocks:
             _distinct("merge", block.merge, registry, merges)
+        chosen, training_sets = _with_training(blocks, asked, registry, experiment.catalogue)
+        methods = {method.label: method for wanted in chosen for method in wanted}
         corpora = _load(blocks, registry, experiment.catalogue)
         _refuse_if_too_large(
             sum(count_groups(b, corpora[n]) * _trials_a_group(b) for b in blocks for n in b.corpus)
@@ -96,6 +105,8 @@ def make_plan(experiment: Experiment) -> Plan:
         metrics,
         code,
         [*problems.values()],
+        training_sets,
+        _overlaps(problems.values(), corpora, training_sets) if training_sets else {},
     )
 
 
@@ -116,6 +127,52 @@ def _distinct(
                 raise InputError(f"Two different {kind}s are named '{first.label}'. Rename one.")
             found.append(first)
     return list(dict.fromkeys(found))
+
+
+def _with_training(
+    blocks: Sequence[Block],
+    asked: Sequence[list[Configured]],
+    registry: Registry,
+    catalogue: Path | None,
+) -> tuple[list[list[Configured]], dict[str, TrainingSet]]:
+    """Each block's methods, with the trained ones bound to its training set; and those sets."""
+    sets: dict[str, TrainingSet] = {}
+    load, trained = cache(TrainingSet), cache(Configured.trained)
+
+    def bound(method: Configured, written: str) -> Configured:
+        if not isinstance(method.component, TrainedDecomposer):
+            return method
+        if not written:
+            raise InputError(
+                f"{method.label} learns from labelled problems. Name them with --train CORPUS, or"
+                ' with train = "..." in a file or in Python.'
+            )
+        own = load(written, registry, catalogue)
+        if sets.setdefault(own.label, own).key != own.key:
+            raise InputError(
+                f"Two different training sets are named '{own.label}'. Name them in corpora.toml."
+            )
+        return trained(method, own.label, own.key)
+
+    return [[bound(m, b.train) for m in own] for b, own in zip(blocks, asked, strict=True)], sets
+
+
+def _overlaps(
+    problems: Iterable[tuple[PlannedProblem, Sequence[Configured]]],
+    corpora: Mapping[str, LoadedCorpus],
+    sets: Mapping[str, TrainingSet],
+) -> dict[str, list[Overlap]]:
+    tested: dict[tuple[Lesson, str], dict[Group, None]] = defaultdict(dict)
+    for problem, methods in problems:
+        name, group = problem.record.corpus, (problem.recipe.part, problem.recipe.authors)
+        for label in sorted({method.trained_on for method in methods} - {""}):
+            tested[sets[label].lesson_for(name, problem.record.part), name][group] = None
+    by_name, found = {corpus.name: corpus for corpus in corpora.values()}, defaultdict(list)
+    for (lesson, name), own in tested.items():
+        texts = [by_name[name].parts[part].only(authors) for part, authors in own]
+        overlap = checked_overlap(lesson, name, by_name[name].checksums["text"], texts)
+        found[lesson.training_set.label].append(overlap)
+    return dict(found)
 
 
 def _load(
@@ -139,8 +196,7 @@ def _load(
 def _merges_for(
     block: Block, corpus: LoadedCorpus, registry: Registry, seen: dict[str, Configured]
 ) -> list[Configured]:
-    usual = defaults()["ready_made_merge" if is_ready_made(corpus) else "merge"]
-    return _distinct("merge", block.merge or [usual], registry, seen)
+    return _distinct("merge", block.merge or [usual_merge(corpus)], registry, seen)
 
 
 def _code_of(merge: Configured) -> str:
@@ -173,11 +229,6 @@ def _refuse_if_too_large(size: int) -> None:
             f"The plan has at least {size:,} trials, and the limit is {MAX_TRIALS:,}."
             " Use fewer repetitions, groups or settings, or split it into several runs."
         )
-
-
-def corpus_source(asked: str, corpus: LoadedCorpus) -> str:
-    """What `--corpus` would need, from any folder."""
-    return os.path.abspath(asked) if os.path.exists(asked) else corpus.name  # noqa: PTH100, PTH110
 
 
 def _default_name(

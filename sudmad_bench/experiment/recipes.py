@@ -12,7 +12,7 @@ from sudmad_bench.corpora.loading import STRUCTURE
 from sudmad_bench.experiment.building import build_problem
 from sudmad_bench.experiment.samples import alias, sample_text
 from sudmad_bench.labels import to_runs
-from sudmad_bench.model import Corpus, Indices, Problem, Unit
+from sudmad_bench.model import Corpus, Example, Indices, Problem, Unit, is_anonymous
 from sudmad_bench.store.records import Sample, StoredRecipe, TrueRun
 
 
@@ -37,7 +37,7 @@ class Recipe:
 
     def real_names(self, names: Sequence[str | None]) -> tuple[str | None, ...]:
         real = {alias(at): sample.author for at, sample in enumerate(self.samples)}
-        return tuple(real.get(name or "") for name in names)
+        return tuple(real.get(name or "", name) for name in names)
 
     def problem(self, corpus: Corpus, parts: Sequence[Corpus] = ()) -> Problem:
         """Samples are taken from `parts`, the whole of the corpus."""
@@ -74,6 +74,14 @@ class Recipe:
             samples={alias(at): (sample_text(s, parts),) for at, s in enumerate(self.samples)},
             **marks,
         )
+
+    def example(self, corpus: Corpus, parts: Sequence[Corpus]) -> Example:
+        authors, labels = np.unique(corpus.author_of_sentence[self._order()], return_inverse=True)
+        names = tuple(corpus.authors[author] for author in authors)
+        if corpus.changes_only:
+            labels = np.cumsum(np.diff(labels, prepend=labels[0]) != 0)
+        named = not corpus.changes_only and not is_anonymous(corpus.part, names)
+        return Example(self.problem(corpus, parts), labels, names * named, corpus.changes_only)
 
     def true_runs(self, corpus: Corpus) -> list[TrueRun]:
         """In the units that are scored."""

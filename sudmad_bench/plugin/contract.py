@@ -29,6 +29,7 @@ from sudmad_bench.model import (
     Truth,
     Verdict,
 )
+from sudmad_bench.plugin.fitting import Fitted
 from sudmad_bench.plugin.known import impose_known
 from sudmad_bench.plugin.one_file import at_home
 
@@ -87,7 +88,7 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
         raise ContractError("Malformed probabilities: every label needs a column.")
     if result.rejected is not None and result.n_authors > 1:
         raise ContractError("Malformed answer: only one of one author has a rejected division.")
-    result = replace(result, names=_checked_names(result, problem))
+    result = replace(result, names=_checked_names(result, problem, isinstance(decomposer, Fitted)))
     return impose_known(result, problem.known or (), problem.n_authors)
 
 
@@ -196,7 +197,9 @@ def _checked_sentences(given: Any) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) and given else tuple(map(str, given or ()))
 
 
-def _checked_names(result: Decomposition, problem: Problem) -> tuple[str | None, ...]:
+def _checked_names(
+    result: Decomposition, problem: Problem, trained: bool
+) -> tuple[str | None, ...]:
     given: Any = result.names
     if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
         raise ContractError("Malformed names: give a tuple, with a name or None for each label.")
@@ -205,7 +208,7 @@ def _checked_names(result: Decomposition, problem: Problem) -> tuple[str | None,
         raise ContractError("Malformed names: every label needs a name or None.")
     candidates = {*problem.samples, *(problem.known or ())}
     for name in (name for name in names if name is not None):
-        if name not in candidates:
+        if name not in candidates and not trained:
             raise ContractError(f"Malformed names: '{name}' has no sample and no known passage.")
         if names.count(name) > 1:
             raise ContractError(f"Malformed names: '{name}' has more than one label.")

@@ -28,6 +28,8 @@ WRITTEN = "written"
 """The state of a file that the component itself keeps changing: its cache or its output."""
 HOME = "home"
 """Its own place counts if a component uses an absolute path, which may be made from that place."""
+TRAINING = "training set "
+"""With a training set's label after it, the name of that set's digest."""
 _LEFTOVER = re.compile(r"^[.#]|~$|^__pycache__$|\.(bak|orig|sw.|db|db-wal|db-shm|backup)$")
 
 

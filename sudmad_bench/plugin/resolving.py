@@ -5,6 +5,7 @@ from typing import Any
 
 from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
+from sudmad_bench.plugin.fitting import Fitted
 from sudmad_bench.plugin.functions import decomposer_from
 from sudmad_bench.plugin.parameters import configure
 from sudmad_bench.plugin.registry import Registry
@@ -20,6 +21,8 @@ def resolve_decomposer(given: DecomposerLike | None) -> Decomposer:
             "decomposer", given or defaults()["decomposer"]
         )
         return method
+    if isinstance(given, Fitted):
+        return given
     if isinstance(given, Decomposer):
         return configure(type(given), vars(given))
     if isinstance(given, type) and issubclass(given, Decomposer):

@@ -4,19 +4,20 @@ import pickle
 import sys
 import types
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from os import getcwd, path
 from typing import Any
 
 from sudmad_bench.components import KINDS, Component
 from sudmad_bench.errors import InputError
-from sudmad_bench.plugin.dependencies import HOME, Dependencies
+from sudmad_bench.plugin.dependencies import HOME, TRAINING, Dependencies
+from sudmad_bench.plugin.fitting import Fitted
 from sudmad_bench.plugin.functions import decomposer_from
 from sudmad_bench.plugin.one_file import folder_of
 from sudmad_bench.plugin.parameters import configure, label_of, parameters_of
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.specs import parse_spec
+from sudmad_bench.plugin.specs import parse_spec, trained_label
 from sudmad_bench.plugin.tracking import Tracker
 from sudmad_bench.support.digests import digest
 from sudmad_bench.support.fingerprints import fingerprint, outside_libraries
@@ -73,6 +74,12 @@ class Configured:
     shipment: Shipment
     trained_on: str = ""
 
+    def trained(self, label: str, content: str) -> "Configured":
+        """The same setting, as a method of its own that learns from one training set."""
+        facts = {**self.facts, f"{TRAINING}{label}": content}
+        shipment = replace(self.shipment, key=digest(self.shipment.key, label, content))
+        return Configured(self.component, trained_label(self.label, label), facts, shipment, label)
+
 
 def grid_size(given: Any) -> int:
     return parse_spec(given).size if isinstance(given, str | Mapping) else 1
@@ -85,6 +92,11 @@ def expand(kind: str, given: Any, registry: Registry) -> list[Configured]:
         declared = registry.find(kind, spec.name)
         code = registry.identity(declared)
         return [_configured(configure(declared, setting), code) for setting in spec.settings()]
+    if isinstance(given, Fitted):
+        raise InputError(
+            f"A run must see {given.name} trained, to record and guard its training set."
+            " Give the method itself, with train=CORPUS."
+        )
     source = type(given) if isinstance(given, Component) else given
     is_function = kind == "decomposer" and callable(source) and not isinstance(source, type)
     if not (is_function or (isinstance(source, type) and issubclass(source, KINDS[kind]))):

@@ -83,6 +83,17 @@ class Tracker:
             if needed > 1:
                 del self._handed[path]  # A program has ended, while a database may stay open.
 
+    @contextlib.contextmanager
+    def sharing(self, name: str) -> Iterator[None]:
+        """What is used within is put down to all who ever enter by this name."""
+        self._note_use(name, True, self._users(sys._getframe()))
+        outer = getattr(self._local, "shared", [])
+        self._local.shared = [*outer, ("calls", name)]
+        try:
+            yield
+        finally:
+            self._local.shared = outer
+
     def leave_out(self, path: str) -> None:
         """A one-file plugin travels with the plan, so the file on this disk says nothing."""
         self._stamps[path] = None
@@ -141,7 +152,7 @@ class Tracker:
                 users.setdefault("loading" if loading else "calls", os.path.abspath(file))
             frame = frame.f_back
         component = os.pread(self._at_work, _KEY_LENGTH, 0).decode().strip()
-        return [*users.items(), ("component", component)]
+        return [*users.items(), *getattr(self._local, "shared", []), ("component", component)]
 
     def _note_use(self, path: str, whole: bool, users: Users) -> None:
         for user in users:

@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from sudmad_bench.components import KINDS, Component
+from sudmad_bench.components import KINDS, Component, TrainedDecomposer
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.parameters import default_parameters, explanations
 from sudmad_bench.plugin.registry import Registry
@@ -98,11 +98,13 @@ def _row(registry: Registry, declared: type[Component]) -> dict[str, Any]:
         "estimates_count": getattr(declared, "estimates_count", False),
         "description": declared.description(),
         "parameters": ", ".join(f"{name}={value}" for name, value in defaults.items()),
+        "trained": issubclass(declared, TrainedDecomposer),
     }
 
 
 def _title(row: dict[str, Any]) -> Text:
-    marks = [("reconstruction", "reconstruction"), ("estimates_count", "estimates the count")]
+    marks = [(name, name) for name in ("reconstruction", "trained")]
+    marks.append(("estimates_count", "estimates the count"))
     return Text.assemble(
         (row["name"], "bold"),
         *(f" [{mark}]" for column, mark in marks if row[column]),

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from sudmad_bench.plugin.dependencies import WRITTEN
+from sudmad_bench.plugin.dependencies import TRAINING, WRITTEN
 from sudmad_bench.store.rows import select_where_in
 from sudmad_bench.store.schema import (
     entries,
@@ -72,6 +72,8 @@ def describe(claim: tuple[Any, ...]) -> str:
             return f"ran with other text of {corpus}"
         case ("merge", label, _) | ("problem", _, _, _, label, *_):
             return f"ran with other problems from the merge {label}"
+        case ("code", _, used) if used.startswith(TRAINING):
+            return f"learnt from other text of {used.removeprefix(TRAINING)}"
         case ("code", name, _):
             return f"ran with other code or files of {name}"
         case ("metric", label):

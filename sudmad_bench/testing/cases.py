@@ -1,9 +1,13 @@
 """What each kind of component is tried on, and what its answer must be like."""
 
+import copy
+import io
 import numbers
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +19,22 @@ from sudmad_bench.components import (
     Decomposer,
     MergeStrategy,
     Metric,
+    TrainedDecomposer,
 )
 from sudmad_bench.errors import InputError, Unsupported
-from sudmad_bench.model import UNASSIGNED, Corpus, Document, Labels, Problem, Truth
+from sudmad_bench.model import UNASSIGNED, Corpus, Document, Example, Labels, Problem, Truth
 from sudmad_bench.plugin.contract import ContractError, apply_decomposer, apply_merge, apply_metric
-from sudmad_bench.testing.texts import OTHER_SCRIPTS, annotate, sample_corpus, with_candidates
+from sudmad_bench.plugin.fitting import fit, packed_model, unpacked_model
+from sudmad_bench.testing.texts import (
+    OTHER_SCRIPTS,
+    annotate,
+    sample_corpus,
+    sample_examples,
+    with_candidates,
+)
 
-OUTPUT, TINY, SCRIPTS = "output", "tiny inputs", "non-Latin text"
+TRAINING, OUTPUT, TINY, SCRIPTS = "training", "output", "tiny inputs", "non-Latin text"
+Call = Callable[[Any, Any], object]
 _SEED = 2**31 - 1  # The largest that a run can give.
 
 
@@ -37,17 +50,65 @@ class Case:
 
 
 def decomposer_cases(decomposer: Decomposer) -> Iterator[Case]:
+    if not isinstance(decomposer, TrainedDecomposer):
+        yield from _labelling_cases(decomposer, _decompose)
+        return
+    named, segments = sample_examples(changes_only=False), sample_examples(changes_only=True)
+    call = partial(_decline, "Training gave no model.")
+    for examples in (named, segments):
+        # Whatever goes wrong here is seen again, and reported, in the cases of training.
+        with suppress(Exception, SystemExit), _hushed():
+            model = packed_model(fit(decomposer, copy.deepcopy(examples), _SEED))
+            call = partial(_predict, model)
+            break
+    yield Case(TRAINING, "named authors", _train, named, (Unsupported,))
+    yield Case(TRAINING, "change points only", _train, segments, (Unsupported,))
+    yield from _labelling_cases(decomposer, call)
+    one = Example(Problem(named[0].problem.sentences[:1], 1), np.zeros(1, dtype=np.int64))
+    yield Case(TINY, "training on one problem", _train, named[:1], (Unsupported,))
+    yield Case(TINY, "training on one sentence", _train, [one], (Unsupported,))
+
+
+def _train(decomposer: TrainedDecomposer, examples: Sequence[Example]) -> object:
+    """A model is judged by an answer, once it has travelled as it does to a worker."""
+    model = packed_model(fit(decomposer, examples, _SEED))
+    return _predict(model, decomposer, Problem(sample_corpus(2, 2, 10).sentences, 2))
+
+
+def _predict(model: bytes, decomposer: TrainedDecomposer, problem: Problem) -> object:
+    fitted = unpacked_model(decomposer, model)
+    first = _decompose(fitted, problem)
+    if not all(map(np.array_equal, first, _decompose(fitted, problem))):
+        raise ContractError("One model gave two answers. Leave it unchanged, and use the seed.")
+    return first
+
+
+def _decline(reason: Any, decomposer: Decomposer, problem: Problem) -> object:
+    raise Unsupported(reason)
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    with (
+        redirect_stdout(io.StringIO()) as printed,
+        redirect_stderr(printed),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        yield
+
+
+def _labelling_cases(decomposer: Decomposer, call: Call) -> Iterator[Case]:
     def both_tasks(
         check: str, description: str, sentences: Sequence[str], count: int | None, length: int = 1
     ) -> Iterator[Case]:
         """The sentences as one text, then as documents of `length` sentences."""
         problem = Problem(tuple(sentences), count, annotations=annotate(sentences))
-        yield Case(check, description, _decompose, problem, (Unsupported,))
+        yield Case(check, description, call, problem, (Unsupported,))
         problem = replace(problem, documents=tuple(at // length for at in range(len(sentences))))
-        yield Case(check, f"{description}, as documents", _decompose, problem, (Unsupported,))
+        yield Case(check, f"{description}, as documents", call, problem, (Unsupported,))
 
     two, three = sample_corpus(2, 3, 40).sentences, sample_corpus(3, 3, 20).sentences
-    yield Case(OUTPUT, "two authors, no annotations", _decompose, Problem(two, 2), (Unsupported,))
+    yield Case(OUTPUT, "two authors, no annotations", call, Problem(two, 2), (Unsupported,))
     yield from both_tasks(OUTPUT, "two authors", two, 2, length=40)
     yield from both_tasks(OUTPUT, "three authors", three, 3, length=20)
     tiny = {
@@ -66,12 +127,12 @@ def decomposer_cases(decomposer: Decomposer) -> Iterator[Case]:
         yield from both_tasks(TINY, "one sentence and an unknown count", two[:1], None)
     for script in OTHER_SCRIPTS:
         yield from both_tasks(SCRIPTS, script, sample_corpus(2, 2, 30, script).sentences, 2, 30)
-    yield from _known_writer_cases(decomposer)
+    yield from _known_writer_cases(decomposer, call)
 
 
-def _known_writer_cases(decomposer: Decomposer) -> Iterator[Case]:
+def _known_writer_cases(decomposer: Decomposer, call: Call) -> Iterator[Case]:
     def case(check: str, description: str, problem: Problem, **changes: Any) -> Case:
-        return Case(check, description, _decompose, replace(problem, **changes), (Unsupported,))
+        return Case(check, description, call, replace(problem, **changes), (Unsupported,))
 
     problem = with_candidates()
     size, (first, *_) = len(problem.sentences), problem.samples
@@ -90,7 +151,7 @@ def _known_writer_cases(decomposer: Decomposer) -> Iterator[Case]:
     yield case(SCRIPTS, "Japanese samples", with_candidates("Japanese"))
 
 
-def _decompose(decomposer: Decomposer, problem: Problem) -> object:
+def _decompose(decomposer: Decomposer, problem: Problem) -> tuple[Any, ...]:
     result = apply_decomposer(decomposer, problem, _SEED)
     # Another process may add floating-point numbers in another order.
     confidence = None if result.confidence is None else result.confidence.round(4)

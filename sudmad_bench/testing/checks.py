@@ -62,7 +62,8 @@ def run_checks(component: Any, *, sample: Sample = (), new_process: bool = True)
                 if case.check == cases.SCRIPTS and observed.answer
             ]
         # Large inputs have the most room to differ; repeating the rest would only add time.
-        answered = [(c, first) for c, first in seen if first.answer and c.check == cases.OUTPUT]
+        large = (cases.OUTPUT, cases.TRAINING)
+        answered = [(c, first) for c, first in seen if first.answer and c.check in large]
         again = [observe(component, case).answer for case, _ in answered]
         outcomes = [
             _declaration(component),

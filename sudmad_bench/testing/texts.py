@@ -6,7 +6,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from sudmad_bench.model import Annotations, Corpus, Document, Problem
+from sudmad_bench.model import Annotations, Corpus, Document, Example, Problem
 
 # Words, what stands between them, and what ends a sentence.
 _SCRIPTS = {
@@ -47,6 +47,19 @@ def with_candidates(script: str = "English") -> Problem:
     sentences = tuple(sentence for at in (0, 1, 3, 4) for sentence in documents[at].sentences)
     samples = {document.author: (document.sentences,) for document in documents[6:]}
     return Problem(sentences, 2, annotations=annotate(sentences), samples=samples)
+
+
+def sample_examples(changes_only: bool) -> list[Example]:
+    """Twelve problems, in each of which two of three authors write two passages each."""
+    corpus, examples = sample_corpus(3, 24, 5), []
+    for number in range(12):
+        names = tuple(name for at, name in enumerate(corpus.authors) if at != number % 3)
+        passages = corpus.only(names).documents[4 * number : 4 * number + 4]
+        sentences = tuple(sentence for passage in passages for sentence in passage.sentences)
+        labels = np.repeat([0, 1, 2, 3] if changes_only else [0, 1, 0, 1], 5)
+        problem = Problem(sentences, 2, annotations=annotate(sentences))
+        examples.append(Example(problem, labels, () if changes_only else names, changes_only))
+    return examples
 
 
 def annotate(sentences: Sequence[str]) -> Annotations:

@@ -19,6 +19,7 @@ import cloudpickle
 import numpy as np
 
 from sudmad_bench.components import Component
+from sudmad_bench.errors import Unavailable
 from sudmad_bench.model import Corpus
 from sudmad_bench.plugin.contract import ContractError
 from sudmad_bench.support.digests import digest, digest_bytes
@@ -55,6 +56,8 @@ def observe(component: Component, case: Case) -> Observation:
             warnings.simplefilter("ignore", unseen_by_users)
         try:
             answer = _fingerprint(case.call(component, given))
+        except Unavailable:
+            raise
         except case.refusal as error:
             refusal = str(error) or type(error).__name__
         except (Exception, SystemExit) as error:

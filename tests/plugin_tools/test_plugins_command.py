@@ -48,6 +48,7 @@ def test_list_describes_every_component(command, fussy, tmp_path):
         "estimates_count": False,
         "description": "Needs [bold]two[/bold] sentences.",
         "parameters": "width=4, mode=a",
+        "trained": False,
     }
     shown = command("plugins", "list", *fussy).out
     assert all(row["name"] in shown for row in rows)

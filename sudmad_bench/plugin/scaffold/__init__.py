@@ -10,13 +10,17 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.registry import HOOKS, Registry
 
 
-def write_package(name: str, kind: str, parent: Path, registry: Registry) -> list[Path]:
+def write_package(
+    name: str, kind: str, parent: Path, registry: Registry, trained: bool = False
+) -> list[Path]:
     """Write the new folder `parent / name`, and return its files. Nothing is ever overwritten."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
         raise InputError(
             f"'{name}' cannot name a package. Start with a letter, and use only ASCII letters,"
             " digits and single hyphens, as in my-method."
         )
+    if trained and kind != "decomposer":
+        raise InputError(f"Only a decomposer is trained, not a {kind}. Drop --trained.")
     words = re.split("[-_]", name.lower())
     module = "_".join(["sudmad", *words])
     folder = parent / name
@@ -36,6 +40,7 @@ def write_package(name: str, kind: str, parent: Path, registry: Registry) -> lis
     templates.globals.update(
         name=name,
         kind=str(kind),
+        trained=trained,
         module=module,
         hook=HOOKS[kind],
         # These would be a keyword, or hide a name that the templates import.
@@ -44,7 +49,7 @@ def write_package(name: str, kind: str, parent: Path, registry: Registry) -> lis
     files = {
         folder / "pyproject.toml": "pyproject.toml.jinja",
         folder / "README.md": "README.md.jinja",
-        folder / "src" / f"{module}.py": f"{kind}.py.jinja",
+        folder / "src" / f"{module}.py": f"{'trained' if trained else kind}.py.jinja",
         folder / "tests" / f"test_{module}.py": "test.py.jinja",
     }
     folder.mkdir()

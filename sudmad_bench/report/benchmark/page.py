@@ -16,6 +16,7 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark import appendix, wording
 from sudmad_bench.report.benchmark.sections import Section, sections
+from sudmad_bench.report.benchmark.summaries import describe_overlap
 from sudmad_bench.report.common.output import draft_of
 from sudmad_bench.report.common.pages import render_page
 from sudmad_bench.store import frames
@@ -97,6 +98,7 @@ def _render(
         code=appendix.code_versions(results.trials),
         words=wording,
         marking=marks,
+        describe_overlap=describe_overlap,
     )
 
 

@@ -2,23 +2,44 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from itertools import groupby
+from typing import Any
 
 import pandas as pd
 
 from sudmad_bench.analysis.results import describe_left_out
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.plan import Plan, Trial
+from sudmad_bench.report.benchmark.wording import count
 from sudmad_bench.store.merging import MergeSummary
 
 
 def describe_run(name: str, summary: Summary) -> list[str]:
     counts = ", ".join(
-        f"{count:,} {status}" for status, count in sorted(summary.statuses.items()) if count
+        f"{trials:,} {status}" for status, trials in sorted(summary.statuses.items()) if trials
     )
     done = f"Experiment {name}: {summary.computed:,} trials computed, {summary.reused:,} reused"
     done += f" ({counts})." if counts else "."
+    done += f" Trained {count(summary.trained, 'model')}." * bool(summary.trained)
     return [done, *changes_in(summary), *problems_in(summary)]
+
+
+def describe_training(plan: Plan) -> list[str]:
+    """What each model learns from, and how much of its tests it has seen."""
+    if not plan.training_sets and any(block.train for block in plan.experiment.blocks()):
+        return ["No method here learns from examples, so the training set is not used."]
+    return [describe_overlap(asdict(each)) for own in plan.overlaps.values() for each in own]
+
+
+def describe_overlap(overlap: Mapping[str, Any]) -> str:
+    """`overlap` has the fields of an `Overlap`, as a run's provenance does."""
+    sentences, authors = overlap["recurring_sentences"], overlap["recurring_authors"]
+    return (
+        f"For {overlap['tested_on']}, training is on {count(overlap['problems'], 'problem')} of"
+        f" {overlap['learnt_from']}. They hold {sentences:.1%} of its sentences"
+        + ("." if authors is None else f" and {authors:.0%} of its authors.")
+    )
 
 
 def changes_in(summary: Summary) -> list[str]:
@@ -77,8 +98,8 @@ def problems_in(summary: Summary) -> list[str]:
         )
     if summary.unscored:
         lines.append(f"A metric failed on {summary.unscored:,} trials. Their labels are stored.")
-    for reason, count in summary.not_run.items():
-        lines.append(f"{count:,} trials were not run, because {reason}. Run the command again.")
+    for reason, trials in summary.not_run.items():
+        lines.append(f"{trials:,} trials were not run, because {reason}. Run the command again.")
     return lines
 
 
@@ -98,5 +119,5 @@ def describe_plan(plan: Plan, to_do: Iterable[Trial]) -> pd.DataFrame:
         return trial.problem.record.corpus, trial.problem.record.merge_label, trial.method.label
 
     planned, missing = Counter(map(kind, plan.trials())), Counter(map(kind, to_do))
-    rows = [(*key, count, missing[key]) for key, count in planned.items()]
+    rows = [(*key, trials, missing[key]) for key, trials in planned.items()]
     return pd.DataFrame(rows, columns=["corpus", "merge", "method", "trials", "to_run"])

@@ -11,6 +11,7 @@ import pandas as pd
 from sudmad_bench.analysis.marks import marks_in, with_marks
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.report.benchmark.standings import legend, readable_boards
+from sudmad_bench.report.benchmark.summaries import describe_training
 from sudmad_bench.report.common.escaping import for_markdown
 from sudmad_bench.report.common.tables import to_markdown
 from sudmad_bench.report.paper.contents import Contents, Table
@@ -50,7 +51,11 @@ def index_page(
     blocks += _rivals(contents.featured, suites)
     for name, results in suites.items():
         blocks += [f"## Suite {for_markdown(name)}"]
-        blocks += [for_markdown(results.plan.experiment.description), *_tables(measured, name)]
+        blocks += [for_markdown(results.plan.experiment.description)]
+        blocks += [
+            for_markdown(" ".join(describe_training(results.plan))),
+            *_tables(measured, name),
+        ]
         blocks += _leaderboards(contents, results)
     blocks += _shortfalls(contents, [f for _, figures in measured for f in figures])
     return "\n\n".join(block.strip("\n") for block in blocks if block) + "\n"

@@ -1,0 +1,14 @@
+import pytest
+
+from lessons import LEARNER, write_levels
+from plugin_files import write
+
+
+@pytest.fixture
+def school(tmp_path, monkeypatch):
+    """The current folder, with `learner.py` and the folders `train` and `test`."""
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "learner.py", LEARNER)
+    write_levels(tmp_path / "train", 3, easy=2, hard=6)
+    write_levels(tmp_path / "test", 2, easy=2, hard=6)
+    return tmp_path
