@@ -1,10 +1,16 @@
 """Metrics that compare the predicted clusters with the true authors, ignoring order."""
 
+from itertools import permutations
+from operator import getitem
+
 import numpy as np
 
 import sudmad_bench as sb
 from sudmad_bench.model import Labels
 from sudmad_metrics.overlap import Counts, Overlap
+
+# Every pairing of so few is tried, since importing scipy doubles the time a worker takes to start.
+_FEW = 5
 
 
 class _Agreement(sb.Metric):
@@ -34,11 +40,10 @@ class MatchingAccuracy(_Agreement):
 
     def from_overlap(self, overlap: Overlap) -> float:
         cells = overlap.cells
-        for axis in (0, 1):
-            # Where no two want the same partner, the pairing needs no search, and no scipy.
-            favourites = cells.argmax(axis=axis).tolist()
-            if len(set(favourites)) == len(favourites):
-                return cells.max(axis=axis).sum() / overlap.units
+        if max(cells.shape) <= _FEW:
+            rows = (cells if len(cells) <= cells.shape[1] else cells.T).tolist()
+            pairings = permutations(range(len(rows[0])), len(rows))
+            return max(sum(map(getitem, rows, pairing)) for pairing in pairings) / overlap.units
 
         from scipy.optimize import linear_sum_assignment
 

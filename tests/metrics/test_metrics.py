@@ -75,6 +75,16 @@ def test_agrees_with_an_independent_answer(name, oracle):
         assert score(name, true, predicted) == pytest.approx(oracle(true, predicted), abs=1e-12)
 
 
+@pytest.mark.parametrize(("authors", "clusters"), [(5, 3), (3, 5), (6, 3), (3, 6), (6, 6)])
+def test_the_best_pairing_is_found_among_few_and_among_many(authors, clusters):
+    rng = np.random.default_rng(authors)
+    pairings = np.array(list(permutations(range(6))))
+    for _ in range(20):
+        true, predicted = rng.integers(authors, size=60), rng.integers(clusters, size=60)
+        best = (pairings[:, predicted] == true).mean(axis=1).max()
+        assert score("matching-accuracy", true, predicted) == pytest.approx(best)
+
+
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
