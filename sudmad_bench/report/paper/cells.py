@@ -108,12 +108,12 @@ class CellFinder:
         """Every untrained method but the featured one is a candidate, if planned on all texts."""
         trials, candidates = self.select(cell.selection), []
         texts = ["corpus", "part", "authors", "merge"]
-        everywhere = len(trials[texts].drop_duplicates())
+        everywhere = len(_distinct(trials, *texts))
         rivals = trials[
             trials["decomposer"].ne(self._contents.featured) & trials["trained_on"].eq("")
         ]
         for method, own in rivals.groupby("method", observed=True, sort=False):
-            if len(own[texts].drop_duplicates()) == everywhere:
+            if len(_distinct(own, *texts)) == everywhere:
                 selection = cell.selection.model_copy(update={"method": method})
                 found = self._cell((cell.panel, cell.row, cell.column), selection, own)
                 candidates.append(replace(found, published=None))
@@ -123,17 +123,21 @@ class CellFinder:
         self, labels: tuple[str, str, str], selection: Selection, trials: pd.DataFrame
     ) -> Cell:
         documents, published = None, None
-        if len(kinds := trials[["corpus", "merge"]].drop_duplicates()) == 1:
-            corpus, merge = kinds.iloc[0]
-            documents = Documents(corpus, merge, frozenset(trials["authors"]))
+        if len(kinds := _distinct(trials, "corpus", "merge")) == 1:
+            [(corpus, merge)] = kinds
+            documents = Documents(corpus, merge, frozenset(trials["authors"].tolist()))
             if selection.against_best:
                 published = self._literature.best(documents)
             elif selection.count_given and selection.metric == defaults()["rank_by"]:
                 published = self._literature.find(documents, selection.method)
-        keys = frozenset(trials["key"])
-        unit, decomposer, marks = trials[["unit", "decomposer", "marks"]].iloc[0]
-        seen = self._contents.seen_in_tuning(decomposer, trials["corpus"].unique())
+        keys = frozenset(trials["key"].tolist())
+        unit, decomposer, marks = (trials[name].iat[0] for name in ("unit", "decomposer", "marks"))
+        seen = self._contents.seen_in_tuning(decomposer, [corpus for corpus, _ in kinds])
         return Cell(*labels, selection, keys, unit, documents, marks, published, seen)
+
+
+def _distinct(trials: pd.DataFrame, *columns: str) -> set[tuple[str, ...]]:
+    return set(zip(*(trials[column].tolist() for column in columns), strict=True))
 
 
 def _planned_trials(plan: Plan) -> pd.DataFrame:
