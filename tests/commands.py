@@ -1,6 +1,5 @@
 """The real command, in a real process."""
 
-import json
 import subprocess
 import sys
 import time
@@ -23,10 +22,6 @@ def run_command(*arguments, status=0, wrapper=(), **options):
 def start_command(*arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options)
-
-
-def rows_of(*arguments, **options):
-    return json.loads(run_command(*arguments, "--format", "json", **options).stdout)
 
 
 def wait_until(condition, seconds=120):

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from postgres import PostgresServer
 from synthetic import write_corpus
 
 ROOT = Path(__file__).parent.parent
+
+gc.set_threshold(100_000)  # This process holds every library, so each search for garbage is slow.
 
 
 @pytest.fixture(scope="session", autouse=True)

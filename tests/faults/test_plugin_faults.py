@@ -4,7 +4,7 @@ import time
 import pytest
 
 import sudmad_bench as sb
-from commands import wait_until
+from commands import run_command, wait_until
 from plugin_files import write_methods
 from stored import UNRULY, half_written, processes_in, rows
 
@@ -28,11 +28,11 @@ def outcomes(db):
     return {json.loads(params)["how"]: rest for params, *rest in found}
 
 
-def test_each_fault_fails_its_own_trial_and_can_be_retried(cli, db, toy_corpus, tmp_path):
+def test_each_fault_fails_its_own_trial_and_can_be_retried(checked, db, toy_corpus, tmp_path):
     command = ["run", "--corpus", toy_corpus, "--plugin", UNRULY, "--db", db, "--format", "json"]
     command += ["-d", f"unruly[how={','.join(CAUSES)},print,fine]"]
     command += ["--timeout", 3, "--memory-limit", "400MB", "--jobs", 2]
-    done = cli(*command, status=1)
+    done = run_command(*command, status=1)
 
     assert len(json.loads(done.stdout)) == len(CAUSES) + 2
     assert "\x1b[31m" not in done.stderr
@@ -44,13 +44,13 @@ def test_each_fault_fails_its_own_trial_and_can_be_retried(cli, db, toy_corpus, 
     assert not half_written(db) and not processes_in(tmp_path)
 
     (tmp_path / "cure").touch()
-    assert "0 trials computed" in cli(*command, status=1).stderr
-    assert f"{len(CAUSES)} trials computed" in cli(*command, "--retry-failed").stderr
+    assert "0 trials computed" in checked(*command, status=1).stderr
+    assert f"{len(CAUSES)} trials computed" in checked(*command, "--retry-failed").stderr
     assert [outcome[:2] for outcome in outcomes(db).values()] == [["ok", None]] * len(first)
     assert len(rows(db, "SELECT * FROM displaced_trials WHERE status <> 'ok'")) == len(CAUSES)
 
 
-def test_a_forced_failure_does_not_erase_a_success(cli, toy_corpus, tmp_path):
+def test_a_forced_failure_does_not_erase_a_success(checked, toy_corpus, tmp_path):
     study = {"corpus": toy_corpus, "plugins": UNRULY, "decomposers": "unruly[how=raise]"}
     (tmp_path / "cure").touch()
     before = sb.run(study)

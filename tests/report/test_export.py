@@ -153,12 +153,14 @@ def test_a_bad_path_is_refused(small, tmp_path, name, message):
     assert not (tmp_path / name).exists()
 
 
-def test_the_command(cli, small, tmp_path):
-    done = cli("export", "OUT.CSV", "--view", "true_runs", "--experiment", "quick", "--db", small)
+def test_the_command(checked, cli, small, tmp_path):
+    done = checked(
+        "export", "OUT.CSV", "--view", "true_runs", "--experiment", "quick", "--db", small
+    )
     assert done.stderr == "Wrote 2 rows to OUT.CSV.\n"
     written = "problem_id,start,stop,author\n1,0,2,A\n1,2,3,B\n"
     assert (tmp_path / "OUT.CSV").read_text() == written
-    refused = cli("export", "OUT.CSV", "--sql", "SELECT 1", "--experiment", "quick", status=2)
+    refused = checked("export", "OUT.CSV", "--sql", "SELECT 1", "--experiment", "quick", status=2)
     assert "--sql cannot go with" in refused.stderr
 
     def leave_little_room():

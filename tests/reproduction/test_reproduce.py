@@ -269,18 +269,20 @@ def test_only_tables_with_trials_are_written_and_charts_are_svg_files(runs):
         (["--suite", "toy.toml", "-o", "toy.toml"], "Cannot write in toy.toml"),
     ],
 )
-def test_bad_input_stops_before_any_work(cli, tmp_path, monkeypatch, toy_corpus, arguments, cause):
+def test_bad_input_stops_before_any_work(
+    checked, tmp_path, monkeypatch, toy_corpus, arguments, cause
+):
     monkeypatch.setenv("SUDMAD_BENCH_DATA", str(tmp_path / "data"))
     (tmp_path / "toy.toml").write_text(f"corpus = '{toy_corpus}'\ndecomposers = 'random'")
-    assert cause in cli("reproduce", *arguments, status=2).stderr
+    assert cause in checked("reproduce", *arguments, status=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["toy.toml"]
 
 
 def test_the_command_finds_a_supplied_folder_in_the_data_folder(
-    cli, tmp_path, monkeypatch, toy_corpus
+    checked, tmp_path, monkeypatch, toy_corpus
 ):
     monkeypatch.setenv("SUDMAD_BENCH_DATA", str(toy_corpus.parent))
     (tmp_path / "mine.toml").write_text("corpus = 'toy'\ndecomposers = 'one-author'")
-    cli("reproduce", "--suite", "mine.toml", "--jobs", 1)
+    checked("reproduce", "--suite", "mine.toml", "--jobs", 1)
     page = (tmp_path / "reproduction" / "index.md").read_text(encoding="utf-8")
     assert "| one-author | 0.3333 |" in page

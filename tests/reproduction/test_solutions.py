@@ -122,9 +122,9 @@ def bcubed_f(truth, solution):
 
 
 @pytest.mark.parametrize("given", [False, True])
-def test_the_pooled_score_is_scikit_learns_on_the_written_files(cli, home, tmp_path, given):
+def test_the_pooled_score_is_scikit_learns_on_the_written_files(checked, home, tmp_path, given):
     flags = ["--corpus", "changes", *["--count-given"] * given]
-    cli("solutions", "out", "-d", "random", "--db", home / "r.db", *flags)
+    checked("solutions", "out", "-d", "random", "--db", home / "r.db", *flags)
     board = sb.leaderboard(home / "r.db", by="dataset").set_index(["dataset", "count_given"])
     for dataset in ("easy", "hard"):
         expected = pooled_f1(changes_in(home / "changes" / dataset, tmp_path / "out" / dataset))
@@ -176,12 +176,12 @@ def test_missing_failed_and_outdated_answers_are_refused(tmp_path):
     assert len(stored(db).answers) == 22
 
 
-def test_inputs_without_truth_are_answered_but_never_scored(cli, home, tmp_path):
+def test_inputs_without_truth_are_answered_but_never_scored(checked, home, tmp_path):
     for task in ("changes", "groups"):
         shutil.copytree(home / task, tmp_path / task, ignore=shutil.ignore_patterns("truth*"))
         with pytest.raises(sb.InputError, match="solutions --input"):
             sb.run(corpus=task, decomposers="random")
-        cli("solutions", "out", "--input", task, "-d", "one-author")
+        checked("solutions", "out", "--input", task, "-d", "one-author")
     assert not list(tmp_path.glob("*.db"))
     for true, predicted in changes_in(home / "changes" / "hard", tmp_path / "out" / "hard"):
         assert predicted == [0] * len(true)

@@ -135,7 +135,9 @@ def test_a_problem_is_rebuilt_and_its_confidences_are_kept(db, tmp_path):
         return sb.Decomposition([0] * size, np.linspace(0, 1, size), None, (), notes, 0.25, "one")
 
     merges = ["uniform[max_run=9]", "documents"]
-    results = sb.run(corpus=corpus, authors="Bob,Cy", merge=merges, decomposers=[unsure], db=db)
+    results = sb.run(
+        corpus=corpus, authors="Bob,Cy", merge=merges, decomposers=[unsure], db=db, jobs=1
+    )
     assert set(zip(results.p_several, results.verdict, strict=True)) == {(0.25, "one")}
     write_corpus(corpus, authors=["Aaron"])
     for problem_id, notes in rows(db, "SELECT problem_id, diagnostics FROM trials"):

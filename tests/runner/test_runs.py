@@ -1,3 +1,4 @@
+import contextlib
 import json
 import shlex
 
@@ -5,7 +6,6 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
-from commands import rows_of
 from stored import contents, rows, trial_count
 from sudmad_bench.labels import from_runs
 from synthetic import write_corpus
@@ -46,7 +46,7 @@ def test_stored_scores_follow_from_stored_labels(db, toy_corpus):
     from sklearn.metrics import adjusted_rand_score
 
     merges = ["uniform[max_run=30]", "documents"]
-    results = sb.run(corpus=toy_corpus, merge=merges, decomposers="first-stage-hmm", db=db)
+    results = sb.run(corpus=toy_corpus, merge=merges, decomposers="first-stage-hmm", db=db, jobs=1)
     scores = results[results.metric == "adjusted-rand"]
     assert dict(zip(scores.unit, scores.n_units, strict=True)) == {"sentences": 360, "documents": 9}
     for trial in scores.itertuples():
@@ -84,13 +84,14 @@ def test_the_truth_belongs_to_the_sentences_that_the_method_saw(tmp_path):
             "natural",
         ],
         decomposers=[reads_the_signature],
+        jobs=1,
         db=tmp_path / "results.db",
     )
     assert results[results.metric == "matching-accuracy"].value.tolist() == [1.0] * 20
 
 
 def test_a_rerun_does_only_what_is_missing(checked, toy_corpus):
-    command = ["run", "--corpus", toy_corpus, "-d", "random"]
+    command = ["run", "--corpus", toy_corpus, "-d", "random", "--jobs", 1]
     assert (
         "2 trials computed, 0 reused"
         in checked(*command, "--authors", "Ann,Bob", "--repeats", 2).stderr
@@ -174,12 +175,15 @@ def test_settings_run_with_older_code_are_not_ranked(toy_corpus, tmp_path):
             corpus=toy_corpus,
             plugins=tmp_path / "halves.py",
             decomposers=f"halves[a={grid}]",
+            jobs=1,
             db=tmp_path / "r.db",
         )
     assert set(sb.leaderboard(tmp_path / "r.db").method) == {"halves[a=2]", "halves[a=3]"}
 
 
-def test_a_merge_that_ignores_its_seed_cannot_pair_different_problems(cli, toy_corpus, tmp_path):
+def test_a_merge_that_ignores_its_seed_cannot_pair_different_problems(
+    checked, toy_corpus, tmp_path
+):
     (tmp_path / "careless.py").write_text(
         "import numpy as np, sudmad_bench as sb\n"
         "class Careless(sb.MergeStrategy):\n"
@@ -227,6 +231,7 @@ def test_a_withheld_count_skips_methods_that_need_it(toy_corpus, tmp_path):
         corpus=toy_corpus,
         decomposers=["one-author", "sequential-ud"],
         withhold_count=True,
+        jobs=1,
         db=tmp_path / "r.db",
     )
     [skipped] = results[results.decomposer == "sequential-ud"].itertuples()
@@ -234,9 +239,9 @@ def test_a_withheld_count_skips_methods_that_need_it(toy_corpus, tmp_path):
     assert results[results.metric == "author-count-error"].value.item() == pytest.approx(2 / 3)
 
 
-def test_show_gives_a_command_that_remakes_the_trial(cli, tmp_path):
+def test_show_gives_a_command_that_remakes_the_trial(checked, tmp_path):
     write_corpus(tmp_path / "my texts", authors=["Lee, A.", "O'Neil", "Cy"])
-    cli(
+    checked(
         "run",
         "--corpus",
         "my texts",
@@ -251,14 +256,17 @@ def test_show_gives_a_command_that_remakes_the_trial(cli, tmp_path):
         "--seed",
         5,
         "--withhold-count",
+        "--jobs",
+        1,
     )
     [(trial,)] = rows(
         None, "SELECT max(trial_id) FROM results WHERE authors LIKE '%Lee%' AND repetition = 1"
     )
-    [shown] = rows_of("show", trial)
-    assert shown["rerun"] in cli("show", trial).stdout
-    cli(*shlex.split(shown["rerun"])[1:], "--db", tmp_path / "again.db", cwd="/")
-    [again] = rows_of("show", 1, "--db", "again.db")
+    [shown] = rows_from(checked, "show", trial)
+    assert shown["rerun"] in checked("show", trial).stdout
+    with contextlib.chdir("/"):
+        checked(*shlex.split(shown["rerun"])[1:], "--db", tmp_path / "again.db")
+    [again] = rows_from(checked, "show", 1, "--db", "again.db")
     assert trial_count("again.db") == 1
     for field in ("authors", "seed", "count_given", "true_runs", "predicted_runs", "scores"):
         assert again[field] == shown[field]
@@ -275,7 +283,9 @@ def test_rescore_applies_new_and_edited_metrics(checked, db, toy_corpus, tmp_pat
             "def sudmad_metrics(): return [Size]\n"
         )
 
-    sb.run(corpus=toy_corpus, merge=["uniform", "documents"], decomposers="one-author", db=db)
+    sb.run(
+        corpus=toy_corpus, merge=["uniform", "documents"], decomposers="one-author", db=db, jobs=1
+    )
     for formula, expected in [
         ("len(predicted) / 1000", [(0.009,), (0.36,)]),
         ("float('nan')", [(None,)] * 2),
@@ -283,7 +293,9 @@ def test_rescore_applies_new_and_edited_metrics(checked, db, toy_corpus, tmp_pat
         write_metric(formula)
         assert (
             "Scored 2 trials"
-            in checked("rescore", "--metric", "size", "--plugin", "metric.py", "--db", db).stderr
+            in checked(
+                "rescore", "--metric", "size", "--plugin", "metric.py", "--db", db, "-j", 1
+            ).stderr
         )
         assert rows(db, "SELECT value FROM results WHERE metric = 'size' ORDER BY unit") == expected
     assert sb.rescore("size", db, plugins=["metric.py"]) == 0

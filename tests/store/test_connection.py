@@ -11,7 +11,7 @@ from urllib.parse import quote
 import pytest
 
 import sudmad_bench as sb
-from commands import run_command, start_command
+from commands import start_command
 from postgres import free_port
 from stored import contents, trial_count
 from sudmad_bench.store.connection import connected
@@ -74,8 +74,8 @@ def test_a_read_only_install_and_home_are_no_obstacle(cli, toy_corpus, tmp_path)
         cli("decompose", "text.txt", "-d", "cosine-delta", "--authors", 2, **options)
 
 
-def test_waiting_for_a_lock_is_announced_and_can_be_interrupted(cli, toy_corpus):
-    run_command("db", "upgrade")
+def test_waiting_for_a_lock_is_announced_and_can_be_interrupted(checked, toy_corpus):
+    checked("db", "upgrade")
     with contextlib.closing(sqlite3.connect("sudmad-bench.db", isolation_level=None)) as holder:
         holder.execute("BEGIN IMMEDIATE")
         process = start_command(
