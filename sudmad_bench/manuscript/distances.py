@@ -10,9 +10,10 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from sudmad_bench.manuscript.words import count_words
+from sudmad_bench.model import Indices
 from sudmad_bench.text.manuscript import Manuscript
 
-COMMON_WORDS = 500
+FEWEST_WORDS, MOST_WORDS = 100, 500
 RESAMPLES = 500
 
 Numbers = NDArray[np.float64]
@@ -22,10 +23,14 @@ Numbers = NDArray[np.float64]
 class Tree:
     """`merges` is SciPy's linkage matrix. For each of its rows, `support` is the share of the
     resampled trees that have a branch of exactly the same documents.
+
+    One stray document denies a large branch that. `transfer` gives part credit: 1 less the number
+    of documents that must move to make the branch, as a share of the most that any tree could need.
     """
 
     merges: Numbers
     support: Numbers
+    transfer: Numbers
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,11 @@ class Profiles:
         everything: Counter[str] = Counter()
         for own in counts:
             everything.update(own)
+        # A word that the average document lacks tells more of a subject than of a habit.
+        usual = sum(uses >= len(counts) for uses in everything.values())
         # Ties go by spelling, so that the order of the files changes nothing.
-        common = sorted(everything, key=lambda word: (-everything[word], word))[:COMMON_WORDS]
+        ranked = sorted(everything, key=lambda word: (-everything[word], word))
+        common = ranked[: np.clip(usual, FEWEST_WORDS, MOST_WORDS)]
         rates = np.array([[own[word] for word in common] for own in counts], dtype=np.float64)
         rates /= np.array([[own.total() or 1] for own in counts])
         return cls(_divided(rates - rates.mean(axis=0), rates.std(axis=0)))
@@ -75,14 +83,18 @@ class Profiles:
         """By average linkage, with Felsenstein's bootstrap over the words."""
         (size, words), rng = self.scores.shape, np.random.default_rng(seed)
         merges = self._merges()
-        seen: Counter[int] = Counter()
-        for _ in range(RESAMPLES):
+        branches = _branches(merges, np.arange(size))
+        sizes = branches.sum(axis=1)
+        moves = np.empty((RESAMPLES, len(merges)))
+        for run in range(RESAMPLES):
             # In a fixed order, tied documents would join alike every time and look well supported.
             order, drawn = rng.permutation(size), rng.integers(words, size=words)
-            resampled = Profiles(self.scores[np.ix_(order, drawn)])
-            seen.update(_branches(resampled._merges(), order.tolist()))
-        support = [seen[branch] / RESAMPLES for branch in _branches(merges, range(size))]
-        return Tree(merges, np.array(support))
+            others = _branches(Profiles(self.scores[np.ix_(order, drawn)])._merges(), order)
+            moves[run] = sizes + (others.sum(axis=1) - 2 * branches @ others.T).min(axis=1)
+        # Every tree has each single document, and the root.
+        most = np.minimum(sizes - 1, size - sizes)
+        moved = _divided(np.minimum(moves, most).mean(axis=0), most)
+        return Tree(merges, (moves == 0).mean(axis=0), 1 - moved)
 
     def _merges(self) -> Numbers:
         return linkage(squareform(self.distances(), checks=False), "average")
@@ -91,12 +103,14 @@ class Profiles:
         return _divided(self.scores, np.linalg.norm(self.scores, axis=1, keepdims=True))
 
 
-def _branches(merges: Numbers, documents: Sequence[int]) -> list[int]:
-    """The documents under each merge, as the bits of a number."""
-    members = [1 << document for document in documents]
-    for first, second in merges[:, :2].astype(int).tolist():
-        members.append(members[first] | members[second])
-    return members[len(documents) :]
+def _branches(merges: Numbers, documents: Indices) -> NDArray[np.float32]:
+    """A row a merge, with 1 in the column of each document under it."""
+    size = len(documents)
+    members = np.zeros((2 * size - 1, size), np.float32)
+    members[np.arange(size), documents] = 1
+    for row, (first, second) in enumerate(merges[:, :2].astype(int).tolist(), size):
+        members[row] = members[first] + members[second]
+    return members[size:]
 
 
 def _divided(values: Numbers, divisors: Numbers) -> Numbers:

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import sys
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,14 +20,17 @@ from sudmad_bench.model import UNASSIGNED, Reason
 from sudmad_bench.plugin.contract import apply_reasons, blaming
 
 _MOST_FOR, _MOST_AGAINST = 6, 3
+_RARE = 0.001
+"""Uses in 1,000 words, for a word that the others never use."""
 
 
 @dataclass(frozen=True)
 class Why:
     """`favouring` and `against` are features, the strongest first.
 
-    Unless `decisive`, the method did not name them, and they are only words that are typical of
-    the author. `chance` is the runner-up's probability. A `known` passage needs no reason.
+    Unless `decisive`, the method did not name them, and they are only words that are typical of the
+    author or of the runner-up. `chance` is the runner-up's probability. A `known` passage needs
+    no reason.
     """
 
     decisive: bool = False
@@ -61,8 +65,10 @@ def _why(findings: Findings, passage: Passage, reason: Reason | None) -> Why:
         rivals = [a.label for a in findings.authors if a.label not in (passage.label, UNASSIGNED)]
         if chances is not None:
             rivals = [label for label in rivals if chances[label] == chances[rivals].max()]
-        typical = _strongest(_typical_words(findings, passage), _MOST_FOR)
-        why = Why(favouring=typical, runner_up=None if rivals[1:] else rivals[0])
+        second = None if rivals[1:] else rivals[0]
+        counts = count_words(findings.sentences_in(range(passage.start, passage.stop)))
+        own, rival = (_typical_words(findings, counts, label) for label in (passage.label, second))
+        why = Why(False, _strongest(own, _MOST_FOR), _strongest(rival, _MOST_AGAINST), second)
     if chances is None or why.runner_up is None:
         return why
     return replace(why, chance=float(chances[why.runner_up]))
@@ -72,15 +78,17 @@ def _strongest(weights: Mapping[str, float], most: int) -> list[str]:
     return sorted((f for f in weights if weights[f] > 0), key=lambda f: -weights[f])[:most]
 
 
-def _typical_words(findings: Findings, passage: Passage) -> dict[str, float]:
-    """How far the passage's use of its author's distinctive words exceeds the others' use."""
-    [author] = (author for author in findings.authors if author.label == passage.label)
-    counts = count_words(findings.sentences_in(range(passage.start, passage.stop)))
+def _typical_words(findings: Findings, counts: Counter[str], label: int | None) -> dict[str, float]:
+    """For an author's distinctive words, the log of how much likelier their rate makes `counts`
+    than the others' rate does. It is positive only where the count is nearer the author's.
+    """
     thousands = counts.total() / 1000
     return {
-        entry.word: (counts[entry.word] - expected) / math.sqrt(expected + 1)
+        entry.word: counts[entry.word] * math.log(entry.rate / max(entry.rate_elsewhere, _RARE))
+        - thousands * (entry.rate - entry.rate_elsewhere)
+        for author in findings.authors
+        if author.label == label
         for entry in author.distinctive
-        for expected in [thousands * entry.rate_elsewhere]
     }
 
 

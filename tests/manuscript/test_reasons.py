@@ -52,11 +52,15 @@ def test_documents_and_lines_of_verse_are_explained_by_their_own_sentences():
     assert [why.favouring[1] for why in found] == ["cat", "dog"]
 
 
-def test_without_reasons_only_typical_words_that_the_passage_has_are_given():
+def test_without_reasons_the_typical_words_for_and_against_are_given():
     labels = np.repeat([0, 1, 0], [100, 100, 1])
     text = read(" ".join([*(LINES[label] for label in LABELS), "Whilst a dog ran."]))
     findings = findings_of([text], labels)
-    assert reasons_for(findings, findings.passages)[2] == Why(False, ["whilst"], (), 1)
+    first, _, last = reasons_for(findings, findings.passages)
+    assert first.against == []
+    assert replace(last, against=sorted(last.against)) == Why(
+        False, ["whilst"], ["a", "dog", "ran"], 1
+    )
 
 
 def test_a_known_passage_is_not_said_to_be_inferred():

@@ -1,6 +1,7 @@
 """The page of `cluster`."""
 
 import csv
+import re
 from itertools import combinations
 
 import numpy as np
@@ -51,6 +52,12 @@ def test_each_of_many_points_has_a_label_that_none_hides(show, crowd):
     point.press("Enter")
     assert words(page.locator(":target .who")) == ["B86 no. 86"]
     assert broken_links(page) == []
+
+
+def test_large_branches_also_have_transfer_support(show, crowd):
+    pairs = [fork.split("/") for fork in words(show(crowd).locator(".support:has(i)"))]
+    assert all(int(exact) <= int(near) for exact, near in pairs)
+    assert any(int(exact) + 20 < int(near) for exact, near in pairs)
 
 
 def test_doubtful_documents_are_listed_and_marked(show, crowd):
@@ -117,7 +124,8 @@ def test_the_distances_are_saved_without_a_script_and_names_stay_text(
     saved = saving.value.path().read_text(encoding="utf-8-sig")
     assert saved == (tmp_path / "all.csv").read_text(encoding="utf-8")
     header, *rows = csv.reader(saved.splitlines())
-    assert header == ["Cosine Delta", "'=1+1.txt", names[1], "'-2;@a.md"]
+    assert re.fullmatch(r"Cosine Delta on \d+ words", header[0])
+    assert header[1:] == ["'=1+1.txt", names[1], "'-2;@a.md"]
     assert [row[0] for row in rows] == header[1:]
     table = np.array([row[1:] for row in rows], dtype=float)
     assert table == pytest.approx(Profiles.of(documents).distances(), abs=1e-5)

@@ -225,6 +225,19 @@ def test_hebrew_runs_from_the_right_and_a_phone_clips_none_of_it(page_of):
     assert left >= 16
 
 
+def test_a_hebrew_title_leaves_its_place_in_order(page_of):
+    text = "".join(f"# פרק {n}\n\n" + "בראשית ברא אלהים. " * 6 + "\n\n" for n in (7, 8))
+    page = page_of(findings_of([read(text, "book.md")], np.repeat([0, 1], 6)))
+    from_the_left = """place => [...place.textContent].map((letter, at) => {
+        const range = document.createRange();
+        range.setStart(place.firstChild, at);
+        range.setEnd(place.firstChild, at + 1);
+        return [range.getBoundingClientRect().left, letter];
+    }).sort((a, b) => a[0] - b[0]).map(pair => pair[1]).join("")"""
+    seen = page.eval_on_selector(".passages .where bdi", from_the_left)
+    assert re.sub(r"[^\w,]", "", seen) == "7קרפ,para1"
+
+
 def test_a_long_distinctive_word_stays_whole(page_of):
     word, labels = "donaudampfschifffahrtsgesellschaftskapitän", np.repeat([0, 1], 100)
     text = book(labels, lines=(f"Der {word} kam.", "Die Frau ging fort."))

@@ -15,7 +15,7 @@ from sudmad_bench.manuscript.reasons import Why, reasons_for
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.report.common.pages import render_page
 from sudmad_bench.report.common.tables import write_csv
-from sudmad_bench.report.manuscript.dendrogram import MAX_LEAVES, dendrogram
+from sudmad_bench.report.manuscript.dendrogram import LARGE_BRANCH, MAX_LEAVES, dendrogram
 from sudmad_bench.report.manuscript.document_map import document_map
 from sudmad_bench.report.manuscript.doubts import CONFIDENT, SUPPORTED, Doubts, find_doubts
 
@@ -67,6 +67,7 @@ def groups_page(findings: Findings) -> str:
         doubts=doubts,
         confident=CONFIDENT,
         supported=SUPPORTED,
+        large_branch=LARGE_BRANCH,
         max_leaves=MAX_LEAVES,
     )
 
@@ -74,9 +75,12 @@ def groups_page(findings: Findings) -> str:
 def distances_csv(findings: Findings, profiles: Profiles | None = None) -> str:
     """A square table, with the documents' names along the top and down the side."""
     names = wording.short_names([manuscript.source for manuscript in findings.manuscripts])
-    distances = (profiles or Profiles.of(findings.manuscripts)).distances().round(5)
+    profiles = profiles or Profiles.of(findings.manuscripts)
+    distances = profiles.distances().round(5)
     rows = ([name, *row.tolist()] for name, row in zip(names, distances, strict=True))
-    write_csv(text := io.StringIO(), ["Cosine Delta", *names], rows)
+    write_csv(
+        text := io.StringIO(), [f"Cosine Delta on {profiles.scores.shape[1]} words", *names], rows
+    )
     return text.getvalue()
 
 

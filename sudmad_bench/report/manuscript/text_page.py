@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePath
 
 import regex
@@ -15,6 +16,7 @@ from sudmad_bench.report.common.pages import render_page
 from sudmad_bench.report.manuscript.doubts import CONFIDENT, find_doubts
 from sudmad_bench.report.manuscript.excerpts import excerpt
 from sudmad_bench.report.manuscript.timeline import lanes, timeline
+from sudmad_bench.text.manuscript import Manuscript
 
 # Past either limit a browser struggles, so the page has only the start of the longest passages.
 MAX_SENTENCES, MAX_CHARACTERS = 50_000, 6_000_000
@@ -52,6 +54,7 @@ def text_page(findings: Findings, lines: bool = False) -> str:
         findings=findings,
         wording=wording,
         manuscript=manuscript,
+        place=partial(_place, manuscript),
         size=size,
         by_line=lines,
         timeline=timeline(findings, listed, doubts.stretches, shown),
@@ -74,6 +77,14 @@ def text_page(findings: Findings, lines: bool = False) -> str:
         # Japanese and Chinese draw the same characters differently. Empty means unknown.
         language="ja" if _KANA.search(manuscript.text, 0, 10_000) else "",
     )
+
+
+def _place(manuscript: Manuscript, index: int) -> str:
+    """A right-to-left title is isolated, or it would draw in the number that follows it."""
+    title = wording.opening(manuscript.title(index), 60)
+    if wording.direction(title) == "rtl":
+        title = f"\N{RIGHT-TO-LEFT ISOLATE}{title}\N{POP DIRECTIONAL ISOLATE}"
+    return ", ".join(filter(None, (title, manuscript.locator(index))))
 
 
 def _sections(findings: Findings) -> list[Section]:
