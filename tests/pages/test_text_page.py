@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import sudmad_bench as sb
 from browser import VIEWS, broken_links, contrast, pixels, printed
 from pages.answers import book, findings_of, read, words
 from sudmad_bench.model import Boundary, Stability
@@ -99,7 +100,8 @@ def test_a_warning_hides_no_doubtful_sentence_and_each_leads_to_the_next(page_of
 
 
 def test_where_all_is_doubtful_the_least_sure_are_marked(page_of):
-    page = page_of(findings_of(NAMED.manuscripts, LABELS, CONFIDENCE.clip(max=0.89)))
+    all_but_equal = np.linspace(0.88, 0.89, 600)
+    page = page_of(findings_of(NAMED.manuscripts, LABELS, CONFIDENCE.clip(max=all_but_equal)))
     assert page.locator(".prose .doubtful").count() == 4
     assert "600 of the 600 sentences have a confidence under 90%" in page.inner_text("main")
 
@@ -180,6 +182,20 @@ def test_support_and_intervals(page_of):
     )
     inside = "path => [290, 300, 335, 345].map(x => path.isPointInFill(new DOMPoint(x, -50)))"
     assert page.eval_on_selector(".spans", inside) == [False, True, True, False]
+    high = inside.replace("-50", "-90")
+    assert page.eval_on_selector(".supported", high) == [True, True, False, False]
+
+
+def test_the_division_with_nothing_ignored_has_the_matching_colours(page_of):
+    earlier = sb.Decomposition(np.repeat([1, 0], [200, 400]))
+    request = replace(NAMED.request, ignore=("names",))
+    result = replace(NAMED.result, diagnostics={"share_ignored": 0.05})
+    page = page_of(replace(NAMED, request=request, result=result, unabridged=earlier))
+    strip = pixels(page.locator(".unabridged"))[5]
+    blue = strip[:, 2] > strip[:, 0]
+    assert blue[5:300].all()
+    assert not blue[330:-5].any()
+    assert "with what the method ignored" in page.inner_text("main")
 
 
 def test_under_one_author_the_strongest_division_is_shown_as_rejected(page_of):

@@ -13,7 +13,7 @@ CONFIDENT = 0.9
 """A sentence or document with less confidence than this is doubtful."""
 SUPPORTED = 0.7
 """A document with less support than this is doubtful."""
-_FEW = 10
+_FEW, _NOTICEABLE = 10, 0.02
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,10 @@ def find_doubts(findings: Findings) -> Doubts:
     confidence = np.where(labels == UNASSIGNED, 1, confidence)
     doubtful, limit = int((confidence < CONFIDENT).sum()), CONFIDENT
     if doubtful > max(_FEW, len(labels) / 4):
-        # Marks on so much of the text would hide the worst, so keep them for the lowest tenth.
-        limit = float(np.sort(confidence)[len(labels) // 10])
+        # Marks on so much of the text would hide the worst, so keep them for the lowest tenth,
+        # and for those of it that stand out.
+        tenth = np.sort(confidence)[len(labels) // 10]
+        limit = float(min(tenth, np.median(confidence) - _NOTICEABLE, CONFIDENT))
     marked = confidence < limit
     stretches = [
         Passage(start, stop, label, float(confidence[start:stop].min()))

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.stability import aligned
 from sudmad_bench.manuscript.words import even_edges
 from sudmad_bench.model import UNASSIGNED
 
@@ -28,12 +30,15 @@ class Link:
 
 @dataclass(frozen=True)
 class Timeline:
-    """`lanes`, `rules` (between the sections) and `doubts` are SVG paths with x in sentences.
+    """`lanes`, `rules` (between the sections), `support` and `doubts` are SVG paths with x in
+    sentences. `unabridged` has the lanes of the answer with nothing ignored, by the matching label.
 
     `pins` gives each short passage, by its start, a height from 0 to 2 that its neighbours lack.
     """
 
     lanes: dict[int, str]
+    unabridged: dict[int, str]
+    support: str
     rules: str
     doubts: str
     links: Sequence[Link]
@@ -49,6 +54,8 @@ def timeline(
     starts = np.flatnonzero(np.diff(sections)) + 1
     return Timeline(
         lanes(findings),
+        _unabridged(findings),
+        _outline(findings.stability.support) if findings.stability else "",
         "".join(f"M{start} 0V-100" for start in starts) if len(starts) <= _MAX_RULES else "",
         "".join(f"M{doubt.start} 0V-100H{doubt.stop}V0Z" for doubt in doubts),
         [
@@ -60,20 +67,33 @@ def timeline(
 
 
 def lanes(findings: Findings) -> dict[int, str]:
-    """For each label, the outline of its probability, with y from 0 to -100."""
+    """For each label, the outline of its probability."""
     labels, probabilities = findings.result.labels, findings.result.probabilities
-    edges = even_edges(len(labels), _STEPS)
-    outlines = {}
-    for label in (author.label for author in findings.authors):
-        if probabilities is None or label == UNASSIGNED or findings.result.n_authors == 1:
-            values = (labels == label).astype(np.float64)
-        else:
-            values = probabilities[:, label]
-        heights = np.round(100 * np.add.reduceat(values, edges[:-1]) / np.diff(edges)).astype(int)
-        changes = np.flatnonzero(np.diff(heights, prepend=0))
-        steps = "".join(f"H{edges[at]}V{-heights[at]}" for at in changes)
-        outlines[label] = f"M0 0{steps}H{len(labels)}V0Z"
-    return outlines
+    return {
+        label: _outline(
+            labels == label
+            if probabilities is None or label == UNASSIGNED or findings.result.n_authors == 1
+            else probabilities[:, label]
+        )
+        for label in (author.label for author in findings.authors)
+    }
+
+
+def _unabridged(findings: Findings) -> dict[int, str]:
+    if findings.unabridged is None:
+        return {}
+    labels = aligned(findings.unabridged.labels, findings.result.labels)
+    return {label: _outline(labels == label) for label in np.unique(labels).tolist()}
+
+
+def _outline(shares: NDArray[np.float64 | np.bool_]) -> str:
+    """With y from 0 to -100."""
+    edges = even_edges(len(shares), _STEPS)
+    means = np.add.reduceat(shares, edges[:-1], dtype=np.float64) / np.diff(edges)
+    heights = np.round(100 * means).astype(int)
+    changes = np.flatnonzero(np.diff(heights, prepend=0))
+    steps = "".join(f"H{edges[at]}V{-heights[at]}" for at in changes)
+    return f"M0 0{steps}H{len(shares)}V0Z"
 
 
 def _pins(size: int, passages: Sequence[Passage]) -> dict[int, int]:
