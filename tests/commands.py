@@ -1,10 +1,23 @@
 """The real command, in a real process."""
 
+import json
 import subprocess
 import sys
 import time
 
 COMMAND = [sys.executable, "-m", "sudmad_bench"]
+_IN_TURN = """
+import json, sys
+from sudmad_bench.cli import main
+
+statuses = []
+for sys.argv[1:] in json.loads(sys.argv[1]):
+    try:
+        main()
+    except SystemExit as exit:
+        statuses.append(exit.code)
+print(statuses)
+"""
 
 
 def run_command(*arguments, status=0, wrapper=(), **options):
@@ -17,6 +30,14 @@ def run_command(*arguments, status=0, wrapper=(), **options):
     )
     assert done.returncode == status, done.stderr
     return done
+
+
+def run_commands(*commands, wrapper):
+    """In one process, which pays for the imports once. Returns their statuses and their errors."""
+    script = [sys.executable, "-c", _IN_TURN, json.dumps(commands, default=str)]
+    done = subprocess.run([*wrapper, *script], capture_output=True, encoding="utf-8", timeout=300)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout.splitlines()[-1]), done.stderr
 
 
 def start_command(*arguments, **options):

@@ -12,12 +12,23 @@ from sudmad_bench.report.paper.planning import Scope, plan_suites, suite_table
 from sudmad_bench.report.paper.published import Documents, Literature
 
 CONTENTS, LITERATURE = read_contents(), Literature(FOLDER)
+# The tables depend on who wrote these, and not on their length, so their openings will do.
+LONG_WORKS = ("novels_en", "novels_de", "novels_ja", "historians_la")
 
 
 @pytest.fixture(scope="module")
-def layout(real_corpora):
+def layout(real_corpora, tmp_path_factory):
+    data = tmp_path_factory.mktemp("data")
+    for entry in real_corpora.resolve().iterdir():
+        if entry.name not in LONG_WORKS:
+            (data / entry.name).symlink_to(entry)
+            continue
+        for work in entry.glob("*/*.txt"):
+            opening = data / entry.name / work.relative_to(entry)
+            opening.parent.mkdir(parents=True, exist_ok=True)
+            opening.write_text(work.read_text("utf-8")[:20_000], "utf-8")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
+        patch.setenv("SUDMAD_BENCH_DATA", str(data))
         plans = plan_suites(CONTENTS, Scope(everything=True, quick=True))
     return CellFinder(CONTENTS, LITERATURE, plans)
 

@@ -30,16 +30,25 @@ def rows_from(run, *arguments):
     return json.loads(run(*arguments, "--format", "json").out)
 
 
-def test_labels_do_not_depend_on_jobs_order_or_database(db, toy_corpus, tmp_path):
-    def forgets_its_seed(sentences):
-        return np.random.randint(2, size=len(sentences))
+def forgets_its_seed(sentences):
+    return np.random.randint(2, size=len(sentences))
 
-    methods = ["sequential-ud-refined", "random", forgets_its_seed]
-    settings = {"corpus": toy_corpus, "group_size": 2, "merge": "uniform[max_run=40]", "repeats": 2}
-    sb.run(settings, db, decomposers=methods, jobs=1)
-    sb.run(settings, tmp_path / "two.db", decomposers=methods[::-1], jobs=2)
+
+METHODS = ["sequential-ud-refined", "random", forgets_its_seed]
+PAIRS = {"group_size": 2, "merge": "uniform[max_run=40]", "repeats": 2}
+
+
+@pytest.fixture(scope="module")
+def backwards_on_two_workers(toy_corpus, tmp_path_factory):
+    db = tmp_path_factory.mktemp("two") / "results.db"
+    sb.run(PAIRS, db, corpus=toy_corpus, decomposers=METHODS[::-1], jobs=2)
+    return contents(db)
+
+
+def test_labels_do_not_depend_on_jobs_order_or_database(db, toy_corpus, backwards_on_two_workers):
+    sb.run(PAIRS, db, corpus=toy_corpus, decomposers=METHODS, jobs=1)
     assert trial_count(db) == 3 * 2 * 3
-    assert contents(db) == contents(tmp_path / "two.db")
+    assert contents(db) == backwards_on_two_workers
 
 
 def test_stored_scores_follow_from_stored_labels(db, toy_corpus):

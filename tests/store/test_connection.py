@@ -11,7 +11,7 @@ from urllib.parse import quote
 import pytest
 
 import sudmad_bench as sb
-from commands import start_command
+from commands import run_commands, start_command
 from postgres import free_port
 from stored import contents, trial_count
 from sudmad_bench.store.connection import connected
@@ -37,7 +37,9 @@ def read_only(folder):
     assert {folder, *folder.rglob("*")} == set(paths)
 
 
-def test_a_database_in_a_read_only_folder_can_be_read_and_merged_from(cli, toy_corpus, tmp_path):
+def test_a_database_in_a_read_only_folder_can_be_read_and_merged_from(
+    checked, toy_corpus, tmp_path
+):
     (archive := tmp_path / "archive").mkdir()
     sb.run(corpus=toy_corpus, decomposers="random", db=archive / "new.db", jobs=1)
     shutil.copy(STORED / "0001.db", archive / "old.db")
@@ -48,11 +50,14 @@ def test_a_database_in_a_read_only_folder_can_be_read_and_merged_from(cli, toy_c
         for suffix in ("", "-wal"):
             shutil.copy(f"live.db{suffix}", archive)
     with read_only(archive):
-        for name in ("new.db", "old.db", "live.db"):
-            cli("db", "merge", archive / name, "--db", f"from-{name}", wrapper=UNPRIVILEGED)
-        cli("report", "--db", archive / "old.db", wrapper=UNPRIVILEGED)
-        command = ["run", "--corpus", toy_corpus, "-d", "random", "--db", archive / "new.db"]
-        assert "read-only" in cli(*command, status=2, wrapper=UNPRIVILEGED).stderr
+        names = ("new.db", "old.db", "live.db")
+        statuses, errors = run_commands(
+            *(["db", "merge", archive / name, "--db", f"from-{name}"] for name in names),
+            ["report", "--db", archive / "old.db"],
+            ["run", "--corpus", toy_corpus, "-d", "random", "--db", archive / "new.db"],
+            wrapper=UNPRIVILEGED,
+        )
+    assert statuses == [0, 0, 0, 0, 2] and "read-only" in errors.splitlines()[-1], errors
     assert trial_count("from-live.db") == 2
     for name in ("new.db", "old.db"):
         assert contents(f"from-{name}") == contents(archive / name)

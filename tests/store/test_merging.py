@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.merging import MergeSummary, merge_databases
 from synthetic import write_corpus
 
+run = partial(sb.run, jobs=1)
+
 
 def merge(source, target):
     with open_database(source) as other, open_database(target, create=True) as database:
@@ -17,16 +20,16 @@ def merge(source, target):
 
 def test_merged_parts_equal_one_whole_run(checked, db, toy_corpus):
     study = {"name": "study", "corpus": toy_corpus, "merge": "uniform[max_run=50]"}
-    sb.run(study, db, decomposers="random", repeats=3)
-    sb.run(study, "other.db", decomposers=["one-author", "random"], repeats=2)
+    run(study, db, decomposers="random", repeats=3)
+    run(study, "other.db", decomposers=["one-author", "random"], repeats=2)
     assert "Added 2 trials" in checked("db", "merge", "other.db", "--db", db).stderr
     assert merge("other.db", db) == MergeSummary(0, 0, 4)
     assert merge(db, db) == MergeSummary(0, 0, 5)
     assert merge(db, "whole.db") == MergeSummary(5, 0, 0)
     assert contents(db) == contents("whole.db") and not half_written(db)
 
-    sb.run(study, db, decomposers=["one-author", "random"], repeats=3)
-    sb.run(study, "other.db", decomposers=["one-author", "random"], repeats=3)
+    run(study, db, decomposers=["one-author", "random"], repeats=3)
+    run(study, "other.db", decomposers=["one-author", "random"], repeats=3)
     assert trial_count(db) == 6
     assert contents(db) == contents("other.db")
 
@@ -34,9 +37,9 @@ def test_merged_parts_equal_one_whole_run(checked, db, toy_corpus):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_success_replaces_a_failure_and_never_the_reverse(checked, db, toy_corpus):
     study = {"corpus": toy_corpus, "plugins": UNRULY, "decomposers": "unruly[how=raise]"}
-    sb.run(study, db)
+    run(study, db)
     Path("cure").touch()
-    sb.run(study, "cured.db")
+    run(study, "cured.db")
     assert merge(db, "cured.db") == MergeSummary(1, 0, 0)
     assert merge("cured.db", db).repaired == 1
     assert rows(db, "SELECT DISTINCT status, error FROM results") == [("ok", None)]
@@ -46,7 +49,7 @@ def test_a_success_replaces_a_failure_and_never_the_reverse(checked, db, toy_cor
 def test_experiments_that_share_only_their_names_stay_apart(command, db, tmp_path):
     for folder, size, repeats, location in (("mine", 10, 6, db), ("theirs", 20, 4, "theirs.db")):
         corpus = write_corpus(tmp_path / folder / "data", sentences=size)
-        sb.run(name="study", corpus=corpus, decomposers="random", repeats=repeats, db=location)
+        run(name="study", corpus=corpus, decomposers="random", repeats=repeats, db=location)
     for _ in range(2):
         told = command("db", "merge", "theirs.db", "--db", db).err
         assert "study ran with other text of data than yours, so it is study-2 here" in told
@@ -64,7 +67,7 @@ def test_anothers_method_of_the_same_name_replaces_nothing(
         write(tmp_path / folder / "helper.py", f"CUT = {cut}")
         plugin = write_methods(tmp_path / folder / "m.py", mine="from helper import CUT as cut")
         study = {"name": name, "corpus": toy_corpus, "merge": "natural", "plugins": plugin}
-        sb.run(study, location, decomposers="mine", jobs=1)
+        run(study, location, decomposers="mine")
     assert "other code or files of mine" in command("db", "merge", "b.db", "--db", db).err
     for experiment in ("study", None):
         assert sb.leaderboard(db, experiment=experiment)["mean"].item() == pytest.approx(160 / 360)
@@ -75,11 +78,11 @@ def test_anothers_method_of_the_same_name_replaces_nothing(
 def test_a_backup_follows_its_original_and_never_sets_it_back(checked, db, toy_corpus, tmp_path):
     study = {"name": "study", "corpus": toy_corpus, "plugins": "m.py", "decomposers": "m"}
     write_methods(tmp_path / "m.py", m="cut = 5")
-    sb.run(study, db, repeats=3, jobs=1)
+    run(study, db, repeats=3)
     merge(db, "old.db")
     merge(db, "backup.db")
     write_methods(tmp_path / "m.py", m="cut = 6")
-    sb.run(study, db, repeats=2, jobs=1)
+    run(study, db, repeats=2)
     latest = contents(db)
     assert len(merge(db, "backup.db").displaced["study"]) == 3
     assert merge("old.db", db) == MergeSummary(0, 0, 3)
@@ -94,9 +97,9 @@ def test_versions_that_differ_only_in_a_file_used_later_keep_their_own_trials(ch
         plugin = write_methods(Path(who, "m.py"), m=body)
         write(Path(who, "m.py2"), "5")
         write(Path(who, "m.py3"), str(cut))
-        sb.run(study, f"{who}.db", plugins=plugin, authors="Ann,Bob", jobs=1)
-        sb.run(study, f"{who}.db", plugins=plugin, repeats=repeats, jobs=1)
+        run(study, f"{who}.db", plugins=plugin, authors="Ann,Bob")
+        run(study, f"{who}.db", plugins=plugin, repeats=repeats)
     merge("ben.db", "ann.db")
-    for trial in sb.run(study, "ann.db", plugins="ann/m.py", repeats=2, jobs=1).trial_id.unique():
+    for trial in run(study, "ann.db", plugins="ann/m.py", repeats=2).trial_id.unique():
         query = f"SELECT min(stop) FROM predicted_runs WHERE trial_id = {trial}"
         assert rows("ann.db", query) == [(11,)]
