@@ -97,7 +97,7 @@ def test_results_equal_a_local_run_though_a_worker_is_killed(checked, cluster, t
         "--timeout",
         3,
         "--memory-limit",
-        400,
+        200,
         status=1,
     )
     statuses = rows(None, "SELECT DISTINCT method, status FROM results ORDER BY method")

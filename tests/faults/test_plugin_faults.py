@@ -14,7 +14,7 @@ CAUSES = {
     "segfault": ("failed", "Segmentation fault"),
     "exit": ("failed", "SystemExit"),
     "hard-exit": ("failed", "exited with status 0"),
-    "hog": ("failed", "memory limit of 400 MB"),
+    "hog": ("failed", "memory limit of 200 MB"),
     "read": ("failed", "EOFError"),
     "short": ("failed", "expected 360"),
     "words": ("failed", "whole numbers"),
@@ -31,7 +31,7 @@ def outcomes(db):
 def test_each_fault_fails_its_own_trial_and_can_be_retried(checked, db, toy_corpus, tmp_path):
     command = ["run", "--corpus", toy_corpus, "--plugin", UNRULY, "--db", db, "--format", "json"]
     command += ["-d", f"unruly[how={','.join(CAUSES)},print,fine]"]
-    command += ["--timeout", 3, "--memory-limit", "400MB", "--jobs", 2]
+    command += ["--timeout", 3, "--memory-limit", "200MB", "--jobs", 2]
     done = run_command(*command, status=1)
 
     assert len(json.loads(done.stdout)) == len(CAUSES) + 2
