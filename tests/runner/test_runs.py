@@ -79,7 +79,9 @@ def test_the_truth_belongs_to_the_sentences_that_the_method_saw(tmp_path):
 
     def reads_the_signature(problem):
         shown = {"sentences", "n_authors", "documents", "annotations", "sections", "paragraphs"}
-        assert set(vars(problem)) == shown and not problem.annotations
+        named = {"samples", "known", "background"}
+        assert set(vars(problem)) == shown | named
+        assert not any(getattr(problem, field) for field in (*named, "annotations"))
         return [ord(sentence[0]) for sentence in problem.sentences]
 
     results = sb.run(
