@@ -172,11 +172,17 @@ def test_a_copy_of_a_plugin_is_known_by_its_own_files(run, tmp_path):
     assert run(["m"], "two/renamed.py") == {"m": 23}
 
 
-def test_mending_a_helper_that_crashed_the_worker_runs_the_trial_again(run, tmp_path):
+def test_mending_a_broken_helper_runs_the_trial_again(run, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     plugin = write_methods(tmp_path / "m.py", m="from helper import CUT as cut")
     write(tmp_path / "helper.py", "import os\nos._exit(1)")
     with pytest.warns(RuntimeWarning, match="exited with status 1"):
         assert run(["m"], plugin) == {}
+    write(tmp_path / "helper.py", "CUT = (")
+    with pytest.warns(RuntimeWarning, match="SyntaxError"):
+        assert run(["m"], plugin) == {}
+    [kept] = tmp_path.glob("__pycache__/helper.*")
+    kept.write_bytes(kept.read_bytes()[:20])  # As a full disk leaves it.
     set_cut(tmp_path / "helper.py", 11)
     assert run(["m"], plugin) == {"m": 11}
 
