@@ -46,7 +46,7 @@ class Sampler:
             for author, numbers in layout.samples.items()
         ]
         sizes = [word_counts(sample_text(sample, self._parts)).sum() for sample in samples]
-        strangers = self._strangers(part, chosen.authors) if layout.outsiders else {}
+        strangers = self.strangers(part, chosen.authors) if layout.outsiders else {}
         if len(strangers) < layout.outsiders:
             raise InputError(
                 f"The merge asks for {layout.outsiders} candidates who wrote none of the text, and"
@@ -59,7 +59,7 @@ class Sampler:
             samples.append(_sample(source.part, author, numbers))
         return tuple(samples[at] for at in rng.permutation(len(samples)))
 
-    def _strangers(self, part: int, authors: Sequence[str]) -> dict[str, int]:
+    def strangers(self, part: int, authors: Sequence[str]) -> dict[str, int]:
         """Each other author's part: those in the same language, if the corpus has any."""
         own = self._common_words(part)
         likeness = {

@@ -1,0 +1,139 @@
+"""Giving each group of a division a candidate's name, or none.
+
+As in the impostors method (Koppel and Winter 2014), nearness counts by comparison: a group and a
+sample must be nearer to each other than either is to the other groups, samples and background.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.special import expit
+
+import sudmad_bench as sb
+from sudmad_bench.model import Indices, Labels
+from sudmad_decomposers.shared.chunks import pool
+from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.profiles import profiles_of
+
+# The weights of `signs`, by whether there is another group and whether there is another writer.
+# benchmarks/fit_naming.py fits them, and `FARTHEST`.
+WEIGHTS = {
+    (False, False): (1.45, -3.91, 0.79, 0.0, 0.0, 0.0, 0.0),
+    (False, True): (-0.21, -0.75, -0.05, 0.0, 10.5, 0.0, 2.67),
+    (True, False): (0.59, -2.09, -0.33, 5.83, 0.0, 0.0, 4.0),
+    (True, True): (0.1, -0.57, -0.02, 0.26, 3.37, 10.49, 6.14),
+}
+FARTHEST = 1.14
+"""One writer's texts are nearer than this, in log distance, 99 times in 100."""
+_FEWEST_WORDS = 250
+_KNOWN = 100.0
+"""The log odds for a group that holds all of a writer's known passages."""
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A name or None for each label, and the probability that the group is by that writer.
+
+    `evidence` is the sum of the names' log odds, and so says how well the division suits them.
+    """
+
+    names: tuple[str | None, ...]
+    chances: tuple[float | None, ...]
+    evidence: float
+
+
+class Candidates:
+    """A problem's samples and known passages, measured once so as to name many divisions."""
+
+    def __init__(self, problem: sb.Problem) -> None:
+        self.known = np.array([name or "" for name in problem.known or ()])
+        self.names = list(dict.fromkeys([*problem.samples, *filter(None, problem.known or ())]))
+        self.n_sampled = len(problem.samples)
+        others = [name for name in problem.background if name not in problem.samples]
+        writers = [*problem.samples.values(), *(problem.background[name] for name in others)]
+        texts = [problem.sentences, *(list(chain.from_iterable(works)) for works in writers)]
+        self.profiles = profiles_of(texts)
+        self.text, *samples = self.profiles.texts
+        self.totals = [sample.sum(axis=0) for sample in samples]
+
+    def distances(self, labels: Labels) -> tuple[Floats, Floats]:
+        """Among the groups that have any sentence, in order, and then the writers."""
+        totals = self._totals(labels)
+        return self.profiles.distances(totals, totals)
+
+    def nearness(self, units: Indices) -> Floats:
+        """A row for each of the sentences' `units`, and a column for each sample."""
+        samples = np.array(self.totals[: self.n_sampled], dtype=float)
+        return -self.profiles.distances(samples, pool(self.text, units).toarray())[0].T
+
+    def name(self, labels: Labels) -> Naming:
+        """`labels` has one a sentence. No two groups get the same name."""
+        groups = _groups(labels)
+        odds = np.zeros((len(groups), len(self.names)))
+        if self.n_sampled:
+            found = signs(*self.distances(labels), len(groups), self.n_sampled)
+            judged = log_odds(found, WEIGHTS[len(groups) > 1, len(self.totals) > 1], FARTHEST)
+            enough = self._totals(labels) @ self.profiles.is_word >= _FEWEST_WORDS
+            both = np.outer(enough[: len(groups)], enough[len(groups) :][: self.n_sampled])
+            odds[:, : self.n_sampled] = judged * both
+        for column, name in enumerate(self.names):
+            if len(theirs := labels[np.flatnonzero(self.known == name)]):
+                odds[:, column] += _KNOWN * (theirs == groups[:, None]).mean(axis=1)
+        names: list[str | None] = [None] * (labels.max() + 1)
+        chances: list[float | None] = [None] * len(names)
+        pairs = best_pairs(odds)
+        for row, column in pairs:
+            names[groups[row]] = self.names[column]
+            chances[groups[row]] = float(expit(odds[row, column]))
+        return Naming(tuple(names), tuple(chances), float(sum(odds[pair] for pair in pairs)))
+
+    def _totals(self, labels: Labels) -> Floats:
+        groups = [self.text[labels == label].sum(axis=0) for label in _groups(labels)]
+        return np.array([*groups, *self.totals], dtype=float)
+
+
+def signs(net: Floats, gross: Floats, n_groups: int, n_candidates: int) -> Floats:
+    """For each group and candidate: 1, the logs of their distance and its noise, and four leads.
+
+    The first three are their narrowest: over another group for this sample, over another writer for
+    this group, and over exchanging both, which is the cosine between the two groups' difference and
+    the two writers'. The last is the lesser of the first two.
+    """
+    across = net[:n_groups, n_groups:]
+    apart = np.maximum(gross, 1e-9)
+    groups_apart, writers_apart = apart[:n_groups, :n_groups], apart[n_groups:, n_groups:]
+    found = np.zeros((n_groups, n_candidates, 7))
+    for group, writer in np.ndindex(n_groups, n_candidates):
+        rivals, others = np.arange(n_groups) != group, np.arange(across.shape[1]) != writer
+        to_rivals, to_others = groups_apart[group, rivals], writers_apart[writer, others]
+        own, theirs = across[group, writer], across[rivals, writer]
+        exchanged = theirs[:, None] + across[group, others] - own - across[rivals][:, others]
+        leads = (
+            (theirs - own) / to_rivals,
+            (across[group, others] - own) / to_others,
+            exchanged / (2 * np.sqrt(np.outer(to_rivals, to_others))),
+        )
+        narrowest = [lead.min().clip(-1, 1) if lead.size else 0 for lead in leads]
+        noise = gross[group, n_groups + writer] - own
+        logs = np.log(0.5 + np.maximum(0, [own, noise]))
+        found[group, writer] = 1, *logs, *narrowest, min(narrowest[:2])
+    return found
+
+
+def log_odds(found: Floats, weights: Sequence[float], farthest: float) -> Floats:
+    """From `signs`. Being the best of bad matches is not enough."""
+    odds = found @ np.array(weights)
+    return np.where(found[..., 1] > farthest, np.minimum(odds, 0), odds)
+
+
+def best_pairs(odds: Floats) -> list[tuple[int, int]]:
+    """Rows and columns, each at most once, paired only where the log odds are in favour."""
+    rows, columns = linear_sum_assignment(np.maximum(odds, 0), maximize=True)
+    return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if odds[pair] > 0]
+
+
+def _groups(labels: Labels) -> Labels:
+    return np.setdiff1d(labels, [sb.UNASSIGNED])
