@@ -29,15 +29,18 @@ def outcomes(db):
 
 
 def test_each_fault_fails_its_own_trial_and_can_be_retried(checked, db, toy_corpus, tmp_path):
+    # Workers never see the database, so the server gets one fault of each kind that is stored.
+    on_server = ("raise", "hang", "segfault", "short")
+    causes = {how: CAUSES[how] for how in (on_server if "://" in db else CAUSES)}
     command = ["run", "--corpus", toy_corpus, "--plugin", UNRULY, "--db", db, "--format", "json"]
-    command += ["-d", f"unruly[how={','.join(CAUSES)},print,fine]"]
+    command += ["-d", f"unruly[how={','.join(causes)},print,fine]"]
     command += ["--timeout", 3, "--memory-limit", "200MB", "--jobs", 2]
     done = run_command(*command, status=1)
 
-    assert len(json.loads(done.stdout)) == len(CAUSES) + 2
+    assert len(json.loads(done.stdout)) == len(causes) + 2
     assert "\x1b[31m" not in done.stderr
     first = outcomes(db)
-    for how, (status, cause) in CAUSES.items():
+    for how, (status, cause) in causes.items():
         assert first[how][0] == status and cause in first[how][1], first[how]
     assert "unruly_plugin.py" in first["raise"][1] and "unruly_plugin.py" in first["segfault"][1]
     assert first["print"][:2] == first["fine"][:2] == ["ok", None]
@@ -45,9 +48,9 @@ def test_each_fault_fails_its_own_trial_and_can_be_retried(checked, db, toy_corp
 
     (tmp_path / "cure").touch()
     assert "0 trials computed" in checked(*command, status=1).stderr
-    assert f"{len(CAUSES)} trials computed" in checked(*command, "--retry-failed").stderr
+    assert f"{len(causes)} trials computed" in checked(*command, "--retry-failed").stderr
     assert [outcome[:2] for outcome in outcomes(db).values()] == [["ok", None]] * len(first)
-    assert len(rows(db, "SELECT * FROM displaced_trials WHERE status <> 'ok'")) == len(CAUSES)
+    assert len(rows(db, "SELECT * FROM displaced_trials WHERE status <> 'ok'")) == len(causes)
 
 
 def test_a_forced_failure_does_not_erase_a_success(checked, toy_corpus, tmp_path):
