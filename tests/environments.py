@@ -57,9 +57,8 @@ def shell(tmp_path, wheel):
     }
 
     def run(commands):
-        done = subprocess.run(
-            ["sh", "-ec", commands], cwd=folder, env=environment, capture_output=True, text=True
-        )
+        script = ["taskset", "--cpu-list", str(_own_core()), "sh", "-ec", commands]
+        done = subprocess.run(script, cwd=folder, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
@@ -67,6 +66,12 @@ def shell(tmp_path, wheel):
     assert str(home) in run("python -c 'import sudmad_bench as sb; print(sb.__file__)'")
     _lend_compiled_kernels(libraries)
     return run
+
+
+def _own_core():
+    """A run starts a worker for each core that it may use, and each imports every library."""
+    cores = sorted(os.sched_getaffinity(0))
+    return cores[int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % len(cores)]
 
 
 def _lend_compiled_kernels(libraries):
