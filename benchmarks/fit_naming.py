@@ -88,7 +88,7 @@ def cases_of(corpus, texts, samples, rng):
     """The case, and its forms with one group or one candidate, where half can be named."""
     problem = sb.Problem(tuple(s for text in texts.values() for s in text), samples=samples)
     labels = np.repeat(np.arange(len(texts)), list(map(len, texts.values())))
-    net, gross = Candidates(problem).distances(labels)
+    net, gross = Candidates.of(problem).distances(labels)
     same = np.equal.outer(np.array(list(texts), object), np.array(list(samples), object))
     pool = np.argwhere(same == (rng.random() < 0.5))
     pair = rng.choice(pool) if len(pool) else (0, 0)

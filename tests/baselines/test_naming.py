@@ -24,24 +24,26 @@ def writings(*names):
     ],
 )
 def test_a_group_gets_its_writer_s_name_or_none(candidates, names):
-    assert Candidates(sb.Problem(TEXT, samples=writings(*candidates))).name(LABELS).names == names
+    assert (
+        Candidates.of(sb.Problem(TEXT, samples=writings(*candidates))).name(LABELS).names == names
+    )
 
 
 def test_the_true_division_suits_the_samples_best():
-    candidates = Candidates(sb.Problem(TEXT, samples=writings("Ann", "Bob")))
+    candidates = Candidates.of(sb.Problem(TEXT, samples=writings("Ann", "Bob")))
     wrong = (np.zeros(600, dtype=int), np.arange(600) % 2, np.arange(600) // 200)
     assert all(candidates.name(w).evidence < candidates.name(LABELS).evidence for w in wrong)
 
 
 def test_a_background_writer_is_a_rival_who_gets_nothing():
     given = {"samples": writings("Cy", "Ann"), "background": writings("Bob", "Di", "Ann")}
-    assert Candidates(sb.Problem(TEXT, **given)).name(LABELS).names == (None, None, "Ann")
+    assert Candidates.of(sb.Problem(TEXT, **given)).name(LABELS).names == (None, None, "Ann")
 
 
 def test_a_known_passage_outweighs_a_sample():
     known = (None,) * 590 + ("Ann",) * 10
     problem = sb.Problem(TEXT, samples=writings("Ann"), known=known)
-    assert Candidates(problem).name(LABELS).names == ("Ann", None, None)
+    assert Candidates.of(problem).name(LABELS).names == ("Ann", None, None)
 
 
 @pytest.mark.parametrize("size", [100, 300, 3000])
@@ -68,7 +70,7 @@ def test_the_leads_are_projections_and_a_cosine():
 def test_an_edition_s_quotation_marks_and_dashes_change_nothing():
     def naming(opening, dash):
         sample = tuple(f"{opening}{s.replace(' ', dash, 1)}" for s in sentences_by("Ann", 200, 1))
-        return Candidates(sb.Problem(TEXT, samples={"Ann": (sample,)})).name(LABELS)
+        return Candidates.of(sb.Problem(TEXT, samples={"Ann": (sample,)})).name(LABELS)
 
     assert naming("“", "—") == naming('"', " -- ")
 
@@ -76,4 +78,4 @@ def test_an_edition_s_quotation_marks_and_dashes_change_nothing():
 @pytest.mark.parametrize("text", [("…",), ("Yes.", "…")])
 def test_a_sample_with_no_words_names_nobody(text):
     problem = sb.Problem(text, samples={"Ann": (("…",),)})
-    assert not any(Candidates(problem).name(np.arange(len(text))).names)
+    assert not any(Candidates.of(problem).name(np.arange(len(text))).names)

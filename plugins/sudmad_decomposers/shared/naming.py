@@ -5,18 +5,19 @@ sample must be nearer to each other than either is to the other groups, samples 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
 import sudmad_bench as sb
-from sudmad_bench.model import Indices, Labels
+from sudmad_bench.model import Labels
 from sudmad_decomposers.shared.chunks import pool
 from sudmad_decomposers.shared.hmm import Floats
-from sudmad_decomposers.shared.profiles import profiles_of
+from sudmad_decomposers.shared.profiles import Profiles, profiles_of
 
 # The weights of `signs`, by whether there is another group and whether there is another writer.
 # benchmarks/fit_naming.py fits them, and `FARTHEST`.
@@ -35,9 +36,9 @@ _KNOWN = 100.0
 
 @dataclass(frozen=True)
 class Naming:
-    """A name or None for each label, and the probability that the group is by that writer.
+    """A name or None for each label, and its probability where a sample gave it.
 
-    `evidence` is the sum of the names' log odds, and so says how well the division suits them.
+    `evidence` is the sum of the samples' log odds, and so says how well the division suits them.
     """
 
     names: tuple[str | None, ...]
@@ -45,54 +46,77 @@ class Naming:
     evidence: float
 
 
+@dataclass(frozen=True, eq=False)
 class Candidates:
-    """A problem's samples and known passages, measured once so as to name many divisions."""
+    """A problem's samples and known passages, measured once so as to name many divisions.
 
-    def __init__(self, problem: sb.Problem) -> None:
-        self.known = np.array([name or "" for name in problem.known or ()])
-        self.names = list(dict.fromkeys([*problem.samples, *filter(None, problem.known or ())]))
-        self.n_sampled = len(problem.samples)
-        others = [name for name in problem.background if name not in problem.samples]
-        writers = [*problem.samples.values(), *(problem.background[name] for name in others)]
-        texts = [problem.sentences, *(list(chain.from_iterable(works)) for works in writers)]
-        self.profiles = profiles_of(texts)
-        self.text, *samples = self.profiles.texts
-        self.totals = [sample.sum(axis=0) for sample in samples]
+    `names` start with the `n_sampled` who have samples. `writers` has their counts, and then the
+    background's. `text` and `known` have a row a unit; `known` counts each name's sentences in it.
+    """
+
+    names: Sequence[str]
+    n_sampled: int
+    profiles: Profiles
+    writers: Sequence[Floats]
+    text: sparse.csr_array
+    known: Floats
+
+    @classmethod
+    def of(cls, problem: sb.Problem) -> "Candidates":
+        """With sentences as units."""
+        known = problem.known or (None,) * len(problem.sentences)
+        names = list(dict.fromkeys([*problem.samples, *filter(None, known)]))
+        others = [works for name, works in problem.background.items() if name not in names]
+        writers = (list(chain.from_iterable(w)) for w in [*problem.samples.values(), *others])
+        profiles = profiles_of([problem.sentences, *writers])
+        text, *samples = profiles.texts
+        totals = [sample.sum(axis=0) for sample in samples]
+        whose = np.array(known, dtype=object)[:, None] == np.array(names, dtype=object)
+        return cls(names, len(problem.samples), profiles, totals, text, whose.astype(float))
+
+    def pooled(self, members: sparse.csr_array) -> "Candidates":
+        """With a unit for each row of `members`."""
+        return replace(self, text=members @ self.text, known=members @ self.known)
 
     def distances(self, labels: Labels) -> tuple[Floats, Floats]:
-        """Among the groups that have any sentence, in order, and then the writers."""
+        """Among the groups that have any unit, in order, and then the writers."""
         totals = self._totals(labels)
         return self.profiles.distances(totals, totals)
 
-    def nearness(self, units: Indices) -> Floats:
-        """A row for each of the sentences' `units`, and a column for each sample."""
-        samples = np.array(self.totals[: self.n_sampled], dtype=float)
-        return -self.profiles.distances(samples, pool(self.text, units).toarray())[0].T
+    def nearness(self, labels: Labels) -> Floats:
+        """Of each group to each name: to its sample and its known units, taken together."""
+        own = (self.known > 0).T @ self.text
+        own[: self.n_sampled] += np.reshape(self.writers[: self.n_sampled], (-1, own.shape[1]))
+        return -self.profiles.distances(own, pool(self.text, labels).toarray())[0].T
 
     def name(self, labels: Labels) -> Naming:
-        """`labels` has one a sentence. No two groups get the same name."""
-        groups = _groups(labels)
-        odds = np.zeros((len(groups), len(self.names)))
-        if self.n_sampled:
-            found = signs(*self.distances(labels), len(groups), self.n_sampled)
-            judged = log_odds(found, WEIGHTS[len(groups) > 1, len(self.totals) > 1], FARTHEST)
-            enough = self._totals(labels) @ self.profiles.is_word >= _FEWEST_WORDS
-            both = np.outer(enough[: len(groups)], enough[len(groups) :][: self.n_sampled])
-            odds[:, : self.n_sampled] = judged * both
-        for column, name in enumerate(self.names):
-            if len(theirs := labels[np.flatnonzero(self.known == name)]):
-                odds[:, column] += _KNOWN * (theirs == groups[:, None]).mean(axis=1)
+        """No two groups get the same name, and a known passage outweighs any sample."""
+        groups, odds = np.unique(labels), self._sample_odds(labels)
+        held = (labels == groups[:, None]) @ self.known / np.maximum(1, self.known.sum(axis=0))
         names: list[str | None] = [None] * (labels.max() + 1)
         chances: list[float | None] = [None] * len(names)
-        pairs = best_pairs(odds)
+        pairs = best_pairs(odds + _KNOWN * held)
         for row, column in pairs:
             names[groups[row]] = self.names[column]
-            chances[groups[row]] = float(expit(odds[row, column]))
+            chances[groups[row]] = None if held[row, column] else float(expit(odds[row, column]))
         return Naming(tuple(names), tuple(chances), float(sum(odds[pair] for pair in pairs)))
 
+    def _sample_odds(self, labels: Labels) -> Floats:
+        n_groups, n_sampled = len(np.unique(labels)), self.n_sampled
+        odds = np.zeros((n_groups, len(self.names)))
+        if n_sampled:
+            totals = self._totals(labels)
+            found = signs(*self.profiles.distances(totals, totals), n_groups, n_sampled)
+            judged = log_odds(found, WEIGHTS[n_groups > 1, len(self.writers) > 1], FARTHEST)
+            enough = totals @ self.profiles.is_word >= _FEWEST_WORDS
+            odds[:, :n_sampled] = judged * np.outer(
+                enough[:n_groups], enough[n_groups:][:n_sampled]
+            )
+        return odds
+
     def _totals(self, labels: Labels) -> Floats:
-        groups = [self.text[labels == label].sum(axis=0) for label in _groups(labels)]
-        return np.array([*groups, *self.totals], dtype=float)
+        groups = pool(self.text, np.unique(labels, return_inverse=True)[1]).toarray()
+        return np.array([*groups, *self.writers], dtype=float)
 
 
 def signs(net: Floats, gross: Floats, n_groups: int, n_candidates: int) -> Floats:
@@ -133,7 +157,3 @@ def best_pairs(odds: Floats) -> list[tuple[int, int]]:
     """Rows and columns, each at most once, paired only where the log odds are in favour."""
     rows, columns = linear_sum_assignment(np.maximum(odds, 0), maximize=True)
     return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if odds[pair] > 0]
-
-
-def _groups(labels: Labels) -> Labels:
-    return np.setdiff1d(labels, [sb.UNASSIGNED])
