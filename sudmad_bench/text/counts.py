@@ -38,10 +38,17 @@ class TokenCounts:
     vocabulary: Sequence[str]
 
 
-def count_tokens(
-    sentences: Sequence[str], *, lowercase: bool = False, punctuation: bool = False
-) -> TokenCounts:
-    """Count what `tokenize` finds in each sentence."""
+@dataclass(frozen=True, eq=False)
+class TokenStream:
+    """Sentence s is `tokens[pointers[s] : pointers[s + 1]]`, as positions in `vocabulary`."""
+
+    tokens: NDArray[np.int32]
+    pointers: NDArray[np.int32]
+    vocabulary: Sequence[str]
+
+
+def number_tokens(sentences: Sequence[str], *, punctuation: bool = False) -> TokenStream:
+    """What `tokenize` finds in each sentence, in order."""
     canonical = [tokens._canonical(sentence) for sentence in sentences]
     codes = np.frombuffer("".join(canonical).encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
     lengths = np.fromiter(map(len, canonical), dtype=np.int64, count=len(canonical))
@@ -50,8 +57,16 @@ def count_tokens(
     table_size = _FIRST_TABLE_SIZE
     while (found := _number_tokens(codes, classes, lengths, table_size)) is None:
         table_size *= 8
-    columns, pointers, spellings = found
-    vocabulary = spellings.tobytes().decode("utf-32-le").split("\0")[:-1]
+    numbers, pointers, spellings = found
+    return TokenStream(numbers, pointers, spellings.tobytes().decode("utf-32-le").split("\0")[:-1])
+
+
+def count_tokens(
+    sentences: Sequence[str], *, lowercase: bool = False, punctuation: bool = False
+) -> TokenCounts:
+    """Count what `tokenize` finds in each sentence."""
+    stream = number_tokens(sentences, punctuation=punctuation)
+    columns, pointers, vocabulary = stream.tokens, stream.pointers, stream.vocabulary
     if lowercase:
         folded: dict[str, int] = {}
         renumbered = [folded.setdefault(token.lower(), len(folded)) for token in vocabulary]

@@ -1,10 +1,7 @@
 """What each sentence contains, and how far each feature can be trusted as a mark of style."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain, count
 
 import numpy as np
 from numba import njit
@@ -12,12 +9,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from sudmad_bench.model import Indices
-from sudmad_bench.text.tokens import tokenize
+from sudmad_bench.text.counts import number_tokens
 from sudmad_decomposers.shared.hmm import Floats
 
 Columns = NDArray[np.int32]
-
-_EDGE = " "  # No token has a space in it, so this can stand for a sentence's start or end.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,30 +25,30 @@ class Features:
     words: sparse.csr_array
     marks: sparse.csr_array
     novelty: Floats
+    uses: sparse.csr_array
+    columns: Mapping[str, int]
 
 
 def find_features(sentences: Sequence[str], pairs: bool) -> Features:
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-
-    # Tokenising is the slowest step, and most of what stands between spaces has been seen before.
-    @cache
-    def numbered(piece: str) -> list[int]:
-        return [numbers[token] for token in tokenize(piece, punctuation=True)]
-
-    stream, starts = [numbers[_EDGE]], [0]
-    for sentence in sentences:
-        stream += chain.from_iterable(map(numbered, sentence.split()))
-        starts.append(len(stream))
-        stream.append(0)
-    tokens, pointers = np.array(stream, dtype=np.int32), np.array(starts)
+    stream = number_tokens(sentences, punctuation=True)
+    # Token 0 stands for a sentence's edge, so that first and last tokens have a pair too.
+    tokens = np.insert(stream.tokens + 1, stream.pointers, 0).astype(np.int32)
+    pointers = stream.pointers + np.arange(len(stream.pointers))
     folded: dict[str, int] = {}
-    lower = np.array([folded.setdefault(token.lower(), len(folded)) for token in numbers], np.int32)
+    lower = np.array(
+        [folded.setdefault(token.lower(), len(folded)) for token in ("", *stream.vocabulary)],
+        np.int32,
+    )[tokens[:-1]]
     twos = _number_pairs(tokens[:-1], tokens[1:])
-    marks = [tokens[:-1], len(numbers) + twos] if pairs else [tokens[:-1]]
+    marks = [tokens[:-1], len(stream.vocabulary) + 1 + twos] if pairs else [tokens[:-1]]
     return Features(
-        _presence(lower[tokens[:-1], None], pointers, min_sentences=1),
+        _presence(lower[:, None], pointers, min_sentences=1),
         _presence(np.column_stack(marks), pointers, min_sentences=2),
         _novelty(twos, pointers),
+        sparse.csr_array(
+            ((lower > 0).astype(np.float32), lower, pointers), (len(sentences), len(folded))
+        ),
+        folded,
     )
 
 
