@@ -22,16 +22,17 @@ def columns(table):
 def test_smoothing_agrees_with_a_sum_over_all_paths(n_steps, n_states):
     rng = np.random.default_rng(n_steps)
     scores, change = rng.normal(size=(n_steps, n_states)), rng.uniform(0.01, 0.9, n_steps)
-    expected, total, changes = np.zeros(scores.shape), 0.0, 0.0
+    expected, total, changes = np.zeros(scores.shape), 0.0, np.zeros(n_steps)
     for path in product(range(n_states), repeat=n_steps):
         changed = np.diff(path) != 0
         moves = np.where(changed, change[1:] / (n_states - 1), 1 - change[1:])
         weight = moves.prod() * np.exp(scores[range(n_steps), path].sum()) / n_states
         expected[range(n_steps), path] += weight
-        total, changes = total + weight, changes + weight * changed.sum()
+        total, changes = total + weight, changes + weight * np.append(0, changed)
     found = smooth(scores, change)
     assert found[0] == pytest.approx(expected / total)
-    assert found[1:] == pytest.approx((np.log(total), changes / total))
+    assert found[1] == pytest.approx(np.log(total))
+    assert found[2] == pytest.approx(changes / total)
 
 
 @pytest.mark.parametrize("reach", [0, 3, 40])
@@ -100,7 +101,7 @@ def test_evenness_worked_on_paper():
 
 @pytest.mark.parametrize("n_blocks", [1, 600, 601, 609, 5000])
 def test_sampled_blocks_never_overlap_and_reach_both_ends(n_blocks):
-    blocks = Blocks.sample(np.arange(3 * n_blocks) // 3)
+    blocks = Blocks.sample(3 * np.arange(n_blocks + 1), 600)
     assert len(blocks) == min(n_blocks, 600)
     assert (blocks.starts[0], blocks.stops[-1]) == (0, 3 * n_blocks)
-    assert blocks.members(3 * n_blocks).sum(axis=0).max() == 1
+    assert blocks.members.sum(axis=0).max() == 1

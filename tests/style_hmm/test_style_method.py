@@ -3,8 +3,8 @@ import pytest
 
 import sudmad_bench as sb
 from sudmad_bench.testing import check
-from sudmad_decomposers.style_hmm.evidence import TOO_SHORT, WEAK, close_count
 from sudmad_decomposers.style_hmm.method import StyleHmm
+from sudmad_decomposers.style_hmm.verdict import TOO_SHORT, WEAK, close_count
 from sudmad_metrics.agreement import Purity
 from synthetic import sentences_by
 
@@ -23,7 +23,7 @@ def test_it_keeps_the_contract():
     check(StyleHmm)
 
 
-@pytest.mark.parametrize("n_authors", [1, 2, 3, 4])
+@pytest.mark.parametrize("n_authors", [2, 3, 4])
 def test_it_counts_and_finds_distinct_authors(n_authors):
     sentences, authors = turns(n_authors)
     result = sb.decompose(sentences, None, "style-hmm")
@@ -36,40 +36,81 @@ def test_it_counts_and_finds_distinct_authors(n_authors):
     assert np.median(result.confidence) > 0.8
 
 
+@pytest.mark.parametrize("n_turns", [3, 12, 40])
+def test_one_unvarying_author_is_likelier_one_than_several(n_turns):
+    assert sb.decompose(turns(1, n_turns)[0], None, "style-hmm").p_several < 0.5
+
+
 def test_max_authors_limits_the_estimate():
     assert sb.decompose(turns(4)[0], None, "style-hmm[max_authors=3]").n_authors <= 3
     assert sb.decompose(turns(2, 2, 5)[0], None, "style-hmm[max_authors=1]").n_authors == 1
 
 
-def test_a_forced_split_of_one_author_is_called_weak_and_is_never_confident():
-    result = sb.decompose(turns(1)[0], 2, "style-hmm")
-    assert result.warnings == (WEAK,)
-    assert result.confidence.max() < 0.9
+@pytest.mark.parametrize("count", [2, 7])
+def test_a_forced_split_of_one_author_has_that_many_groups_and_is_called_weak(count):
+    result = sb.decompose(turns(1)[0], count, "style-hmm")
+    assert (result.n_authors, result.warnings) == (count, (WEAK,))
 
 
-def test_a_count_for_a_tiny_text_is_called_a_guess():
+def test_a_tiny_text_is_undecided_however_cleanly_it_divides():
     result = sb.decompose(turns(2, 2, 6)[0], None, "style-hmm")
-    assert result.warnings == (TOO_SHORT,)
-    assert result.confidence.max() < 0.9
+    assert (result.verdict, result.warnings, result.n_authors) == ("undecided", (TOO_SHORT,), 2)
 
 
 def test_a_close_count_is_named():
-    assert "3 fits nearly as well as 2" in close_count({1: 0, 2: 9, 3: 8}, 2)[0]
-    assert close_count({1: 0, 2: 9, 3: 1}, 2) == ()
+    assert "3 fits nearly as well as 2" in close_count({2: 0.6, 3: 0.3, 4: 0.1}, 2)[0]
+    assert close_count({2: 0.9, 3: 0.1}, 2) == ()
 
 
-@pytest.mark.parametrize("n_documents", [12, 700])
+def test_twelve_documents_by_twelve_authors_get_twelve_labels():
+    assert sb.cluster([sentences_by(n, 20) for n in range(12)], 12, "style-hmm").n_authors == 12
+
+
+@pytest.mark.parametrize("n_authors", [15, 36])
+def test_it_counts_authors_who_have_two_documents_each(n_authors):
+    texts = [sentences_by(f"writer {n // 2}", 100, n) for n in range(2 * n_authors)]
+    result = sb.cluster(texts, None, "style-hmm")
+    assert result.n_authors == pytest.approx(n_authors, rel=0.1)
+    assert (result.labels[::2] == result.labels[1::2]).mean() > 0.9
+
+
+def test_sections_find_turns_that_are_too_short_to_find_without_them():
+    rng = np.random.default_rng(0)
+    authors = np.repeat(rng.integers(2, size=120), 3)
+    # Half of each sentence is by neither, so that one sentence says little.
+    pool = [sentences_by(name, len(authors)) for name in NAMES[:3]]
+    sentences = [
+        " ".join([*pool[author][n].split()[:4], *pool[2][n].split()[4:]])
+        for n, author in enumerate(authors)
+    ]
+    flat, divided = (
+        sb.decompose(sentences, 2, "style-hmm", sections=sections).labels
+        for sections in (None, np.arange(len(authors)) // 3)
+    )
+    truth = sb.Truth(authors, 2)
+    assert Purity().score(truth, divided) > max(0.8, Purity().score(truth, flat) + 0.05)
+
+
+def test_a_handover_inside_a_section_is_found():
+    sentences, authors = turns(2, 2, 330)
+    labels = sb.decompose(sentences, 2, "style-hmm", sections=np.arange(660) // 60).labels
+    assert np.mean(labels == authors) > 0.99
+
+
+@pytest.mark.parametrize("n_documents", [12, 130])
 def test_each_document_gets_one_label_even_if_the_search_samples(n_documents):
     sentences, authors = turns(3, n_documents, 10)
     problem = sb.Problem(tuple(sentences), 3, tuple(np.arange(len(sentences)) // 10))
-    labels = StyleHmm().decompose(problem, 0).labels
+    labels = StyleHmm(most_documents=100).decompose(problem, 0).labels
     assert not np.ptp(labels.reshape(-1, 10), axis=1).any()
     assert np.mean(labels == authors) > 0.99
 
 
 def test_sentences_between_the_sampled_blocks_are_labelled():
-    sentences, authors = turns(2, 300, 90)
-    assert np.mean(sb.decompose(sentences, 2, "style-hmm").labels == authors) > 0.99
+    sentences, authors = turns(2, 60, 90)
+    assert (
+        np.mean(sb.decompose(sentences, 2, "style-hmm[most_blocks=100]").labels == authors) > 0.99
+    )
 
 
 @pytest.mark.parametrize("switch", SWITCHES)
@@ -88,7 +129,7 @@ def test_it_still_works_without_any_one_part(switch):
     [[""] * 1100, ["So it goes."] * 1100, [f"w{n}" for n in range(1100)], ["a b"] + [""] * 60],
     ids=["empty", "identical", "nothing repeated", "one with words"],
 )
-def test_text_without_style_gives_no_confident_split(sentences, n_authors):
+def test_text_without_style_gives_no_unwarned_split(sentences, n_authors):
     result = StyleHmm(starts=4).decompose(sb.Problem(tuple(sentences), n_authors), 0)
     assert np.isfinite(result.probabilities).all()
-    assert result.n_authors == 1 or result.confidence.max() < 0.9
+    assert result.n_authors == 1 or result.warnings

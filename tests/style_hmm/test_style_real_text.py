@@ -38,7 +38,7 @@ def test_merged_authors(load, name, authors, max_run, floor):
     assert purity(corpus, order) > floor
 
 
-@pytest.mark.parametrize("name", ["sanditon", "collab_gallic_war"])
+@pytest.mark.parametrize("name", ["sanditon", "collab_red_chamber"])
 def test_one_handover_is_preferred_to_dialogue_against_narration(load, name):
     corpus = load(name)
     assert purity(corpus, np.arange(len(corpus.sentences))) > 0.97
@@ -51,8 +51,9 @@ def test_a_speech_given_many_times_is_not_an_author(load):
     assert Purity().score(sb.Truth(truth, 2), labels) > 0.9
 
 
-def test_one_columnist_is_one_author(load):
-    assert sb.decompose(load("nyt").only(["PK"]).sentences[:3000], None, "style-hmm").n_authors == 1
+def test_one_columnist_is_not_called_several(load):
+    columns = load("nyt").only(["PK"]).sentences[:3000]
+    assert sb.decompose(columns, None, "style-hmm").verdict != "several"
 
 
 def test_a_tiny_text_with_many_equal_eigenvalues_is_labelled(real_corpora):

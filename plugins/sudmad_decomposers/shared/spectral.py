@@ -25,7 +25,7 @@ def candidate_clusterings(
         return [spherical_mixture(points, n_clusters, rng, starts)]
     points = leading_directions(vectors, 2 * n_clusters + 2, rng)
     wider = [points[:, : n_clusters + 1], points[:, : n_clusters + 2], points]
-    views = [points[:, : n_clusters - 1], *map(_unit_rows, wider)]
+    views = [points[:, : n_clusters - 1], *map(unit_rows, wider)]
     return [spherical_mixture(view, n_clusters, rng, starts) for view in views]
 
 
@@ -57,5 +57,5 @@ def leading_directions(vectors: sparse.csr_array, count: int, rng: np.random.Gen
     return basis @ (axes * spreads)[:, : -count - 1 : -1]
 
 
-def _unit_rows(points: Floats) -> Floats:
+def unit_rows(points: Floats) -> Floats:
     return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)

@@ -3,67 +3,93 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 from scipy import sparse
 
 from sudmad_bench.model import Indices
 from sudmad_decomposers.shared.hmm import Floats
-from sudmad_decomposers.style_hmm.text import Text
+from sudmad_decomposers.style_hmm.settings import Settings
+from sudmad_decomposers.style_hmm.text import Flags, Text
 
-_MOST_BLOCKS = 600
 _BLOCKS_A_STRETCH = 10
-_FINE_BLOCK = 7
-# A block's least length in sentences, by the length of the text.
-_TEXT_LENGTHS = (0, 30, 260, 450, 1400, 2000, 5500, 13000)
-_BLOCK_LENGTHS = (1, 4, 4, 7, 7, 10, 10, 24)
+_BLOCKS_AN_AUTHOR = 6
+_SHORTEST_SECTION = 1 / 6  # Of a block. Anything shorter is joined to its neighbour.
+_BREAK_FLOOR = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """Stretches of sentences, in order, with `stops` exclusive. They may leave gaps."""
+    """Stretches of sentences, in order, with `stops` exclusive. They may leave gaps.
+
+    `members` has a row a block, with 1 for each of its sentences.
+    """
 
     starts: Indices
     stops: Indices
+    members: sparse.csr_array
 
     @classmethod
-    def sample(cls, numbers: Indices) -> "Blocks":
-        """The blocks that `numbers` marks or, if they are too many, evenly spaced runs of them."""
-        edges = np.append(0, np.bincount(numbers).cumsum())
+    def sample(cls, edges: Indices, most: int) -> "Blocks":
+        """The blocks between `edges` or, if they are too many, evenly spaced runs of them."""
         kept = np.arange(len(edges) - 1)
-        if len(kept) > _MOST_BLOCKS:
-            stretches = _MOST_BLOCKS // _BLOCKS_A_STRETCH
-            firsts = np.linspace(0, len(kept) - _BLOCKS_A_STRETCH, stretches)
+        if len(kept) > most:
+            firsts = np.linspace(0, len(kept) - _BLOCKS_A_STRETCH, most // _BLOCKS_A_STRETCH)
             kept = (firsts.astype(np.int64)[:, None] + np.arange(_BLOCKS_A_STRETCH)).ravel()
-        return cls(edges[kept], edges[kept + 1])
+        starts, stops = edges[kept], edges[kept + 1]
+        pointers = np.append(0, (stops - starts).cumsum()).astype(np.int32)
+        sentences = np.concatenate(list(map(np.arange, starts, stops))).astype(np.int32)
+        ones = np.ones(len(sentences), np.float32)
+        return cls(
+            starts, stops, sparse.csr_array((ones, sentences, pointers), (len(kept), edges[-1]))
+        )
 
     def __len__(self) -> int:
         return len(self.starts)
 
-    def members(self, n_sentences: int) -> sparse.csr_array:
-        """A row a block, with 1 for each of its sentences."""
-        pointers = np.append(0, (self.stops - self.starts).cumsum()).astype(np.int32)
-        sentences = np.concatenate(list(map(np.arange, self.starts, self.stops))).astype(np.int32)
-        ones = np.ones(len(sentences), np.float32)
-        return sparse.csr_array((ones, sentences, pointers), shape=(len(self), n_sentences))
+    @property
+    def after_gap(self) -> Flags:
+        return self.starts != np.append(0, self.stops[:-1])
 
 
-def coarse_blocks(text: Text, n_authors: int) -> Blocks:
+def choose_blocks(text: Text, n_authors: int, settings: Settings) -> Blocks:
     """The documents where they are known, or else blocks long enough to show a style."""
     if text.documents is not None:
-        return Blocks.sample(text.documents)
-    shortest = min(np.interp(len(text), _TEXT_LENGTHS, _BLOCK_LENGTHS), len(text) / (4 * n_authors))
-    return Blocks.sample(_cut(text.breaks, max(1, int(shortest))))
+        edges = np.append(0, np.bincount(text.documents).cumsum())
+        return Blocks.sample(edges, max(settings.most_documents, 2 * n_authors + _BLOCKS_A_STRETCH))
+    total = text.features.marks.nnz + len(text)
+    shortest = min(
+        settings.block_scale * np.sqrt(total),
+        settings.block_limit,
+        total / (_BLOCKS_AN_AUTHOR * n_authors),
+    )
+    edges = cut(text, shortest)
+    if len(edges) <= n_authors:  # A few sentences hold nearly all the text.
+        edges = np.arange(len(text) + 1)
+    return Blocks.sample(edges, max(settings.most_blocks, 2 * n_authors + _BLOCKS_A_STRETCH))
 
 
-def fine_blocks(text: Text) -> Blocks:
-    return Blocks.sample(_cut(text.breaks, _FINE_BLOCK))
+def cut(text: Text, shortest: float) -> Indices:
+    """Edges at sections, then at the likeliest breaks that leave `shortest` marks on both sides."""
+    merit = (text.breaks + _BREAK_FLOOR) * text.openness + 2 * text.opens_section
+    return _cut_in_order(
+        np.argsort(-merit, kind="stable"),
+        np.where(text.opens_section, _SHORTEST_SECTION, 1) * shortest,
+        text.features.marks.indptr + np.arange(len(text) + 1.0),
+    )
 
 
-def _cut(breaks: Floats, shortest: int) -> Indices:
-    """Each sentence's block. The likeliest breaks are taken first, if they leave no block short."""
-    free, cuts = np.ones(len(breaks), dtype=bool), np.zeros(len(breaks), dtype=np.int64)
-    free[:shortest] = free[len(breaks) - shortest + 1 :] = False
-    for sentence in np.argsort(-breaks, kind="stable").tolist():
-        if free[sentence]:
-            cuts[sentence] = 1
-            free[sentence - shortest + 1 : sentence + shortest] = False
-    return cuts.cumsum()
+@njit(cache=True)
+def _cut_in_order(order: Indices, room: Floats, positions: Floats) -> Indices:
+    is_edge = np.zeros(len(positions), np.bool_)
+    is_edge[0] = is_edge[-1] = True
+    for sentence in order:
+        before = after = sentence
+        while not is_edge[before] and positions[sentence] - positions[before] < room[sentence]:
+            before -= 1
+        while not is_edge[after] and positions[after] - positions[sentence] < room[sentence]:
+            after += 1
+        nearest = min(
+            positions[sentence] - positions[before], positions[after] - positions[sentence]
+        )
+        is_edge[sentence] |= nearest >= room[sentence]
+    return np.flatnonzero(is_edge)

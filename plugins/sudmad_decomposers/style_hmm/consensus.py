@@ -1,38 +1,24 @@
-"""Averaging over the splits that different starts reached, to carry their disagreement forward."""
-
-from collections.abc import Sequence
+"""Averaging over the good divisions, so that their disagreement reaches the labels."""
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from sudmad_bench.model import Labels
 from sudmad_decomposers.shared.hmm import Floats
-from sudmad_decomposers.style_hmm.search import Split
+from sudmad_decomposers.style_hmm.choosing import Ranking
 
-_DOUBT = 5.0
-_RELATIVE_DOUBT = 0.05
-_SAME_SPLIT = 0.03
+_NEGLIGIBLE = 0.01
 
 
-def vote(splits: Sequence[Split], n_groups: int, sizes: Floats, casting_vote: bool) -> Floats:
-    """Each block's label probabilities. `splits` are best first, and near-copies vote once.
-
-    With `casting_vote`, the best split has just over half the weight, and so decides every label.
-    """
-    best, votes = splits[0], np.zeros((len(sizes), n_groups))
-    counted: list[Labels] = []
-    for split in splits:
-        members = np.eye(n_groups)[split.labels]
-        if counted:
-            members = members[:, linear_sum_assignment(-(votes.T * sizes) @ members)[1]]
-        labels = members.argmax(axis=1)
-        if all(sizes @ (labels != other) > _SAME_SPLIT * sizes.sum() for other in counted):
-            counted.append(labels)
-            doubt = _DOUBT + _RELATIVE_DOUBT * abs(best.merit)
-            votes += members * np.exp((split.merit - best.merit) / doubt)
-    votes /= votes.sum(axis=1, keepdims=True)
-    return 0.51 * np.eye(n_groups)[best.labels] + 0.49 * votes if casting_vote else votes
+def vote(ranking: Ranking, sizes: Floats) -> Floats:
+    """Each block's label probabilities, with the groups numbered as in the best division."""
+    one_each = np.eye(ranking.count)
+    votes = ranking.chances[0] * one_each[ranking.divisions[0]]
+    for labels, chance in zip(ranking.divisions[1:], ranking.chances[1:], strict=True):
+        if chance >= _NEGLIGIBLE:
+            members = one_each[labels]
+            votes += chance * members[:, linear_sum_assignment(-(votes.T * sizes) @ members)[1]]
+    return votes / votes.sum(axis=1, keepdims=True)
 
 
 def with_dissent(shares: Floats, votes: Floats, members: sparse.csr_array) -> Floats:

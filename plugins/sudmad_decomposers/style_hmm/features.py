@@ -20,6 +20,7 @@ class Features:
     """Which features each sentence has. `words` are case-folded, and serve to follow the subject.
 
     `marks` are tokens as written and pairs of adjacent tokens, if they occur more than once.
+    `uses` counts every word, in the `columns` that `words` had before any were left out.
     """
 
     words: sparse.csr_array
@@ -71,9 +72,8 @@ def _novelty(twos: Columns, pointers: Indices) -> Floats:
 
 def _number_pairs(firsts: Columns, seconds: Columns) -> Columns:
     """Equal numbers for equal pairs."""
-    return _number_in_order(
-        firsts, seconds, np.argsort(firsts, kind="stable"), int(seconds.max()) + 1
-    )
+    ends = np.bincount(firsts).cumsum()
+    return _number_in_order(firsts, seconds, ends, int(seconds.max()) + 1)
 
 
 def _presence(columns: Columns, pointers: Indices, min_sentences: int) -> sparse.csr_array:
@@ -101,8 +101,12 @@ def _distinct(columns: Columns, pointers: Indices, width: int) -> tuple[Columns,
 
 
 @njit(cache=True)
-def _number_in_order(firsts: Columns, seconds: Columns, order: Indices, width: int) -> Columns:
-    numbers = np.empty(len(order), np.int32)
+def _number_in_order(firsts: Columns, seconds: Columns, ends: Indices, width: int) -> Columns:
+    # A counting sort by `firsts`, as numpy's stable sort would take a tenth of the method's time.
+    order, numbers = np.empty(len(firsts), np.int32), np.empty(len(firsts), np.int32)
+    for back in range(len(firsts) - 1, -1, -1):
+        ends[firsts[back]] -= 1
+        order[ends[firsts[back]]] = back
     leader, number = np.zeros(width, np.int32), np.zeros(width, np.int32)
     distinct = 0
     for position in order:

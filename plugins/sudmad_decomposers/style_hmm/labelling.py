@@ -15,18 +15,19 @@ _STRETCH = 20
 _USUAL_TEMPER = 0.16
 _USUAL_TEMPER_SENTENCES = 500
 _SETTLED = 0.003
+_UNSEEN_WITHIN_SECTIONS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Labelling:
-    """Each sentence's author probabilities (`shares`), and the expected number of `changes`.
+    """Each sentence's author probabilities (`shares`), and the chance of `changes` there.
 
     `gain` is their log-likelihood less that of one blend of all the authors. In a labelling to
     start from, a sentence with no label has a row of zeros.
     """
 
     shares: Floats
-    changes: float
+    changes: Floats
     gain: float = 0.0
 
 
@@ -35,9 +36,10 @@ class Labeller:
 
     def __init__(self, text: Text, weights: Floats, reach: int, learn_temper: bool) -> None:
         self.text, self.weights, self.learn_temper = text, weights, learn_temper
-        lengths = text.marks @ weights + 1e-6
+        lengths = text.features.marks @ weights + 1e-6
         self.lengths = lengths / lengths.mean()
-        self.proneness = (text.breaks + _BREAK_FLOOR) / (text.breaks.mean() + _BREAK_FLOOR)
+        proneness = (text.breaks + _BREAK_FLOOR) * text.openness
+        self.proneness = proneness / proneness.mean()
         if text.documents is None:
             self.starts = np.maximum(np.arange(len(text)) - reach, 0)
             self.stops = np.minimum(np.arange(len(text)) + reach + 1, len(text))
@@ -45,11 +47,11 @@ class Labeller:
             self.starts = text.documents.searchsorted(text.documents)
             self.stops = text.documents.searchsorted(text.documents, side="right")
 
-    def improve(self, labelling: Labelling, rounds: int) -> Labelling:
-        """At most `rounds` of EM."""
+    def improve(self, labelling: Labelling, rounds: int, prior: Floats | float = 0.0) -> Labelling:
+        """At most `rounds` of EM. `prior` is added to each sentence's log odds for each author."""
         for _ in range(rounds):
             scores, before = self._log_emissions(labelling.shares), labelling.shares
-            shares, likelihood, changes = self._decode(scores, labelling.changes)
+            shares, likelihood, changes = self._decode(scores + prior, labelling.changes)
             blend = (scores @ (self.lengths @ shares)).mean()
             labelling = Labelling(shares, changes, float(likelihood - blend))
             if np.abs(shares - before).sum() < _SETTLED * len(shares):
@@ -57,7 +59,7 @@ class Labeller:
         return labelling
 
     def _log_emissions(self, shares: Floats) -> Floats:
-        marks, n_authors = self.text.marks, shares.shape[1]
+        marks, n_authors = self.text.features.marks, shares.shape[1]
         scores = held_out_scores(
             marks.indptr,
             marks.indices,
@@ -78,13 +80,17 @@ class Labeller:
         residuals = scores * labelled - (shares * self.lengths[:, None]) @ means
         return _temper(leads + leads.T, residuals, self.lengths @ shares) * (scores - offsets)
 
-    def _decode(self, scores: Floats, changes: float) -> tuple[Floats, float, float]:
-        if self.text.documents is None:
-            rate = (changes + 1) / (len(scores) + 2)
-            return smooth(scores, np.minimum(0.5, rate * self.proneness))
-        totals = np.add.reduceat(scores, np.unique(self.starts))
-        shares, likelihood, changes = smooth(totals, np.full(len(totals), 1 - 1 / scores.shape[1]))
-        return shares[self.text.documents], likelihood, changes
+    def _decode(self, scores: Floats, changes: Floats) -> tuple[Floats, float, Floats]:
+        opens, at_random = self.text.opens_section, 1 - 1 / scores.shape[1]
+        if self.text.documents is not None:
+            totals = np.add.reduceat(scores, np.unique(self.starts))
+            shares, likelihood, _ = smooth(totals, np.full(len(totals), at_random))
+            return shares[self.text.documents], likelihood, changes
+        at_sections = (changes[opens].sum() + 0.5) / (opens.sum() + 1)
+        unseen = _UNSEEN_WITHIN_SECTIONS if opens.any() else 1
+        rate = (changes[~opens].sum() + unseen) / (len(scores) + 2)
+        within = np.minimum(0.5, rate * self.proneness)
+        return smooth(scores, np.where(opens, min(at_sections, at_random), within))
 
 
 def _temper(gaps: Floats, residuals: Floats, sizes: Floats) -> float:

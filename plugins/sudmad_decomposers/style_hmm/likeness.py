@@ -1,118 +1,174 @@
-"""How alike blocks of sentences are, reduced to a few directions."""
+"""How alike blocks of sentences are, in several views."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.spectral import unit_rows
+from sudmad_decomposers.style_hmm.background import Background
 from sudmad_decomposers.style_hmm.blocks import Blocks
 from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.text import Text
 
 _RARITY = 2.0
-_SLACK = 1.0001
-_DRIFT = 0.5
-_KNEE, _KNEE_IN_LONG_PROSE = 2.2, 1.3
+_DENSE_FROM = 1 / 25
+_BLUNT = 30.0
 
 
 @dataclass(frozen=True, eq=False)
 class Likeness:
-    """The leading eigenvectors (`axes`) and eigenvalues (`strengths`) of the blocks' similarities.
+    """Centred cosines between blocks. `sizes` are the blocks' weights, with a mean of 1."""
 
-    `sizes` are the blocks' amounts of text, with a mean of 1.
-    """
-
-    blocks: Blocks
-    axes: Floats
-    strengths: Floats
+    matrix: Floats
     sizes: Floats
+    ridge_factor: float = 1.0
+
+    @cached_property
+    def _spectrum(self) -> tuple[Floats, Floats]:
+        values, vectors = np.linalg.eigh(self.matrix.astype(np.float32))
+        return values[::-1], vectors[:, ::-1]
+
+    @property
+    def noise(self) -> float:
+        """Only chance gives a negative eigenvalue, so the lowest shows how much it can do."""
+        return max(-float(self._spectrum[0][-1]), 0) + 1e-6
+
+    def points(self, n_directions: int) -> Floats:
+        """The blocks along their leading directions."""
+        values, vectors = self._spectrum
+        scale = np.sqrt(np.maximum(values[:n_directions], 1e-9))
+        return (vectors[:, :n_directions] * scale).astype(np.float64)
+
+    @cached_property
+    def wide(self) -> Floats:
+        """Each block as a unit vector, in every direction that is not mere noise."""
+        return unit_rows(self.points(max(1, int((self._spectrum[0] > 0).sum()))))
+
+    @cached_property
+    def narrow(self) -> Floats:
+        """The same, with more weight on the leading directions."""
+        points = self.points(self.wide.shape[1])
+        return unit_rows(points * np.linalg.norm(points, axis=0))
+
+    @property
+    def lead(self) -> float:
+        """The log of the leading direction's strength, over the noise."""
+        return float(np.log(max(self._spectrum[0][0], 1e-3) / max(self.noise, 1e-3)))
+
+    @property
+    def skewness(self) -> float:
+        """High where a few pairs of blocks are much more alike than the rest."""
+        return float(np.mean((self.matrix / (self.matrix.std() + 1e-9)) ** 3).clip(-3, 3))
+
+    def precision(self, ridge: float) -> Floats:
+        """The inverse of the blocks' covariance, scaled so that chance groups gain nothing."""
+        values, vectors = self._spectrum
+        half = vectors / np.sqrt(1 + values / (self.noise * (1 + ridge * self.ridge_factor) + 1e-6))
+        inverse = half @ half.T
+        return inverse * np.sqrt(np.outer(self.sizes, self.sizes)) / np.diag(inverse).mean()
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    """By evenly spread marks, by bursty ones, by frequent ones, and as a background suggests."""
+
+    style: Likeness
+    subject: Likeness
+    common: Likeness
+    background: Likeness | None
+
+    @property
+    def habits(self) -> Likeness:
+        """The view with least of the subject in it."""
+        return self.background or self.common
 
 
 def compare_blocks(
-    text: Text, blocks: Blocks, n_directions: int, settings: Settings, apart: int = 0
-) -> Likeness:
-    """Blocks that are fewer than `apart` sentences from each other are not compared."""
-    # Bursts mislead less among whole documents, since none is compared with a part of itself.
-    weights = text.even_nearby ** (4 if text.documents is None else 2) * text.even_overall**2
-    members = blocks.members(len(text))
-    members.data *= text.novelty[members.indices]
-    similarity, shares = _similarity(members @ text.marks, weights)
-    gaps = blocks.starts - blocks.stops[:, None]
-    compared = np.maximum(gaps, gaps.T) >= apart
-    exposure = compared * np.outer(shares, shares)
-    centre = _Centring(exposure)
-    similarity = centre(similarity * compared)
-    long_prose = text.is_long and text.documents is None
-    if settings.discount_drift and long_prose:
-        similarity = centre(similarity - _DRIFT * _drift(similarity, exposure, blocks))
-    scale = np.sqrt(np.outer(shares, shares))
-    if settings.soften_outliers and compared.any():
-        # What a few blocks share, such as one story, must not outweigh what many share.
-        typical = np.median(np.abs(similarity / scale)[compared]) + 1e-12
-        knee = scale * typical * (_KNEE_IN_LONG_PROSE if long_prose else _KNEE)
-        similarity = centre(knee * np.arcsinh(similarity / knee))
-    strengths, axes = _leading((similarity / scale).astype(np.float32), n_directions)
-    return Likeness(
-        blocks,
-        axes[:, ::-1].astype(np.float64),
-        np.maximum(strengths[::-1].astype(np.float64) / 2, 1e-9),
-        shares * len(shares),
+    text: Text, blocks: Blocks, background: Background | None, settings: Settings
+) -> Views:
+    surplus = Surplus(text, blocks, settings)
+    sizes = surplus.sizes if text.documents is None else np.ones(len(blocks))
+
+    def view(products: Floats) -> Likeness:
+        ridge_factor = 1 if settings.prefer_clean else _BLUNT
+        return Likeness(cosines(products, sizes, settings), sizes, ridge_factor)
+
+    even = style_weights(text, settings)
+    uses = np.bincount(text.features.marks.indices, minlength=len(even))
+    middling = np.sort(uses)[-settings.common_marks :][:1].sum()
+    frequent = (text.even_nearby * text.even_overall) ** 2 * uses / (uses + middling)
+    points = None if background is None else background.place(text.features, blocks.members)
+    return Views(
+        view(surplus.products(even)),
+        view(surplus.products((1 - even) ** 2 + 1e-4)),
+        view(surplus.products(frequent)),
+        None if points is None else view(points @ points.T),
     )
 
 
-def _leading(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The greatest eigenvalues, rising, and their vectors."""
-    first = max(0, len(matrix) - count)
-    try:
-        values, vectors = linalg.eigh(matrix, subset_by_index=(first, len(matrix) - 1))
-    except linalg.LinAlgError:
-        # LAPACK's quick solver can give up on many equal eigenvalues, which tiny texts have.
-        values, vectors = linalg.eigh(matrix, driver="evd")
-        return values[first:], vectors[:, first:]
-    return values, vectors
+def style_weights(text: Text, settings: Settings) -> Floats:
+    return text.even_nearby**settings.burst_power * text.even_overall**2
 
 
-def _similarity(counts: sparse.csr_array, weights: Floats) -> tuple[Floats, Floats]:
-    """Inner products of the blocks' standardised surpluses of marks, and the blocks' shares."""
-    n_blocks, width = counts.shape
-    columns, amounts = counts.indices, np.minimum(counts.data, np.sqrt(counts.data))
-    rows = np.repeat(np.arange(n_blocks), np.diff(counts.indptr))
-    shares = np.bincount(rows, amounts * weights[columns], n_blocks) + 1e-3
-    shares /= shares.sum()
-    totals = np.bincount(columns, amounts, width)
-    squares = np.bincount(columns, amounts**2 / shares[rows], width)
-    dispersion = (squares / np.maximum(totals, 1) - totals) / max(1, n_blocks - 1)
-    scale = np.sqrt(weights / np.maximum(1, dispersion) / (totals + _RARITY))
-    scaled = sparse.csr_array(
-        ((amounts * scale[columns]).astype(np.float32), columns, counts.indptr), counts.shape
-    ).tocsc()
-    # Common marks are quicker to multiply as a dense matrix.
-    reach = np.diff(scaled.indptr)
-    common = scaled[:, np.flatnonzero(reach > n_blocks / 25)].toarray()
-    rare = scaled[:, np.flatnonzero((reach <= n_blocks / 25) & (reach > 0))]
-    products = (common @ common.T + (rare.tocsr() @ rare.T).toarray()).astype(np.float64)
-    products -= np.outer(products.sum(axis=1), shares)
-    return products - np.outer(shares, products.sum(axis=0)), shares.astype(np.float64)
+def cosines(products: Floats, sizes: Floats, settings: Settings) -> Floats:
+    """Centred, and with no block compared with itself."""
+    lengths = np.sqrt(np.maximum(np.diag(products), 1e-9))
+    found = products / np.outer(lengths, lengths)
+    np.fill_diagonal(found, 0)
+    found = _centred(found, sizes)
+    if not settings.soften_outliers:
+        return found
+    # What a few blocks share, such as one story, must not outweigh what many share.
+    knee = settings.knee * np.median(np.abs(found)) + 1e-12
+    return _centred(knee * np.arcsinh(found / knee), sizes)
 
 
-class _Centring:
-    """Brings each row's and column's sum near zero, changing only pairs with `exposure`."""
+class Surplus:
+    """Each block's standardised surplus of each mark, over what its size would give."""
 
-    def __init__(self, exposure: Floats) -> None:
-        self.exposure = exposure
-        # Exact centring would leave nothing of the three likenesses among three blocks.
-        self.system = linalg.lu_factor(np.diag(exposure.sum(axis=1) * _SLACK + 1e-12) + exposure)
+    def __init__(self, text: Text, blocks: Blocks, settings: Settings) -> None:
+        members = blocks.members.copy()
+        if settings.discount_repeats:
+            members.data *= text.features.novelty[members.indices]
+        counts = members @ text.features.marks
+        n_blocks, width = counts.shape
+        columns, amounts = counts.indices, np.minimum(counts.data, np.sqrt(counts.data))
+        rows = np.repeat(np.arange(n_blocks), np.diff(counts.indptr))
+        sizes = counts @ style_weights(text, settings) + 1e-3
+        self.sizes: Floats = sizes / sizes.mean()
+        shares = np.bincount(rows, amounts, n_blocks) + 1e-3
+        shares /= shares.sum()
+        totals = np.bincount(columns, amounts, width)
+        squares = np.bincount(columns, amounts**2 / shares[rows], width)
+        dispersion = (squares / np.maximum(totals, 1) - totals) / max(1, n_blocks - 1)
+        scale = (1 / np.sqrt(np.maximum(1, dispersion) * (totals + _RARITY))).astype(np.float32)
+        scaled = sparse.csr_array((amounts * scale[columns], columns, counts.indptr), counts.shape)
+        by_mark = scaled.tocsc()
+        # Common marks are quicker to multiply as a dense matrix.
+        reach = np.diff(by_mark.indptr)
+        self._common = np.flatnonzero(reach > _DENSE_FROM * n_blocks)
+        self._rare = np.flatnonzero((reach <= _DENSE_FROM * n_blocks) & (reach > 0))
+        self._dense, self._sparse = by_mark[:, self._common].toarray(), by_mark[:, self._rare]
+        self._by_block = self._sparse.tocsr()
 
-    def __call__(self, similarity: Floats) -> Floats:
-        offsets = linalg.lu_solve(self.system, similarity.sum(axis=1))
-        return similarity - self.exposure * (offsets[:, None] + offsets)
+    def products(self, weights: Floats) -> Floats:
+        """The inner product of each two blocks, with a weight for each mark."""
+        dense = self._dense * np.sqrt(weights[self._common], dtype=np.float32)
+        rare = self._by_block.copy()
+        rare.data *= weights[self._rare][rare.indices]
+        products = (dense @ dense.T + (rare @ self._sparse.T).toarray()).astype(np.float64)
+        shares = products.sum(axis=1) + 1e-9
+        shares /= shares.sum()
+        products -= np.outer(products.sum(axis=1), shares)
+        return products - np.outer(shares, products.sum(axis=0))
 
 
-def _drift(similarity: Floats, exposure: Floats, blocks: Blocks) -> Floats:
-    """The similarity that distance alone predicts: a story moves on, whoever is telling it."""
-    lengths = blocks.stops - blocks.starts
-    distance = np.abs(blocks.starts[:, None] - blocks.starts) / lengths.mean()
-    bands = (2 * np.log1p(distance)).astype(np.int64)
-    sums = np.bincount(bands.ravel(), similarity.ravel())
-    return exposure * (sums / (np.bincount(bands.ravel(), exposure.ravel()) + 1e-12))[bands]
+def _centred(matrix: Floats, sizes: Floats) -> Floats:
+    """Without the direction of the mean block."""
+    mean = np.sqrt(sizes / len(sizes))
+    along = matrix @ mean
+    along -= (along @ mean) / 2 * mean
+    return matrix - np.outer(along, mean) - np.outer(mean, along)

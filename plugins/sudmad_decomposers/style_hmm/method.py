@@ -8,6 +8,7 @@ class StyleHmm(Settings):
     """Finds the cleanest split by style, labels sentences with an HMM, and counts the authors."""
 
     name = "style-hmm"
+    version = "2"
     estimates_count = True
 
     def decompose(self, problem: sb.Problem, seed: int) -> sb.Decomposition:

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from sudmad_decomposers.style_hmm.blocks import fine_blocks
+from sudmad_bench.model import Labels
+from sudmad_decomposers.shared.mixture import spherical_mixture
+from sudmad_decomposers.style_hmm.blocks import Blocks, cut
 from sudmad_decomposers.style_hmm.labelling import Labeller, Labelling
-from sudmad_decomposers.style_hmm.likeness import compare_blocks
-from sudmad_decomposers.style_hmm.search import leading_split
+from sudmad_decomposers.style_hmm.likeness import Likeness, Surplus, cosines, style_weights
 from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.text import Text
 
+_FINE_BLOCK = 7
+_MOST_BLOCKS = 600
 _APART = 100
 _QUICK_RUN = 20
 _ALREADY_FOUND = 0.8
@@ -26,26 +29,38 @@ def find_quick_turns(
     Such authors share each subject for a while, so both labellings are judged on distant text
     alone, and on the most evenly spread marks.
     """
-    n_authors, blocks = incumbent.shares.shape[1], fine_blocks(text)
+    n_authors, marks = incumbent.shares.shape[1], text.features.marks
+    blocks = Blocks.sample(cut(text, _FINE_BLOCK * (marks.nnz / len(text) + 1)), _MOST_BLOCKS)
     if n_authors > len(blocks) / 10:
         return None
-    labels = leading_split(
-        compare_blocks(text, blocks, n_authors - 1, settings, _APART), n_authors, rng
-    )
-    shares = blocks.members(len(text)).T @ np.eye(n_authors)[labels]
+    labels = _leading_split(text, blocks, n_authors, settings, rng)
+    shares = blocks.members.T @ np.eye(n_authors)[labels]
     if (shares.T @ incumbent.shares).max(axis=0).sum() > _ALREADY_FOUND * shares.sum():
         return None
     weights = text.even_nearby**5 * text.even_overall**2
     judge = Labeller(text, weights, min(_APART, len(text) // 60), settings.learn_temper)
-    rival = judge.improve(Labelling(shares, len(text) / _QUICK_RUN), _ROUNDS)
-    if rival.changes < _MORE_CHANGES * incumbent.changes or _is_register(judge, rival):
+    rival = judge.improve(Labelling(shares, np.full(len(text), 1 / _QUICK_RUN)), _ROUNDS)
+    if rival.changes.sum() < _MORE_CHANGES * incumbent.changes.sum() or _is_register(judge, rival):
         return None
     return rival if rival.gain > _MORE_GAIN * judge.improve(incumbent, 1).gain else None
 
 
+def _leading_split(
+    text: Text, blocks: Blocks, n_groups: int, settings: Settings, rng: np.random.Generator
+) -> Labels:
+    """Groups along the strongest directions of likeness between distant blocks, clean or not."""
+    surplus = Surplus(text, blocks, settings)
+    distant = abs(blocks.starts - blocks.starts[:, None]) >= _APART
+    likeness = cosines(surplus.products(style_weights(text, settings)), surplus.sizes, settings)
+    points = Likeness(likeness * distant, surplus.sizes).points(n_groups - 1)
+    if n_groups == 2:
+        return (points[:, 0] > 0).astype(np.int64)
+    return spherical_mixture(points, n_groups, rng)
+
+
 def _is_register(judge: Labeller, labelling: Labelling) -> bool:
     """Authors differ in many small habits, dialogue and narration mostly in a few marks."""
-    seen = judge.text.marks.T @ labelling.shares
+    seen = judge.text.features.marks.T @ labelling.shares
     due = np.outer(seen.sum(axis=1), judge.lengths @ labelling.shares / len(judge.lengths))
     chi_squares = (np.square(seen - due) / (due + 0.7)).sum(axis=1)
     excess = np.sort(judge.weights * (chi_squares - (seen.shape[1] - 1)))

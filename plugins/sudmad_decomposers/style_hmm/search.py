@@ -1,128 +1,156 @@
-"""Many starts of a small Gaussian HMM over blocks, ranked by how cleanly each divides them."""
+"""Finding the divisions of the blocks that are worth weighing, for each number of groups."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 
 from sudmad_bench.model import Labels
 from sudmad_decomposers.shared.hmm import Floats
-from sudmad_decomposers.shared.mixture import spherical_mixture
-from sudmad_decomposers.style_hmm.block_hmm import BlockHmm
-from sudmad_decomposers.style_hmm.likeness import Likeness
+from sudmad_decomposers.shared.spectral import unit_rows
+from sudmad_decomposers.style_hmm.changes import ChangePrior
+from sudmad_decomposers.style_hmm.climbing import climb, gain, group_sums, memberships, summed
+from sudmad_decomposers.style_hmm.likeness import Views
 from sudmad_decomposers.style_hmm.settings import Settings
-from sudmad_decomposers.style_hmm.text import Text
+from sudmad_decomposers.style_hmm.windows import best_windows
 
-SPARE_DIRECTIONS = 12
-_SPARE_GROUPS = 3
-_MANY_GROUPS = 20
-_PRESENCE = 3.0
-_ENOUGH_SHARE, _ENOUGH_SENTENCES = 0.25, 200
-_RIDGE = 0.07
-_BLUNT_RIDGE = 10.0
-_LEAST_NOISE, _MOST_NOISE, _SENTENCES_A_NOISE = 0.2, 2.3, 110
-_TRUSTED_BLOCKS = 100
-_BREAK_FLOOR = 0.05
+# Each climb has a weight on the cost of changes, and starts from blocks smoothed to suit it: over
+# seven, over a section, or not at all. One weight cannot find both a continuation and letters.
+_HABITS = ((2.0, "long"), (0.7, "section"), (0.1, "none"))
+_UNORDERED = ((0.0, "none"),)
+_SPARE_DIRECTIONS = 8
+_STARTS_A_DIRECTION = 12
+_JOINS = 3
+_FEW_GROUPS = 8
+_MOST_CLIMBED = 40
 
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    """A label a block. Of two splits into as many groups, the one with more `merit` is better.
-
-    `clarity` is the squared distance between the two closest groups, in standard deviations.
-    """
-
-    labels: Labels
-    merit: float
-    clarity: float
+Habit = tuple[float, str]
 
 
-def find_splits(
-    text: Text, likeness: Likeness, n_groups: int, settings: Settings, rng: np.random.Generator
-) -> list[Split]:
-    """One split a start, best first."""
-    model = _block_hmm(text, likeness, n_groups, settings)
-    splits = []
-    # A start's cost grows steeply with the groups, so that very many groups get fewer starts.
-    for start in range(math.ceil(settings.starts * min(1, (_MANY_GROUPS / n_groups) ** 2))):
-        shares, rate = model.fit(_random_start(model, n_groups + start % (_SPARE_GROUPS + 1), rng))
-        while shares.shape[1] > n_groups:
-            shares, rate = model.fit(_merge_two(model, shares, rng))
-        means, sizes, within = model.groups(shares)
-        merit = _merit(model, shares, within, rate)
-        if text.n_authors:
-            merit += _presence(text, sizes)
-        splits.append(Split(shares.argmax(axis=1), merit, closest_pair(means, within)))
-    return sorted(splits, key=lambda split: -split.merit)
+class Search:
+    """Splits the best division into k groups to reach k + 1, and joins two groups to come back."""
+
+    def __init__(self, views: Views, prior: ChangePrior, ordered: bool, settings: Settings) -> None:
+        self._views, self._prior, self._ordered = views, prior, ordered
+        self._sizes, self._habits = views.style.sizes, _HABITS if ordered else _UNORDERED
+        self._directions = max(1, settings.starts // _STARTS_A_DIRECTION)
+        self.precision = views.style.precision(settings.search_ridge)
+        self._sums = summed(self.precision)
+        self._found: dict[int, dict[bytes, Labels]] = {}
+        self._best = {(1, habit): np.zeros(len(self._sizes), np.int64) for habit in self._habits}
+
+    def explore(self, counts: Sequence[int]) -> None:
+        """`counts` rise, and none exceeds the number of blocks."""
+        for count in counts:
+            if count not in self._found:
+                windows = self._windows() if count == 2 and self._ordered else []
+                self._found[count] = {labels.tobytes(): labels for labels in windows}
+                for habit in self._habits:
+                    self._try([*self._starts(count, habit), *windows[:1]], count, habit)
+        for count in reversed(counts):
+            for habit in self._habits:
+                if (count + 1, habit) in self._best and self._is_thorough(count):
+                    self._try(list(self._joins(self._best[count + 1, habit])), count, habit)
+
+    def divisions(self, count: int) -> Labels:
+        """A row of labels for each division found, each with exactly `count` groups."""
+        return np.array(list(self._found[count].values()))
+
+    def finer(self) -> list[Labels]:
+        """Each climb's best division into three, or into the count nearest that was explored."""
+        count = min(self._found, key=lambda explored: abs(explored - 3))
+        return [self._best[count, habit] for habit in self._habits]
+
+    @cached_property
+    def _tree(self) -> Floats:
+        return linkage(pdist(self._views.style.wide), "ward")
+
+    def _is_thorough(self, count: int) -> bool:
+        """Many groups of documents are left to the trees, which do as well and cost far less."""
+        return self._ordered or count <= _FEW_GROUPS
+
+    def _windows(self) -> list[Labels]:
+        return best_windows(self._sums, self._sizes, self._views.subject.matrix)
+
+    def _try(self, starts: Sequence[Labels], count: int, habit: Habit) -> None:
+        weight, table = habit[0] / len(self._sizes), self._prior.table(count)
+        prior = (self._prior.joints, weight * self._prior.surcharge, weight * table)
+        reached = [self._best[count, habit]] if (count, habit) in self._best else []
+        for start in {labels.tobytes(): labels for labels in map(in_order, starts)}.values():
+            labels = start
+            if count <= _MOST_CLIMBED:
+                labels = in_order(
+                    climb(self._sums, self._sizes, start, count, *prior, self._ordered)
+                )
+            if labels.max() == count - 1:
+                reached.append(self._found[count].setdefault(labels.tobytes(), labels))
+        divisions = np.array(reached)
+        merits = gain(self.precision, self._sizes, memberships(divisions))
+        merits -= weight * np.add(*self._prior.costs(divisions, table))
+        self._best[count, habit] = divisions[merits.argmax()]
+
+    def _starts(self, count: int, habit: Habit) -> Iterator[Labels]:
+        roots = np.sqrt(self._sizes)[:, None]
+        points = self._views.style.points(count + _SPARE_DIRECTIONS)
+        leading = self._smooth(points[:, : count + 1] * roots, habit[1])
+        yield _branches(linkage(pdist(unit_rows(leading)), "ward"), count)
+        if not self._ordered:
+            yield _branches(self._tree, count)
+        if (parent := self._best.get((count - 1, habit))) is None or not self._is_thorough(count):
+            return
+        yield parent
+        splits = []
+        for group in range(count - 1):
+            inside = (parent == group)[:, None]
+            mean = (points * roots * inside).sum(axis=0) / (roots**2 * inside).sum()
+            axes, strengths, _ = np.linalg.svd((points - roots * mean) * inside, False)
+            sides = self._smooth(axes[:, : self._directions] * roots, habit[1]) > 0
+            for strength, side in zip(strengths, sides.T, strict=False):
+                splits.append((strength, np.where(inside[:, 0] & side, count - 1, parent)))
+        splits.sort(key=lambda split: -split[0])
+        yield from (labels for _, labels in splits[: self._directions])
+
+    def _smooth(self, values: Floats, span: str) -> Floats:
+        if span == "none":
+            return values
+        if span == "section" and self._prior.joints.sum() > 2:
+            sections = self._prior.joints.cumsum()
+            return (memberships(sections).T @ values)[sections]
+        blocks = np.arange(len(values))
+        return np.maximum(0, (4 if span == "long" else 2) - abs(blocks - blocks[:, None])) @ values
+
+    def _joins(self, labels: Labels) -> Iterator[Labels]:
+        kept, dropped = np.triu_indices(labels.max() + 1, 1)
+        for pair in np.argsort(separation(self.precision, self._sizes, labels))[:_JOINS]:
+            yield np.where(labels == dropped[pair], kept[pair], labels)
 
 
-def leading_split(likeness: Likeness, n_groups: int, rng: np.random.Generator) -> Labels:
-    """Groups along the strongest directions alone, whether or not they are clean or lasting."""
-    if n_groups == 2:
-        return (likeness.axes[:, 0] > 0).astype(np.int64)
-    return spherical_mixture(likeness.axes[:, : n_groups - 1], n_groups, rng)
+def separation(precision: Floats, sizes: Floats, labels: Labels) -> Floats:
+    """For each two groups, in the order of `np.triu_indices`, the `gain` lost by joining them."""
+    members = memberships(labels)
+    inverse = np.linalg.inv(0.01 * np.eye(members.shape[1]) + group_sums(precision, members))
+    apart = pair_distances(inverse) / pair_distances(np.diag(1 / (sizes @ members)))
+    return np.log(np.maximum(apart, 0.3))
 
 
-def closest_pair(means: Floats, within: Floats) -> float:
-    """The least squared Mahalanobis distance between two of the `means`."""
-    return float(pdist(means @ np.linalg.cholesky(np.linalg.inv(within)), "sqeuclidean").min())
+def pair_distances(products: np.ndarray) -> Floats:
+    """Squared distances from inner products, in the order of `np.triu_indices`."""
+    one, other = np.triu_indices(products.shape[-1], 1)
+    return products[..., one, one] + products[..., other, other] - 2 * products[..., one, other]
 
 
-def _block_hmm(text: Text, likeness: Likeness, n_groups: int, settings: Settings) -> BlockHmm:
-    sizes, strengths = likeness.sizes, likeness.strengths[: n_groups + SPARE_DIRECTIONS]
-    unit = strengths[: n_groups - 1].mean() / len(sizes)
-    points = likeness.axes[:, : len(strengths)] * np.sqrt(strengths / unit / sizes[:, None])
-    # Noise makes faint differences count for little against the cost of changing author.
-    noise = _LEAST_NOISE + (len(text) / _SENTENCES_A_NOISE if text.documents is None else 0)
-    ridge = (_RIDGE if settings.prefer_clean else _BLUNT_RIDGE) + min(noise, _MOST_NOISE) / unit
-    proneness = text.breaks[likeness.blocks.starts] + _BREAK_FLOOR
-    return BlockHmm(
-        np.ascontiguousarray(points),
-        sizes,
-        np.diag(strengths / unit / len(sizes) + ridge),
-        proneness / proneness.mean(),
-        ordered=text.documents is None,
-    )
+def in_order(labels: Labels) -> Labels:
+    """Renumbered in order of appearance."""
+    _, firsts, ranks = np.unique(labels, return_index=True, return_inverse=True)
+    return firsts.argsort().argsort()[ranks]
 
 
-def _random_start(model: BlockHmm, n_groups: int, rng: np.random.Generator) -> Floats:
-    centres = model.points[rng.integers(len(model.points), size=n_groups)]
-    if rng.random() < 1 / 3:
-        centres = rng.standard_normal(centres.shape) / np.sqrt(np.diag(model.spread))
-    return np.eye(n_groups)[(model.points @ centres.T).argmax(axis=1)]
-
-
-def _merge_two(model: BlockHmm, shares: Floats, rng: np.random.Generator) -> Floats:
-    """Join two close groups. Chance has a say, so that starts explore different joins."""
-    means, totals, within = model.groups(shares)
-    if rng.random() < 0.5:
-        means = means @ np.linalg.cholesky(np.linalg.inv(within))
-    costs = np.square(means[:, None] - means).sum(axis=2) / (1 / totals[:, None] + 1 / totals)
-    costs *= rng.lognormal(0, 0.4, costs.shape)
-    np.fill_diagonal(costs, np.inf)
-    kept, dropped = divmod(int(costs.argmin()), len(costs))
-    shares[:, kept] += shares[:, dropped]
-    return np.ascontiguousarray(np.delete(shares, dropped, axis=1))
-
-
-def _merit(model: BlockHmm, shares: Floats, within: Floats, rate: float) -> float:
-    """The log-likelihood gained by giving each group its own mean, less a cost for changes.
-
-    The groups share a full covariance, so cutting a continuum, such as that from narration to
-    dialogue, gains little. In a long text few changes are no sign of authors: periods have fewer.
-    """
-    n_blocks, n_groups = shares.shape
-    shrinkage = np.linalg.slogdet(model.spread)[1] - np.linalg.slogdet(within)[1]
-    cost = 0.0
-    if model.ordered:
-        change = np.minimum(0.5, rate * model.proneness[1:])
-        changed = np.diff(shares.argmax(axis=1)) != 0
-        cost = -np.log(np.where(changed, change / (n_groups - 1), 1 - change)).sum()
-    return float(n_blocks / 2 * shrinkage - min(1, _TRUSTED_BLOCKS / n_blocks) * cost)
-
-
-def _presence(text: Text, sizes: Floats) -> float:
-    """A log prior for a known count: every author wrote something, so no group is nearly empty."""
-    enough = min(_ENOUGH_SHARE, _ENOUGH_SENTENCES / len(text))
-    return float(_PRESENCE * np.log(np.minimum(1, sizes / sizes.sum() / enough + 0.02)).sum())
+def _branches(tree: Floats, count: int) -> Labels:
+    """Exactly `count` groups, even where joins tie, as `fcluster` does not promise."""
+    n_leaves = len(tree) + 1
+    top = np.arange(2 * n_leaves - 1)
+    for join in reversed(range(n_leaves - count)):
+        top[int(tree[join, 0])] = top[int(tree[join, 1])] = top[n_leaves + join]
+    return top[:n_leaves]

@@ -1,110 +1,143 @@
 """The method, step by step."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import softmax
 
 import sudmad_bench as sb
 from sudmad_decomposers.shared.hmm import Floats
-from sudmad_decomposers.style_hmm import evidence
-from sudmad_decomposers.style_hmm.blocks import coarse_blocks
+from sudmad_decomposers.style_hmm import verdict
+from sudmad_decomposers.style_hmm.background import choose_background
+from sudmad_decomposers.style_hmm.choosing import Ranking, rank_counts, rank_given, safest
+from sudmad_decomposers.style_hmm.climbing import margins
 from sudmad_decomposers.style_hmm.consensus import vote, with_dissent
+from sudmad_decomposers.style_hmm.fitted import Fitted, bundled
 from sudmad_decomposers.style_hmm.labelling import Labeller, Labelling
-from sudmad_decomposers.style_hmm.likeness import Likeness, compare_blocks
 from sudmad_decomposers.style_hmm.quick_turns import find_quick_turns
-from sudmad_decomposers.style_hmm.search import SPARE_DIRECTIONS, Split, find_splits
 from sudmad_decomposers.style_hmm.settings import Settings
+from sudmad_decomposers.style_hmm.study import Study
 from sudmad_decomposers.style_hmm.text import Text, measure
 
-_ROUNDS = 5
-_CLEAR = 4.5
+_LONG = 1000
+_CLEAR = 1.6
 _SENTENCES_A_NEIGHBOUR = 150
 
 
-def decompose(problem: sb.Problem, seed: int, settings: Settings) -> sb.Decomposition:
-    rng = np.random.default_rng(seed)
-    text = measure(problem, settings)
-    guess = None if problem.n_authors else evidence.guess_count(text)
-    fixed = problem.n_authors or (guess and min(guess, settings.max_authors))
-    blocks = coarse_blocks(text, fixed or 2)
-    most = min(fixed or settings.max_authors, len(blocks))
-    if most == 1:
-        return _answer(np.ones((len(text), 1)), ())
-
-    likeness = compare_blocks(text, blocks, most + SPARE_DIRECTIONS, settings)
-    counts = [most] if fixed else range(2, most + 1)
-    splits = {n: find_splits(text, likeness, n, settings, rng) for n in counts}
-    odds = {1: 0.0} | {n: evidence.log_odds(text, likeness, splits[n][0], n) for n in counts}
-    count = most if fixed else max(odds, key=odds.__getitem__)
-    warnings = () if fixed else evidence.close_count(odds, count)
-    p_several = None if fixed else float(softmax(list(odds.values()))[1:].sum().clip(max=1))
-    if count == 1:
-        return _answer(np.ones((len(text), 1)), warnings, p_several)
-
-    if text.documents is None:
-        shares, quick = _label_sentences(text, likeness, splits[count], count, settings, rng)
+def decompose(
+    problem: sb.Problem, seed: int, settings: Settings, fitted: Fitted | None = None
+) -> sb.Decomposition:
+    """`fitted` replaces the bundled weights, as when a book is left out of them."""
+    if (problem.n_authors or settings.max_authors) == 1:
+        return _one_author(len(problem.sentences))
+    fitted = fitted or bundled("sentences" if problem.documents is None else "documents")
+    text, rng = measure(problem, settings), np.random.default_rng(seed)
+    background, unused = choose_background(
+        problem.background, text.features, settings.english_background
+    )
+    study = Study(text, problem.n_authors or 2, background, settings)
+    if len(study.blocks) == 1:
+        answer = replace(_one_author(len(text)), warnings=(verdict.TOO_SHORT,))
+        answer = replace(answer, p_several=0.5, verdict="undecided")
+    elif problem.n_authors:
+        answer = _with_count(text, study, min(problem.n_authors, len(study.blocks)), fitted, rng)
     else:
-        shares, quick = _label_documents(text, likeness, splits[count], count, settings), False
-    # Quick turns overrule the coarse split, and so also what it said about the evidence.
-    if not quick and (odds[count] < 0 or evidence.guess_count(text)):
-        warnings += (evidence.TOO_SHORT if guess else evidence.WEAK,)
-    clarity = np.inf if quick else splits[count][0].clarity
-    return _answer(evidence.discount(shares, text, clarity, bool(warnings)), warnings, p_several)
+        answer = _without_count(text, study, fitted, rng)
+    return replace(answer, warnings=answer.warnings + unused)
 
 
-def _label_sentences(
-    text: Text,
-    likeness: Likeness,
-    splits: Sequence[Split],
-    count: int,
-    settings: Settings,
-    rng: np.random.Generator,
-) -> tuple[Floats, bool]:
-    """Each sentence's author probabilities, and whether the search for quick turns gave them."""
-    # A long text can be trusted to show its best split. A short one is safer with an average.
-    averaged = settings.average_splits and not text.is_long
-    votes = vote(splits, count, likeness.sizes, casting_vote=not averaged)
-    first = votes if averaged else np.eye(count)[splits[0].labels]
-    members, labeller = likeness.blocks.members(len(text)), _labeller(text, settings)
-    start = Labelling(members.T @ first, float(np.count_nonzero(np.diff(votes.argmax(axis=1)))))
-    labelling = labeller.improve(start, _ROUNDS)
-    if settings.quick_turns and text.is_long and splits[0].clarity < _CLEAR:
-        rival = find_quick_turns(text, labelling, settings, rng)
-        if rival is not None:
-            return labeller.improve(rival, _ROUNDS).shares, True
-    return with_dissent(labelling.shares, votes, members), False
+def _with_count(
+    text: Text, study: Study, count: int, fitted: Fitted, rng: np.random.Generator
+) -> sb.Decomposition:
+    ranking = rank_given(study, count, fitted)
+    answer = label(text, study, ranking, rng)
+    if answer.diagnostics["quick_turns"]:  # They overrule the blocks, and so their evidence.
+        return answer
+    return replace(answer, warnings=verdict.doubt_split(ranking.odds.min(), text, study.settings))
 
 
-def _label_documents(
-    text: Text, likeness: Likeness, splits: Sequence[Split], count: int, settings: Settings
-) -> Floats:
-    """The best split's labels, extended to any documents that the search left out."""
-    # A plain average would run small groups together.
-    votes = vote(splits, count, likeness.sizes, casting_vote=True)
-    shares = likeness.blocks.members(len(text)).T @ votes
+def _without_count(
+    text: Text, study: Study, fitted: Fitted, rng: np.random.Generator
+) -> sb.Decomposition:
+    rankings, chances = rank_counts(study, fitted)
+    found = verdict.judge(rankings[0].odds[0], text, fitted, study.settings)
+    if found.verdict == "one":
+        strongest = label(text, study, rankings[0], None).labels
+        answer = replace(_one_author(len(text)), rejected=strongest)
+    else:
+        chosen = safest(rankings, chances)
+        answer = label(text, study, chosen, rng)
+        by_count = {ranking.count: p for ranking, p in zip(rankings, chances, strict=True)}
+        close = verdict.close_count(by_count, chosen.count)
+        answer = replace(answer, warnings=found.warnings or close)
+    return replace(answer, p_several=found.p_several, verdict=found.verdict, grounds=found.grounds)
+
+
+def label(
+    text: Text, study: Study, ranking: Ranking, rng: np.random.Generator | None
+) -> sb.Decomposition:
+    """Labels for every sentence, from the blocks' divisions. Quick turns are sought with `rng`."""
+    settings, members = study.settings, study.blocks.members
+    reach = min(settings.neighbourhood, len(text) // _SENTENCES_A_NEIGHBOUR)
+    labeller = Labeller(text, text.even_nearby**settings.label_power, reach, settings.learn_temper)
+    diagnostics = {"p_division": float(ranking.chances[0]), "quick_turns": False}
+    if not study.ordered:
+        return replace(_answer(_label_documents(study, ranking, labeller)), diagnostics=diagnostics)
+
+    votes, best = vote(ranking, study.sizes), np.eye(ranking.count)[ranking.divisions[0]]
+    if not settings.average_splits or len(set(votes.argmax(axis=1))) < ranking.count:
+        votes = _casting_vote(best, votes)
+    changes = np.zeros(len(text))
+    changes[study.blocks.starts[1:]] = (
+        (np.diff(votes.argmax(axis=1)) != 0) * len(text) / members.nnz
+    )
+    # The blocks saw more at once than a sentence can, and this keeps the labels from drifting off.
+    anchor = members.T @ (settings.anchor * votes / members.sum(axis=1)[:, None])
+    labelling = labeller.improve(
+        Labelling(members.T @ votes, changes), settings.label_rounds, anchor
+    )
+    shares = with_dissent(labelling.shares, votes, members)
+    if len(np.unique(shares.argmax(axis=1))) < ranking.count:
+        # The sentences alone do not bear out some group. It stays, and they are marked as doubtful.
+        shares = _casting_vote(members.T @ best, shares)
+
+    unclear = ranking.pairs["common separation"].min() < _CLEAR and not study.has_sections
+    sought = settings.quick_turns and unclear and len(text) >= _LONG
+    if sought and rng and (rival := find_quick_turns(text, labelling, settings, rng)):
+        shares = labeller.improve(rival, 2 * settings.label_rounds).shares
+        diagnostics["quick_turns"] = True
+    return replace(_answer(shares), diagnostics=diagnostics)
+
+
+def _casting_vote(chosen: Floats, shares: Floats) -> Floats:
+    """Just over half the weight goes to `chosen`, in the rows that have a choice."""
+    return 0.51 * chosen + (1 - 0.51 * chosen.sum(axis=1, keepdims=True)) * shares
+
+
+def _label_documents(study: Study, ranking: Ranking, labeller: Labeller) -> Floats:
+    """The best division's labels, extended to any documents that the search left out."""
+    labels = ranking.divisions[0]
+    lost = margins(study.search.precision, study.sizes, labels)
+    lost = np.minimum(lost, 1e-6 * (np.eye(ranking.count)[labels] - 1))
+    scale = study.settings.document_temper * len(labels)
+    shares = study.blocks.members.T @ softmax(scale * lost, axis=1)
     searched = shares.any(axis=1, keepdims=True)
     if searched.all():
         return shares
-    return np.where(
-        searched, shares, _labeller(text, settings).improve(Labelling(shares, 0), 1).shares
-    )
+    extended = labeller.improve(Labelling(shares, np.zeros(len(shares))), 1)
+    return np.where(searched, shares, extended.shares)
 
 
-def _labeller(text: Text, settings: Settings) -> Labeller:
-    reach = min(settings.neighbourhood, len(text) // _SENTENCES_A_NEIGHBOUR)
-    return Labeller(text, text.even_nearby**1.5, reach, settings.learn_temper)
+def _one_author(n_sentences: int) -> sb.Decomposition:
+    return _answer(np.ones((n_sentences, 1)))
 
 
-def _answer(
-    shares: Floats, warnings: tuple[str, ...], p_several: float | None = None
-) -> sb.Decomposition:
+def _answer(shares: Floats) -> sb.Decomposition:
     """Labels are numbered in order of appearance. An author with no sentence has a late column."""
     labels = shares.argmax(axis=1)
     firsts = np.full(shares.shape[1], len(labels))
     np.minimum.at(firsts, labels, np.arange(len(labels)))
     order = firsts.argsort(kind="stable")
-    confidence = np.minimum(shares.max(axis=1), evidence.MOST_WARNED_CONFIDENCE if warnings else 1)
     return sb.Decomposition(
-        order.argsort()[labels], confidence, shares[:, order], warnings, p_several=p_several
+        order.argsort()[labels], shares.max(axis=1).clip(0, 1), shares[:, order]
     )

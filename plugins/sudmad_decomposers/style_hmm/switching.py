@@ -7,8 +7,8 @@ from sudmad_decomposers.shared.hmm import Floats
 
 
 @njit(cache=True, fastmath=True)
-def smooth(log_emissions: Floats, change: Floats) -> tuple[Floats, float, float]:
-    """State probabilities, the log-likelihood, and the expected number of changes.
+def smooth(log_emissions: Floats, change: Floats) -> tuple[Floats, float, Floats]:
+    """State probabilities, the log-likelihood, and the probability of a change at each step.
 
     `change[t]`, strictly between 0 and 1, is the probability that step t differs from the one
     before. All other states are then equally likely.
@@ -32,7 +32,7 @@ def smooth(log_emissions: Floats, change: Floats) -> tuple[Floats, float, float]
             scaled[step, state] /= total
         log_likelihood += peak + np.log(total)
 
-    backward, changes = np.empty(n_states), 0.0
+    backward, changes = np.empty(n_states), np.zeros(n_steps)
     for state in range(n_states):
         backward[state] = 1.0
     for step in range(n_steps - 1, -1, -1):
@@ -46,5 +46,5 @@ def smooth(log_emissions: Floats, change: Floats) -> tuple[Floats, float, float]
                 stay = backward[state] * (1 - change[step])
                 stayed += forward[step - 1, state] * stay
                 backward[state] = stay + (total - backward[state]) * move
-            changes += 1 - stayed
+            changes[step] = 1 - stayed
     return forward, log_likelihood, changes
