@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The release that the tests are known to pass with. CONTRIBUTING.md says how to get a small build.
+TORCH ?= torch==2.13.0
 
 .PHONY: run test lint
 
@@ -23,5 +25,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet $(INSTALL_OPTIONS) --editable '.[dev]'
+	$(BIN)/pip install --quiet $(INSTALL_OPTIONS) $(TORCH) --editable '.[dev]'
 	touch $@ .venv/installed

@@ -74,8 +74,9 @@ def scale() -> Iterator[Comparison]:
 
 
 def methods() -> Iterator[Comparison]:
-    for name in Registry.discover().classes("decomposer"):
-        if name != PLAIN:
+    for name, method in Registry.discover().classes("decomposer").items():
+        # trained_methods.py measures the trained and the neural ones.
+        if name != PLAIN and not hasattr(method, "encoder"):
             yield Task(name), Task(PLAIN), 100
 
 

@@ -5,6 +5,7 @@ from sudmad_corpora.aldebei import Aldebei, AldebeiThreads
 from sudmad_corpora.bibles import Osis, PythonBible
 from sudmad_corpora.books import Books, CataloguedBooks
 from sudmad_corpora.folders import Folders, Lines
+from sudmad_corpora.labelled import LabelledTexts
 from sudmad_corpora.pan_clustering import PanClustering
 from sudmad_corpora.pan_style_change import PanStyleChange
 from sudmad_corpora.tables import Table
@@ -16,6 +17,7 @@ def sudmad_corpus_loaders() -> list[type[sb.CorpusLoader]]:
         Folders,
         Lines,
         Table,
+        LabelledTexts,
         Books,
         CataloguedBooks,
         PanStyleChange,

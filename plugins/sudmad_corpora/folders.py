@@ -10,6 +10,7 @@ import sudmad_bench as sb
 from sudmad_bench.errors import unknown_name
 from sudmad_bench.text.names import composed, is_document, is_note, natural_key
 from sudmad_corpora import sources
+from sudmad_corpora.labelled import LabelledTexts
 from sudmad_corpora.pan_clustering import PanClustering
 from sudmad_corpora.pan_style_change import PanStyleChange
 from sudmad_corpora.sources import Entry
@@ -49,7 +50,8 @@ class Folders(sb.CorpusLoader):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        if cls.by_line or PanStyleChange.recognises(path) or PanClustering.recognises(path):
+        others = (PanStyleChange, PanClustering, LabelledTexts)
+        if cls.by_line or any(loader.recognises(path) for loader in others):
             return False
         return sources.holds(path, _files_by_author)
 

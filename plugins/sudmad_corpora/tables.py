@@ -13,8 +13,8 @@ import sudmad_bench as sb
 from sudmad_bench.text import files
 from sudmad_bench.text.names import composed
 from sudmad_corpora import sources
+from sudmad_corpora.labelled import JSON_LINES, LabelledTexts
 
-_JSON_LINES = (".jsonl", ".ndjson")
 _MAX_TITLE_LINES = 50
 
 _Record = tuple[int, dict[str, str]]
@@ -44,12 +44,13 @@ class Table(sb.CorpusLoader):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        return path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".tab", *_JSON_LINES)
+        is_table = path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".tab", *JSON_LINES)
+        return is_table and not LabelledTexts.recognises(path)
 
     def load(self, paths: Sequence[Path]) -> sb.Corpus:
         path = sources.only_path(paths, self.name)
         text = files.read_text(path, self.encoding)
-        is_json = path.suffix.lower() in _JSON_LINES
+        is_json = path.suffix.lower() in JSON_LINES
         records = self._json_records(text, path) if is_json else self._csv_records(text, path)
         documents = groupby(self._rows(records, path), lambda row: (row.author, row.document))
         return sb.Corpus(

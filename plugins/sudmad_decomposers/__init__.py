@@ -14,12 +14,14 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         change_point,
         cosine_delta,
         daks_clark,
+        embedding_clusters,
         koppel,
     )
     from sudmad_decomposers.by_sections import BySections
     from sudmad_decomposers.rolling.method import RollingClassifier
     from sudmad_decomposers.sequential_ud import methods
     from sudmad_decomposers.style_hmm.method import StyleHmm
+    from sudmad_decomposers.trained.methods import TrainedAuthors, TrainedChanges
 
     return [
         StyleHmm,
@@ -36,8 +38,11 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         daks_clark.DaksClark,
         cosine_delta.CosineDelta,
         change_point.ChangePoint,
+        embedding_clusters.EmbeddingClusters,
         RollingClassifier,
         BySections,
+        TrainedChanges,
+        TrainedAuthors,
         trivial.OneAuthor,
         trivial.MiddleCut,
         trivial.EachAlone,

@@ -5,6 +5,7 @@ from sudmad_metrics.agreement import AdjustedRand, BCubedF, MatchingAccuracy, Nm
 from sudmad_metrics.changes import ChangeF1, WindowDiff
 from sudmad_metrics.counts import AuthorCountError, Coverage
 from sudmad_metrics.guests import GuestF1
+from sudmad_metrics.kappa import CohenKappa
 from sudmad_metrics.names import NamingAccuracy, OutsiderShare
 from sudmad_metrics.verdicts import CollaborationsFound, FalseAlarms, SeveralAuc, SeveralBrier
 
@@ -28,4 +29,5 @@ def sudmad_metrics() -> list[type[sb.Metric]]:
         SeveralAuc,
         NamingAccuracy,
         OutsiderShare,
+        CohenKappa,
     ]

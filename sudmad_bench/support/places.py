@@ -19,6 +19,14 @@ _SYSTEM = (
         for folder in ("bin", "sbin", "lib", "lib64")
     ),
 )
+_HUB_HOME = os.environ.get("HF_HOME") or os.path.join(
+    os.environ.get("XDG_CACHE_HOME", "~/.cache"), "huggingface"
+)
+# Read when a model is fetched. No result depends on them, and no database should hold their digest.
+_CREDENTIALS = {
+    os.path.abspath(os.path.expanduser(path))
+    for path in ("~/.netrc", os.environ.get("HF_TOKEN_PATH") or os.path.join(_HUB_HOME, "token"))
+}
 
 
 @cache
@@ -28,7 +36,9 @@ def is_library(file: str) -> bool:
         return not file.startswith(_HELPERS)
     if installed := _INSTALLED.match(file):
         return installed[1] not in plugin_packages() or ".dist-info" in file
-    return (file + os.sep).startswith(_SYSTEM) or file.startswith("<frozen ")
+    return (
+        (file + os.sep).startswith(_SYSTEM) or file.startswith("<frozen ") or file in _CREDENTIALS
+    )
 
 
 @cache

@@ -7,6 +7,7 @@ import pytest
 
 from commands import wait_until
 from forked import ForkedCommand
+from lessons import LEARNER, write_levels
 from postgres import free_port
 from stored import UNRULY, contents, processes_in, rows, trial_count
 
@@ -111,6 +112,16 @@ def test_results_equal_a_local_run_though_a_worker_is_killed(checked, cluster, t
     process.send_signal(signal.SIGKILL)
     process.finish(-signal.SIGKILL)
     wait_until(lambda: len(processes_in(cluster.folder)) == 2, seconds=30)
+
+
+def test_a_model_is_trained_on_a_worker_and_reaches_the_trials(checked, cluster, tmp_path):
+    (tmp_path / "learner.py").write_text(LEARNER)
+    write_levels(tmp_path / "train", 2, easy=2, hard=6)
+    write_levels(tmp_path / "test", 1, easy=2, hard=6)
+    command = ["run", "--corpus", "test", "--train", "train", "--plugin", "learner.py"]
+    done = checked(*command, "-d", "learner", "--dask", cluster.address)
+    assert "Trained 2 models." in done.stderr
+    assert rows(None, "SELECT value FROM results WHERE metric = 'change-f1'") == [(1,), (1,)]
 
 
 def test_a_worker_without_the_same_plugin_is_refused(checked, cluster, toy_corpus, tmp_path):

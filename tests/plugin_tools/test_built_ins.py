@@ -15,8 +15,11 @@ BUILT_IN = [
     for kind in KINDS
     for name, declared in REGISTRY.classes(kind).items()
     if REGISTRY.origin(declared).startswith("sudmad-bench ")
+    and name != "embedding-clusters"  # tests/training/test_neural.py has the one loaded encoder.
 ]
-SMALL = {"insertion": {"host": 20, "guest": 4}}
+SMALL = {"insertion": {"host": 20, "guest": 4}} | {
+    name: {"n_trees": 6} for name in ("trained-changes", "trained-authors")
+}
 PAN_SAMPLES = {"pan-clustering": "pan17_clustering", "pan-style-change": "pan22_style_change"}
 
 # One interpreter answers for every component, where `check` would start one for each.
@@ -26,7 +29,7 @@ from sudmad_bench.testing import cases, watching
 
 registry, answers = Registry.discover(), []
 for kind, name in BUILT_IN:
-    component = registry.create(kind, name, {})
+    component = registry.create(kind, name, SMALL.get(name, {}) if kind == "decomposer" else {})
     if kind == "decomposer":
         tried = list(cases.decomposer_cases(component))[1:3]
     else:
@@ -48,6 +51,11 @@ def sample_for(name, tmp_path, request):
         sections = '[{ author = "Ann", lines = [1, 2] }]'
         (tmp_path / "own.toml").write_text(f'[one]\nfile = "book.txt"\nsections = {sections}')
         return [tmp_path / "own.toml"]
+    if name == "labelled-texts":
+        (tmp_path / "texts.jsonl").write_text(
+            '{"sentences": ["Yes.", "No."], "authors": ["a", "b"]}'
+        )
+        return [tmp_path / "texts.jsonl"]
     if name in PAN_SAMPLES:
         return [request.getfixturevalue("real_corpora") / PAN_SAMPLES[name]]
     entry = next(entry for entry in read_catalogue().values() if entry.loader == name)
@@ -64,9 +72,9 @@ def test_every_built_in_passes(kind, name, tmp_path, request):
 
 
 def test_another_process_gives_the_same_answers():
-    here = {"BUILT_IN": BUILT_IN}
+    here = {"BUILT_IN": BUILT_IN, "SMALL": SMALL}
     exec(ANSWERS, here)
-    script = f"BUILT_IN = {BUILT_IN}\n{ANSWERS}\nprint(*answers, sep='\\n')"
+    script = f"BUILT_IN = {BUILT_IN}\nSMALL = {SMALL}\n{ANSWERS}\nprint(*answers, sep='\\n')"
     there = subprocess.check_output(
         [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": "7"}, text=True
     )

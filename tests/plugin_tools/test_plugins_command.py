@@ -95,9 +95,10 @@ def test_check_exits_with_1_and_says_what_failed(command, fussy):
     assert failure["detail"].startswith("one sentence: Malformed labels")
 
 
-@pytest.mark.parametrize("kind", ["merge", "metric", "loader"])  # The tutorial does a decomposer.
+@pytest.mark.parametrize("kind", ["merge", "metric", "loader", "trained"])  # The tutorial has one.
 def test_a_new_package_registers_its_component_and_passes_its_own_tests(command, tmp_path, kind):
-    assert command("plugins", "new", f"my-{kind}", "--kind", kind).status == 0
+    choice = ["--trained"] if kind == "trained" else ["--kind", kind]
+    assert command("plugins", "new", f"my-{kind}", *choice).status == 0
     module, package = f"sudmad_my_{kind}", tmp_path / f"my-{kind}"
     listed = command("plugins", "list", f"my-{kind}", "--plugin", package / "src" / f"{module}.py")
     assert listed.out.startswith(f"my-{kind}")
