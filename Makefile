@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The release that the tests are known to pass with. CONTRIBUTING.md says how to get a small build.
+# The release of PyTorch that the tests are known to pass with.
 TORCH ?= torch==2.13.0
 
 .PHONY: run test lint

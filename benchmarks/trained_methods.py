@@ -138,8 +138,7 @@ def held_out(scratch, methods, on_coauthor):
         for name in archive.namelist():
             fifth = int(re.search(r"\d+", name)[0]) % 5
             archive.extract(name, Path(scratch, "kept" if fifth else "held"))
-    training = f"{scratch}/kept[allow_overlap=true]"  # A few of the training problems are copies.
-    done = run(scratch, "--corpus", f"{scratch}/held", "--train", training, *chosen)
+    done = run(scratch, "--corpus", f"{scratch}/held", "--train", f"{scratch}/kept", *chosen)
     board = sb.leaderboard(done.db, metric="change-f1", by="dataset")
     return board.pivot(index="method", columns="dataset", values="pooled")
 

@@ -12,6 +12,8 @@ _STOCK = 3
 """A sentence in this many different texts, such as a moderator's notice, is no text's own."""
 _SAME = 0.9
 """A text has been seen if this share of its own sentences have."""
+_BY_CHANCE = 0.02
+"""Problems cut from one forum share passages, so this share of them may be seen in pieces."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,19 @@ def checked_overlap(lesson: Lesson, corpus: str, checksum: str, tests: Sequence[
     source = lesson.training_set.corpus
     groups = dict.fromkeys((recipe.part, recipe.authors) for recipe in lesson.recipes)
     taught = [source.parts[part].only(authors) for part, authors in groups]
-    seen = Counter(sentence for text in {*_texts(taught)} for sentence in text)
+    texts = {*_texts(taught)}
+    seen = Counter(sentence for text in texts for sentence in text)
     itself = {(t.part, t.authors) for t in taught if checksum == source.checksums["text"]}
-    recurring, leaks = 0, []
+    recurring, covered = 0, []
     for test in tests:
         counts = [seen[sentence.casefold()] for sentence in test.sentences]
         recurring += sum(map(bool, counts))
         own = [count > 0 for count in counts if count < _STOCK]
         if (test.part, test.authors) in itself or (own and sum(own) >= _SAME * len(own)):
-            leaks.append(test.part or ",".join(test.authors))
+            covered.append(test)
+    if len(covered) <= _BY_CHANCE * len(tests):
+        covered = [t for t in covered if (t.part, t.authors) in itself or _is_among(t, texts)]
+    leaks = [test.part or ",".join(test.authors) for test in covered]
     if leaks and not lesson.training_set.allows_overlap:
         raise InputError(
             f"The training set {lesson.label} holds the text of {len(leaks):,} of the problems of"
@@ -67,6 +73,12 @@ def _texts(corpora: Sequence[Corpus]) -> list[frozenset[str]]:
         for corpus in corpora
         for text in ([corpus] if corpus.part else corpus.documents)
     ]
+
+
+def _is_among(test: Corpus, texts: set[frozenset[str]]) -> bool:
+    """Merged authors are not cut from anything, so they are never seen by chance."""
+    own = frozenset(map(str.casefold, test.sentences))
+    return not test.part or any(len(own & t) >= _SAME * max(len(own), len(t)) for t in texts)
 
 
 def _named_authors(corpora: Sequence[Corpus]) -> set[str]:

@@ -30,11 +30,14 @@ def test_the_tutorial_ends_with_a_fresh_and_better_score(shell, tmp_path):
             source.write_text(source.read_text().replace(old, new))
             continue
         printed = shell(code)
-        if "sudmad-bench run" in code:
+        if "--train" in code:
+            learnt = re.search(r"my-learner@bible-en\[authors=Eze,Isa,Jer] \(T\) +(\S+)", printed)
+        elif "sudmad-bench run" in code:
             rows = sb.query(SCORES, tmp_path / "empty" / "sudmad-bench.db").to_dict("records")
             scores.append({row.pop("decomposer"): row for row in rows})
             assert re.search(rf"my-method +{scores[-1]['my-method']['mean']:.4f}", printed)
     before, after = scores
+    assert float(learnt[1]) > 0.8
     assert after["my-method"]["mean"] > before["my-method"]["mean"] > 0.8
     assert after["sequential-ud-refined"] == before["sequential-ud-refined"]
     installed = subprocess.run([sys.executable, "-c", "import sudmad_my_method"], check=False)

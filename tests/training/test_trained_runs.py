@@ -154,3 +154,6 @@ def test_a_method_trained_in_python_labels_a_text_but_cannot_enter_a_run(toy_cor
         sb.train("one-author", toy_corpus)
     with pytest.raises(sb.InputError, match=r"list of sb\.Example"):
         sb.train(Memory, sentences)
+    for labels, names in (([0], ()), (["Bob", "Cy"], ()), ([0, 1], ("Bob",))):
+        with pytest.raises(sb.InputError, match="An example"):
+            sb.train(Memory, [sb.Example(sb.Problem(("Yes.", "No.")), labels, names)])

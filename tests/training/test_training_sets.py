@@ -59,6 +59,22 @@ def test_one_test_problem_among_the_training_problems_is_refused(school):
     assert [each.recurring_sentences for each in plan.overlaps[label]] == [0, 0.5]
 
 
+def test_a_rare_problem_that_is_seen_only_in_pieces_is_no_leak(school):
+    def place(folder, number, sentences):
+        write_problem(school / folder / "easy", number, sentences, [1] + [0] * (len(sentences) - 2))
+
+    write_levels(school / "test", 50, easy=2)
+    place("test", 50, ["One.", "Two."])
+    place("train", 7, ["One.", "Three."])
+    place("train", 8, ["Two.", "Four."])
+    assert plan_for("train", parts="easy").overlaps["train"][0].recurring_sentences == 2 / 394
+    with pytest.raises(sb.InputError, match="'easy/problem-50'"):
+        plan_for("train", parts=["easy/problem-49", "easy/problem-50"])
+    place("train", 9, ["Two.", "One."])
+    with pytest.raises(sb.InputError, match="'easy/problem-50'"):
+        plan_for("train", parts="easy")
+
+
 def test_a_notice_that_many_texts_carry_is_counted_and_is_no_leak(school):
     for number in (7, 8, 9):
         write_problem(school / "train/easy", number, [*NOTICE, f"Reply {number}."], [0, 1])
