@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
-from scipy.special import expit
+from scipy.special import expit, logit
 
 import sudmad_bench as sb
 from sudmad_bench.model import Labels
@@ -29,7 +29,10 @@ WEIGHTS = {
 }
 FARTHEST = 1.14
 """One writer's texts are nearer than this, in log distance, 99 times in 100."""
-_FEWEST_WORDS = 250
+_FEWEST_WORDS, _CHANCE_TO_NAME = 250, 0.6
+"""A wrong name does more harm than none."""
+_WORDS_TO_CLAIM, _CHANCE_TO_CLAIM = 1000, 0.7
+"""More is asked of one document, since many are tried."""
 _KNOWN = 100.0
 """The log odds for a group that holds all of a writer's known passages."""
 
@@ -101,6 +104,20 @@ class Candidates:
             chances[groups[row]] = None if held[row, column] else float(expit(odds[row, column]))
         return Naming(tuple(names), tuple(chances), float(sum(odds[pair] for pair in pairs)))
 
+    def claims(self, labels: Labels) -> dict[int, tuple[int, float]]:
+        """The units that, taken alone, fit a candidate who has no group: which, and how likely."""
+        given = list(self.name(labels).names)
+        # The likeliest writer of a whole group that is unnamed is not given a piece of it.
+        for name, writer in zip(given[:], self.nearness(labels).argmax(axis=1), strict=True):
+            given.append(name or self.names[writer])
+        nearest = self.nearness(np.arange(len(labels))).argmax(axis=1)
+        found = {}
+        for unit in np.flatnonzero(self.text @ self.profiles.is_word >= _WORDS_TO_CLAIM).tolist():
+            if self.names[writer := int(nearest[unit])] not in given:
+                alone = np.where(np.arange(len(labels)) == unit, labels.max() + 1, labels)
+                found[unit] = writer, float(expit(self._sample_odds(alone)[-1, writer]))
+        return {unit: claim for unit, claim in found.items() if claim[1] > _CHANCE_TO_CLAIM}
+
     def _sample_odds(self, labels: Labels) -> Floats:
         n_groups, n_sampled = len(np.unique(labels)), self.n_sampled
         odds = np.zeros((n_groups, len(self.names)))
@@ -154,6 +171,7 @@ def log_odds(found: Floats, weights: Sequence[float], farthest: float) -> Floats
 
 
 def best_pairs(odds: Floats) -> list[tuple[int, int]]:
-    """Rows and columns, each at most once, paired only where the log odds are in favour."""
+    """Rows and columns, each at most once, paired only where the log odds are high enough."""
+    odds = odds - logit(_CHANCE_TO_NAME)
     rows, columns = linear_sum_assignment(np.maximum(odds, 0), maximize=True)
     return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if odds[pair] > 0]

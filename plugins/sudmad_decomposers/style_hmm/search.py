@@ -54,6 +54,13 @@ class Search:
                 if (count + 1, habit) in self._best and self._is_thorough(count):
                     self._try(list(self._joins(self._best[count + 1, habit])), count, habit)
 
+    def admit(self, starts: Sequence[Labels], count: int) -> None:
+        """Adds divisions found elsewhere, and climbs from them. `count` must have been explored."""
+        whole = [labels for labels in map(in_order, starts) if labels.max() == count - 1]
+        self._found[count] |= {labels.tobytes(): labels for labels in whole}
+        for habit in self._habits:
+            self._try(whole, count, habit)
+
     def divisions(self, count: int) -> Labels:
         """A row of labels for each division found, each with exactly `count` groups."""
         return np.array(list(self._found[count].values()))

@@ -75,6 +75,10 @@ class Settings(Rehearsed):
     """The log odds by which a block holds its sentences to the division's label."""
     document_temper: Positive = 0.1
     """The factor that turns a document's margin into log odds."""
+    sample_weight: Annotated[float, Ge(0)] = 1.4
+    """The weight of the names' log odds in choosing a division and a count."""
+    sample_verdict_weight: Annotated[float, Ge(0)] = 0.5
+    """Their weight in the verdict, which is less since the division was chosen to suit them."""
     deciding_odds: Annotated[float, Gt(1)] = 3.0
     """The odds, either way, that a verdict needs."""
     short_text: Annotated[float, Ge(0)] = 1000.0

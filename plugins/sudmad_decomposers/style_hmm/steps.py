@@ -7,12 +7,15 @@ from scipy.special import softmax
 
 import sudmad_bench as sb
 from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.named_answer import named_answer
+from sudmad_decomposers.shared.naming import Candidates
 from sudmad_decomposers.style_hmm import verdict
 from sudmad_decomposers.style_hmm.background import choose_background
 from sudmad_decomposers.style_hmm.choosing import Ranking, rank_counts, rank_given, safest
 from sudmad_decomposers.style_hmm.climbing import margins
 from sudmad_decomposers.style_hmm.consensus import vote, with_dissent
 from sudmad_decomposers.style_hmm.fitted import Fitted, bundled
+from sudmad_decomposers.style_hmm.guidance import Guide
 from sudmad_decomposers.style_hmm.labelling import Labeller, Labelling
 from sudmad_decomposers.style_hmm.quick_turns import find_quick_turns
 from sudmad_decomposers.style_hmm.settings import Settings
@@ -28,6 +31,23 @@ def decompose(
     problem: sb.Problem, seed: int, settings: Settings, fitted: Fitted | None = None
 ) -> sb.Decomposition:
     """`fitted` replaces the bundled weights, as when a book is left out of them."""
+    if not (problem.samples or problem.known):
+        return _divide(problem, seed, settings, fitted, None)
+    candidates = Candidates.of(problem)
+
+    def divide(count: int | None) -> sb.Decomposition:
+        return _divide(replace(problem, n_authors=count), seed, settings, fitted, candidates)
+
+    return named_answer(divide, problem, candidates, settings.max_authors)
+
+
+def _divide(
+    problem: sb.Problem,
+    seed: int,
+    settings: Settings,
+    fitted: Fitted | None,
+    candidates: Candidates | None,
+) -> sb.Decomposition:
     if (problem.n_authors or settings.max_authors) == 1:
         return _one_author(len(problem.sentences))
     fitted = fitted or bundled("sentences" if problem.documents is None else "documents")
@@ -36,37 +56,51 @@ def decompose(
         problem.background, text.features, settings.english_background
     )
     study = Study(text, problem.n_authors or 2, background, settings)
+    guide = Guide(candidates, study, fitted) if candidates else None
     if len(study.blocks) == 1:
         answer = replace(_one_author(len(text)), warnings=(verdict.TOO_SHORT,))
         answer = replace(answer, p_several=0.5, verdict="undecided")
     elif problem.n_authors:
-        answer = _with_count(text, study, min(problem.n_authors, len(study.blocks)), fitted, rng)
+        count = min(problem.n_authors, len(study.blocks))
+        answer = _with_count(text, study, count, fitted, rng, guide)
     else:
-        answer = _without_count(text, study, fitted, rng)
+        answer = _without_count(text, study, fitted, rng, guide)
     return replace(answer, warnings=answer.warnings + unused)
 
 
 def _with_count(
-    text: Text, study: Study, count: int, fitted: Fitted, rng: np.random.Generator
+    text: Text,
+    study: Study,
+    count: int,
+    fitted: Fitted,
+    rng: np.random.Generator,
+    guide: Guide | None,
 ) -> sb.Decomposition:
     ranking = rank_given(study, count, fitted)
-    answer = label(text, study, ranking, rng)
+    if guide:
+        [ranking], _ = guide.rerank([ranking], np.ones(1))
+    answer = label(text, study, ranking, rng, guide)
     if answer.diagnostics["quick_turns"]:  # They overrule the blocks, and so their evidence.
         return answer
     return replace(answer, warnings=verdict.doubt_split(ranking.odds.min(), text, study.settings))
 
 
 def _without_count(
-    text: Text, study: Study, fitted: Fitted, rng: np.random.Generator
+    text: Text, study: Study, fitted: Fitted, rng: np.random.Generator, guide: Guide | None
 ) -> sb.Decomposition:
     rankings, chances = rank_counts(study, fitted)
-    found = verdict.judge(rankings[0].odds[0], text, fitted, study.settings)
-    if found.verdict == "one":
+    odds, favour = rankings[0].odds[0], 0.0
+    if guide:
+        rankings, chances = guide.rerank(rankings, chances)
+        favour = guide.favour(safest(rankings, chances))
+    found = verdict.judge(odds, text, fitted, study.settings, favour)
+    # An undecided text is shown divided, unless samples too leave one author likelier.
+    if found.verdict == "one" or (favour and found.p_several < 0.5):
         strongest = label(text, study, rankings[0], None).labels
         answer = replace(_one_author(len(text)), rejected=strongest)
     else:
         chosen = safest(rankings, chances)
-        answer = label(text, study, chosen, rng)
+        answer = label(text, study, chosen, rng, guide)
         by_count = {ranking.count: p for ranking, p in zip(rankings, chances, strict=True)}
         close = verdict.close_count(by_count, chosen.count)
         answer = replace(answer, warnings=found.warnings or close)
@@ -74,7 +108,11 @@ def _without_count(
 
 
 def label(
-    text: Text, study: Study, ranking: Ranking, rng: np.random.Generator | None
+    text: Text,
+    study: Study,
+    ranking: Ranking,
+    rng: np.random.Generator | None,
+    guide: Guide | None = None,
 ) -> sb.Decomposition:
     """Labels for every sentence, from the blocks' divisions. Quick turns are sought with `rng`."""
     settings, members = study.settings, study.blocks.members
@@ -93,6 +131,7 @@ def label(
     )
     # The blocks saw more at once than a sentence can, and this keeps the labels from drifting off.
     anchor = members.T @ (settings.anchor * votes / members.sum(axis=1)[:, None])
+    anchor += guide.pins(ranking) if guide else 0
     labelling = labeller.improve(
         Labelling(members.T @ votes, changes), settings.label_rounds, anchor
     )

@@ -38,13 +38,20 @@ def believed(log_odds: float, text: Text, settings: Settings) -> float:
     return log_odds * text.n_tokens / (text.n_tokens + settings.short_text + 1e-9)
 
 
-def judge(log_odds: float, text: Text, fitted: Fitted, settings: Settings) -> Finding:
-    """`log_odds` are those that the best division in two parts two authors."""
+def judge(
+    log_odds: float, text: Text, fitted: Fitted, settings: Settings, favour: float = 0.0
+) -> Finding:
+    """`log_odds` are those that the best division in two parts two authors.
+
+    `favour` is what samples add to them. The reference books had none.
+    """
     log_odds = believed(log_odds, text, settings)
-    p_several, needed = float(expit(log_odds)), 1 - 1 / (1 + settings.deciding_odds)
+    p_several, needed = float(expit(log_odds + favour)), 1 - 1 / (1 + settings.deciding_odds)
     if text.n_tokens < settings.short_text:
         return Finding(p_several, "undecided", (), (TOO_SHORT,))
     grounds = _grounds(log_odds, fitted)
+    if favour:
+        grounds += (f"Without the samples, the probability would be {expit(log_odds):.0%}.",)
     if max(p_several, 1 - p_several) < needed:
         return Finding(p_several, "undecided", grounds, (UNDECIDED,))
     return Finding(p_several, "several" if p_several > 0.5 else "one", grounds, ())
