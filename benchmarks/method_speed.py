@@ -41,10 +41,12 @@ class Task:
     corpus: str = "becker-posner"
     copies: int = 1
     merge: str = "uniform"
+    count_given: bool = True
 
     def __str__(self) -> str:
         copies = f" × {self.copies}" if self.copies > 1 else ""
-        return f"{self.contender} on {self.corpus}{copies}, {self.merge}"
+        withheld = "" if self.count_given else ", count withheld"
+        return f"{self.contender} on {self.corpus}{copies}, {self.merge}{withheld}"
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ Comparison = tuple[Task, Task, float]
 
 def vectorizer() -> Iterator[Comparison]:
     yield Task(REFINED), Task(VECTORIZER), 1.2
-    yield Task(STYLE), Task(VECTORIZER), 5
+    yield Task(STYLE), Task(VECTORIZER), 1.5
+    yield Task(STYLE, count_given=False), Task(VECTORIZER), 3
 
 
 def assembly() -> Iterator[Comparison]:
@@ -117,7 +120,8 @@ def measure_here(task: Task) -> Measurement:
     registry = Registry.discover()
     (corpus,) = load_corpus(task.corpus, registry).parts
     problem, authors = merged(corpus, registry.create_one("merge", task.merge), task.copies)
-    run = contender(task.contender)
+    truth, run = sb.Truth(authors, problem.n_authors), contender(task.contender)
+    problem = problem if task.count_given else replace(problem, n_authors=None)
     documents = problem.documents and problem.documents[:600]
     run(replace(problem, sentences=problem.sentences[:600], documents=documents))
     times: list[float] = []
@@ -127,7 +131,6 @@ def measure_here(task: Task) -> Measurement:
             labels = run(problem)
             times.append(time.process_time() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    truth = sb.Truth(authors, problem.n_authors)
     return Measurement(
         float(np.median(times)),
         peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024),

@@ -1,154 +1,103 @@
-"""Check style-hmm's author counts, its confidence, and that names do not explain its results.
+"""Check what style-hmm's parts contribute, its confidence, a background, and the use of names.
 
-    python benchmarks/style_hmm_checks.py [counts] [calibration] [names]
+    python benchmarks/style_hmm_checks.py [ablation] [confidence] [background] [names]
 
-It prints the Markdown tables of docs/style-hmm.md. Besides the catalogue's corpora it needs the
-folders of the `long-form` and `pan` suites, and `becker_posner_posts`. Seeds count up from 0; the
-method was tuned on seeds of 1000 and more.
+It prints Markdown tables for docs/style-hmm.md, with the bundled weights and merges that they were
+not fitted on. It needs the same corpora as the fit, and `becker_posner_posts`.
 """
 
 import argparse
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
+import style_hmm_problems as problems
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
+from style_hmm_problems import REGISTRY, UNSEEN, Case, case, merges, parts, percent, score
 
 import sudmad_bench as sb
-from sudmad_bench.corpora import load_corpus
-from sudmad_bench.model import Labels
-from sudmad_bench.plugin.contract import apply_decomposer
-from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
 
-REGISTRY = Registry.discover()
 NAMES = re.compile(r"\b(gary|becker|richard|dick|judge|posner)\w*(['’]s)?", re.IGNORECASE)
-COUNTED = ("nyt", "novels_en", "novels_ja", "novels_de")
-# Corpus, merge, authors in a problem, and problems.
-CALIBRATED = [
-    ("becker-posner", "uniform", 2, 2),
-    ("becker-posner", "uniform[max_run=20]", 2, 2),
-    ("nyt", "uniform", 4, 2),
-    ("nyt", "articles[articles=5]", 3, 30),
-    ("nyt", "exponential[mean_run=25]", 4, 40),
-    ("nyt", "exponential[mean_run=100]", 4, 40),
-    ("bible", "uniform", 2, 20),
-    ("bible-en", "uniform", 2, 20),
-    ("novels_en", "uniform", 3, 6),
-    ("novels_en", "uniform[max_run=20]", 2, 4),
-    ("novels_de", "uniform", 3, 6),
-    ("novels_ja", "uniform", 3, 6),
-    ("historians_la", "uniform", 3, 6),
-    ("sanditon", "natural", 2, 1),
-    ("collab_red_chamber", "natural", 2, 1),
-    ("collab_gallic_war", "natural", 2, 1),
-    ("bible-oshb", "documents", 2, 10),
-    ("speeches", "documents", 2, 3),
-    ("single-topic", "natural", 2, 6),
-    ("pan22_style_change", "natural", 2, 100),
-    ("pan17_clustering", "natural", 8, 60),
-]
+GERMAN_BOOKS = ("marx_engels", "schiller_goethe", "seldwyla", "luxemburg_briefe")
+PARTS = [
+    "word_pairs", "discount_bursts", "follow_subjects", "discount_repeats", "soften_outliers",
+    "prefer_clean", "english_background", "learn_temper", "quick_turns",
+]  # fmt: skip
 
-
-@dataclass(frozen=True)
-class Trial:
-    result: sb.Decomposition
-    truth: Labels
-
-    @property
-    def right(self) -> NDArray[np.bool_]:
-        """Which sentences are right, under the best one-to-one pairing of labels and authors."""
-        found, true = (
-            np.unique(x, return_inverse=True)[1] for x in (self.result.labels, self.truth)
-        )
-        overlaps = contingency_matrix(found, true)
-        paired = np.zeros(overlaps.shape, dtype=bool)
-        paired[linear_sum_assignment(-overlaps)] = True
-        return paired[found, true]
+Rows = Iterator[Sequence[str]]
 
 
 @cache
-def parts(name: str) -> tuple[sb.Corpus, ...]:
-    return load_corpus(name, REGISTRY).parts
+def sets() -> dict[str, list[Case]]:
+    def drawn(name: str, merge: str, count: int, number: int) -> list[Case]:
+        return list(merges("", name, merge, count, number, UNSEEN))
+
+    (bible,), pairs = parts("bible"), enumerate(problems.SAME_GENRE * 3, UNSEEN)
+    return {
+        "Collaborations": [book for book in problems.books() if book.kind == "collaborations"],
+        "Same genre": [case("", "", bible.only(pair), "alternating", n) for n, pair in pairs],
+        "Novelists": drawn("novels_en", "uniform", 2, 5),
+        "Quick turns": drawn("becker-posner", "uniform[max_run=20]", 2, 2),
+        "Short": drawn("nyt", "exponential[mean_run=50]", 4, 30),
+        "Speeches": drawn("speeches", "documents", 2, 1),
+    }
 
 
-def some_authors(name: str, count: int, seed: int) -> sb.Corpus:
-    corpus = parts(name)[seed % len(parts(name))]
-    return corpus.only(np.random.default_rng([seed, count]).permutation(corpus.authors)[:count])
+def answer(each: Case, method: str = "style-hmm") -> sb.Decomposition:
+    return apply_decomposer(REGISTRY.create_one("decomposer", method), each.problem, 0)
 
 
-def excerpts(corpus: sb.Corpus, length: int, seed: int) -> sb.Corpus:
-    """`length` consecutive sentences from each author, or all that there are."""
-    rng, documents = np.random.default_rng(seed), []
-    for author in corpus.authors:
-        own = [corpus.sentences[number] for number in corpus.sentences_by(author)]
-        start = rng.integers(max(1, len(own) - length))
-        documents.append(sb.Document(author, "excerpt", tuple(own[start : start + length])))
-    return sb.Corpus(tuple(documents))
+def accuracy(cases: Sequence[Case], method: str = "style-hmm") -> str:
+    answers = (in_scored_units(answer(each, method), each.problem) for each in cases)
+    return percent(score("matching-accuracy", *pair) for pair in zip(cases, answers, strict=True))
 
 
-def attempt(corpus: sb.Corpus, merge: str, seed: int, given: int | None) -> Trial:
-    layout = REGISTRY.create_one("merge", merge).merge(corpus, np.random.default_rng(seed))
-    sources = corpus.document_of_sentence[layout.order]
-    numbers = tuple(np.cumsum(np.diff(sources, prepend=sources[0]) != 0).tolist())
-    problem = sb.Problem(
-        tuple(corpus.sentences[number] for number in layout.order),
-        given,
-        numbers if layout.unit == "documents" else None,
-    )
-    result = apply_decomposer(REGISTRY.create_one("decomposer", "style-hmm"), problem, seed)
-    return Trial(result, corpus.author_of_sentence[layout.order])
-
-
-def counts() -> Iterator[Sequence[str]]:
-    yield "Corpus", "Merge", "1 author", "2", "3", "4", "All"
-    for merge, name in product(("uniform", "natural"), COUNTED):
-        exact = []
-        for count in (1, 2, 3, 4) if merge == "uniform" else (2, 3):
-            # Short and long texts alternate. The longest span all three of a novelist's books.
-            lengths = (1000, 2500, 6000) * (4 if count == 1 else 2 if merge == "uniform" else 1)
-            texts = (
-                excerpts(some_authors(name, count, seed), length, seed)
-                for seed, length in enumerate(lengths)
-            )
-            trials = (attempt(text, merge, seed, None) for seed, text in enumerate(texts))
-            exact.append([trial.result.n_authors == count for trial in trials])
-        cells = [f"{sum(each)} of {len(each)}" for each in exact]
-        overall = percent([np.mean(each) for each in exact])
+def ablation() -> Rows:
+    yield "Without", *sets()
+    yield "Nothing", *map(accuracy, sets().values())
+    for part in PARTS:
         yield (
-            f"`{name}`",
-            f"`{merge}`",
-            *(cells if merge == "uniform" else ["", *cells, ""]),
-            overall,
+            f"`{part}`",
+            *(accuracy(cases, f"style-hmm[{part}=false]") for cases in sets().values()),
         )
 
 
-def calibration() -> Iterator[Sequence[str]]:
-    yield (
-        "Corpus",
-        "Merge",
-        "Problems",
-        "Warned",
-        "Right",
-        "Mean confidence",
-        "Confident",
-        "Of those, right",
-    )
-    for name, merge, count, problems in CALIBRATED:
-        corpora = (some_authors(name, count, seed) for seed in range(problems))
-        trials = [attempt(c, merge, seed, len(c.authors)) for seed, c in enumerate(corpora)]
-        right = np.concatenate([trial.right for trial in trials])
-        confidence = np.concatenate([trial.result.confidence for trial in trials])
-        warned = sum(bool(trial.result.warnings) for trial in trials)
-        shares = map(percent, (right, confidence, confidence >= 0.9, right[confidence >= 0.9]))
-        yield f"`{name}`", f"`{merge}`", str(problems), str(warned), *shares
+def confidence() -> Rows:
+    yield "Problems", "Warned", "Right", "Mean confidence", "At 0.9 or more", "Of those, right"
+    columns = {
+        "Columnists' documents": list(merges("", "opensource_com", "documents", 8, 5, UNSEEN))
+    }
+    for title, cases in (sets() | columns).items():
+        answers, right = [answer(each) for each in cases], []
+        for each, found in zip(cases, answers, strict=True):
+            labels = np.unique(found.labels, return_inverse=True)[1]
+            paired = np.zeros((labels.max() + 1, each.count), dtype=bool)
+            paired[linear_sum_assignment(-contingency_matrix(labels, each.authors))] = True
+            right += paired[labels, each.authors].tolist()
+        sure = np.concatenate([found.confidence for found in answers])
+        shares = map(percent, (right, sure, sure >= 0.9, np.array(right)[sure >= 0.9]))
+        yield title, f"{sum(bool(found.warnings) for found in answers)} of {len(cases)}", *shares
 
 
-def names() -> Iterator[Sequence[str]]:
+def background() -> Rows:
+    yield "Book", "Authors", "`p_several`, without and with", "Accuracy, without and with"
+    (novels,) = parts("novels_de")
+    writings = {a: tuple(d.sentences for d in novels.only([a]).documents) for a in novels.authors}
+    for book in parts("books"):
+        if (name := book.part.partition("/")[2]) in GERMAN_BOOKS:
+            plain = case("", "", book, "natural")
+            both = plain, replace(plain, problem=replace(plain.problem, background=writings))
+            withheld = (replace(c, problem=replace(c.problem, n_authors=None)) for c in both)
+            chances = ", ".join(f"{answer(each).p_several:.2f}" for each in withheld)
+            right = ", ".join(accuracy([each]) for each in both) if plain.count > 1 else ""
+            yield f"`{name}`", str(plain.count), chances, right
+
+
+def names() -> Rows:
     yield "`becker_posner_posts`", "`uniform`", "`documents`"
     (posts,) = parts("becker_posner_posts")
     nameless = tuple(
@@ -156,19 +105,14 @@ def names() -> Iterator[Sequence[str]]:
         for post in posts.documents
     )
     for title, corpus in (("As written", posts), ("Names removed", sb.Corpus(nameless))):
-        cells = (
-            percent([attempt(corpus, merge, seed, 2).right.mean() for seed in range(3)])
-            for merge in ("uniform", "documents")
+        yield (
+            title,
+            *(accuracy([case("", "", corpus, m, UNSEEN)]) for m in ("uniform", "documents")),
         )
-        yield title, *cells
-
-
-def percent(values: Sequence[float] | NDArray[np.generic]) -> str:
-    return f"{100 * np.mean(values):.1f}" if len(values) else "–"
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (counts, calibration, names)}
+    tables = {table.__name__: table for table in (ablation, confidence, background, names)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("tables", nargs="*", metavar="|".join(tables))
     chosen = parser.parse_args().tables or list(tables)

@@ -2,7 +2,7 @@
 
     python benchmarks/style_hmm_fit.py [--write] ['style-hmm[knee=3]']
 
-It needs the corpora that docs/style-hmm.md lists, 5 GB of memory and about ten minutes. With
+It needs the corpora that docs/style-hmm.md lists, 4 GB of memory and about seven minutes. With
 `--write` it replaces the method's data files. A figure comes from weights fitted without its book,
 or without its corpus and those that share authors with it.
 """
@@ -20,18 +20,16 @@ import numpy as np
 import style_hmm_problems as problems
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
-from style_hmm_problems import REGISTRY, Case, parts
+from style_hmm_problems import REGISTRY, UNSEEN, Case, parts, percent, score
 from style_hmm_weights import Lesson, fit
 from threadpoolctl import threadpool_limits
 
 import sudmad_bench as sb
-from sudmad_bench.labels import majority_labels
-from sudmad_bench.plugin.contract import apply_metric, in_scored_units
+from sudmad_bench.plugin.contract import in_scored_units
 from sudmad_decomposers.style_hmm import background, fitted, steps
 from sudmad_decomposers.style_hmm.settings import Settings
 
 ALSO_TESTED = {"trollope"}  # He is in novels_en, so the background does without him.
-UNSEEN = -problems.FIRST_SEED  # Merges that the fit has not met.
 
 
 class LeftOut:
@@ -51,19 +49,6 @@ class LeftOut:
 
     def mean(self, metric: str, cases: Iterable[Case], given: bool = True) -> str:
         return percent([score(metric, case, self.answer(case, given)) for case in cases])
-
-
-def score(metric: str, case: Case, answer: sb.Decomposition) -> float:
-    documents, labels = case.problem.documents, case.authors
-    if documents is not None:
-        labels = majority_labels(labels, np.array(documents))
-    return apply_metric(
-        REGISTRY.create_one("metric", metric), sb.Truth(labels, case.count), answer
-    ).value
-
-
-def percent(values: Iterable[float]) -> str:
-    return f"{100 * np.mean(list(values)):.1f}"
 
 
 def book_figures(method: LeftOut, odds: dict[str, list[float]]) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """The problems that style-hmm's weights are fitted on. docs/style-hmm.md lists their corpora."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -9,11 +9,14 @@ import numpy as np
 import sudmad_bench as sb
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.experiment.recipes import Recipe, pack_order
+from sudmad_bench.labels import majority_labels
 from sudmad_bench.model import Labels
+from sudmad_bench.plugin.contract import apply_metric
 from sudmad_bench.plugin.registry import Registry
 
 REGISTRY = Registry.discover()
 FIRST_SEED = 1000  # The project's tables use seeds from 0.
+UNSEEN = -FIRST_SEED  # Added to a seed, for merges that the fit has not met.
 ELTEC = [f"eltec_{language}" for language in ("deu", "hun", "por", "slv", "spa")]
 NOVELS = ["novels_en", "novels_de", "novels_ja", "historians_la"]
 COLUMNS = ["opensource_com", "us_presidents"]
@@ -61,12 +64,27 @@ def case(kind: str, source: str, corpus: sb.Corpus, merge: str, seed: int = 0) -
     return Case(kind, KIN.get(source, source), recipe.problem(corpus), authors)
 
 
-def merges(kind: str, name: str, merge: str, count: int, number: int) -> Iterator[Case]:
+def merges(
+    kind: str, name: str, merge: str, count: int, number: int, first: int = 0
+) -> Iterator[Case]:
     """Of `count` authors drawn at random."""
     (corpus,) = parts(name)
-    for seed in range(number):
-        chosen = np.random.default_rng([FIRST_SEED, count, seed]).permutation(corpus.authors)
+    for seed in range(first, first + number):
+        chosen = np.random.default_rng([FIRST_SEED, count, abs(seed)]).permutation(corpus.authors)
         yield case(kind, name, corpus.only(chosen[:count]), merge, seed)
+
+
+def score(metric: str, case: Case, answer: sb.Decomposition) -> float:
+    documents, labels = case.problem.documents, case.authors
+    if documents is not None:
+        labels = majority_labels(labels, np.array(documents))
+    return apply_metric(
+        REGISTRY.create_one("metric", metric), sb.Truth(labels, case.count), answer
+    ).value
+
+
+def percent(values: Iterable[float]) -> str:
+    return f"{100 * np.mean(list(values)):.1f}"
 
 
 def opening(document: sb.Document, length: int) -> sb.Document:
@@ -148,6 +166,8 @@ def merged_texts() -> Iterator[Case]:
             yield from merges("articles", name, merge, min(count, len(parts(name)[0].authors)), 5)
     yield from merges("guest passages", "nyt", "insertion", 2, 42)
     yield from merges("guest passages", "becker-posner", "insertion", 2, 18)
+    for name in COLUMNS:
+        yield from merges("guest passages", name, "insertion[host=150,guest=20]", 2, 15)
     for name in ("sanditon", "collab_red_chamber", "collab_gallic_war"):
         yield case("handovers", name, parts(name)[0], "natural")
     for thread in parts("single-topic"):

@@ -88,10 +88,12 @@ def name_of(path: str, folder: str) -> str:
     packages = [parent for parent in file.parents if os.path.exists(parent / "__init__.py")]
     # A folder of modules is a package even with no __init__.py.
     roots = [file, *file.parents] if file.suffix == ".py" else packages
-    root = next((root for root in reversed(roots) if str(root) in _roots_of(root.name)), None)
-    installed = root and root.stem in plugin_packages() | {"sudmad_bench"}
+    found = [root for root in reversed(roots) if str(root) in _roots_of(root.name)]
+    # The folder around an installed plugin may be importable too, but on this machine alone.
+    installed = [root for root in found if root.stem in plugin_packages() | {"sudmad_bench"}]
     if folder and file.is_relative_to(folder) and not installed:
         return f"beside:{file.relative_to(folder)}"
+    root = next(iter(installed + found), None)
     return f"module:{file.relative_to(root.parent)}" if root else f"path:{path}"
 
 

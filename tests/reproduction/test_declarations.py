@@ -70,11 +70,12 @@ def test_every_method_that_can_fall_short_has_a_cause():
     assert {method for _, method in LITERATURE.figures} | {CONTENTS.featured} == {*CONTENTS.causes}
 
 
-def test_only_the_german_novels_are_unseen_by_the_featured_method():
-    blocks = (block for suite in CONTENTS.suites for block in load_experiment(suite).blocks())
+def test_every_corpus_is_marked_as_seen_by_the_featured_method():
+    suites = {*CONTENTS.suites, *(table.suite for table in CONTENTS.tables if table.suite)}
+    blocks = (block for suite in suites for block in load_experiment(suite).blocks())
     corpora = {corpus for block in blocks for corpus in block.corpus}
-    unseen = {name for name in corpora if not CONTENTS.seen_in_tuning(CONTENTS.featured, [name])}
-    assert unseen == {"novels_de"}
+    assert all(CONTENTS.seen_in_tuning(CONTENTS.featured, [name]) for name in corpora)
+    assert not CONTENTS.seen_in_tuning(CONTENTS.featured, ["my_letters"])
     known = Registry.discover().classes("decomposer")
     for entry in CONTENTS.tuning:
         assert set(entry.decomposers) <= set(known) and set(entry.corpora) <= corpora

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 import sudmad_bench as sb
+import sudmad_merges
 from commands import run_command
 from plugin_files import write, write_methods
 from stored import rows, trial_count
+from sudmad_bench.plugin.dependencies import name_of
 from sudmad_bench.support.fingerprints import fingerprint
 from synthetic import write_corpus
 
@@ -263,6 +265,12 @@ def test_editing_one_built_in_method_recomputes_no_other(tmp_path, toy_corpus):
     assert not to_run("sudmad_bench/text/files.py", "sudmad_decomposers/style_hmm/method.py")
     edited = to_run("sudmad_decomposers/baselines/cosine_delta.py")
     assert edited == ["cosine-delta", "by-sections[method=cosine-delta]"]
+
+
+def test_an_installed_plugins_file_has_one_name_wherever_python_was_started(monkeypatch):
+    file = Path(sudmad_merges.__file__)
+    monkeypatch.syspath_prepend(file.parents[2])
+    assert name_of(str(file), "") == "module:sudmad_merges/__init__.py"
 
 
 SCRIPT = """{padding}

@@ -20,7 +20,7 @@ class Features:
     """Which features each sentence has. `words` are case-folded, and serve to follow the subject.
 
     `marks` are tokens as written and pairs of adjacent tokens, if they occur more than once.
-    `uses` counts every word, in the `columns` that `words` had before any were left out.
+    `uses` counts every case-folded token, and `columns` says where.
     """
 
     words: sparse.csr_array

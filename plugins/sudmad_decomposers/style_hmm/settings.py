@@ -41,7 +41,7 @@ class Settings(Rehearsed):
     quick_turns: bool = True
     """Whether a second search, on small blocks, looks for authors who alternate quickly."""
     average_splits: bool = True
-    """Whether labelling starts from an average of the good divisions, and not from the best."""
+    """Whether a sentence's confidence falls where the good divisions disagree about it."""
     learn_temper: bool = True
     """Whether the weight of a sentence's evidence is measured on the text, and not fixed."""
     english_background: bool = True
@@ -73,8 +73,8 @@ class Settings(Rehearsed):
     """The most rounds of EM over the sentences."""
     anchor: Annotated[float, Ge(0)] = 3.0
     """The log odds by which a block holds its sentences to the division's label."""
-    document_temper: Positive = 0.1
-    """The factor that turns a document's margin into log odds."""
+    document_temper: Positive = 4.0
+    """A document's log odds are its margin times this, times the root of their number."""
     sample_weight: Annotated[float, Ge(0)] = 1.4
     """The weight of the names' log odds in choosing a division and a count."""
     sample_verdict_weight: Annotated[float, Ge(0)] = 0.5

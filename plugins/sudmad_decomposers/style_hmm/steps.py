@@ -122,23 +122,20 @@ def label(
     if not study.ordered:
         return replace(_answer(_label_documents(study, ranking, labeller)), diagnostics=diagnostics)
 
-    votes, best = vote(ranking, study.sizes), np.eye(ranking.count)[ranking.divisions[0]]
-    if not settings.average_splits or len(set(votes.argmax(axis=1))) < ranking.count:
-        votes = _casting_vote(best, votes)
-    changes = np.zeros(len(text))
-    changes[study.blocks.starts[1:]] = (
-        (np.diff(votes.argmax(axis=1)) != 0) * len(text) / members.nnz
-    )
+    best, changes = np.eye(ranking.count)[ranking.divisions[0]], np.zeros(len(text))
+    unsampled = len(text) / members.nnz
+    changes[study.blocks.starts[1:]] = (np.diff(ranking.divisions[0]) != 0) * unsampled
     # The blocks saw more at once than a sentence can, and this keeps the labels from drifting off.
-    anchor = members.T @ (settings.anchor * votes / members.sum(axis=1)[:, None])
+    anchor = members.T @ (settings.anchor * best / members.sum(axis=1)[:, None])
     anchor += guide.pins(ranking) if guide else 0
-    labelling = labeller.improve(
-        Labelling(members.T @ votes, changes), settings.label_rounds, anchor
-    )
-    shares = with_dissent(labelling.shares, votes, members)
+    start = Labelling(members.T @ best, changes)
+    labelling = labeller.improve(start, settings.label_rounds, anchor)
+    shares = labelling.shares
+    if settings.average_splits:
+        shares = with_dissent(shares, _casting_vote(best, vote(ranking, study.sizes)), members)
     if len(np.unique(shares.argmax(axis=1))) < ranking.count:
         # The sentences alone do not bear out some group. It stays, and they are marked as doubtful.
-        shares = _casting_vote(members.T @ best, shares)
+        shares = _casting_vote(start.shares, shares)
 
     unclear = ranking.pairs["common separation"].min() < _CLEAR and not study.has_sections
     sought = settings.quick_turns and unclear and len(text) >= _LONG
@@ -149,8 +146,9 @@ def label(
 
 
 def _casting_vote(chosen: Floats, shares: Floats) -> Floats:
-    """Just over half the weight goes to `chosen`, in the rows that have a choice."""
-    return 0.51 * chosen + (1 - 0.51 * chosen.sum(axis=1, keepdims=True)) * shares
+    """`shares`, moved towards `chosen` until it has a majority in each row that has a choice."""
+    shortfall = np.maximum(0, 1 - 0.49 / (1 - (chosen * shares).sum(axis=1, keepdims=True) + 1e-9))
+    return shortfall * chosen + (1 - shortfall * chosen.sum(axis=1, keepdims=True)) * shares
 
 
 def _label_documents(study: Study, ranking: Ranking, labeller: Labeller) -> Floats:
@@ -158,7 +156,7 @@ def _label_documents(study: Study, ranking: Ranking, labeller: Labeller) -> Floa
     labels = ranking.divisions[0]
     lost = margins(study.search.precision, study.sizes, labels)
     lost = np.minimum(lost, 1e-6 * (np.eye(ranking.count)[labels] - 1))
-    scale = study.settings.document_temper * len(labels)
+    scale = study.settings.document_temper * np.sqrt(len(labels))
     shares = study.blocks.members.T @ softmax(scale * lost, axis=1)
     searched = shares.any(axis=1, keepdims=True)
     if searched.all():
