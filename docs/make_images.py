@@ -1,4 +1,4 @@
-"""Remakes the pictures in docs/images from the public-domain American Standard Version.
+"""Remakes the pictures in docs/images from public-domain texts. It downloads one book.
 
 Run it from a clone with the `dev` extra installed, and Chromium on PATH.
 """
@@ -8,35 +8,26 @@ import sys
 import tempfile
 from pathlib import Path
 
-from sudmad_bench.corpora import load_corpus
-from sudmad_bench.plugin.contract import apply_merge
-from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.corpora.catalogue import read_catalogue
+from sudmad_bench.corpora.downloads import fetch
 
+BOOK = "books/st_ives.txt"
 DOCS = Path(__file__).resolve().parent
 sys.path.append(str(DOCS.parent / "tests"))
 
 from browser import Tab, chromium  # noqa: E402
 
 
-def write_mixture(path: Path) -> None:
-    """Ezekiel and Job in alternating runs, a verse a line."""
-    registry = Registry.discover()
-    books = load_corpus("bible-en", registry).parts[0].only(["Eze", "Job"])
-    layout = apply_merge(registry.create_one("merge", "uniform"), books, seed=0)
-    path.write_text("\n".join(books.sentences[at] for at in layout.order), encoding="utf-8")
-
-
 def picture_of_decompose(scratch: Path) -> None:
-    text, page = scratch / "ezekiel-and-job.txt", scratch / "page.html"
-    write_mixture(text)
-    command = [sys.executable, "-m", "sudmad_bench", "decompose"]
-    subprocess.run([*command, text, "--lines", "--html", page], check=True)
+    [book] = (each for each in read_catalogue()["books"].downloads if each.file == BOOK)
+    page, command = scratch / "page.html", [sys.executable, "-m", "sudmad_bench", "decompose"]
+    subprocess.run([*command, fetch(book), "--stability", "--html", page], check=True)
     with chromium() as browser:
         seen = Tab(browser, width=960, scale=1.5).open(page)
-        # Shorten the first two passages, so that a change of author is in view.
+        # Keep the verdict, the timeline and the passages.
         seen.add_style_tag(
-            content=".passage:nth-child(n+3), footer { display: none }"
-            " .prose p { max-height: 6lh; overflow: hidden }"
+            content="nav.contents, .reading, #sections, #sections + .note, .sections, #authors,"
+            " #authors ~ *, footer { display: none }"
         )
         seen.screenshot(full_page=True, path=DOCS / "images" / "decompose.png")
 

@@ -34,7 +34,7 @@ def test_the_methods_own_reasons_reach_the_page():
     assert first == Why(True, ["The", "cat", "sat", "upon", "the", "mat,"], ["it"], 1, 0.25)
     assert (second.favouring[:2], second.runner_up) == (["A", "dog"], 0)
     page = text_page(findings)
-    assert "Decided by" in page
+    assert "Method’s evidence" in page
     assert "Typical words" not in page
 
 

@@ -14,6 +14,8 @@ from sudmad_decomposers.shared.hmm import Floats
 
 Columns = NDArray[np.int32]
 
+_MARK_SENTENCES = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Features:
@@ -31,26 +33,40 @@ class Features:
 
 
 def find_features(sentences: Sequence[str], pairs: bool) -> Features:
-    stream = number_tokens(sentences, punctuation=True)
-    # Token 0 stands for a sentence's edge, so that first and last tokens have a pair too.
-    tokens = np.insert(stream.tokens + 1, stream.pointers, 0).astype(np.int32)
-    pointers = stream.pointers + np.arange(len(stream.pointers))
+    tokens, pointers, vocabulary = _tokens(sentences)
     folded: dict[str, int] = {}
     lower = np.array(
-        [folded.setdefault(token.lower(), len(folded)) for token in ("", *stream.vocabulary)],
+        [folded.setdefault(token.lower(), len(folded)) for token in vocabulary],
         np.int32,
     )[tokens[:-1]]
     twos = _number_pairs(tokens[:-1], tokens[1:])
-    marks = [tokens[:-1], len(stream.vocabulary) + 1 + twos] if pairs else [tokens[:-1]]
+    marks = [tokens[:-1], len(vocabulary) + twos] if pairs else [tokens[:-1]]
     return Features(
         _presence(lower[:, None], pointers, min_sentences=1),
-        _presence(np.column_stack(marks), pointers, min_sentences=2),
+        _presence(np.column_stack(marks), pointers, _MARK_SENTENCES),
         _novelty(twos, pointers),
         sparse.csr_array(
             ((lower > 0).astype(np.float32), lower, pointers), (len(sentences), len(folded))
         ),
         folded,
     )
+
+
+def spell_marks(sentences: Sequence[str], pairs: bool) -> NDArray[np.object_]:
+    """Each column of `Features.marks`, as a reader would know it."""
+    tokens, pointers, vocabulary = _tokens(sentences)
+
+    def recurring(numbers: Columns) -> Indices:
+        """Where each of the numbers that make a mark is first used."""
+        used, _ = _distinct(numbers, pointers, int(numbers.max()) + 1)
+        distinct, firsts = np.unique(numbers, return_index=True)
+        return firsts[np.isin(distinct, np.flatnonzero(np.bincount(used) >= _MARK_SENTENCES))]
+
+    names = [vocabulary[token] for token in tokens[recurring(tokens[:-1])]]
+    for at in recurring(1 + _number_pairs(tokens[:-1], tokens[1:])) if pairs else ():
+        first, second = vocabulary[tokens[at]], vocabulary[tokens[at + 1]]
+        names.append(f"{first or '(start)'} {second or '(end)'}")
+    return np.array(names, dtype=object)
 
 
 def evenness(marks: sparse.csr_array, groups: Indices) -> Floats:
@@ -61,6 +77,13 @@ def evenness(marks: sparse.csr_array, groups: Indices) -> Floats:
     sizes, frequency = np.unique(np.bincount(groups), return_counts=True)
     expected = (1 - (1 - distinct_uses[:, None] / len(groups)) ** sizes) @ frequency
     return np.minimum(1.0, reached / expected[position])
+
+
+def _tokens(sentences: Sequence[str]) -> tuple[Columns, Indices, Sequence[str]]:
+    """Token 0 stands for a sentence's edge, so that first and last tokens have a pair too."""
+    stream = number_tokens(sentences, punctuation=True)
+    tokens = np.insert(stream.tokens + 1, stream.pointers, 0).astype(np.int32)
+    return tokens, stream.pointers + np.arange(len(stream.pointers)), ("", *stream.vocabulary)
 
 
 def _novelty(twos: Columns, pointers: Indices) -> Floats:

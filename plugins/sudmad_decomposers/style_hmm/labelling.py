@@ -9,7 +9,7 @@ from sudmad_decomposers.style_hmm.held_out import held_out_scores
 from sudmad_decomposers.style_hmm.switching import smooth
 from sudmad_decomposers.style_hmm.text import Text
 
-_PRIOR_COUNT = 0.7
+PRIOR_COUNT = 0.7
 _BREAK_FLOOR = 0.002
 _STRETCH = 20
 _USUAL_TEMPER = 0.16
@@ -68,7 +68,7 @@ class Labeller:
             shares,
             self.starts,
             self.stops,
-            _PRIOR_COUNT,
+            PRIOR_COUNT,
         ) @ (np.eye(n_authors) - 1 / n_authors)
         means = shares.T @ scores / ((self.lengths @ shares)[:, None] + 1e-3)
         leads = np.diag(means)[:, None] - means

@@ -1,5 +1,7 @@
 """The method's declaration."""
 
+from collections.abc import Sequence
+
 import sudmad_bench as sb
 from sudmad_decomposers.style_hmm.settings import Settings
 
@@ -15,3 +17,10 @@ class StyleHmm(Settings):
         from sudmad_decomposers.style_hmm.steps import decompose
 
         return decompose(problem, seed, self)
+
+    def give_reasons(
+        self, problem: sb.Problem, answer: sb.Decomposition, passages: Sequence[range], seed: int
+    ) -> Sequence[sb.Reason | None]:
+        from sudmad_decomposers.style_hmm.reasons import give_reasons
+
+        return give_reasons(problem, answer, passages, self)

@@ -116,8 +116,7 @@ def label(
 ) -> sb.Decomposition:
     """Labels for every sentence, from the blocks' divisions. Quick turns are sought with `rng`."""
     settings, members = study.settings, study.blocks.members
-    reach = min(settings.neighbourhood, len(text) // _SENTENCES_A_NEIGHBOUR)
-    labeller = Labeller(text, text.even_nearby**settings.label_power, reach, settings.learn_temper)
+    labeller = labeller_for(text, settings)
     diagnostics = {"p_division": float(ranking.chances[0]), "quick_turns": False}
     if not study.ordered:
         return replace(_answer(_label_documents(study, ranking, labeller)), diagnostics=diagnostics)
@@ -149,6 +148,11 @@ def _casting_vote(chosen: Floats, shares: Floats) -> Floats:
     """`shares`, moved towards `chosen` until it has a majority in each row that has a choice."""
     shortfall = np.maximum(0, 1 - 0.49 / (1 - (chosen * shares).sum(axis=1, keepdims=True) + 1e-9))
     return shortfall * chosen + (1 - shortfall * chosen.sum(axis=1, keepdims=True)) * shares
+
+
+def labeller_for(text: Text, settings: Settings) -> Labeller:
+    reach = min(settings.neighbourhood, len(text) // _SENTENCES_A_NEIGHBOUR)
+    return Labeller(text, text.even_nearby**settings.label_power, reach, settings.learn_temper)
 
 
 def _label_documents(study: Study, ranking: Ranking, labeller: Labeller) -> Floats:
