@@ -7,6 +7,7 @@ from sudmad_bench.support.kernels import guard_cache as _guard_cache
 
 if TYPE_CHECKING:
     from sudmad_bench.api import compare, leaderboard, problem, query, rescore, run, train
+    from sudmad_bench.api.review import cite, verify
     from sudmad_bench.components import (
         AnswerMetric,
         CollectiveMetric,
@@ -60,6 +61,7 @@ __all__ = [
     "Unavailable",
     "Unsupported",
     "cached",
+    "cite",
     "cluster",
     "compare",
     "decompose",
@@ -71,6 +73,7 @@ __all__ = [
     "rescore",
     "run",
     "train",
+    "verify",
 ]
 
 # Lightest first: a name is looked up on first use, so that `--help` imports none of them.

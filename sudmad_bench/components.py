@@ -100,6 +100,8 @@ class Decomposer(Component):
     """Whether it accepts `n_authors=None`. If not, it is never given such a problem."""
     reconstruction: ClassVar[bool] = False
     """Whether it rebuilds a published method whose full description was not available."""
+    citation: ClassVar[str] = ""
+    """The work that describes it, which `cite` prints."""
 
     def decompose(self, problem: Problem, seed: int) -> Decomposition | ArrayLike:
         """Return a label a sentence. Raise `Unsupported` if the problem lacks something needed."""

@@ -12,6 +12,7 @@ from sudmad_bench.analysis import comparison, ranking
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.api.review import cite, verify
 from sudmad_bench.api.training import train
 from sudmad_bench.execution import rescoring
 from sudmad_bench.execution.coordinator import carry_out
@@ -29,7 +30,18 @@ from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.user_sql import query_frame
 
-__all__ = ["Experiment", "compare", "leaderboard", "problem", "query", "rescore", "run", "train"]
+__all__ = [
+    "Experiment",
+    "cite",
+    "compare",
+    "leaderboard",
+    "problem",
+    "query",
+    "rescore",
+    "run",
+    "train",
+    "verify",
+]
 
 Files = Iterable[str | Path]
 

@@ -9,7 +9,17 @@ from typing import Annotated
 
 import typer
 
-from sudmad_bench.cli import corpora, db, documents, plugins, reports, reproduce, results, run
+from sudmad_bench.cli import (
+    corpora,
+    db,
+    documents,
+    plugins,
+    reports,
+    reproduce,
+    results,
+    review,
+    run,
+)
 from sudmad_bench.cli.options import tell
 from sudmad_bench.cli.repeats import NoticingRepeats
 from sudmad_bench.errors import InputError
@@ -32,6 +42,8 @@ for command in (
     results.show,
     results.sql,
     run.rescore,
+    review.verify,
+    review.cite,
     reports.report,
     reports.export,
     reproduce.suites,

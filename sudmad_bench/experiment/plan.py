@@ -87,7 +87,7 @@ def make_plan(experiment: Experiment) -> Plan:
             {name: _merges_for(b, corpora[name], registry, merges) for name in b.corpus}
             for b in blocks
         ]
-        code = {label: _code_of(merge) for label, merge in merges.items()}
+        code = {label: code_of(merge) for label, merge in merges.items()}
         makers = {name: ProblemMaker(corpus, experiment.seed) for name, corpus in corpora.items()}
         problems: dict[str, tuple[PlannedProblem, Sequence[Configured]]] = {}
         for block, wanted, used in zip(blocks, chosen, strategies, strict=True):
@@ -199,7 +199,7 @@ def _merges_for(
     return _distinct("merge", block.merge or [usual_merge(corpus)], registry, seen)
 
 
-def _code_of(merge: Configured) -> str:
+def code_of(merge: Configured) -> str:
     with at_home(merge.component):
         return digest(fingerprint(type(merge.component)), merge.shipment.params)
 

@@ -62,7 +62,7 @@ class ProblemMaker:
                 key=digest(identity, text, order, layout.unit, n_authors, chosen.changes_only),
                 corpus=name,
                 part=chosen.part,
-                authors="" if chosen.changes_only else ",".join(map(_quoted, authors)),
+                authors="" if chosen.changes_only else ",".join(map(quoted, authors)),
                 merge_strategy=merge.component.name,
                 merge_label=merge.label,
                 merge_params=params,
@@ -134,6 +134,6 @@ def _sizes(corpus: Corpus, layout: Layout) -> tuple[int | None, int]:
     return corpus.stated_authors, n_units
 
 
-def _quoted(author: str) -> str:
+def quoted(author: str) -> str:
     """As `--authors` reads it."""
     return '"' + author.replace('"', '""') + '"' if "," in author else author

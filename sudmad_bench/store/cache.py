@@ -67,6 +67,17 @@ def put(items: Mapping[str, Item]) -> None:
 
 
 @contextlib.contextmanager
+def kept_in(folder: Path) -> Iterator[None]:
+    """For this process and the workers that it starts."""
+    usual, os.environ[FOLDER_VARIABLE] = os.environ.get(FOLDER_VARIABLE), str(folder)
+    try:
+        yield
+    finally:
+        del os.environ[FOLDER_VARIABLE]
+        os.environ.update({} if usual is None else {FOLDER_VARIABLE: usual})
+
+
+@contextlib.contextmanager
 def claim(key: str, wait: bool) -> Iterator[bool]:
     """Whether no other process is making what `key` names. A claim ends with its process."""
     with contextlib.ExitStack() as held:

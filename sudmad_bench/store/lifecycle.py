@@ -28,6 +28,19 @@ def open_database(location: Location, *, create: bool = False) -> Iterator[Datab
         yield database
 
 
+@contextlib.contextmanager
+def open_untouched(location: Location) -> Iterator[Database]:
+    """For reading alone. An older file is upgraded in a private copy."""
+    with connected(location) as database:
+        if database.path is None and stored_revision(database) not in (None, revisions()[-1]):
+            raise InputError(
+                f"{database} is from an older release. Run `sudmad-bench db upgrade` first."
+            )
+        database.read_only = True
+        upgrade(database, create=False)
+        yield database
+
+
 def revisions(migrations: Path = MIGRATIONS) -> list[str]:
     """Oldest first. Read from the file names, because importing Alembic is slow."""
     return sorted(path.name.partition("_")[0] for path in migrations.glob("versions/[0-9]*.py"))

@@ -100,6 +100,7 @@ class AkivaKoppel2012(_CommonWords):
     """Akiva and Koppel 2012: cluster chunks by common words, then label sentences with an SVM."""
 
     name = "akiva-koppel-2012"
+    citation = "Akiva and Koppel (2012)"
 
     def decompose(self, problem: sb.Problem, seed: int) -> Labels:
         return self._label(problem, seed, core_share=1.0, whole_documents=False)
@@ -109,12 +110,14 @@ class AkivaKoppel2013(_FromCores, _CommonWords):
     """Akiva and Koppel 2013 (reconstruction): the 2012 method, trained on cluster cores."""
 
     name = "akiva-koppel-2013"
+    citation = "Akiva and Koppel (2013)"
 
 
 class AkivaKoppel2013Synonyms(_FromCores, SynonymMethod):
     """Akiva and Koppel 2013 (reconstruction), clustering by Hebrew synonyms; needs lemmas."""
 
     name = "akiva-koppel-2013-synonyms"
+    citation = AkivaKoppel2013.citation
 
     def _vectors(
         self, problem: sb.Problem, words: TokenCounts, units: Indices

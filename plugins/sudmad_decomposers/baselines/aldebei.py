@@ -25,6 +25,7 @@ class Aldebei2015(ChunkMethod):
     """Aldebei, He and Yang 2015: a Gaussian mixture over chunks, then naive Bayes on sentences."""
 
     name = "aldebei-2015"
+    citation = "Aldebei, He and Yang (2015)"
     version = "2"
 
     chunk_length: Count = 30

@@ -15,6 +15,7 @@ class BayesAD(WordMethod):
     """Giannella's BayesAD (reconstruction): Bayesian segmentation, then merging of segments."""
 
     name = "bayes-ad"
+    citation = "Giannella (2015)"
     estimates_count = True
     reconstruction = True
 

@@ -15,6 +15,7 @@ class DaksClark(ChunkMethod):
     """Daks and Clark 2016: part-of-speech n-grams and a random forest; needs English or tags."""
 
     name = "daks-clark"
+    citation = "Daks and Clark (2016), github.com/AlonDaks/unsupervised-authorial-clustering"
     version = "2"
 
     tokens: Literal["tags", "words"] = "tags"

@@ -15,6 +15,7 @@ class Koppel2011(KoppelSettings):
     """Koppel et al. 2011: cluster chapters by Hebrew synonyms; needs lemmas, and may abstain."""
 
     name = "koppel-2011"
+    citation = "Koppel, Akiva, Dershowitz and Dershowitz (2011)"
 
     def decompose(self, problem: sb.Problem, seed: int) -> Labels:
         import numpy as np

@@ -12,6 +12,7 @@ class RollingClassifier(sb.Decomposer):
     """Eder (2016): gives each overlapping slice of the text to the nearest candidate."""
 
     name = "rolling-classifier"
+    citation = "Eder (2016)"
     estimates_count = True
 
     classifier: Literal["svm", "delta"] = "svm"

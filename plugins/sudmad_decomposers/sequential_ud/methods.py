@@ -26,6 +26,7 @@ class FirstStageHmm(FirstStageSettings):
     """SequentialUD's first stage: an HMM over sentences, started from clustered segments."""
 
     name = "first-stage-hmm"
+    citation = "Aldebei, He, Jia and Yang (2016)"
     version = "2"
     reconstruction = True
 
@@ -52,6 +53,10 @@ class SequentialUD(FirstStageHmm, BoostSettings):
     """SequentialUD (Aldebei et al. 2017): a second HMM, trained on the first one's long runs."""
 
     name = "sequential-ud"
+    citation = (
+        'Aldebei, He, Jia and Yeh (2017), "SUDMAD: Sequential and unsupervised decomposition of a'
+        ' multi-author document based on a hidden Markov model", JASIST, doi:10.1002/asi.23956'
+    )
     reconstruction = False
 
     def _label(self, counts: csr_array, segments: Segments) -> Stage:
@@ -78,6 +83,10 @@ class HmmClustering(SequentialUD):
     """HMM clustering (Aldebei et al. 2017): each document takes most of its sentences' label."""
 
     name = "hmm-clustering"
+    citation = (
+        'Aldebei, Farhood, Jia, Nanda and He (2017), "Sequential and unsupervised document'
+        ' authorial clustering based on hidden Markov model", IEEE'
+    )
 
     segments: Literal["documents", "fixed"] = "documents"
     """Start from clusters of whole documents or, as in the paper, of fixed-length segments."""

@@ -1,0 +1,143 @@
+"""`verify` and `cite`. Each difference is one that the test has made, so its cause is known."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sudmad_bench as sb
+from plugin_files import write, write_methods
+from sudmad_bench.execution.differences import _relabelled
+from synthetic import write_corpus
+
+OLD_DATABASE = Path(__file__).parent.parent / "store" / "revisions" / "0001.db"
+
+
+def halves(sentences):
+    return [2 * index // len(sentences) for index in range(len(sentences))]
+
+
+def edit(db, statement):
+    with contextlib.closing(sqlite3.connect(db)) as connection, connection:
+        connection.execute(statement)
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    write_corpus(folder / "books", authors=("Ann", "Bob", "Lee, Cy"), documents=1)
+    write(folder / "rule.py", "CUT = 10\n")
+    write_methods(folder / "mine.py", top="import rule", cutter="cut = rule.CUT")
+    sb.run(
+        db=folder / "study.db",
+        name="study",
+        corpus=folder / "books",
+        group_size=2,
+        seed=4,
+        merge="uniform[max_run=9]",
+        decomposers=["cutter", "random", halves],
+        plugins=[folder / "mine.py"],
+        jobs=1,
+    )
+    return folder
+
+
+@pytest.fixture
+def copy(original, tmp_path):
+    """As a reviewer gets it, with the corpus in a folder of another name."""
+    shutil.copytree(original, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "books").rename(tmp_path / "moved")
+    return ["--db", "study.db", "--corpus", "books=moved", "--plugin", "mine.py", "-j", 1]
+
+
+def test_an_unchanged_experiment_comes_out_the_same_and_is_left_as_it_was(original):
+    before = (original / "study.db").read_bytes()
+    found = sb.verify(original / "study.db", decomposers=[halves], jobs=1)
+    assert list(found["outcome"]) == ["same"] * 9
+    assert found.attrs["verified"]
+    assert (original / "study.db").read_bytes() == before
+
+
+def test_each_difference_has_its_own_cause(checked, copy, tmp_path):
+    write(tmp_path / "rule.py", "CUT = 13\n")
+    text = tmp_path / "moved" / "Lee, Cy" / "0.txt"
+    text.write_text("Amended " + text.read_text())
+    edit("study.db", "UPDATE scores SET value = 0.123 WHERE metric = 'purity'")
+    done = checked("verify", *copy, "--format", "json", status=1)
+    found = {(row["method"], row["authors"]): row for row in json.loads(done.out)}
+    edited = found["cutter", "Ann,Bob"]
+    assert (edited["cause"], edited["detail"]) == ("code", "cutter has changed in rule.py")
+    assert edited["difference"].startswith("labels of 3 of 80 sentences; ")
+    assert found["random", "Ann,Bob"]["cause"] == "unknown"
+    assert found["random", "Ann,Bob"]["difference"].startswith("purity 0.1230, now 0.")
+    assert [row["cause"] for row in found.values()].count("text") == 4
+    assert found["halves", "Ann,Bob"]["outcome"] == "not checked"
+    assert "9 of its 9 trials: 3 not checked, 6 different" in done.err
+
+
+def test_a_sample_meets_every_method_and_a_library_is_blamed_last(checked, copy):
+    versions = "json_set(provenance, '$.packages.numpy', '0.9')"
+    edit("study.db", f"UPDATE runs SET provenance = {versions}")
+    of_random = "SELECT trial_id FROM results WHERE method = 'random'"
+    edit("study.db", f"UPDATE predicted_labels SET label = 0 WHERE trial_id IN ({of_random})")
+    out = checked("verify", *copy, "--sample", 3, status=1).out
+    assert f"Likely cause: library (numpy 0.9 (now {np.__version__}))." in out
+    assert "1 trial not checked: halves was passed from Python." in out
+    assert "3 of its 9 trials: 1 same, 1 not checked, 1 different." in out
+
+
+def test_what_is_not_at_hand_is_never_called_verified(checked, copy):
+    out = checked("verify", "--db", "study.db", "--corpus", "books=./gone", status=1).out
+    assert "6 trials not checked: The corpus 'gone' is not at gone." in out
+    for bad in (["--sample", 0], ["-d", "other"], ["--corpus", "moved"], ["--corpus", "x=moved"]):
+        checked("verify", "--db", "study.db", *bad, status=2)
+
+
+def test_an_older_database_is_read_without_being_upgraded(tmp_path):
+    toy = write_corpus(tmp_path / "toy", authors=["Ann", "Zoë"], documents=2, sentences=6)
+    db = Path(shutil.copy(OLD_DATABASE, tmp_path))
+    with pytest.raises(sb.InputError, match="Name one experiment"):
+        sb.verify(db)
+    found = sb.verify(db, experiment="second", corpora={"toy": toy}, jobs=1)
+    assert list(found["outcome"]) == ["same"] * 4
+    assert db.read_bytes() == OLD_DATABASE.read_bytes()
+    assert not list(tmp_path.glob("*.backup"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "moved"),
+    [
+        ([0, 0, 1, -1], [5, 5, 0, -1], 0),
+        ([0, 0, 1, 1], [0, 0, 0, 0], 2),
+        ([0, 0, 0, 0], [0, 1, 2, 2], 2),
+        ([0, 0, -1, -1], [0, 0, 1, 1], 2),
+        ([-1, -1], [-1, -1], 0),
+    ],
+)
+def test_labels_differ_only_by_more_than_their_numbering(old, new, moved):
+    assert _relabelled(np.array(old), np.array(new)) == moved
+
+
+def test_a_folder_does_not_borrow_the_citation_of_the_corpus_with_its_name(original):
+    found = sb.cite(original / "study.db")
+    assert list(found["name"]) == ["cutter", "halves", "random", "books"]
+    assert found["citation"].isna().all()
+
+
+def test_cite_gives_each_declared_source_once(checked, toy_corpus, tmp_path):
+    entry = f"[mine]\npath = '{toy_corpus}'\ncitation = 'The corpus paper'\n"
+    write(tmp_path / "corpora.toml", entry)
+    members = "citation = 'The method paper'\nat: int = 1"
+    write_methods(tmp_path / "p.py", members=members, early="cut = self.at", late="cut = 9")
+    methods = ["-d", "early[at=1,2]", "-d", "late", "-d", "random"]
+    checked("run", "--corpus", "mine", *methods, "--plugin", "p.py", "-j", 1)
+    assert checked("cite").out == (
+        "The method paper\n  for early, late\n\nThe corpus paper\n  for mine\n\n"
+        "No citation for random: none is declared.\n"
+    )
+    (tmp_path / "p.py").unlink()
+    assert "early, late: no plugin here has it" in checked("cite").out
