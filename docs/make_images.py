@@ -42,8 +42,9 @@ def picture_of_decompose(scratch: Path) -> None:
 
 def picture_of_report(scratch: Path) -> None:
     page, database = scratch / "report.html", ["--db", str(scratch / "results.db")]
-    subprocess.run([*COMMAND, "run", "quick", *database], check=True)
-    subprocess.run([*COMMAND, "report", "-o", page, *database], check=True)
+    # Away from the clone, whose catalogue's path would show in the commands that rerun trials.
+    subprocess.run([*COMMAND, "run", "quick", *database], check=True, cwd=scratch)
+    subprocess.run([*COMMAND, "report", "-o", page, *database], check=True, cwd=scratch)
     # Keep the leaderboard, the heat map, and the best and the worst problem.
     photograph(
         page,
