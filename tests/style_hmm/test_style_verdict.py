@@ -31,8 +31,8 @@ def test_the_verdict_counts_the_reference_books_on_each_side(
     assert found.verdict == expected
     assert found.p_several == pytest.approx(1 / (1 + np.exp(-log_odds)))
     assert found.warnings == ((verdict.UNDECIDED,) if expected == "undecided" else ())
-    assert found.grounds[0].startswith("Among 3") and found.grounds[0].endswith(f" {as_strong}.")
-    assert found.grounds[1].startswith("Among 2") and found.grounds[1].endswith(f" {as_weak}.")
+    assert f"in {as_strong} of 3 reference books" in found.grounds[0]
+    assert f"in {as_weak} of 2 known collaborations" in found.grounds[1]
 
 
 def test_one_author_comes_with_the_division_that_was_rejected():

@@ -80,8 +80,8 @@ def _grounds(log_odds: float, fitted: Fitted) -> tuple[str, ...]:
     as_strong = sum(odds >= log_odds for odds in fitted.one)
     as_weak = sum(odds <= log_odds for odds in fitted.several)
     return (
-        f"Among {len(fitted.one)} reference books by one author, the strongest split is at least as"
-        f" strong as this text's in {as_strong or 'none'}.",
-        f"Among {len(fitted.several)} known collaborations, it is as weak as this or weaker in"
-        f" {as_weak or 'none'}.",
+        f"A split at least this strong is found in {as_strong or 'none'} of {len(fitted.one)}"
+        " reference books by one author.",
+        f"One this weak or weaker is found in {as_weak or 'none'} of {len(fitted.several)} known"
+        " collaborations.",
     )
