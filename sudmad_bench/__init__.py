@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Any
 from sudmad_bench.support.kernels import guard_cache as _guard_cache
 
 if TYPE_CHECKING:
-    from sudmad_bench.api import compare, leaderboard, problem, query, rescore, run, train
+    from sudmad_bench.api import (
+        compare,
+        leaderboard,
+        problem,
+        query,
+        rescore,
+        run,
+        train,
+        trial_sentences,
+        wrong_passages,
+    )
     from sudmad_bench.api.review import cite, verify
     from sudmad_bench.components import (
         AnswerMetric,
@@ -73,7 +83,9 @@ __all__ = [
     "rescore",
     "run",
     "train",
+    "trial_sentences",
     "verify",
+    "wrong_passages",
 ]
 
 # Lightest first: a name is looked up on first use, so that `--help` imports none of them.

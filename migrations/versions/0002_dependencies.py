@@ -16,7 +16,7 @@ SELECT e.experiment, t.id AS trial_id, t.problem_id, p.corpus, p.authors, p.merg
        p.merge_params, p.unit, p.n_units, p.n_authors, p.count_given, t.seed,
        CASE WHEN t.status = 'ok' THEN e.scoring_error ELSE t.error END AS error,
        p.base_seed, p.changes_only, t.p_several, t.verdict,
-       m.trained_on, t.training_seconds
+       m.trained_on, t.training_seconds, t.diagnostics
 FROM entries e
 JOIN trials t ON t.id = e.trial_id
 JOIN problems p ON p.id = t.problem_id

@@ -12,6 +12,7 @@ from sudmad_bench.analysis import comparison, ranking
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.api.mistakes import trial_sentences, wrong_passages
 from sudmad_bench.api.review import cite, verify
 from sudmad_bench.api.training import train
 from sudmad_bench.execution import rescoring
@@ -40,7 +41,9 @@ __all__ = [
     "rescore",
     "run",
     "train",
+    "trial_sentences",
     "verify",
+    "wrong_passages",
 ]
 
 Files = Iterable[str | Path]

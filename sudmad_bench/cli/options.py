@@ -44,6 +44,10 @@ CatalogueOption = Annotated[
     Path | None,
     typer.Option("--catalogue", metavar="FILE.toml", help="Your corpora. Default: ./corpora.toml."),
 ]
+MovedCorpusOption = Annotated[
+    str | None,
+    typer.Option("--corpus", metavar="NAME_OR_PATH", help="Where the corpus is, if it has moved."),
+]
 ExperimentOption = Annotated[
     str | None, typer.Option("--experiment", metavar="NAME", help="Only this experiment.")
 ]

@@ -10,10 +10,12 @@ from sudmad_bench.cli.options import (
     ExperimentOption,
     Format,
     FormatOption,
+    MovedCorpusOption,
     PluginOption,
     QuestionOption,
     WithoutOption,
 )
+from sudmad_bench.errors import InputError
 
 MetricsOption = Annotated[
     list[str] | None,
@@ -92,14 +94,28 @@ def show(
     trial: Annotated[int, typer.Argument(help="A trial_id from the results view.")],
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
+    errors: Annotated[bool, typer.Option("--errors", help="List the wrong passages.")] = False,
+    sentences: Annotated[
+        bool, typer.Option("--sentences", help="List every sentence, with its truth and answer.")
+    ] = False,
+    corpus: MovedCorpusOption = None,
 ) -> None:
     """Display one trial, with the command that runs it again."""
+    from sudmad_bench.analysis.mistakes import sentence_frame
     from sudmad_bench.analysis.trial import describe_trial
-    from sudmad_bench.report.benchmark.trial import print_trial
+    from sudmad_bench.report.benchmark.trial import print_errors, print_sentences, print_trial
     from sudmad_bench.store.lifecycle import open_database
 
+    if errors and sentences:
+        raise InputError("--errors cannot go with --sentences, whose `wrong` column marks them.")
     with open_database(db) as database:
-        print_trial(describe_trial(database, trial), form)
+        described = describe_trial(database, trial)
+        if errors:
+            print_errors(described, sentence_frame(database, trial, corpus), form)
+        elif sentences:
+            print_sentences(sentence_frame(database, trial, corpus), form)
+        else:
+            print_trial(described, form)
 
 
 def sql(

@@ -9,7 +9,7 @@ from typing import cast
 
 from sudmad_bench.components import CorpusLoader
 from sudmad_bench.corpora.catalogue import FILE_NAME, Entry, read_catalogue
-from sudmad_bench.corpora.downloads import DATA_VARIABLE, data_folder, fetch
+from sudmad_bench.corpora.downloads import DATA_VARIABLE, data_folder, fetch, location
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.model import Corpus
 from sudmad_bench.plugin.one_file import at_home
@@ -33,7 +33,7 @@ class LoadedCorpus:
 
 
 def load_corpus(
-    name_or_path: str, registry: Registry, catalogue: Path | None = None
+    name_or_path: str, registry: Registry, catalogue: Path | None = None, *, download: bool = True
 ) -> LoadedCorpus:
     """Load a catalogue entry or, if there is none of that name, a file or folder.
 
@@ -43,7 +43,11 @@ def load_corpus(
     name = storable(name)
     if entry.path and not os.path.exists(entry.path):  # noqa: PTH110 - Path.exists can raise.
         raise InputError(f"The corpus '{name}' is not at {entry.path}. Check the path.")
-    paths = [entry.path] if entry.path else [fetch(download) for download in entry.downloads]
+    if not (download or entry.path or all(map(os.path.lexists, map(location, entry.downloads)))):
+        raise InputError(
+            f"The corpus '{name}' is not downloaded: `corpora fetch {name}` does that."
+        )
+    paths = [entry.path] if entry.path else list(map(fetch, entry.downloads))
     try:
         loader_name = entry.loader or _recognise(paths[0], registry)
         loader = cast(CorpusLoader, registry.create("loader", loader_name, entry.options))
@@ -52,7 +56,7 @@ def load_corpus(
     except OSError as error:
         raise InputError(f"Cannot read the corpus '{name}': {error}.") from error
     parts = _usable([loaded] if isinstance(loaded, Corpus) else loaded, name, entry.authors)
-    checksums = {download.file: download.sha256 for download in entry.downloads}
+    checksums = {each.file: each.sha256 for each in entry.downloads}
     return LoadedCorpus(name, parts, loader, checksums | {"text": _digest(parts)})
 
 

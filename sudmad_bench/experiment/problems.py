@@ -50,8 +50,10 @@ class ProblemMaker:
         count_given = not withhold and not (chosen.changes_only and chosen.stated_authors is None)
         has_structure = any(d.annotations.keys() & STRUCTURE.values() for d in chosen.documents)
         for repetition in repetitions:
-            names = digest(self.base_seed, name, chosen.part, authors, merge.label, repetition)
-            layout = _merged(merge.component, chosen, seed_from(names, "merge"))
+            names = problem_names(
+                self.base_seed, name, chosen.part, authors, merge.label, repetition
+            )
+            layout = merged(merge.component, chosen, names)
             n_authors, n_units = _sizes(chosen, layout)
             identity, spans = digest(names, count_given), pack_order(layout.order)
             order = digest_bytes(spans)
@@ -108,9 +110,16 @@ class ProblemMaker:
         return digest(digests)
 
 
-def _merged(strategy: MergeStrategy, corpus: Corpus, seed: int) -> Layout:
+def problem_names(
+    base_seed: int, corpus: str, part: str, authors: Sequence[str], merge: str, repetition: int
+) -> str:
+    """The digest from which all of a problem's seeds come."""
+    return digest(base_seed, corpus, part, authors, merge, repetition)
+
+
+def merged(strategy: MergeStrategy, corpus: Corpus, names: str) -> Layout:
     with blaming(f"The merge strategy '{strategy.name}'"):
-        layout = apply_merge(strategy, corpus, seed)
+        layout = apply_merge(strategy, corpus, seed_from(names, "merge"))
     if corpus.changes_only and (layout.unit != "sentences" or (np.diff(layout.order) != 1).any()):
         raise InputError(
             f"Only the change points of '{corpus.part}' are known, so '{strategy.name}' cannot"

@@ -95,12 +95,12 @@ def provenances(connection: sa.Connection, run_ids: Iterable[int | None]) -> lis
 
 
 def provenances_of_problem(connection: sa.Connection, problem_id: int) -> list[str]:
-    """Of the runs that have used it, latest first."""
+    """Of the runs that have used it, latest first. If none is known to have, of all runs."""
     own = sa.select(trials.c.id).where(trials.c.problem_id == problem_id)
     used = runs.c.id.in_(sa.select(entries.c.run_id).where(entries.c.trial_id.in_(own)))
     made = runs.c.id.in_(own.with_only_columns(trials.c.run_id))
-    query = sa.select(runs.c.provenance).where(used | made).order_by(runs.c.started_at.desc())
-    return list(connection.scalars(query))
+    query = sa.select(runs.c.provenance).order_by(runs.c.started_at.desc())
+    return list(connection.scalars(query.where(used | made))) or list(connection.scalars(query))
 
 
 def unscored_trials(

@@ -4,8 +4,10 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -19,6 +21,29 @@ _READS = {
     sqlite3.SQLITE_FUNCTION,
     sqlite3.SQLITE_RECURSIVE,
 }
+# What SQLite lacks, each with the fewest values for which PostgreSQL's is not NULL.
+_AGGREGATES: dict[str, tuple[Callable[[list[float]], Any], int]] = {
+    "median": (np.median, 1),
+    "stddev": (partial(np.std, ddof=1), 2),
+    "stddev_samp": (partial(np.std, ddof=1), 2),
+    "stddev_pop": (np.std, 1),
+}
+
+
+class _Aggregate:
+    def __init__(self, summarise: Callable[[list[float]], Any], fewest: int) -> None:
+        self._summarise, self._fewest = summarise, fewest
+        self._values: list[float] = []
+
+    def step(self, value: Any) -> None:
+        if value is not None:
+            self._values.append(float(value))
+
+    def finalize(self) -> Any:
+        if len(self._values) < self._fewest:
+            return None
+        with np.errstate(all="ignore"):  # An infinite score gives NaN, which SQLite makes NULL.
+            return float(self._summarise(self._values))
 
 
 def query_frame(connection: sa.Connection, sql: str) -> pd.DataFrame:
@@ -55,6 +80,8 @@ def _sqlite_cursor(driver: sqlite3.Connection) -> Iterator[sqlite3.Cursor]:
         )
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
+    for name, definition in _AGGREGATES.items():
+        driver.create_aggregate(name, 1, partial(_Aggregate, *definition))
     driver.set_authorizer(authorize)
     try:
         yield driver.cursor()

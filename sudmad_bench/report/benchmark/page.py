@@ -13,6 +13,7 @@ from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
 from sudmad_bench.components import CollectiveMetric
 from sudmad_bench.errors import InputError
+from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark import appendix, wording
 from sudmad_bench.report.benchmark.sections import Section, sections
@@ -58,7 +59,7 @@ def _render(
     without: Sequence[str],
 ) -> str:
     results = load_results(database, experiment, metric, registry).without(without)
-    references = References(database)
+    references, rebuilder = References(database), Rebuilder(database, at_hand=registry)
     if results.asked_metric and isinstance(results.code.of(results.asked_metric), CollectiveMetric):
         raise InputError(
             f"'{metric}' has no score for a single problem, so it cannot be charted."
@@ -90,7 +91,7 @@ def _render(
         experiments=names,
         without_chapter=without_chapter,
         chapters=[
-            Chapter(name, scope.notes, sections(database, references, scope, question))
+            Chapter(name, scope.notes, sections(database, references, rebuilder, scope, question))
             for name, scope in scopes.items()
         ],
         causes=appendix.causes(results.trials),

@@ -14,7 +14,9 @@ from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.ranking import BESIDE, leaderboard
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results
+from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.report.benchmark import charts
+from sudmad_bench.report.benchmark.error_charts import ErrorFigures, error_figures
 from sudmad_bench.report.benchmark.grids import Duel, HeatMap, duels, heat_map
 from sudmad_bench.report.benchmark.strips import Example, examples
 from sudmad_bench.report.benchmark.sweeps import sweeps
@@ -52,6 +54,7 @@ class Figures:
     sweeps: Markup | None
     sweeps_left_out: int
     examples: Mapping[str, Sequence[Example]]
+    errors: ErrorFigures
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,22 @@ class Section:
 
 
 def sections(
-    database: Database, references: References, results: Results, question: Question
+    database: Database,
+    references: References,
+    rebuilder: Rebuilder,
+    results: Results,
+    question: Question,
 ) -> list[Section]:
     tasks = (replace(results, trials=trials) for trials in results.tasks())
-    return [_section(database, references, task, question) for task in tasks]
+    return [_section(database, references, rebuilder, task, question) for task in tasks]
 
 
 def _section(
-    database: Database, references: References, task: Results, question: Question
+    database: Database,
+    references: References,
+    rebuilder: Rebuilder,
+    task: Results,
+    question: Question,
 ) -> Section:
     [board] = boards(task, questions=[question])
     rows = leaderboard(task, references, questions=[question])
@@ -99,6 +110,7 @@ def _section(
                 method: examples(database, board, method, with_best=place < MAX_DRAWN)
                 for place, method in enumerate(ranked["method"].head(MAX_LISTED))
             },
+            errors=error_figures(database, rebuilder, board, ranked),
         )
     return Section(_title(task.trials.iloc[0]), board, listed, len(rows), figures)
 

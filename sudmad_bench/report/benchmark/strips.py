@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.mistakes import mark
 from sudmad_bench.analysis.trial import describe_trial
-from sudmad_bench.labels import from_runs, to_runs
+from sudmad_bench.labels import to_runs
 from sudmad_bench.model import UNASSIGNED, Labels
 from sudmad_bench.report.common.palette import look
 from sudmad_bench.store import reading
@@ -71,8 +71,8 @@ def examples(database: Database, board: Board, method: str, with_best: bool) -> 
 
 
 def _authors(kind: str, trial: Any, stored: StoredLabels) -> Example:
-    true = stored.truth().labels
-    predicted = _matched(true, from_runs(stored.predicted_runs))
+    marking = mark(stored)
+    true, predicted, wrong = marking.true, marking.predicted, marking.wrong
     width = min(len(true), MAX_WIDTH)
     sample = ((np.arange(width) + 0.5) * len(true) / width).astype(int)
     key = sorted({author for _, _, author in stored.true_runs})
@@ -80,7 +80,6 @@ def _authors(kind: str, trial: Any, stored: StoredLabels) -> Example:
     colours = [(name, _colour(label)) for label, name in enumerate(key)]
     if UNASSIGNED in predicted:
         colours.insert(0, ("unassigned", _colour(UNASSIGNED)))
-    wrong = true != predicted
     return Example(
         kind,
         trial,
@@ -95,8 +94,8 @@ def _authors(kind: str, trial: Any, stored: StoredLabels) -> Example:
 
 def _changes(kind: str, trial: Any, stored: StoredLabels) -> Example:
     """The truth names no authors here, so the strips mark the changes alone."""
-    true = np.diff(stored.truth().labels) != 0
-    labels = from_runs(stored.predicted_runs)
+    marking = mark(stored)
+    true, labels, wrong = np.diff(marking.true) != 0, marking.predicted, marking.wrong[1:]
     undecided = (labels[1:] == UNASSIGNED) | (labels[:-1] == UNASSIGNED)
     predicted = (np.diff(labels) != 0) & ~undecided
 
@@ -105,26 +104,8 @@ def _changes(kind: str, trial: Any, stored: StoredLabels) -> Example:
         marked = np.isin(np.arange(MAX_WIDTH), [places - 1, places, places + 1])
         return [Stroke(colour, _path(marked))]
 
-    wrong = (true != predicted) | undecided
     strips = ticks(true, _INK), ticks(predicted, look(0).colour), ticks(wrong, _FAULT)
     return Example(kind, trial, MAX_WIDTH, *strips, int(wrong.sum()))
-
-
-def _matched(true: Labels, predicted: Labels) -> Labels:
-    """Renumber clusters as the authors with whom, one to one, they share the most units."""
-    assigned = predicted != UNASSIGNED
-    clusters, members = np.unique(predicted[assigned], return_inverse=True)
-    authors = int(true.max()) + 1
-    shared = np.zeros((len(clusters), authors), dtype=np.int64)
-    np.add.at(shared, (members, true[assigned]), 1)
-    rows, columns = linear_sum_assignment(shared, maximize=True)
-    numbers = np.empty(len(clusters), dtype=np.int64)
-    numbers[rows] = columns
-    spare = np.setdiff1d(np.arange(len(clusters)), rows)
-    numbers[spare] = authors + np.arange(len(spare))
-    renumbered = predicted.copy()
-    renumbered[assigned] = numbers[members]
-    return renumbered
 
 
 def _bands(labels: Labels) -> list[Stroke]:

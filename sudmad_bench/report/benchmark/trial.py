@@ -7,10 +7,14 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis.marks import marks_in
+from sudmad_bench.analysis.mistakes import wrong_passages
+from sudmad_bench.model import UNASSIGNED
+from sudmad_bench.report.benchmark import wording
 from sudmad_bench.report.common.escaping import for_terminal
 from sudmad_bench.report.common.tables import format_cell, print_table
 
 _STRIP_WIDTH = 64
+_EXCERPT = 240
 _SYMBOLS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
@@ -22,6 +26,36 @@ def print_trial(trial: Mapping[str, Any], form: str) -> None:
     else:
         flat = {k: json.dumps(v) if isinstance(v, dict | list) else v for k, v in trial.items()}
         print_table(pd.DataFrame([flat]), form)
+
+
+def print_errors(trial: Mapping[str, Any], sentences: pd.DataFrame, form: str) -> None:
+    passages = wrong_passages(sentences)
+    wrong, size, noun = sentences["wrong"].sum(), len(sentences), "sentences"
+    if trial["changes_only"]:
+        size, noun = size - 1, "boundaries"
+    elif trial["unit"] == "documents":
+        wrong, size, noun = len(passages), trial["n_units"], "documents"
+    notes = [f"Trial {trial['trial_id']} has {wrong:,} of its {size:,} {noun} wrong."]
+    if wrong and trial["changes_only"]:
+        notes.append(
+            "Each sentence listed follows a wrong boundary. At distance 0 a change was missed."
+        )
+    if form == "table" and not wrong:
+        print(*notes)
+    else:
+        print_sentences(passages, form, notes)
+
+
+def print_sentences(rows: pd.DataFrame, form: str, notes: Sequence[str] = ()) -> None:
+    """CSV and JSON have every column, and the whole of each text."""
+    if form not in ("csv", "json"):
+        spare = [f"(label {n})" if n != UNASSIGNED else "(unassigned)" for n in rows["label"]]
+        rows = rows.assign(
+            prediction=rows["prediction"].where(rows["prediction"].notna(), spare),
+            text=[wording.text(text, _EXCERPT) for text in rows["text"]],
+        )
+        rows = rows.drop(columns="label").dropna(axis="columns", how="all") if len(rows) else rows
+    print_table(rows, form, notes=notes)
 
 
 def _lines(trial: Mapping[str, Any]) -> list[str]:
