@@ -1,0 +1,88 @@
+"""Measure how well authors are named from samples, beside the rolling classifier.
+
+    python benchmarks/known_writers.py [books] [main] [single] [eltec] [federalist] [-d METHOD]
+
+All but the last withhold the count, and give 2,500 words of each candidate and of one outsider.
+
+books       the `names` suite: two-author books, with samples cut out of them
+main        the same, with a sample of the main author alone
+single      the books by one author
+eltec       merges of a novel each by two or three authors, with samples from their other novels
+federalist  the papers that are not samples or joint, clustered. Each paper by Hamilton, Madison or
+            Jay is a sample in one of two halves and is judged in the other.
+
+The last two need folders: see docs/books.md, and `federalist/{hamilton,madison,jay,disputed}`.
+"""
+
+import argparse
+from dataclasses import replace
+
+import pandas as pd
+
+import sudmad_bench as sb
+from sudmad_bench.corpora import load_corpus
+from sudmad_bench.plugin.registry import Registry
+
+METRICS = ["naming-accuracy", "outsider-share", "matching-accuracy"]
+# stylo's slices, and shorter ones, which suit quick turns better.
+ROLLING = [
+    f"rolling-classifier[classifier={classifier},slice_words={words},overlap={words * 9 // 10}]"
+    for classifier in ("svm", "delta")
+    for words in (5000, 1000)
+]
+ELTEC = [f"eltec_{language}" for language in ("deu", "hun", "por", "slv", "spa")]
+SETTINGS = {
+    "books": {},
+    "main": {"merge": "natural-with-samples[candidates=main]", "repeats": 2},
+    "single": {"parts": "single-author", "repeats": 1},
+    "eltec": {"corpus": ELTEC, "parts": [], "merge": "uniform-with-samples", "repeats": 1}
+    | {"group_size": [2, 3], "max_groups": 6},
+}
+
+
+def without_samples(problem, seed):
+    from sudmad_decomposers import StyleHmm
+
+    return StyleHmm().decompose(replace(problem, samples={}), seed)
+
+
+without_samples.estimates_count = True
+
+
+def suite(name, method, db):
+    settings = SETTINGS[name] | {"decomposers": [method, without_samples, *ROLLING]}
+    rows = sb.run("names", db, jobs=1, name=f"names-{name}", metrics=METRICS, **settings)
+    table = 100 * rows.pivot_table("value", "method", "metric")[METRICS]
+    return table.round(1).assign(problems=rows.groupby("method").problem_id.nunique())
+
+
+def federalist(method):
+    (corpus,) = load_corpus("federalist", Registry.discover()).parts
+    papers = {a: [d.sentences for d in corpus.documents if d.author == a] for a in corpus.authors}
+    rows = []
+    for half in (0, 1):
+        samples = {name: papers[name][half::2] for name in ("hamilton", "madison", "jay")}
+        judged = {name: papers[name][1 - half :: 2] for name in samples}
+        judged["disputed"] = papers["disputed"]
+        texts = [paper for own in judged.values() for paper in own]
+        result = sb.cluster(texts, None, method, samples=samples)
+        writers = [name for name, own in judged.items() for _ in own]
+        rows += zip(writers, map(result.name_of, result.labels), strict=True)
+    table = pd.DataFrame(rows, columns=["papers", "given to"]).fillna("nobody")
+    return pd.crosstab(table["papers"], table["given to"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", default=[*SETTINGS, "federalist"])
+    parser.add_argument("-d", "--decomposer", default="style-hmm")
+    parser.add_argument("--db", help="Where the trials are kept.")
+    options = parser.parse_args()
+    for part in options.parts:
+        method = options.decomposer
+        table = federalist(method) if part == "federalist" else suite(part, method, options.db)
+        print(f"{part}\n{table.to_string()}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
