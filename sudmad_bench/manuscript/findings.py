@@ -229,7 +229,7 @@ class Findings:
     @cached_property
     def naming(self) -> list[str]:
         """In sentences, which authors no candidate fits and which candidates were given nothing."""
-        if not self.result.names:
+        if not self.result.names or not self.request.samples.works:
             return []
         present = [author for author in self.authors if author.label != UNASSIGNED]
         unnamed = [self.called(author.label) for author in present if author.name is None]

@@ -37,4 +37,5 @@ def after_ignoring(
     labels = unabridged.labels
     same = aligned(result.labels, labels) == labels
     least = min(same[labels == label].mean() for label in np.setdiff1d(labels, [UNASSIGNED]))
-    yield f"{found}, each of whom keeps at least {int(100 * least)}% of their {unit}s here."
+    kept = "all" if least == 1 else f"at least {int(100 * least)}%"
+    yield f"{found}, each of whom keeps {kept} of their {unit}s here."
