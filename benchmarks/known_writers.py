@@ -8,8 +8,8 @@ books       the `names` suite: two-author books, with samples cut out of them
 main        the same, with a sample of the main author alone
 single      the books by one author
 eltec       merges of a novel each by two or three authors, with samples from their other novels
-federalist  the papers that are not samples or joint, clustered. Each paper by Hamilton, Madison or
-            Jay is a sample in one of two halves and is judged in the other.
+federalist  the disputed papers, clustered with half of each writer's, or with one of Jay's. The
+            samples are the rest.
 
 The last two need folders: see docs/books.md, and `federalist/{hamilton,madison,jay,disputed}`.
 """
@@ -59,17 +59,19 @@ def suite(name, method, db):
 def federalist(method):
     (corpus,) = load_corpus("federalist", Registry.discover()).parts
     papers = {a: [d.sentences for d in corpus.documents if d.author == a] for a in corpus.authors}
+    signed = {name: papers[name] for name in ("hamilton", "madison", "jay")}
+    trials = [("halves", {n: own[half::2] for n, own in signed.items()}) for half in (0, 1)]
+    trials += [("one of Jay's", {"jay": [paper]}) for paper in papers["jay"]]
     rows = []
-    for half in (0, 1):
-        samples = {name: papers[name][half::2] for name in ("hamilton", "madison", "jay")}
-        judged = {name: papers[name][1 - half :: 2] for name in samples}
+    for kind, judged in trials:
+        samples = {n: [p for p in own if p not in judged.get(n, ())] for n, own in signed.items()}
         judged["disputed"] = papers["disputed"]
-        texts = [paper for own in judged.values() for paper in own]
-        result = sb.cluster(texts, None, method, samples=samples)
-        writers = [name for name, own in judged.items() for _ in own]
-        rows += zip(writers, map(result.name_of, result.labels), strict=True)
-    table = pd.DataFrame(rows, columns=["papers", "given to"]).fillna("nobody")
-    return pd.crosstab(table["papers"], table["given to"])
+        texts = [(name, paper) for name, own in judged.items() for paper in own]
+        result = sb.cluster([paper for _, paper in texts], None, method, samples=samples)
+        names = map(result.name_of, result.labels)
+        rows += [(kind, writer, name) for (writer, _), name in zip(texts, names, strict=True)]
+    table = pd.DataFrame(rows, columns=["judged", "papers", "given to"]).fillna("nobody")
+    return pd.crosstab([table["judged"], table["papers"]], table["given to"])
 
 
 def main():
