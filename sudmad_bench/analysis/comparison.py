@@ -31,6 +31,9 @@ def compare(
         ready = trials[~trials["method"].isin(unscored)]
         for pair, row in against(results, ready, [a], b, questions):
             first = pair.problems.iloc[0]
+            tried = results.settings_tried(pair.values.index)
+            decomposers = pair.trials.groupby("method")["decomposer"].first()
+            row |= {f"settings_tried_{side}": tried[decomposers[row[side]]] for side in "ab"}
             rows.append(first[by].to_dict() | row)
             notes += pair.notes
     if not rows:

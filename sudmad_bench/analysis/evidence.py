@@ -1,7 +1,5 @@
 """What counts as one piece of evidence for each question, and when there is too little."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -12,10 +10,9 @@ from scipy import sparse
 
 from sudmad_bench.analysis.question import Question, Questions
 from sudmad_bench.analysis.statistics import Jackknife, indicator
-from sudmad_bench.model import is_anonymous
+from sudmad_bench.experiment.groups import authors_of
 
 FEWEST_PIECES = 3
-_NAME = re.compile(r'"(?:[^"]|"")*"(?=,|$)|[^,]+')
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ def _authors(problems: pd.DataFrame) -> Evidence:
     group_of, groups = pd.MultiIndex.from_frame(problems[["corpus", "part", "authors"]]).factorize()
     appearances: dict[Hashable, list[int]] = defaultdict(list)
     for number, group in enumerate(groups):
-        for author in _identities(*group):
+        for author in authors_of(*group):
             appearances[author].append(number)
     pieces = sorted(set(map(tuple, appearances.values())))
     named = sum(isinstance(author, str) for author in appearances)
@@ -56,14 +53,6 @@ def _authors(problems: pd.DataFrame) -> Evidence:
     by_author = in_groups @ by_group
     jackknife = Jackknife(by_author, np.zeros(len(problems), np.int64), [by_author, by_group])
     return Evidence(Question.NEW_AUTHORS, who, jackknife)
-
-
-def _identities(corpus: str, part: str, authors: str) -> set[Hashable]:
-    """A name means one person in every corpus. An anonymous problem has authors of its own."""
-    names = _NAME.findall(authors)
-    if not names or is_anonymous(part, names):
-        return {(corpus, part)}
-    return {unicodedata.normalize("NFC", name).casefold() for name in names}
 
 
 def _authors_in_words(named: int, anonymous: int) -> str:

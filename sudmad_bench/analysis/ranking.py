@@ -46,6 +46,7 @@ _COLUMNS = {
     "marks": "str",
     "trained_on": "str",
     "training_seconds": "float",
+    "settings_tried": "Int64",
 }
 
 
@@ -84,7 +85,7 @@ def _ranked_rows(
         "question": str(board.evidence.question),
         "verdict": verdicts.of_board(board),
     }
-    rows = []
+    rows, tried = [], results.settings_tried(board.values.index)
     for place, (method, rank) in enumerate(board.ranks.items()):
         trials, found = trials_of[method], board.mean_of(method)
         rows.append(
@@ -104,6 +105,7 @@ def _ranked_rows(
                 "seconds": trials["seconds"].dropna().median() if trials["seconds"].any() else None,
                 # Each model counts once, however many trials used it.
                 "training_seconds": trials["training_seconds"].drop_duplicates().sum(min_count=1),
+                "settings_tried": tried[trials["decomposer"].iloc[0]],
             }
         )
     return rows

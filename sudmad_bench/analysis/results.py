@@ -1,7 +1,7 @@
 """Stored trials and scores, ready to be compared."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -24,7 +24,10 @@ FACETS = ("corpus", "authors", "merge_strategy", "merge_label", "dataset", "part
 
 @dataclass(frozen=True)
 class Results:
-    """`trials` and `scores` are as `store.frames` gives them; `metrics` is indexed by label."""
+    """`trials`, `scores` and `attempts` are as `store.frames` gives them.
+
+    `metrics` is indexed by label.
+    """
 
     trials: pd.DataFrame
     scores: pd.DataFrame
@@ -32,6 +35,7 @@ class Results:
     asked_metric: str | None
     notes: tuple[str, ...]
     code: MetricCode
+    attempts: pd.DataFrame
 
     def metric_for(self, trials: pd.DataFrame) -> str:
         """The one that was asked for, or the usual one for these trials' task."""
@@ -49,6 +53,11 @@ class Results:
         order = [True] * len(by) + [False, False, True]
         ordered = self.trials.sort_values([*by, *TASK], ascending=order, kind="stable")
         return (trials for _, trials in ordered.groupby([*by, *TASK], sort=False, dropna=False))
+
+    def settings_tried(self, problem_ids: pd.Index) -> Mapping[str, int]:
+        """By decomposer, on any of these problems, whether or not those trials are shown."""
+        met = self.attempts[self.attempts["problem_id"].isin(problem_ids)]
+        return defaultdict(lambda: 1, met.groupby("decomposer")["setting"].nunique().to_dict())
 
     def only(self, methods: Collection[str]) -> "Results":
         labels = [self.method_label(method) for method in methods]
@@ -126,7 +135,10 @@ def load_results(
         metrics = frames.metric_frame(connection, experiment)
         asked = None if metric is None else _stored_metric(metric, metrics.index)
         code = MetricCode(metrics, registry)
-        tasks = Results(trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, (), code)
+        attempts = frames.attempt_frame(connection, experiment)
+        tasks = Results(
+            trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, (), code, attempts
+        )
         ranked_by = set(map(tasks.metric_for, tasks.tasks()))
         every = frames.score_frame(connection, experiment, {defaults()["shown_beside"], *ranked_by})
         every = every[every["trial_id"].isin(trials["trial_id"])]
@@ -149,7 +161,7 @@ def load_results(
             group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
             n_authors=trials["n_authors"].astype("Int64"),
         )
-        return Results(trials, scores, metrics, asked, tuple(notes), code)
+        return Results(trials, scores, metrics, asked, tuple(notes), code, attempts)
 
     return database.read(read)
 

@@ -15,6 +15,7 @@ from sudmad_bench.analysis.results import Results, load_results
 from sudmad_bench.api.mistakes import trial_sentences, wrong_passages
 from sudmad_bench.api.review import cite, verify
 from sudmad_bench.api.training import train
+from sudmad_bench.api.tuning import Tuning
 from sudmad_bench.execution import rescoring
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
@@ -65,14 +66,20 @@ def run(
 
     `experiment` is a suite's name, a TOML file, a mapping or an `Experiment`. `settings` are laid
     over it, such as `corpus="bible-en"`, `decomposers=[my_function]` or `train="folder"`.
-    `threads=N` is for each worker. Failures give a warning.
+    `threads=N` is for each worker. Failures give a warning. With `hold_out`, the rows are
+    those of the chosen settings on the test part.
     """
     threads = settings.pop("threads", None)
     options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask, threads)
-    plan = make_plan(load_experiment(experiment, **settings))
-    for notice in describe_training(plan):
-        print(for_terminal(notice), file=sys.stderr)
-    summary = carry_out(plan, db, options)
+    defined = load_experiment(experiment, **settings)
+    tuning = Tuning.planned(defined)
+    plan = tuning.test if tuning else make_plan(defined)
+    for notice in [*(tuning.describe() if tuning else ()), *describe_training(plan)]:
+        _tell(notice)
+    if tuning:
+        plan, summary = tuning.carry_out(db, options, _tell)
+    else:
+        summary = carry_out(plan, db, options)
     _warn(summary)
     with open_database(db) as database:
         rows = database.read(lambda connection: frames.result_frame(connection, plan.name))
@@ -192,8 +199,12 @@ def _listed(names: str | Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 
+def _tell(notice: str) -> None:
+    print(for_terminal(notice), file=sys.stderr)
+
+
 def _warn(summary: Summary) -> None:
     for notice in changes_in(summary):
-        print(for_terminal(notice), file=sys.stderr)
+        _tell(notice)
     if not summary.succeeded:
         warnings.warn("\n".join(problems_in(summary)), RuntimeWarning, stacklevel=3)

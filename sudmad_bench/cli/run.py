@@ -73,6 +73,17 @@ def run(
         bool, typer.Option("--withhold-count", help="Do not tell methods the number of authors.")
     ] = False,
     train: TrainOption = None,
+    hold_out: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="Keep this share of the authors for a test of the settings that win on the rest.",
+        ),
+    ] = None,
+    tune_by: Annotated[
+        str | None,
+        typer.Option(metavar="METRIC", help="What chooses them. Default: one that suits the task."),
+    ] = None,
     name: Annotated[
         str | None, typer.Option(help="The experiment to store the trials under.")
     ] = None,
@@ -97,6 +108,7 @@ def run(
 ) -> None:
     """Run an experiment and print its leaderboard. With no argument, the offline quick suite."""
     from sudmad_bench import api
+    from sudmad_bench.api.tuning import Tuning
     from sudmad_bench.execution.coordinator import carry_out, still_to_do
     from sudmad_bench.execution.options import RunOptions
     from sudmad_bench.experiment.definition import load_experiment
@@ -125,23 +137,34 @@ def run(
         "repetition": repetition,
         "withhold_count": withhold_count or None,
         "train": train,
+        "hold_out": hold_out,
+        "tune_by": tune_by,
         "name": name,
         "seed": seed,
         "plugins": plugin,
         "catalogue": catalogue,
     }
     given = {flag: value for flag, value in flags.items() if value is not None}
-    plan = make_plan(load_experiment(source, **given))
+    experiment = load_experiment(source, **given)
+    tuning = Tuning.planned(experiment)
+    plan = tuning.development if tuning else make_plan(experiment)
     for message in warnings_about(plan):
         tell(f"Warning: {message}")
-    for message in describe_training(plan):
+    for message in tuning.describe() if tuning else ():
+        tell(message)
+    for message in describe_training(tuning.test if tuning else plan):
         tell(message)
     if dry_run:
         to_do = still_to_do(plan, db, options)
         total = f"Experiment {plan.name}: {len(plan):,} trials, of which {len(to_do):,} would run."
+        if tuning:
+            total += f" Then each chosen setting meets {len(tuning.test.problems):,} test problems."
         print_table(describe_plan(plan, to_do), form, notes=[total])
         return
-    summary = carry_out(plan, db, options)
+    if tuning:
+        plan, summary = tuning.carry_out(db, options, tell)
+    else:
+        summary = carry_out(plan, db, options)
     tell("\n".join(describe_run(plan.name, summary)))
     try:
         print_leaderboard(api.leaderboard_of_run(plan, summary, db, question), form)

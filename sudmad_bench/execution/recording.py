@@ -35,12 +35,12 @@ class Summary:
     unscored: int = 0
     not_run: Counter[str] = field(default_factory=Counter)
     first_errors: dict[str, str] = field(default_factory=dict)
+    development_failed: bool = False
 
     @property
     def succeeded(self) -> bool:
-        return not (
-            self.statuses["failed"] or self.statuses["timeout"] or self.unscored or self.not_run
-        )
+        failed = self.statuses["failed"] or self.statuses["timeout"] or self.development_failed
+        return not (failed or self.unscored or self.not_run)
 
 
 def record(

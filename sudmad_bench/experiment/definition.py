@@ -92,6 +92,8 @@ class Experiment(Block):
     problems: list[Block] = []
     by: Names = []
     leaderboards: list[Ranking] = []
+    hold_out: Annotated[float, Field(gt=0, lt=1)] | None = None
+    tune_by: str | None = None
 
     @field_validator("problems", "leaderboards", mode="before")
     @classmethod

@@ -3,17 +3,32 @@
 import itertools
 import math
 import random
+import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from sudmad_bench.corpora import LoadedCorpus
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.experiment.definition import Block
+from sudmad_bench.model import is_anonymous
 from sudmad_bench.support.digests import seed_from
 from sudmad_bench.support.resources import defaults
 
 Group = tuple[int, tuple[str, ...]]
 """A part's number, and sorted author names."""
+_NAME = re.compile(r'"(?:[^"]|"")*"(?=,|$)|[^,]+')
+
+
+def identities(corpus: str, part: str, names: Sequence[str]) -> set[Hashable]:
+    """A name means one person in every corpus. An anonymous problem has authors of its own."""
+    if not names or is_anonymous(part, names):
+        return {(corpus, part)}
+    return set(map(_folded, names))
+
+
+def authors_of(corpus: str, part: str, authors: str) -> set[Hashable]:
+    """The `identities` of a stored problem."""
+    return identities(corpus, part, _NAME.findall(authors))
 
 
 def is_ready_made(corpus: LoadedCorpus) -> bool:
@@ -28,12 +43,12 @@ def count_groups(block: Block, corpus: LoadedCorpus) -> int:
     """At least as many as `groups` gives, found without listing them."""
     return sum(
         min(math.comb(len(pool), size), block.max_groups or math.inf)  # type: ignore[misc]
-        for _, pool, size in _pools(block, corpus)
+        for _, pool, size in pools(block, corpus)
     )
 
 
 def groups(block: Block, corpus: LoadedCorpus, seed: int) -> Iterator[Group]:
-    for part, pool, size in _pools(block, corpus):
+    for part, pool, size in pools(block, corpus):
         chosen: Iterable[tuple[str, ...]] = itertools.combinations(pool, size)
         if block.max_groups is not None and block.max_groups < math.comb(len(pool), size):
             rng = random.Random(seed_from(seed, corpus.name, pool, size))
@@ -45,7 +60,8 @@ def groups(block: Block, corpus: LoadedCorpus, seed: int) -> Iterator[Group]:
         yield from ((part, authors) for authors in chosen)
 
 
-def _pools(block: Block, corpus: LoadedCorpus) -> Iterator[tuple[int, tuple[str, ...], int]]:
+def pools(block: Block, corpus: LoadedCorpus) -> Iterator[tuple[int, tuple[str, ...], int]]:
+    """Each part's number, the authors to choose from, and how many to choose."""
     if is_ready_made(corpus) and (block.authors or block.group_size):
         raise InputError(
             f"'{corpus.name}' holds ready-made problems, so its authors cannot be chosen."

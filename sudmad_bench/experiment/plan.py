@@ -65,7 +65,10 @@ class Plan:
         return (Trial(problem, method) for problem, methods in self.problems for method in methods)
 
 
-def make_plan(experiment: Experiment) -> Plan:
+def make_plan(experiment: Experiment, loaded: Mapping[str, LoadedCorpus] | None = None) -> Plan:
+    """`loaded` has its corpora, if `corpora_of` has read them already."""
+    if experiment.hold_out:
+        raise InputError("Only `run` can hold authors out. Use it, or remove hold_out.")
     # Loaders and merge strategies run here, and must not write among the results.
     with contextlib.redirect_stdout(sys.stderr):
         registry = Registry.discover(experiment.plugins)
@@ -79,7 +82,8 @@ def make_plan(experiment: Experiment) -> Plan:
             _distinct("merge", block.merge, registry, merges)
         chosen, training_sets = _with_training(blocks, asked, registry, experiment.catalogue)
         methods = {method.label: method for wanted in chosen for method in wanted}
-        corpora = _load(blocks, registry, experiment.catalogue)
+        loaded = loaded or _load(blocks, registry, experiment.catalogue)
+        corpora = {name: loaded[name] for block in blocks for name in block.corpus}
         _refuse_if_too_large(
             sum(count_groups(b, corpora[n]) * _trials_a_group(b) for b in blocks for n in b.corpus)
         )
@@ -108,6 +112,12 @@ def make_plan(experiment: Experiment) -> Plan:
         training_sets,
         _overlaps(problems.values(), corpora, training_sets) if training_sets else {},
     )
+
+
+def corpora_of(experiment: Experiment) -> dict[str, LoadedCorpus]:
+    with contextlib.redirect_stdout(sys.stderr):
+        registry = Registry.discover(experiment.plugins)
+        return _load(experiment.blocks(), registry, experiment.catalogue)
 
 
 def choose_metrics(given: Iterable[Any], registry: Registry) -> list[Configured]:

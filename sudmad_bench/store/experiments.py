@@ -52,6 +52,14 @@ def displace_outdated(
     return _displace(connection, experiment, leaving)
 
 
+def withdraw(
+    connection: sa.Connection, experiment: str, trial_ids: Iterable[int], cause: str
+) -> Displaced:
+    query = sa.select(entries.c.slot, entries.c.trial_id).where(entries.c.experiment == experiment)
+    held = select_where_in(connection, query, entries.c.trial_id, trial_ids)
+    return _displace(connection, experiment, {slot: (trial, cause) for slot, trial in held})
+
+
 def choose_metrics(
     connection: sa.Connection, experiment: str, ids: Iterable[int], when: str | None = None
 ) -> list[str]:

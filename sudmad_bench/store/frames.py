@@ -95,6 +95,25 @@ def score_frame(
     return _frame(connection, query.where(scores.c.metric_id.in_(chosen))).astype({"value": float})
 
 
+def attempt_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
+    """Each setting that has ever met one of these problems, in any experiment, displaced or not.
+
+    Decomposers that have only ever had one setting are left out.
+    """
+    known = _frame(connection, sa.select(*methods.c["id", "decomposer", "params", "trained_on"]))
+    known["setting"] = known.groupby(["decomposer", "params", "trained_on"]).ngroup()
+    varied = known.groupby("decomposer")["setting"].nunique().loc[lambda counts: counts > 1]
+    query = sa.select(trials.c.problem_id, trials.c.method_id.label("id")).join(methods)
+    query = query.where(trials.c.status != "skipped", methods.c.decomposer.in_(list(varied.index)))
+    if experiment is not None:
+        held = sa.select(trials.c.problem_id).where(
+            trials.c.id.in_(trials_in(connection, experiment))
+        )
+        query = query.where(trials.c.problem_id.in_(held.correlate(None)))
+    met = _frame(connection, query).astype("int64")
+    return met.merge(known[["id", "decomposer", "setting"]].astype({"id": "int64"}), on="id")
+
+
 def metric_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
     """By label, the version that the experiment uses or, if it uses none, the newest."""
     known = {row.label: row for row in connection.execute(metrics.select().order_by(metrics.c.id))}

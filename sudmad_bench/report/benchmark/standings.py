@@ -49,6 +49,7 @@ def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, st
                 "time (s)": _rounded(rows["seconds"], 2),
                 "training (s)": _rounded(rows["training_seconds"], 1),
                 "failed": rows["failed"],
+                "tried": rows["settings_tried"] if wording.several_tried(rows) else None,
             }
         )
         if first["metric"].replace("-", "_") == BESIDE:
@@ -72,6 +73,8 @@ def legend(board: pd.DataFrame) -> list[str]:
     lines += explained(board["marks"])
     if board["pooled"].notna().any():
         lines.append("'pooled' sums the counts of all problems before scoring; ranks use the mean.")
+    if wording.several_tried(board):
+        lines.append(wording.TRIED)
     if board["failed"].any():
         lines.append("A failed trial counts as the worst possible score.")
     return lines + board.attrs["notes"]
@@ -98,7 +101,9 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     lines = [f"{_task(row, by)}: {row['metric']} on {_evidence(row)}."]
     for side in "ab":
         failed = f"  ({row[f'failed_{side}']} failed)" if row[f"failed_{side}"] else ""
-        lines.append(f"  {names[side]:{width}}   {row[f'mean_{side}']:.4f}{failed}")
+        tried = row[f"settings_tried_{side}"]
+        remarks = failed + f"  (one of {tried:,} settings tried on these problems)" * (tried > 1)
+        lines.append(f"  {names[side]:{width}}   {row[f'mean_{side}']:.4f}{remarks}")
     difference = "unknown" if pd.isna(row["difference"]) else f"{row['difference']:+.4f}"
     lines.append(f"  {'difference':{width}}  {difference}  ({test})")
     lines.append(f"  {row['a']} wins {row['wins']}, ties {row['ties']} and loses {row['losses']}.")

@@ -96,6 +96,8 @@ def problems_in(summary: Summary) -> list[str]:
             f"{failed:,} trials failed. The causes are in the `error` column of `results`;"
             " --retry-failed runs them again."
         )
+    if summary.development_failed:
+        lines.append("Development trials failed, and counted as the worst in choosing settings.")
     if summary.unscored:
         lines.append(f"A metric failed on {summary.unscored:,} trials. Their labels are stored.")
     for reason, trials in summary.not_run.items():

@@ -13,6 +13,10 @@ STAR = (
     " correction for all the pairs)."
 )
 NO_SPREAD = "A score that does not vary has no interval."
+TRIED = (
+    "'tried' counts a method's settings that have met these problems, whether shown or not."
+    " The best of several scores too well; `run --hold-out` tests it on other authors."
+)
 
 
 def number(value: float | None, places: int = 3) -> str:
@@ -44,6 +48,10 @@ def stars(rows: pd.DataFrame) -> pd.Series:
 def some_do_not_vary(rows: pd.DataFrame) -> bool:
     finite = rows[rows["mean"].map(math.isfinite)]
     return bool(0 < finite["ci_low"].count() < len(finite))
+
+
+def several_tried(rows: pd.DataFrame) -> bool:
+    return "settings_tried" in rows and bool((rows["settings_tried"] > 1).any())
 
 
 def beaten_by_others(rows: pd.DataFrame) -> list[str]:

@@ -93,7 +93,8 @@ class SuiteResults:
             board["decomposer"],
             board.join(corpora.rename("seen"), on=key)["seen"],
         )
-        return board.assign(mark=[f" {SEEN}" * one for one in seen])
+        # The published tables must not depend on what else the database holds.
+        return board.drop(columns="settings_tried").assign(mark=[f" {SEEN}" * one for one in seen])
 
     def ahead_of(self, method: str) -> Iterator[dict[str, Any]]:
         """On each board, the untrained rival with the widest lead, and any other shown to win."""
