@@ -8,6 +8,8 @@ from sudmad_bench.support.kernels import guard_cache as _guard_cache
 if TYPE_CHECKING:
     from sudmad_bench.api import (
         compare,
+        export_problems,
+        import_predictions,
         leaderboard,
         problem,
         query,
@@ -75,7 +77,9 @@ __all__ = [
     "cluster",
     "compare",
     "decompose",
+    "export_problems",
     "hookimpl",
+    "import_predictions",
     "leaderboard",
     "loaded",
     "problem",

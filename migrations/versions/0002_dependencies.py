@@ -16,7 +16,7 @@ SELECT e.experiment, t.id AS trial_id, t.problem_id, p.corpus, p.authors, p.merg
        p.merge_params, p.unit, p.n_units, p.n_authors, p.count_given, t.seed,
        CASE WHEN t.status = 'ok' THEN e.scoring_error ELSE t.error END AS error,
        p.base_seed, p.changes_only, t.p_several, t.verdict,
-       m.trained_on, t.training_seconds, t.diagnostics
+       m.trained_on, t.training_seconds, t.diagnostics, m.imported
 FROM entries e
 JOIN trials t ON t.id = e.trial_id
 JOIN problems p ON p.id = t.problem_id
@@ -68,6 +68,7 @@ def upgrade() -> None:
     op.add_column("trials", sa.Column("p_several", sa.Double))
     op.add_column("trials", sa.Column("verdict", sa.Text))
     op.execute("ALTER TABLE methods ADD COLUMN trained_on TEXT NOT NULL DEFAULT ''")
+    op.execute("ALTER TABLE methods ADD COLUMN imported INTEGER NOT NULL DEFAULT 0")
     op.add_column("trials", sa.Column("training_seconds", sa.Double))
     op.add_column("trials", sa.Column("names", sa.Text))
     op.create_index("ix_trials_problem_id", "trials", ["problem_id"])

@@ -31,6 +31,13 @@ MARKS = (
         "a trained method",
         "it learnt from the labelled problems named after the @",
     ),
+    Mark(
+        "imported",
+        "I",
+        "imported",
+        "an imported method",
+        "its answers came from another program, and nothing here controlled what it saw",
+    ),
 )
 
 

@@ -47,6 +47,7 @@ _COLUMNS = {
     "trained_on": "str",
     "training_seconds": "float",
     "settings_tried": "Int64",
+    "imported": "bool",
 }
 
 

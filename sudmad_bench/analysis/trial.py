@@ -20,7 +20,7 @@ def describe_trial(database: Database, trial_id: int) -> dict[str, Any]:
     del details["method_id"]
     for name in ("params", "merge_params", "diagnostics"):
         details[name] = json.loads(details[name] or "{}")
-    for name in ("count_given", "changes_only", "reconstruction"):
+    for name in ("count_given", "changes_only", "reconstruction", "imported"):
         details[name] = bool(details[name])
     scratch = f"{database.path.stem if database.path else 'results'}-trial-{trial_id}.db"
     return details | {
@@ -33,7 +33,7 @@ def describe_trial(database: Database, trial_id: int) -> dict[str, Any]:
 
 
 def _rerun_command(trial: Mapping[str, Any], run: Mapping[str, Any], db: str) -> str | None:
-    """None for a function or class that was passed from Python."""
+    """None for a function or class that was passed from Python, and for imported answers."""
     provenance = json.loads(run["provenance"])
     if trial["decomposer"] in provenance["unregistered"]:
         return None

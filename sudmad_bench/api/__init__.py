@@ -12,6 +12,7 @@ from sudmad_bench.analysis import comparison, ranking
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.api.exchange import export_problems, import_predictions
 from sudmad_bench.api.mistakes import trial_sentences, wrong_passages
 from sudmad_bench.api.review import cite, verify
 from sudmad_bench.api.training import train
@@ -27,7 +28,7 @@ from sudmad_bench.model import Problem
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.summaries import changes_in, describe_training, problems_in
 from sudmad_bench.report.common.escaping import for_terminal
-from sudmad_bench.store import frames
+from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.user_sql import query_frame
@@ -36,6 +37,8 @@ __all__ = [
     "Experiment",
     "cite",
     "compare",
+    "export_problems",
+    "import_predictions",
     "leaderboard",
     "problem",
     "query",
@@ -100,7 +103,7 @@ def leaderboard(
     """Rank methods on the problems that they share. `attrs["notes"]` says what was left out.
 
     Intervals and tests are about "new-authors" or "these-texts"; `verdict` gives the answer.
-    `without` leaves out the methods with a mark: "trained" or "reconstruction".
+    `without` leaves out the methods with a mark: "trained", "imported" or "reconstruction".
     """
     questions = [Question.named(question)]
     with open_database(db) as database:
@@ -150,13 +153,16 @@ def compare(
         )
 
 
-def problem(problem_id: int, db: Location = None, *, corpus: str | Path | None = None) -> Problem:
+def problem(
+    problem_id: int | str, db: Location = None, *, corpus: str | Path | None = None
+) -> Problem:
     """A stored problem as its methods saw it, rebuilt from its corpus and checked by its digest.
 
-    `corpus` says where the corpus is, if it has moved.
+    An exported `id` will do for `problem_id`. `corpus` says where the corpus is, if it has moved.
     """
     with open_database(db) as database:
-        return rebuild_problem(database, int(problem_id), str(corpus) if corpus else None)
+        number = database.read(lambda c: reading.problem_number(c, problem_id))
+        return rebuild_problem(database, number, str(corpus) if corpus else None)
 
 
 def query(sql: str, db: Location = None) -> pd.DataFrame:

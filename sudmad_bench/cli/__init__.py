@@ -13,6 +13,7 @@ from sudmad_bench.cli import (
     corpora,
     db,
     documents,
+    exchange,
     plugins,
     reports,
     reproduce,
@@ -51,6 +52,8 @@ for command in (
     reproduce.solutions,
 ):
     app.command()(command)
+app.add_typer(exchange.problems, name="problems")
+app.add_typer(exchange.predictions, name="predictions")
 app.add_typer(db.app, name="db")
 app.add_typer(corpora.app, name="corpora")
 

@@ -63,7 +63,7 @@ WithoutOption = Annotated[
     typer.Option(
         "--without",
         metavar="MARK",
-        help="Leave out the methods marked trained, or reconstruction. Repeatable.",
+        help="Leave out the methods marked trained, imported or reconstruction. Repeatable.",
     ),
 ]
 JobsOption = Annotated[

@@ -3,7 +3,7 @@
 import json
 import platform
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import distributions
 from pathlib import Path
@@ -12,15 +12,13 @@ from typing import Any
 from sudmad_bench.corpora.loading import corpus_source
 from sudmad_bench.experiment.definition import Block, Ranking
 from sudmad_bench.experiment.plan import Plan
-from sudmad_bench.store.records import RunRecord, now
+from sudmad_bench.store.records import MethodRecord, RunRecord, now
 
 
 def run_record(plan: Plan) -> RunRecord:
     catalogue = plan.experiment.catalogue or Path("corpora.toml")
     provenance = {
-        "python": platform.python_version(),
-        "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
-        "packages": _package_versions(),
+        **_surroundings(),
         "corpora": {
             corpus.name: {
                 "source": corpus_source(asked, corpus),
@@ -47,6 +45,28 @@ def run_record(plan: Plan) -> RunRecord:
     return RunRecord(uuid.uuid4().hex, plan.name, now(), definition, json.dumps(provenance))
 
 
+def import_record(
+    experiment: str,
+    method: MethodRecord,
+    earlier: Sequence[Mapping[str, Any]],
+    plugin_files: Sequence[str],
+) -> RunRecord:
+    """It takes its texts and merges from the runs that posed the problems, given oldest first."""
+    here = _surroundings()
+    # A merge's digest means nothing under another Python.
+    alike = [r for r in earlier if r["python"].split(".")[:2] == here["python"].split(".")[:2]]
+    provenance = {
+        **here,
+        "corpora": {name: facts for run in earlier for name, facts in run["corpora"].items()},
+        "merges": {name: code for run in alike for name, code in run.get("merges", {}).items()},
+        "catalogue": next(filter(None, (run["catalogue"] for run in reversed(earlier))), None),
+        "plugin_files": list(plugin_files),
+        "unregistered": [method.decomposer],
+    }
+    definition = json.dumps({"name": experiment, "imported": method.label})
+    return RunRecord(uuid.uuid4().hex, experiment, now(), definition, json.dumps(provenance))
+
+
 def changed_libraries(earlier: Iterable[str], present: str) -> list[str]:
     """Such as "numpy 2.0.1 (now 2.1.0)", from provenances."""
     here = _versions_in(present)
@@ -58,6 +78,14 @@ def changed_libraries(earlier: Iterable[str], present: str) -> list[str]:
             if here.get(name, version) != version
         }
     )
+
+
+def _surroundings() -> dict[str, Any]:
+    return {
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
+        "packages": _package_versions(),
+    }
 
 
 def _versions_in(provenance: str) -> dict[str, str]:

@@ -185,12 +185,15 @@ def _decompose(method: Any, problem: Problem, seed: int) -> TrialOutcome:
         problem, annotations=dict(problem.annotations), samples=dict(problem.samples)
     )
     result, outcome = _attempt(partial(apply_decomposer, method, own_copy, seed), seed)
-    if outcome.status != "ok":
-        return outcome
+    return outcome_of(result, problem, outcome.seconds) if outcome.status == "ok" else outcome
+
+
+def outcome_of(result: Decomposition, problem: Problem, seconds: float | None) -> TrialOutcome:
+    """What is stored of an answer that has been checked."""
     result = in_scored_units(result, problem)
     return TrialOutcome(
         "ok",
-        outcome.seconds,
+        seconds,
         diagnostics=_notes_of(result),
         runs=to_runs(result.labels),
         confidence=None if result.confidence is None else pack_confidence(result.confidence),

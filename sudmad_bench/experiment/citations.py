@@ -37,7 +37,9 @@ def sources(stored: Sequence[Origin], registry: Registry, catalogue: Path | None
 
 def _of_method(origin: Origin, registry: Registry) -> Iterator[Source]:
     name, known = origin.method.decomposer, registry.classes("decomposer")
-    if name in origin.asked["unregistered"]:
+    if origin.method.imported:
+        yield Source("method", name, None, "imported from another program")
+    elif name in origin.asked["unregistered"]:
         yield Source("method", name, None, "passed from Python")
     elif name not in known:
         yield Source("method", name, None, "no plugin here has it: add its --plugin")

@@ -34,8 +34,12 @@ class Trial(NamedTuple):
 
     @property
     def slot(self) -> str:
-        """Its place in an experiment: a digest of names alone."""
-        return digest_bytes(f"{self.problem.identity} {self.method.label}".encode())
+        return slot_of(self.problem.identity, self.method.label)
+
+
+def slot_of(problem_identity: str, method_label: str) -> str:
+    """A trial's place in an experiment: a digest of names alone."""
+    return digest_bytes(f"{problem_identity} {method_label}".encode())
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class ProblemMaker:
             )
             layout = merged(merge.component, chosen, names)
             n_authors, n_units = _sizes(chosen, layout)
-            identity, spans = digest(names, count_given), pack_order(layout.order)
+            identity, spans = problem_identity(names, count_given), pack_order(layout.order)
             order = digest_bytes(spans)
             structured = layout.structured and has_structure
             samples = self._sampler.draw(number, chosen, layout, seed_from(names, "samples"))
@@ -115,6 +115,10 @@ def problem_names(
 ) -> str:
     """The digest from which all of a problem's seeds come."""
     return digest(base_seed, corpus, part, authors, merge, repetition)
+
+
+def problem_identity(names: str, count_given: bool) -> str:
+    return digest(names, count_given)
 
 
 def merged(strategy: MergeStrategy, corpus: Corpus, names: str) -> Layout:

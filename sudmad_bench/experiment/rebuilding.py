@@ -4,8 +4,9 @@ import contextlib
 import csv
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +28,22 @@ def rebuild_problem(database: Database, problem_id: int, source: str | None = No
 
 
 class Rebuilder:
-    """Loads each corpus once. `source` says where it is now, if not where a run found it.
+    """Loads each corpus once. `source` says where one is now, if not where a run found it.
 
+    `plugins` take the place of a run's plugin files.
     With `at_hand`, only that registry's plugins run, and nothing is downloaded.
     """
 
     def __init__(
-        self, database: Database, source: str | Path | None = None, at_hand: Registry | None = None
+        self,
+        database: Database,
+        source: str | Path | None = None,
+        at_hand: Registry | None = None,
+        plugins: Sequence[str] = (),
     ) -> None:
         self._database, self._source, self._at_hand = database, str(source or ""), at_hand
         self._registry = cache(lambda files: at_hand or Registry.discover(files))
+        self._plugins = tuple(plugins)
         self._maker = cache(self._load)
         self._only = lru_cache(maxsize=4)(lambda maker, n, who: maker.corpus.parts[n].only(who))
 
@@ -48,22 +55,22 @@ class Rebuilder:
         runs = self._database.read(lambda c: reading.provenances_of_problem(c, problem_id))
         faults = []
         # A run that was merged in may name a folder on another machine, so each is tried.
-        for run in map(json.loads, runs):
+        for moved, run in product(dict.fromkeys([self._source, ""]), map(json.loads, runs)):
             if row.corpus in run["corpora"]:
                 try:
                     # Loaders and merge strategies must not write among the results.
                     with contextlib.redirect_stdout(sys.stderr):
-                        return self._as_in(run, row, stored)
+                        return self._as_in(run, moved, row, stored)
                 except InputError as fault:
                     faults.append(fault)
         raise faults[0] if faults else InputError(f"No run records the corpus {row.corpus}.")
 
     def _as_in(
-        self, run: Mapping[str, Any], row: Any, stored: StoredRecipe | None
+        self, run: Mapping[str, Any], moved: str, row: Any, stored: StoredRecipe | None
     ) -> tuple[Problem, Recipe]:
-        files = tuple(file for file in run["plugin_files"] if Path(file).is_file())
+        files = self._plugins or tuple(f for f in run["plugin_files"] if Path(f).is_file())
         facts = run["corpora"][row.corpus]
-        source = self._source or facts["source"]
+        source = moved or facts["source"]
         maker = self._maker(source, files, run["catalogue"] or "")
         if isinstance(maker, InputError):
             raise maker

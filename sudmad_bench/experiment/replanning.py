@@ -104,6 +104,8 @@ class Replanner:
 
     def _method(self, origin: Origin) -> Configured:
         stored = origin.method
+        if stored.imported:
+            raise InputError(f"The answers of {stored.label} were imported, and cannot be rerun.")
         setting = split_label(stored.label)[0]
         if ("decomposer", setting) not in self._found:
             name = parse_spec(setting).name

@@ -64,6 +64,10 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
         answer: Any = decomposer.decompose(problem, seed)
     if not isinstance(answer, Decomposition):
         answer = Decomposition(answer)
+    return checked_answer(answer, problem, trained=isinstance(decomposer, Fitted))
+
+
+def checked_answer(answer: Decomposition, problem: Problem, trained: bool = False) -> Decomposition:
     size = len(problem.sentences)
     result = replace(
         answer,
@@ -88,7 +92,7 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
         raise ContractError("Malformed probabilities: every label needs a column.")
     if result.rejected is not None and result.n_authors > 1:
         raise ContractError("Malformed answer: only one of one author has a rejected division.")
-    result = replace(result, names=_checked_names(result, problem, isinstance(decomposer, Fitted)))
+    result = replace(result, names=_checked_names(result, problem, trained))
     return impose_known(result, problem.known or (), problem.n_authors)
 
 

@@ -1,5 +1,6 @@
 """Stored results as DataFrames."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
@@ -10,6 +11,7 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.store import current
 from sudmad_bench.store.reading import trials_in
 from sudmad_bench.store.records import Status
+from sudmad_bench.store.rows import select_where_in
 from sudmad_bench.store.schema import (
     entries,
     experiment_metrics,
@@ -34,7 +36,7 @@ _TRIALS = (
         trials.c.method_id,
         methods.c.label.label("method"),
         *methods.c["decomposer", "params", "version", "source_digest", "reconstruction"],
-        methods.c.trained_on,
+        *methods.c["trained_on", "imported"],
         trials.c.seed,
         trials.c.status,
         trials.c.seconds,
@@ -127,6 +129,23 @@ def run_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame
     return _frame(
         connection, query if experiment is None else query.where(runs.c.experiment == experiment)
     )
+
+
+def posed_problems(
+    connection: sa.Connection, experiment: str
+) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+    """The experiment's current problems, each with its methods' `seed`; and the provenances of the
+    runs that asked for them, oldest first.
+    """
+    held, _ = trial_frame(connection, experiment)
+    if held.empty:
+        raise InputError(f"The experiment {experiment} has no trials. Run it first.")
+    seeds = dict(zip(held["problem_id"].tolist(), held["seed"].tolist(), strict=True))
+    rows = select_where_in(connection, sa.select(problems), problems.c.id, seeds)
+    posed = as_frame(((*row, seeds[row.id]) for row in rows), [*problems.c.keys(), "seed"])
+    every = run_frame(connection, experiment)
+    asking = every.loc[every["started_at"].isin(held["asked_at"]), "provenance"]
+    return posed.sort_values("id"), list(map(json.loads, asking))
 
 
 def trial_details(connection: sa.Connection, trial_id: int) -> dict[str, Any]:

@@ -71,6 +71,23 @@ def stored_versions(connection: sa.Connection) -> dict[tuple[str, str], list[Any
     return found
 
 
+def computed_decomposers(connection: sa.Connection) -> list[str]:
+    """The names of all that were run, not imported."""
+    query = sa.select(methods.c.decomposer).where(methods.c.imported == 0)
+    return list(connection.scalars(query.distinct()))
+
+
+def problem_number(connection: sa.Connection, given: int | str) -> int:
+    """From a problem's id, or from its key, which is its `id` in an export."""
+    found = connection.scalar(sa.select(problems.c.id).where(problems.c.key == str(given)))
+    try:
+        return int(found or given)
+    except ValueError:
+        raise InputError(
+            f"There is no problem {given}. Give a problem_id or an exported id."
+        ) from None
+
+
 def stored_problem(connection: sa.Connection, problem_id: int) -> tuple[Any, StoredRecipe | None]:
     query = sa.select(
         problems, *recipes.c["spans", "structured", "samples"], recipes.c.authors.label("group")

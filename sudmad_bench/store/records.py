@@ -92,6 +92,7 @@ class MethodRecord:
     reconstruction: int
     dependencies: str = "{}"
     trained_on: str = ""
+    imported: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,6 +82,7 @@ methods = _keyed(
     _required("reconstruction", Integer),
     _required("dependencies", Text),
     _required("trained_on", Text),
+    _required("imported", Integer),
 )
 
 metrics = _keyed(

@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
 from sudmad_bench.analysis.results import describe_left_out
+from sudmad_bench.execution.importing import Imported
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.plan import Plan, Trial
 from sudmad_bench.report.benchmark.wording import count
@@ -23,6 +24,24 @@ def describe_run(name: str, summary: Summary) -> list[str]:
     done += f" ({counts})." if counts else "."
     done += f" Trained {count(summary.trained, 'model')}." * bool(summary.trained)
     return [done, *changes_in(summary), *problems_in(summary)]
+
+
+def describe_import(name: str, done: Imported) -> list[str]:
+    statuses = done.summary.statuses
+    answered = f"{statuses['ok']:,} of {count(statuses.total(), 'problem')}"
+    opening = f"Experiment {name}: imported the answers of {done.label} to {answered}."
+    return [opening, *changes_in(done.summary), *problems_in_import(done)]
+
+
+def problems_in_import(done: Imported) -> list[str]:
+    lines = problems_in(replace(done.summary, statuses=Counter()))
+    if failed := done.summary.statuses["failed"]:
+        lines.append(f"Counted as failed, for want of an answer: {count(failed, 'problem')}.")
+    if done.absent_metrics:
+        lines.append(
+            f"Not scored by {_some(done.absent_metrics)}, whose code is not here. Use `rescore`."
+        )
+    return lines
 
 
 def describe_training(plan: Plan) -> list[str]:

@@ -1,0 +1,115 @@
+"""Reading another program's answers, and holding them to a decomposer's contract."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sudmad_bench.errors import InputError
+from sudmad_bench.execution.workshop import outcome_of
+from sudmad_bench.model import UNASSIGNED, Decomposition, Problem
+from sudmad_bench.plugin.contract import ContractError, checked_answer
+from sudmad_bench.store.records import TrialOutcome
+
+Placed = tuple[str, Any]
+"""Where an answer stands, such as "line 3", and the answer or the error in its JSON."""
+NO_ANSWER = "No answer was imported."
+
+
+def read_answers(path: Path) -> Iterator[Placed]:
+    """JSON Lines or one JSON array, in UTF-8 or, as PowerShell writes them, UTF-16."""
+    try:
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text ({error}). Save it as UTF-8.") from error
+    if text.lstrip().startswith("[") and isinstance(whole := _parsed(text), list):
+        yield from ((f"item {number}", item) for number, item in enumerate(whole, 1))
+        return
+    # Not `splitlines`, which also breaks at characters that a JSON string may hold.
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield f"line {number}", _parsed(line)
+
+
+def identified(answer: Any) -> str:
+    if isinstance(answer, ContractError):
+        raise answer
+    if not isinstance(answer, Mapping) or not {"id", "labels"} <= answer.keys():
+        raise ContractError("It must be an object with `id` and `labels`.")
+    return str(_single(answer, "id"))
+
+
+def outcome_from(answer: Mapping[str, Any], problem: Problem) -> TrialOutcome:
+    """Raises `ContractError`. An answer whose `labels` are null is a failure."""
+    seconds = _single(answer, "seconds")
+    if seconds is not None and not (type(seconds) in (int, float) and 0 <= seconds < 1e12):
+        raise ContractError("Malformed seconds: give a number, from 0.")
+    if (given := _list(answer, "labels")) is None:
+        return TrialOutcome("failed", seconds, str(_single(answer, "error") or NO_ANSWER))
+    labels, words = _numbered(given)
+    # A label that is a candidate's name gives that name.
+    named = [word if word in problem.samples else None for word in words]
+    try:
+        result = Decomposition(
+            _by_sentence(labels, problem),
+            _by_sentence(_list(answer, "confidence"), problem),
+            diagnostics=_single(answer, "diagnostics") or {},
+            p_several=_single(answer, "p_several"),
+            verdict=_single(answer, "verdict"),
+        )
+        result = checked_answer(replace(result, names=tuple(named) * any(named)), problem)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ContractError(f"Malformed confidence or p_several: {error}.") from error
+    return outcome_of(result, problem, seconds)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        return ContractError(f"It is not a whole JSON object: {getattr(error, 'msg', error)}.")
+
+
+def _list(answer: Mapping[str, Any], field: str) -> list[Any] | None:
+    """R writes a list of one as its value, or a value as a list of one, and NULL as {}."""
+    value: Any = answer.get(field)
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return list(value)
+    absent = value in (None, {}) or (isinstance(value, float) and math.isnan(value))
+    return None if absent else [value]
+
+
+def _single(answer: Mapping[str, Any], field: str) -> Any:
+    values = _list(answer, field) or [None]
+    return values[0] if len(values) == 1 else values
+
+
+def _numbered(labels: list[Any]) -> tuple[Any, list[str]]:
+    """Labels as numbers and, if they were words, each number's word."""
+    words = list(dict.fromkeys(label for label in labels if isinstance(label, str)))
+    # R writes a missing number as "NA".
+    if all(re.fullmatch(r"NA|-?[0-9]{1,9}", word) for word in words):
+        number = {word: UNASSIGNED if word == "NA" else int(word) for word in words}
+        words = []
+    elif all(isinstance(label, str | None) for label in labels):
+        number = {word: place for place, word in enumerate(words)}
+    else:
+        raise ContractError("Malformed labels: use numbers or words, not both.")
+    filled = (UNASSIGNED if label is None else label for label in labels)
+    return [number[label] if isinstance(label, str) else label for label in filled], words
+
+
+def _by_sentence(values: Any, problem: Problem) -> Any:
+    """In clustering, a value a document will do."""
+    if problem.documents is None or values is None or len(values) != np.max(problem.documents) + 1:
+        return values
+    return [values[document] for document in problem.documents]
