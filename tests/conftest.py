@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ from synthetic import write_corpus
 ROOT = Path(__file__).parent.parent
 
 gc.set_threshold(100_000)  # This process holds every library, so each search for garbage is slow.
+# A shell ignores Ctrl-C for a background job, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -42,7 +42,7 @@ MARKS = (
 
 
 def letters_of(method: Mapping[str, Any]) -> str:
-    return "".join(mark.letter for mark in MARKS if method[mark.column])
+    return "".join(mark.letter for mark in MARKS if method.get(mark.column))
 
 
 def marks_in(letters: Iterable[str]) -> list[Mark]:

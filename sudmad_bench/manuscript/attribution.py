@@ -12,9 +12,9 @@ from os import PathLike
 from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.building import Known, build_problem, checked_sentences
+from sudmad_bench.manuscript.given_writings import as_writings
 from sudmad_bench.manuscript.ignoring import abridge, checked_kinds
 from sudmad_bench.manuscript.stability import resampled, stability_of
-from sudmad_bench.manuscript.writings import as_writings
 from sudmad_bench.model import Decomposition, Problem
 from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
 from sudmad_bench.plugin.resolving import DecomposerLike, resolve_decomposer

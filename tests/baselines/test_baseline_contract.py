@@ -20,7 +20,9 @@ from sudmad_decomposers.baselines import (
 )
 
 pytestmark = pytest.mark.filterwarnings("error")
-every_baseline = pytest.mark.parametrize("declared", BASELINES, ids=lambda each: each.name)
+# A real encoder is slow, so tests/training/test_neural.py tests the method that needs one.
+WITHOUT_ENCODER = [each for each in BASELINES if each.name != "embedding-clusters"]
+every_baseline = pytest.mark.parametrize("declared", WITHOUT_ENCODER, ids=lambda each: each.name)
 
 WORDS = sorted(synonyms.generic_words())
 # One member for each author from the sets "abominations" and "afraid".
@@ -59,7 +61,7 @@ def test_clusters_documents(declared):
     assert adjusted_rand_score(authors, labels) > 0.95
 
 
-@pytest.mark.parametrize("declared", BASELINES[1:], ids=lambda each: each.name)
+@pytest.mark.parametrize("declared", WITHOUT_ENCODER[1:], ids=lambda each: each.name)
 def test_separates_three_authors(declared):
     authors = np.repeat([0, 1, 2, 1, 0, 2], 120)
     labels = apply_decomposer(declared(), written_by(authors), 0).labels

@@ -11,6 +11,9 @@ from sudmad_decomposers.baselines import BASELINES
 from sudmad_decomposers.baselines.koppel import Koppel2011
 from sudmad_merges.uniform import Uniform
 
+# A real encoder is slow, so tests/training/test_neural.py tests the method that needs one.
+WITHOUT_ENCODER = [each for each in BASELINES if each.name != "embedding-clusters"]
+
 
 @pytest.fixture(scope="module")
 def jeremiah_and_job(real_corpora):
@@ -27,7 +30,7 @@ def jeremiah_and_job(real_corpora):
     return sb.Problem(sentences, 2, annotations=annotations), corpus.author_of_sentence[order]
 
 
-@pytest.mark.parametrize("declared", BASELINES, ids=lambda each: each.name)
+@pytest.mark.parametrize("declared", WITHOUT_ENCODER, ids=lambda each: each.name)
 def test_tells_jeremiah_from_job(declared, jeremiah_and_job):
     problem, authors = jeremiah_and_job
     labels = declared().decompose(problem, 0)
