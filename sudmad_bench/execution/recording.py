@@ -3,14 +3,13 @@
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-
-from rich import progress as bars
-from rich.console import Console
 
 from sudmad_bench.execution.jobs import Answers, NotRun
 from sudmad_bench.store.records import TrialOutcome
+from sudmad_bench.support.progress import stage
+from sudmad_bench.support.progress_display import showing_progress
 
 _COMMIT_SECONDS = 0.25
 _COMMIT_ROWS = 50_000
@@ -53,7 +52,7 @@ def record(
     """Pass every outcome to `save`, under a progress bar. What has arrived is saved on Ctrl-C."""
     pending: dict[int, TrialOutcome] = {}
     rows, last_commit = 0, time.monotonic()
-    with contextlib.closing(answers), _progress(title, total) as advance:
+    with contextlib.closing(answers), showing_progress(), stage(title, total) as advance:
         while True:
             try:
                 arrived = next(answers, None)
@@ -75,17 +74,3 @@ def record(
                 pending, rows, last_commit = {}, 0, time.monotonic()
             if arrived is None:
                 return
-
-
-@contextlib.contextmanager
-def _progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    columns = (
-        bars.TextColumn(title, markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeElapsedColumn(),
-        bars.TimeRemainingColumn(),
-    )
-    with bars.Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda steps: bar.advance(task, steps)

@@ -1,4 +1,4 @@
-"""Two repairs to numba's cache, for our kernels and for any plugin's.
+"""Two repairs to numba's cache, for our kernels and for any plugin's, and a notice when it misses.
 
 numba does not notice an edit to a kernel or constant that a kernel takes from another file, and it
 crashes where neither the install nor the home folder can be written. It has no public hook that
@@ -11,12 +11,14 @@ import sys
 from typing import Any
 
 _CACHING = "numba.core.caching"
+COMPILING = "Compiling for this machine. It takes a while, and later runs reuse the result."
 
 
 def guard_cache() -> None:
     """Importing numba is slow, so this waits for someone else to do it."""
     if _CACHING in sys.modules:
         _repair(sys.modules[_CACHING])
+        _announce_compiling()
     else:
         sys.meta_path.insert(0, _OnImport())
 
@@ -32,6 +34,7 @@ class _OnImport:
         def execute_and_repair(module: Any) -> None:
             execute(module)
             _repair(module)
+            _announce_compiling()
 
         spec.loader.exec_module = execute_and_repair
         return spec
@@ -55,6 +58,25 @@ def _repair(caching: Any) -> None:
 
     caching.Cache._index_key = key_with_callees
     caching.CacheImpl._locator_classes.append(InTemporaryFolder)
+
+
+def _announce_compiling() -> None:
+    from numba.core import event
+
+    from sudmad_bench.support.progress import say_once
+
+    class Announcer(event.Listener):
+        """numba sends this event only for what it has not found in its cache."""
+
+        def on_start(self, compilation: event.Event) -> None:
+            stats = getattr(compilation.data["dispatcher"], "stats", None)
+            if stats and stats.cache_path:  # What is not kept is no cost of the first run.
+                say_once(COMPILING)
+
+        def on_end(self, compilation: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
 
 
 def _private_folder() -> str:

@@ -1,0 +1,28 @@
+"""How slow work says what it is doing. Nothing is shown unless someone is watching."""
+
+import contextlib
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Protocol
+
+Advance = Callable[[int], None]
+
+
+class Watcher(Protocol):
+    def stage(self, title: str, total: int | None) -> contextlib.AbstractContextManager[Advance]: ...
+
+    def say_once(self, message: str) -> None: ...
+
+
+watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+def stage(title: str, total: int | None = None) -> contextlib.AbstractContextManager[Advance]:
+    """Gives a function that takes the steps just done, of `total` if they can be counted."""
+    current = watcher.get()
+    return current.stage(title, total) if current else contextlib.nullcontext(lambda steps: None)
+
+
+def say_once(message: str) -> None:
+    if current := watcher.get():
+        current.say_once(message)
