@@ -11,7 +11,7 @@ from sudmad_bench.cli.options import Format, FormatOption, PluginOption, load_re
 from sudmad_bench.errors import InputError
 
 if TYPE_CHECKING:
-    from sudmad_bench.manuscript.findings import Request
+    from sudmad_bench.manuscript.request import Request
 
 Authors = Annotated[
     str, typer.Option("--authors", metavar="N|auto", help="How many authors; auto estimates it.")
@@ -104,7 +104,7 @@ def decompose(
     stability: Stability = False,
 ) -> None:
     """Divide one text among its authors, sentence by sentence."""
-    from sudmad_bench.manuscript.findings import attribute_sentences
+    from sudmad_bench.manuscript.inquiry import attribute_sentences
     from sudmad_bench.manuscript.known import known_writers
     from sudmad_bench.manuscript.reading import STANDARD_INPUT, read_input
     from sudmad_bench.manuscript.writings import list_background, list_samples
@@ -158,7 +158,7 @@ def cluster(
     stability: Stability = False,
 ) -> None:
     """Group whole documents by author."""
-    from sudmad_bench.manuscript.findings import attribute_documents
+    from sudmad_bench.manuscript.inquiry import attribute_documents
     from sudmad_bench.manuscript.reading import find_documents, read_input, shown_name
     from sudmad_bench.manuscript.writings import list_background, list_samples
     from sudmad_bench.report.manuscript.groups_page import distances_csv, groups_page
@@ -193,8 +193,8 @@ def _request(
     ignore: list[str] | None,
     stability: bool,
 ) -> "Request":
-    from sudmad_bench.manuscript.findings import Request
     from sudmad_bench.manuscript.ignoring import checked_kinds
+    from sudmad_bench.manuscript.request import Request
     from sudmad_bench.support.resources import defaults
 
     count = authors.strip().casefold()

@@ -13,7 +13,8 @@ import numpy as np
 from sudmad_bench.components import Decomposer
 from sudmad_bench.experiment.building import build_problem
 from sudmad_bench.labels import spread, to_runs
-from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.division import Passage
+from sudmad_bench.manuscript.findings import Findings
 from sudmad_bench.manuscript.ignoring import abridge
 from sudmad_bench.manuscript.words import count_words
 from sudmad_bench.model import UNASSIGNED, Reason

@@ -9,7 +9,9 @@ Advance = Callable[[int], None]
 
 
 class Watcher(Protocol):
-    def stage(self, title: str, total: int | None) -> contextlib.AbstractContextManager[Advance]: ...
+    def stage(
+        self, title: str, total: int | None
+    ) -> contextlib.AbstractContextManager[Advance]: ...
 
     def say_once(self, message: str) -> None: ...
 

@@ -6,8 +6,10 @@ import pytest
 
 import sudmad_bench as sb
 from pages.answers import LINES, Silent, book, findings_of, read
-from sudmad_bench.manuscript.findings import Passage, Request, attribute_sentences
+from sudmad_bench.manuscript.division import Passage
+from sudmad_bench.manuscript.inquiry import attribute_sentences
 from sudmad_bench.manuscript.reasons import Why, reasons_for
+from sudmad_bench.manuscript.request import Request
 from sudmad_bench.report.manuscript.text_page import text_page
 from sudmad_bench.text.manuscript import parse_manuscript
 

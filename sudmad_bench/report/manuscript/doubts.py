@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sudmad_bench.labels import to_runs
-from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.division import Passage
+from sudmad_bench.manuscript.findings import Findings
 from sudmad_bench.model import UNASSIGNED
 
 CONFIDENT = 0.9

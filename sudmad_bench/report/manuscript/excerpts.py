@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sudmad_bench.manuscript import wording
-from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.division import Passage
+from sudmad_bench.manuscript.findings import Findings
 
 _ABRIDGED_SENTENCES, _ABRIDGED_WIDTH = 5, 500
 # In bytes, which allow for wide scripts. A block ends with a paragraph unless it would be too long.

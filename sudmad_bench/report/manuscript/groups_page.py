@@ -10,7 +10,8 @@ from pathlib import PurePath
 
 from sudmad_bench.manuscript import wording
 from sudmad_bench.manuscript.distances import RESAMPLES, Profiles
-from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.division import Passage
+from sudmad_bench.manuscript.findings import Findings
 from sudmad_bench.manuscript.reasons import Why, reasons_for
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.report.common.pages import render_page

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 
+from sudmad_bench.manuscript.division import Division
 from sudmad_bench.manuscript.findings import Findings
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.plugin.parameters import label_of
@@ -37,25 +38,25 @@ def summary_json(findings: Findings) -> str:
     return json.dumps(record, ensure_ascii=False, indent=2) + "\n"
 
 
-def _authors(findings: Findings) -> list[dict[str, object]]:
+def _authors(division: Division) -> list[dict[str, object]]:
     return [
         {"author": _label(a.label), "name": a.name, "share": a.share, "words": a.words}
-        for a in findings.authors
+        for a in division.authors
     ]
 
 
-def _passages(findings: Findings) -> list[dict[str, object]]:
+def _passages(division: Division) -> list[dict[str, object]]:
     """By `index`, with `stop` exclusive. In clustering they are runs of documents."""
     return [
         {
             "start": passage.start,
             "stop": passage.stop,
             "author": _label(passage.label),
-            "name": findings.result.name_of(passage.label),
+            "name": division.result.name_of(passage.label),
             "confidence": passage.confidence,
             "support": passage.support,
         }
-        for passage in findings.passages
+        for passage in division.passages
     ]
 
 

@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
 
-from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.division import Division, Passage
+from sudmad_bench.manuscript.findings import Findings
 from sudmad_bench.manuscript.wording import (
     certainty,
     letter,
@@ -63,19 +64,19 @@ def _print_summary(findings: Findings) -> None:
     _print_warnings(findings, console)
 
 
-def _print_division(findings: Findings, most_passages: int, hint: str = "") -> None:
+def _print_division(division: Division, most_passages: int, hint: str = "") -> None:
     width = max(24, min(70, shutil.get_terminal_size().columns - 42))
-    print_table(_authors(findings, width - 6))
+    print_table(_authors(division, width - 6))
     print()
-    if findings.by_document:
-        table, total, which = _documents(findings)[:MAX_DOCUMENTS], len(findings.manuscripts), ""
+    if division.by_document:
+        table, total, which = _documents(division)[:MAX_DOCUMENTS], len(division.manuscripts), ""
     else:
-        table = _passages(findings, findings.longest_passages(most_passages), width)
-        total, which = len(findings.passages), " passages, the longest"
+        table = _passages(division, division.longest_passages(most_passages), width)
+        total, which = len(division.passages), " passages, the longest"
     print_table(table)
     print()
     if len(table) < total:
-        hint = hint or f"--format csv lists every {findings.unit}."
+        hint = hint or f"--format csv lists every {division.unit}."
         print(f"Shown: {len(table)} of {total:,}{which}. {hint}")
 
 
@@ -90,23 +91,23 @@ def _print_warnings(findings: Findings, console: Console) -> None:
         print(*(f"WARNING: {line}" for line in lines), sep="\n", file=console.file)
 
 
-def _authors(findings: Findings, width: int) -> pd.DataFrame:
+def _authors(division: Division, width: int) -> pd.DataFrame:
     rows = [
         {
             "author": letter(author.label),
             "name": author.name or "",
             "share": f"{author.share:6.1%}",
-            f"{findings.unit}s": author.units,
+            f"{division.unit}s": author.units,
             "confidence": certainty(author.confidence).rjust(10),
             "distinctive words": opening(" ".join(w.word for w in author.distinctive), width),
         }
-        for author in findings.authors
+        for author in division.authors
     ]
     return _without_blank_columns(rows)
 
 
-def _passages(findings: Findings, passages: Sequence[Passage], width: int) -> pd.DataFrame:
-    (manuscript,) = findings.manuscripts
+def _passages(division: Division, passages: Sequence[Passage], width: int) -> pd.DataFrame:
+    (manuscript,) = division.manuscripts
     sentences = manuscript.sentences
     is_citable = bool(manuscript.titles[1:] or manuscript.page_starts)
     if is_citable:
@@ -116,14 +117,14 @@ def _passages(findings: Findings, passages: Sequence[Passage], width: int) -> pd
         parts = (opening(manuscript.title(index), _TITLE_WIDTH), manuscript.locator(index))
         return ", ".join(filter(None, parts)) if is_citable else ""
 
-    boundaries = findings.stability.boundaries if findings.stability else ()
+    boundaries = division.stability.boundaries if division.stability else ()
     starts = {b.at: sentence_range(b.earliest, b.latest + 1) for b in boundaries}
     # The user's text comes last, where a right-to-left script cannot reorder the figures.
     rows = [
         {
             "sentences": sentence_range(passage.start, passage.stop),
             "author": letter(passage.label),
-            "name": findings.result.name_of(passage.label) or "",
+            "name": division.result.name_of(passage.label) or "",
             "confidence": certainty(passage.confidence).rjust(10),
             "support": _share(passage.support),
             "may start at": starts.get(passage.start, ""),
@@ -136,19 +137,19 @@ def _passages(findings: Findings, passages: Sequence[Passage], width: int) -> pd
     return _without_blank_columns(rows)
 
 
-def _documents(findings: Findings) -> pd.DataFrame:
-    names = short_names([manuscript.source for manuscript in findings.manuscripts])
+def _documents(division: Division) -> pd.DataFrame:
+    names = short_names([manuscript.source for manuscript in division.manuscripts])
     rows = [
         {
             "author": letter(author.label),
             "name": author.name or "",
-            "confidence": certainty(findings.confidence(at)).rjust(10),
-            "support": _share(findings.support(at)),
-            "sentences": len(findings.manuscripts[at].sentences),
+            "confidence": certainty(division.confidence(at)).rjust(10),
+            "support": _share(division.support(at)),
+            "sentences": len(division.manuscripts[at].sentences),
             "document": names[at],
         }
-        for author in findings.authors
-        for at in findings.units_of(author.label)
+        for author in division.authors
+        for at in division.units_of(author.label)
     ]
     return _without_blank_columns(rows)
 

@@ -9,7 +9,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from sudmad_bench.manuscript.findings import Findings, Passage
+from sudmad_bench.manuscript.division import Division, Passage
+from sudmad_bench.manuscript.findings import Findings
 from sudmad_bench.manuscript.stability import aligned
 from sudmad_bench.manuscript.words import even_edges
 from sudmad_bench.model import UNASSIGNED
@@ -66,16 +67,16 @@ def timeline(
     )
 
 
-def lanes(findings: Findings) -> dict[int, str]:
+def lanes(division: Division) -> dict[int, str]:
     """For each label, the outline of its probability."""
-    labels, probabilities = findings.result.labels, findings.result.probabilities
+    labels, probabilities = division.result.labels, division.result.probabilities
     return {
         label: _outline(
             labels == label
-            if probabilities is None or label == UNASSIGNED or findings.result.n_authors == 1
+            if probabilities is None or label == UNASSIGNED or division.result.n_authors == 1
             else probabilities[:, label]
         )
-        for label in (author.label for author in findings.authors)
+        for label in (author.label for author in division.authors)
     }
 
 
