@@ -1,7 +1,9 @@
 """`decompose` and `cluster`: who wrote what in a user's own files."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +13,7 @@ from sudmad_bench.cli.options import Format, FormatOption, PluginOption, load_re
 from sudmad_bench.errors import InputError
 
 if TYPE_CHECKING:
+    from sudmad_bench.manuscript.findings import Findings
     from sudmad_bench.manuscript.request import Request
 
 Authors = Annotated[
@@ -111,6 +114,7 @@ def decompose(
     from sudmad_bench.report.manuscript.record import summary_json
     from sudmad_bench.report.manuscript.summary import print_findings
     from sudmad_bench.report.manuscript.text_page import text_page
+    from sudmad_bench.support.progress_display import showing_progress
 
     if file is None and sys.stdin.isatty():
         raise InputError("There is no text to decompose. Name a file, or pipe one in.")
@@ -120,18 +124,16 @@ def decompose(
     _check_outputs([html, summary], [file, *samples.paths, *others.paths, *(plugin or ())])
     samples.refuse([file], "a sample")
     others.refuse([file], "in the background")
-    manuscript = read_input(file, encoding, lines, sections)
-    request = replace(
-        request,
-        known=known_writers(known or (), manuscript),
-        samples=samples.read(encoding, lines),
-        background=others.read(encoding, lines),
-    )
-    findings = attribute_sentences(manuscript, request)
-    if html:
-        _write(html, text_page(findings, lines))
-    if summary:
-        _write(summary, summary_json(findings))
+    with showing_progress():
+        manuscript = read_input(file, encoding, lines, sections)
+        request = replace(
+            request,
+            known=known_writers(known or (), manuscript),
+            samples=samples.read(encoding, lines),
+            background=others.read(encoding, lines),
+        )
+        findings = attribute_sentences(manuscript, request)
+        _describe(findings, (html, partial(text_page, lines=lines)), (summary, summary_json))
     print_findings(findings, form)
 
 
@@ -159,11 +161,12 @@ def cluster(
 ) -> None:
     """Group whole documents by author."""
     from sudmad_bench.manuscript.inquiry import attribute_documents
-    from sudmad_bench.manuscript.reading import find_documents, read_input, shown_name
+    from sudmad_bench.manuscript.reading import find_documents, read_inputs, shown_name
     from sudmad_bench.manuscript.writings import list_background, list_samples
     from sudmad_bench.report.manuscript.groups_page import distances_csv, groups_page
     from sudmad_bench.report.manuscript.record import summary_json
     from sudmad_bench.report.manuscript.summary import print_findings
+    from sudmad_bench.support.progress_display import showing_progress
 
     request = _request(authors, decomposer, seed, plugin, ignore, stability)
     files, unread = find_documents(paths)
@@ -171,17 +174,15 @@ def cluster(
     inputs = [*files, *samples.paths, *others.paths, *(plugin or ())]
     _check_outputs([html, summary, distances], inputs)
     others.refuse(files, "in the background")
-    request = replace(
-        request, samples=samples.read(encoding, lines), background=others.read(encoding, lines)
-    )
-    manuscripts = [read_input(file, encoding, lines) for file in files]
-    findings = attribute_documents(manuscripts, request, [shown_name(file) for file in unread])
-    if html:
-        _write(html, groups_page(findings))
-    if distances:
-        _write(distances, distances_csv(findings))
-    if summary:
-        _write(summary, summary_json(findings))
+    with showing_progress():
+        request = replace(
+            request, samples=samples.read(encoding, lines), background=others.read(encoding, lines)
+        )
+        manuscripts = read_inputs(files, encoding, lines)
+        findings = attribute_documents(manuscripts, request, [shown_name(file) for file in unread])
+        _describe(
+            findings, (html, groups_page), (distances, distances_csv), (summary, summary_json)
+        )
     print_findings(findings, form)
 
 
@@ -216,8 +217,16 @@ def _check_outputs(wanted: list[Path | None], inputs: list[Path]) -> None:
         check_output(output, [Path("/dev/stdin") if str(path) == "-" else path for path in inputs])
 
 
-def _write(path: Path, content: str) -> None:
+def _describe(
+    findings: "Findings", *outputs: tuple[Path | None, Callable[["Findings"], str]]
+) -> None:
+    """Write the files that were asked for, and do the slow part of what will be printed."""
     from sudmad_bench.report.common.pages import write_page
+    from sudmad_bench.support.progress import stage
 
-    write_page(path, content)
-    tell(f"Wrote {path}.")
+    with stage("Describing the result"):
+        for path, render in outputs:
+            if path:
+                write_page(path, render(findings))
+                tell(f"Wrote {path}.")
+        _ = findings.authors

@@ -14,10 +14,11 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.building import Known, build_problem, checked_sentences
 from sudmad_bench.manuscript.given_writings import as_writings
 from sudmad_bench.manuscript.ignoring import abridge, checked_kinds
-from sudmad_bench.manuscript.stability import resampled, stability_of
+from sudmad_bench.manuscript.stability import RERUNS, resampled, stability_of
 from sudmad_bench.model import Decomposition, Problem
 from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
 from sudmad_bench.plugin.resolving import DecomposerLike, resolve_decomposer
+from sudmad_bench.support.progress import collected, stage
 from sudmad_bench.text.sentences import split_sentences
 
 Works = Mapping[str, object]
@@ -112,17 +113,19 @@ def _examine(
     if not isinstance(seed, numbers.Integral) or not 0 <= int(seed) < 2**31:
         raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
     method, kinds = resolve_decomposer(given), checked_kinds(ignore)
-    abridged = abridge(whole, kinds) if kinds else None
 
     def solve(problem: Problem, seed: int) -> Decomposition:
         answer = _apply(method, problem, seed)
         return in_scored_units(abridged.restored(answer) if abridged else answer, whole)
 
-    problem = abridged.problem if abridged else whole
-    result = solve(problem, int(seed))
+    with stage("Finding the authors"):
+        abridged = abridge(whole, kinds) if kinds else None
+        problem = abridged.problem if abridged else whole
+        result = solve(problem, int(seed))
     if not stability or result.n_authors < 2:
         return result
-    reruns = [solve(*run).labels for run in resampled(problem, result.n_authors, int(seed))]
+    runs = resampled(problem, result.n_authors, int(seed))
+    reruns = collected("Reruns for stability", (solve(*run).labels for run in runs), RERUNS)
     ordered = whole.documents is None
     return replace(result, stability=stability_of(result.labels, reruns, ordered))
 

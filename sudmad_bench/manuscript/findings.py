@@ -144,7 +144,8 @@ class Findings(Division):
                 " alike."
             )
         text = "A change of style can also be a change of genre, subject or date."
-        if self.result.verdict == "undecided":
+        # A method that warns says this in its own words.
+        if self.result.verdict == "undecided" and not self.result.warnings:
             text = f"This is the best division found, and it may not be one of authors. {text}"
         if any(self.result.names) and self.request.samples.works:
             text += " A name is the best fit among the candidates given."

@@ -7,6 +7,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from sudmad_bench.errors import InputError
+from sudmad_bench.support.progress import collected, stage
 from sudmad_bench.text import files
 from sudmad_bench.text.manuscript import Manuscript, parse_manuscript
 from sudmad_bench.text.names import composed, is_document, is_stray, natural_key
@@ -19,7 +20,13 @@ def read_input(path: Path, encoding: str | None, lines: bool, sections: str = "a
         source, data = "Standard input", sys.stdin.buffer.read(files.MAX_FILE_BYTES + 1)
     else:
         source, data = shown_name(path), files.read_bytes(path)
-    return parse_manuscript(data, source, encoding, lines=lines, sections=sections)
+    with stage("Reading the text"):  # Not sooner, or it would be drawn over what is being typed.
+        return parse_manuscript(data, source, encoding, lines=lines, sections=sections)
+
+
+def read_inputs(paths: Sequence[Path], encoding: str | None, lines: bool) -> list[Manuscript]:
+    manuscripts = (read_input(path, encoding, lines) for path in paths)
+    return collected("Reading files", manuscripts, len(paths))
 
 
 def shown_name(path: Path) -> str:

@@ -14,7 +14,7 @@ _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 _VERDICTS: dict[Verdict | None, str] = {
     "several": "More than one author.",
     "one": "One author.",
-    "undecided": "Undecided: the evidence shows neither one author nor several.",
+    "undecided": "Undecided.",
 }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.building import checked_name
-from sudmad_bench.manuscript.reading import find_documents, read_input, shown_name
+from sudmad_bench.manuscript.reading import find_documents, read_inputs, shown_name
 from sudmad_bench.model import Writings
 from sudmad_bench.text.manuscript import Manuscript
 
@@ -54,10 +54,8 @@ class Listing:
                 raise InputError(f"{text} is to be judged, so it cannot also be {role}. Move it.")
 
     def read(self, encoding: str | None = None, lines: bool = False) -> Shelf:
-        works = {
-            name: [read_input(path, encoding, lines) for path in paths]
-            for name, paths in self.files.items()
-        }
+        read = dict(zip(self.paths, read_inputs(self.paths, encoding, lines), strict=True))
+        works = {name: [read[path] for path in paths] for name, paths in self.files.items()}
         return Shelf(works, [shown_name(path) for path in self.others])
 
 

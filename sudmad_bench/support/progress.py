@@ -1,10 +1,11 @@
 """How slow work says what it is doing. Nothing is shown unless someone is watching."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from typing import Protocol
+from typing import Protocol, TypeVar
 
+T = TypeVar("T")
 Advance = Callable[[int], None]
 
 
@@ -23,6 +24,16 @@ def stage(title: str, total: int | None = None) -> contextlib.AbstractContextMan
     """Gives a function that takes the steps just done, of `total` if they can be counted."""
     current = watcher.get()
     return current.stage(title, total) if current else contextlib.nullcontext(lambda steps: None)
+
+
+def collected(title: str, results: Iterable[T], total: int) -> list[T]:
+    """A stage whose steps are the `results`, which are computed as they are asked for."""
+    found = []
+    with stage(title, total) as advance:
+        for result in results:
+            found.append(result)
+            advance(1)
+    return found
 
 
 def say_once(message: str) -> None:

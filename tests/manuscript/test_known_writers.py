@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
+from pages.answers import book, findings_of
 from sudmad_bench.plugin.contract import ContractError
+from sudmad_bench.report.manuscript.summary import print_findings
 from synthetic import sentences_by
 
 SENTENCES = [f"Sentence {number}." for number in range(6)]
@@ -177,6 +179,16 @@ def test_a_rejected_division_is_shown_as_rejected(command, desk):
     assert "Verdict: One author. The probability of more than one author is <1%." in out
     assert "41–80" in out.partition("Rejected:")[2]
     assert len(json.loads((desk / "s.json").read_text())["rejected"]["passages"]) == 2
+
+
+@pytest.mark.parametrize("warnings", [(), ("This is its best division.",)])
+def test_what_undecided_means_is_said_once(capsys, warnings):
+    labels = [0] * 300 + [1] * 300
+    print_findings(
+        findings_of([book(labels)], labels, verdict="undecided", warnings=warnings), "table"
+    )
+    out = capsys.readouterr().out
+    assert "Verdict: Undecided.\n" in out and out.count("best division") == 1
 
 
 def test_a_method_that_ignores_samples_or_background_is_said_to(command, desk):

@@ -1,0 +1,156 @@
+"""What `decompose` and `cluster` say while they work, in real processes and terminals."""
+
+import contextlib
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+
+import numba
+import pytest
+
+import sudmad_bench as sb
+from sudmad_bench.support.kernels import COMPILING
+
+PLUGIN = '''
+import os, time
+import numba, numpy as np
+import sudmad_bench as sb
+
+@numba.njit(cache=True)
+def half(size):
+    return size // 2
+
+@numba.njit(cache=True)
+def whole(size):
+    return size
+
+class Waits(sb.Decomposer):
+    """Answers while it has permits, and otherwise waits to be given more."""
+    name = "waits"
+    estimates_count = True
+    permits: int = 100
+    kernels: bool = False
+    calls = []
+
+    def decompose(self, problem, seed):
+        self.calls.append(seed)
+        while len(self.calls) > self.permits and not os.path.exists("go"):
+            time.sleep(0.01)
+        size = len(problem.sentences)
+        return np.arange(size) >= (half(whole(size)) if self.kernels else size // 2)
+
+@sb.hookimpl
+def sudmad_decomposers():
+    return [Waits]
+'''
+WITH_PATIENCE = """
+import sys
+from sudmad_bench.cli import main
+from sudmad_bench.support import progress_display as display
+
+seconds = float(sys.argv.pop(1))
+display.QUIET_SECONDS = display.FIRST_LINE_SECONDS = display.NEXT_LINE_SECONDS = seconds
+main()
+"""
+CONTROL = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\r")
+ERASED = "\x1b[1A\x1b[2K"
+
+
+@pytest.fixture
+def start(tmp_path, two_styles):
+    (tmp_path / "waits.py").write_text(PLUGIN)
+
+    @contextlib.contextmanager
+    def started(*arguments, patience, terminal=False):
+        ours, theirs = pty.openpty() if terminal else os.pipe()
+        command = [sys.executable, "-c", WITH_PATIENCE, str(patience), *map(str, arguments)]
+        with subprocess.Popen(
+            [*command, "--plugin", "waits.py", "--format", "csv"],
+            cwd=tmp_path,
+            env=os.environ | {"TERM": "xterm", "FORCE_COLOR": "1"},
+            stdout=subprocess.PIPE,
+            stderr=theirs,
+            encoding="utf-8",
+        ) as process:
+            os.close(theirs)
+            try:
+                yield process, lambda until=None: read(ours, until)
+            finally:
+                process.kill()
+                os.close(ours)
+
+    return started
+
+
+def read(descriptor, until):
+    seen = b""
+    with contextlib.suppress(OSError):  # How a terminal ends.
+        while not (until and until.encode() in seen) and (more := os.read(descriptor, 4096)):
+            seen += more
+            assert len(seen) < 100_000, f"gave up waiting for {until}"
+    assert not until or until.encode() in seen, seen
+    return seen.decode(errors="replace")
+
+
+def test_compiling_is_announced_once_and_short_runs_say_no_more(start, monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+    said = []
+    for _ in ("first", "second"):
+        arguments = ("decompose", "text.txt", "-d", "waits[kernels=true]")
+        with start(*arguments, patience=600, terminal=True) as (process, errors):
+            assert len(process.stdout.readlines()) == 601
+            said.append(CONTROL.sub("", errors()).strip())
+    assert said == [COMPILING, ""]
+
+
+def test_a_log_gets_plain_lines_and_the_results_get_none(start, tmp_path):
+    for name in "abc":
+        (tmp_path / f"{name}.txt").write_text(f"The {name} sat upon the mat. " * 200)
+    arguments = ("cluster", "a.txt", "b.txt", "c.txt", "-d", "waits[permits=4]", "--stability")
+    with start(*arguments, patience=0.1) as (process, errors):
+        log = errors("Reruns for stability: 3 of 19 in 0:00:")
+        (tmp_path / "go").touch()
+        log += errors()
+        assert [row.split(",")[0] for row in process.stdout] == ["index", "0", "1", "2"]
+    assert re.fullmatch(r"([A-Z][a-z ]+: [ -~]+\n)+", log.replace(f"{COMPILING}\n", ""))
+
+
+def test_a_terminal_shows_any_method_at_work_and_file_names_as_they_are(start, tmp_path):
+    page = "[red]:cat:[\x1b[2J]"
+    arguments = ("decompose", "text.txt", "-d", "waits[permits=0]", "--html", page)
+    with start(*arguments, patience=0, terminal=True) as (process, errors):
+        errors("Finding the authors: 0:00:")
+        (tmp_path / "go").touch()
+        assert errors().count("Wrote [red]:cat:[\\x1b[2J].") == 1
+        assert not CONTROL.search(process.stdout.read()) and process.wait() == 0
+
+
+def test_ctrl_c_wipes_the_line_and_leaves_the_cursor_shown(start):
+    arguments = ("decompose", "text.txt", "-d", "waits[permits=0]")
+    with start(*arguments, patience=0, terminal=True) as (process, errors):
+        shown = errors("Finding the authors")
+        assert shown.rfind("\x1b[?25h") > shown.rfind("\x1b[?25l")
+        process.send_signal(signal.SIGINT)
+        last = errors()
+        assert process.wait() == 130
+    assert ERASED in last and "\x1b[?25l" not in last
+    assert not CONTROL.sub("", last.rpartition(ERASED)[2]).strip()
+
+
+def test_python_callers_hear_nothing(capfd, monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    kernel = numba.njit(cache=True)(_half)
+
+    def halves(sentences):
+        return [at >= kernel(len(sentences)) for at in range(len(sentences))]
+
+    result = sb.decompose(["One two."] * 20, 2, halves, stability=True)
+    assert result.stability.runs == 19 and kernel.stats.cache_misses
+    assert capfd.readouterr() == ("", "")
+
+
+def _half(size):
+    return size // 2
