@@ -110,7 +110,10 @@ class AkivaKoppel2013(_FromCores, _CommonWords):
     """Akiva and Koppel 2013 (reconstruction): the 2012 method, trained on cluster cores."""
 
     name = "akiva-koppel-2013"
-    citation = "Akiva and Koppel (2013)"
+    citation = (
+        'Akiva and Koppel (2013), "A generic unsupervised method for decomposing multi-author'
+        ' documents", JASIST 64(11), 2256-2264'
+    )
 
 
 class AkivaKoppel2013Synonyms(_FromCores, SynonymMethod):

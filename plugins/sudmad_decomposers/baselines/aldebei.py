@@ -25,7 +25,10 @@ class Aldebei2015(ChunkMethod):
     """Aldebei, He and Yang 2015: a Gaussian mixture over chunks, then naive Bayes on sentences."""
 
     name = "aldebei-2015"
-    citation = "Aldebei, He and Yang (2015)"
+    citation = (
+        'Aldebei, He and Yang (2015), "Unsupervised decomposition of a multi-author document'
+        ' based on naive-Bayesian model", ACL 2015, 501-505, doi:10.3115/v1/P15-2082'
+    )
     version = "2"
 
     chunk_length: Count = 30

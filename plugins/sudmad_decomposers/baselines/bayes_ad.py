@@ -1,4 +1,4 @@
-"""BayesAD (Giannella 2015): Bayesian segmentation, then clustering of the segments."""
+"""BayesAD (Giannella 2016): Bayesian segmentation, then clustering of the segments."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ class BayesAD(WordMethod):
     """Giannella's BayesAD (reconstruction): Bayesian segmentation, then merging of segments."""
 
     name = "bayes-ad"
-    citation = "Giannella (2015)"
+    citation = (
+        'Giannella (2016), "An improved algorithm for unsupervised decomposition of a'
+        ' multi-author document", JASIST 67(2), 400-411, doi:10.1002/asi.23375'
+    )
     estimates_count = True
     reconstruction = True
 

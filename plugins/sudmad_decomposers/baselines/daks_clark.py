@@ -15,7 +15,10 @@ class DaksClark(ChunkMethod):
     """Daks and Clark 2016: part-of-speech n-grams and a random forest; needs English or tags."""
 
     name = "daks-clark"
-    citation = "Daks and Clark (2016), github.com/AlonDaks/unsupervised-authorial-clustering"
+    citation = (
+        'Daks and Clark (2016), "Unsupervised authorial clustering based on syntactic structure",'
+        " ACL 2016, 114-118, doi:10.18653/v1/P16-3017"
+    )
     version = "2"
 
     tokens: Literal["tags", "words"] = "tags"

@@ -15,7 +15,10 @@ class Koppel2011(KoppelSettings):
     """Koppel et al. 2011: cluster chapters by Hebrew synonyms; needs lemmas, and may abstain."""
 
     name = "koppel-2011"
-    citation = "Koppel, Akiva, Dershowitz and Dershowitz (2011)"
+    citation = (
+        'Koppel, Akiva, Dershowitz and Dershowitz (2011), "Unsupervised decomposition of a'
+        ' document into authorial components", ACL 2011, 1356-1364, aclanthology.org/P11-1136'
+    )
 
     def decompose(self, problem: sb.Problem, seed: int) -> Labels:
         import numpy as np

@@ -12,7 +12,10 @@ class RollingClassifier(sb.Decomposer):
     """Eder (2016): gives each overlapping slice of the text to the nearest candidate."""
 
     name = "rolling-classifier"
-    citation = "Eder (2016)"
+    citation = (
+        'Eder (2016), "Rolling stylometry", Digital Scholarship in the Humanities 31(3), 457-469,'
+        " doi:10.1093/llc/fqv010"
+    )
     estimates_count = True
 
     classifier: Literal["svm", "delta"] = "svm"

@@ -1,10 +1,4 @@
-"""The four methods.
-
-Aldebei, He, Jia and Yeh (2017), "SUDMAD: Sequential and unsupervised decomposition of a
-multi-author document based on a hidden Markov model", JASIST, doi:10.1002/asi.23956.
-Aldebei, Farhood, Jia, Nanda and He (2017), "Sequential and unsupervised document authorial
-clustering based on hidden Markov model", IEEE.
-"""
+"""The four methods, of which each adds to the one before."""
 
 from __future__ import annotations
 
@@ -26,7 +20,10 @@ class FirstStageHmm(FirstStageSettings):
     """SequentialUD's first stage: an HMM over sentences, started from clustered segments."""
 
     name = "first-stage-hmm"
-    citation = "Aldebei, He, Jia and Yang (2016)"
+    citation = (
+        'Aldebei, He, Jia and Yang (2016), "Unsupervised multi-author document decomposition'
+        ' based on hidden Markov model", ACL 2016, 706-714, doi:10.18653/v1/P16-1067'
+    )
     version = "2"
     reconstruction = True
 
