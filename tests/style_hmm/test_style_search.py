@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import silhouette_score
 
+from sudmad_decomposers.shared.groups import memberships
 from sudmad_decomposers.shared.spectral import unit_rows
 from sudmad_decomposers.style_hmm.changes import ChangePrior
-from sudmad_decomposers.style_hmm.climbing import climb, gain, margins, memberships, summed
+from sudmad_decomposers.style_hmm.climbing import climb, gain, margins, summed
 from sudmad_decomposers.style_hmm.study import silhouette
 from sudmad_decomposers.style_hmm.windows import best_windows
 

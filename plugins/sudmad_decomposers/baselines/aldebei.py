@@ -57,6 +57,7 @@ class Aldebei2015(ChunkMethod):
         from sudmad_decomposers.baselines import clustering, units, vectors
         from sudmad_decomposers.shared.chunks import frequent_words, pool, presence
         from sudmad_decomposers.shared.fill import fill_gaps, margins
+        from sudmad_decomposers.shared.groups import without_gaps
         from sudmad_decomposers.shared.persistence import most_persistent
 
         words = count_tokens(problem.sentences, lowercase=self.lowercase)
@@ -64,9 +65,7 @@ class Aldebei2015(ChunkMethod):
         chunk_of = units.chunks(problem, self)
         chunks = pool(words.matrix, chunk_of)
         mixtures = self._mixtures(presence(chunks[:, frequent]), units.author_count(problem), seed)
-        clusters = clustering.renumber(
-            most_persistent(mixtures, words.matrix, chunk_of, self.smoothing)
-        )
+        clusters = without_gaps(most_persistent(mixtures, words.matrix, chunk_of, self.smoothing))
 
         commonest = vectors.commonest_words(words.matrix, words.vocabulary, self.n_words)
         used = presence(chunks[:, commonest])

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from sudmad_bench.model import Indices
 from sudmad_decomposers.baselines.delta import delta_vectors
-from sudmad_decomposers.baselines.vectors import Floats, ratio, sparse_unit_rows
+from sudmad_decomposers.baselines.vectors import Floats, sparse_unit_rows, z_scores
 from sudmad_decomposers.shared.chunks import pool
 
 _MOST_HALVINGS = 10
@@ -17,9 +17,7 @@ def style_signal(counts: sparse.csr_array, chunk_of: Indices, n_directions: int)
     chunks = delta_vectors(pool(counts, chunk_of))
     directions = np.linalg.eigh(chunks.T @ chunks)[1][:, ::-1][:, : min(n_directions, len(chunks))]
     scale = sparse.diags_array(1 / np.sqrt(counts.sum(axis=0)))
-    signal = sparse_unit_rows(counts @ scale) @ directions
-    centred = (signal - signal.mean(axis=0)).round(12)
-    return ratio(centred, centred.std(axis=0))
+    return z_scores(sparse_unit_rows(counts @ scale) @ directions)
 
 
 def segment(signal: Floats, penalty: float, shortest: int, wanted: int) -> Indices:

@@ -10,12 +10,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from sudmad_bench.model import Labels
 from sudmad_decomposers.baselines.vectors import Floats, unit_rows
+from sudmad_decomposers.shared.groups import without_gaps
 
 _K_MEANS_STARTS = 5
-
-
-def renumber(labels: Labels) -> Labels:
-    return np.unique(labels, return_inverse=True)[1].astype(np.int64)
 
 
 def k_means(points: Floats, n_clusters: int, seed: int, weights: Floats | None = None) -> Labels:
@@ -25,7 +22,7 @@ def k_means(points: Floats, n_clusters: int, seed: int, weights: Floats | None =
         # Raised when there are fewer distinct points than clusters, which is allowed here.
         warnings.simplefilter("ignore", ConvergenceWarning)
         model = KMeans(n_clusters, n_init=_K_MEANS_STARTS, random_state=seed)
-        return renumber(model.fit_predict(points, sample_weight=weights))
+        return without_gaps(model.fit_predict(points, sample_weight=weights))
 
 
 def normalised_cut(similarity: Floats, n_clusters: int, seed: int, floor: float) -> Labels:

@@ -11,7 +11,8 @@ from scipy import sparse
 
 import sudmad_bench as sb
 from sudmad_bench.model import Indices, Labels
-from sudmad_decomposers.baselines.vectors import Cosine, Floats, membership, ratio
+from sudmad_decomposers.baselines.vectors import Cosine, Floats, ratio
+from sudmad_decomposers.shared.groups import memberships
 
 _DATA = files("sudmad_decomposers.baselines") / "data"
 
@@ -58,7 +59,7 @@ class SynonymSets(Cosine):
         return ratio(left @ right.T, np.sqrt(squares))
 
     def centroids(self, vectors: Floats, labels: Labels) -> Floats:
-        members = membership(labels)
+        members = memberships(labels).T
         if not self.centroid_over_users:
             return members @ vectors / members.sum(axis=1, keepdims=True)
         users = members @ (self.totals(vectors) > 0)
@@ -66,7 +67,7 @@ class SynonymSets(Cosine):
 
     def separating(self, vectors: Floats, labels: Labels) -> NDArray[np.bool_]:
         """Marks the columns of the sets that have an over-represented member in every cluster."""
-        members = membership(labels)
+        members = memberships(labels).T
 
         def cluster_given(used: NDArray[np.bool_]) -> Floats:
             return ratio(members @ used, used.sum(axis=0))

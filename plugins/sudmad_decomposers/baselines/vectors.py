@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from sudmad_bench.model import Indices, Labels
+from sudmad_decomposers.shared.groups import memberships
 
 Floats = NDArray[np.float64]
 
@@ -25,6 +26,13 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
     return numerator / np.where(denominator > 0, denominator, 1)
 
 
+def z_scores(table: Floats) -> Floats:
+    """Down each column."""
+    # Rounded, so that a column with one value throughout does not score its floating-point error.
+    centred = (table - table.mean(axis=0)).round(12)
+    return ratio(centred, centred.std(axis=0))
+
+
 def unit_rows(points: Floats) -> Floats:
     return ratio(points, np.linalg.norm(points, axis=1, keepdims=True))
 
@@ -34,11 +42,6 @@ def sparse_unit_rows(counts: sparse.csr_array) -> sparse.csr_array:
     return sparse.diags_array(ratio(np.ones(len(lengths)), lengths)) @ counts
 
 
-def membership(labels: Labels) -> Floats:
-    """A row a cluster and a column a unit: 1.0 where the unit belongs."""
-    return np.eye(labels.max() + 1)[:, labels]
-
-
 class Cosine:
     """Cosine similarity, with a cluster's mean as its centroid."""
 
@@ -46,5 +49,5 @@ class Cosine:
         return unit_rows(left) @ unit_rows(right).T
 
     def centroids(self, vectors: Floats, labels: Labels) -> Floats:
-        members = membership(labels)
+        members = memberships(labels).T
         return members @ unit_rows(vectors) / members.sum(axis=1, keepdims=True)

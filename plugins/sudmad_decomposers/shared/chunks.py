@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from sudmad_bench.model import Indices
+from sudmad_decomposers.shared.groups import members_of
 
 
 def chunk_numbers(n_sentences: int, length: int) -> Indices:
@@ -13,11 +14,7 @@ def chunk_numbers(n_sentences: int, length: int) -> Indices:
 
 def pool(counts: sparse.csr_array, groups: Indices) -> sparse.csr_array:
     """A row a group: the sum of the rows of `counts` that have its number in `groups`."""
-    rows = np.arange(len(groups), dtype=np.int32)
-    members = sparse.csr_array(
-        (np.ones(len(rows), dtype=np.int32), (groups.astype(np.int32), rows))
-    )
-    return members @ counts
+    return members_of(groups) @ counts
 
 
 def presence(counts: sparse.csr_array) -> sparse.csr_array:

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 import sudmad_bench as sb
 from sudmad_bench.labels import majority_labels
 from sudmad_bench.model import Labels
-from sudmad_decomposers.shared.chunks import pool
+from sudmad_decomposers.shared.groups import members_of
 from sudmad_decomposers.shared.naming import Candidates
 
 _DOUBTFUL = 0.8
@@ -62,7 +61,7 @@ def _with_claims(
     answer: sb.Decomposition, owners: Labels, candidates: Candidates
 ) -> tuple[sb.Decomposition, Claimed]:
     """A group for each candidate with a few documents, which are too few to stand out unaided."""
-    documents = candidates.pooled(pool(sparse.eye_array(len(owners), format="csr"), owners))
+    documents = candidates.pooled(members_of(owners))
     used, labels = np.unique(majority_labels(answer.labels, owners), return_inverse=True)
     claims = documents.claims(labels)
     if not claims or answer.probabilities is None:

@@ -16,6 +16,7 @@ from scipy.special import expit, logit
 import sudmad_bench as sb
 from sudmad_bench.model import Labels
 from sudmad_decomposers.shared.chunks import pool
+from sudmad_decomposers.shared.groups import without_gaps
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.shared.profiles import Profiles, profiles_of
 
@@ -132,7 +133,7 @@ class Candidates:
         return odds
 
     def _totals(self, labels: Labels) -> Floats:
-        groups = pool(self.text, np.unique(labels, return_inverse=True)[1]).toarray()
+        groups = pool(self.text, without_gaps(labels)).toarray()
         return np.array([*groups, *self.writers], dtype=float)
 
 

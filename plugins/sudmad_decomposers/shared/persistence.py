@@ -8,6 +8,7 @@ from scipy import sparse
 from sudmad_bench.model import Indices, Labels
 from sudmad_decomposers.shared.chunks import presence
 from sudmad_decomposers.shared.emissions import WordModel
+from sudmad_decomposers.shared.groups import in_order
 from sudmad_decomposers.shared.hmm import Chain, Posterior, forward_backward
 
 
@@ -19,7 +20,7 @@ def most_persistent(
     A subject or a genre can last for as many chunks as an author does, but it comes and goes within
     them, and an author does not. `counts` and `chunks` have a row a sentence.
     """
-    distinct = list({_partition(clusters): clusters for clusters in candidates}.values())
+    distinct = list({in_order(clusters).tobytes(): clusters for clusters in candidates}.values())
     if len(distinct) == 1:
         return distinct[0]
     model = WordModel(presence(counts), "multinomial", smoothing)
@@ -41,9 +42,3 @@ def persistence(posterior: Posterior) -> float:
     sizes = posterior.probabilities.sum(axis=0)
     shuffled = sizes.sum() - np.square(sizes).sum() / sizes.sum()
     return float(shuffled / (1 + posterior.moves.sum() - np.trace(posterior.moves)))
-
-
-def _partition(clusters: Labels) -> bytes:
-    """The same for clusterings that differ only in their numbering."""
-    _, firsts, ranks = np.unique(clusters, return_index=True, return_inverse=True)
-    return firsts[ranks].tobytes()

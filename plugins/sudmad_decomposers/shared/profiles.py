@@ -10,6 +10,7 @@ from scipy import sparse
 from sudmad_bench.model import Indices
 from sudmad_bench.text.counts import count_tokens
 from sudmad_decomposers.shared.chunks import pool
+from sudmad_decomposers.shared.groups import without_gaps
 from sudmad_decomposers.shared.hmm import Floats
 
 _N_WORDS = 400
@@ -94,7 +95,7 @@ def _chunks(matrix: sparse.csr_array, lengths: Indices) -> tuple[Floats, Floats]
     """The rates and sizes of a text's equal chunks."""
     n_chunks = max(1, round(lengths.sum() / _CHUNK_WORDS))
     middles = (lengths.cumsum() - lengths / 2) * n_chunks // (lengths.sum() + 1)
-    owners = np.unique(middles, return_inverse=True)[1]
+    owners = without_gaps(middles)
     sizes = np.maximum(1.0, np.bincount(owners, lengths))
     return pool(matrix, owners).toarray() / sizes[:, None], sizes
 

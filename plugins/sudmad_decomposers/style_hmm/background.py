@@ -11,6 +11,8 @@ from scipy import sparse
 
 from sudmad_bench.model import Writings
 from sudmad_bench.text.counts import count_tokens
+from sudmad_decomposers.shared.chunks import pool
+from sudmad_decomposers.shared.groups import members_of
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.features import Features
 
@@ -107,7 +109,7 @@ def learn_background(writings: Writings) -> Background:
             f" {len(amounts)}, and the least has {amounts.min():,.0f}"
         )
 
-    by_writer = _sums(writers[work_of]) @ found.matrix
+    by_writer = pool(found.matrix, writers[work_of])
     usable = ((by_writer > 0).mean(axis=0) >= _WIDESPREAD) & np.char.isalpha(found.vocabulary)
     totals = by_writer.sum(axis=0) * usable
     kept = np.argsort(-totals, kind="stable")[: min(_WORDS, usable.sum())]
@@ -119,7 +121,7 @@ def learn_background(writings: Writings) -> Background:
 
     def root_rates(groups: np.ndarray) -> Floats:
         """On this scale, chance makes rare and common words vary alike."""
-        sums = _sums(groups)
+        sums = members_of(groups)
         return 2 * np.sqrt(((sums @ counts).toarray() + 3 / 8) / (sums @ lengths + 1)[:, None])
 
     passage = min(_PASSAGE, np.median(amounts) / _PASSAGES_A_WRITER)
@@ -160,7 +162,3 @@ def _cut_evenly(work_of: np.ndarray, lengths: np.ndarray, parts: np.ndarray) -> 
     before = lengths.cumsum() - lengths - (totals.cumsum() - totals)[work_of]
     within = (before / (totals[work_of] + 1) * parts[work_of]).astype(int)
     return (parts.cumsum() - parts)[work_of] + within
-
-
-def _sums(groups: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))

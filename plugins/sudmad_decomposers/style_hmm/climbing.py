@@ -4,14 +4,11 @@ import numpy as np
 from numba import njit
 
 from sudmad_bench.model import Labels
+from sudmad_decomposers.shared.groups import memberships
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.text import Flags
 
 _SHORT_MOVE = 8
-
-
-def memberships(divisions: Labels) -> Floats:
-    return np.eye(divisions.max() + 1)[divisions]
 
 
 def group_sums(matrix: Floats, members: Floats) -> Floats:

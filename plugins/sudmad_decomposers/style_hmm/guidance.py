@@ -11,11 +11,11 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 
 from sudmad_bench.model import Labels
+from sudmad_decomposers.shared.groups import in_order, memberships
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.shared.naming import Candidates
 from sudmad_decomposers.style_hmm.choosing import Ranking, safest
 from sudmad_decomposers.style_hmm.fitted import Fitted, weigh
-from sudmad_decomposers.style_hmm.search import in_order
 from sudmad_decomposers.style_hmm.study import Study
 
 _MOST_WEIGHED = 12
@@ -84,13 +84,12 @@ class Guide:
         scores += np.min(odds, axis=1) + study.settings.sample_weight * evidence
         order = np.argsort(-scores, kind="stable")
         best = order[0]
-        return Ranking(divisions[order], softmax(scores[order]), pairs[best], odds[best]), scores[
-            best
-        ]
+        ranking = Ranking(divisions[order], softmax(scores[order]), pairs[best], odds[best])
+        return ranking, scores[best]
 
     def _groups_of_known(self, labels: Labels) -> Floats:
         """A row a name, with 1 for the group that is paired with their known passages."""
-        held = self._blocks.known.T @ np.eye(labels.max() + 1)[labels]
+        held = self._blocks.known.T @ memberships(labels)
         paired = np.zeros_like(held)
         paired[
             linear_sum_assignment(held + self._sentences.known.max(axis=0)[:, None], maximize=True)

@@ -8,10 +8,11 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 
 from sudmad_bench.model import Labels
+from sudmad_decomposers.shared.groups import in_order, memberships
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.shared.spectral import unit_rows
 from sudmad_decomposers.style_hmm.changes import ChangePrior
-from sudmad_decomposers.style_hmm.climbing import climb, gain, group_sums, memberships, summed
+from sudmad_decomposers.style_hmm.climbing import climb, gain, group_sums, summed
 from sudmad_decomposers.style_hmm.likeness import Views
 from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.windows import best_windows
@@ -146,12 +147,6 @@ def pair_distances(products: np.ndarray) -> Floats:
     """Squared distances from inner products, in the order of `np.triu_indices`."""
     one, other = np.triu_indices(products.shape[-1], 1)
     return products[..., one, one] + products[..., other, other] - 2 * products[..., one, other]
-
-
-def in_order(labels: Labels) -> Labels:
-    """Renumbered in order of appearance."""
-    _, firsts, ranks = np.unique(labels, return_index=True, return_inverse=True)
-    return firsts.argsort().argsort()[ranks]
 
 
 def _branches(tree: Floats, count: int) -> Labels:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from sudmad_bench.model import Labels
+from sudmad_decomposers.shared.groups import memberships
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.background import Background
 from sudmad_decomposers.style_hmm.blocks import choose_blocks
 from sudmad_decomposers.style_hmm.changes import ChangePrior
-from sudmad_decomposers.style_hmm.climbing import gain, group_sums, memberships
+from sudmad_decomposers.style_hmm.climbing import gain, group_sums
 from sudmad_decomposers.style_hmm.likeness import Likeness, compare_blocks
 from sudmad_decomposers.style_hmm.search import Search, pair_distances, separation
 from sudmad_decomposers.style_hmm.settings import Settings

@@ -16,7 +16,7 @@ from sudmad_bench.model import Labels
 from sudmad_decomposers.trained import learners, surface
 from sudmad_decomposers.trained.learners import Classifier, Committee, folds_of, table
 from sudmad_decomposers.trained.reading import Reading, learn_to_read
-from sudmad_decomposers.trained.texts import DISTANCE, REACH, Floats, Texts, Vectors
+from sudmad_decomposers.trained.texts import REACH, Floats, Texts, Vectors
 
 MAX_AUTHORS = 30
 _FEWEST_TEXTS = 50
@@ -102,7 +102,7 @@ def _in_context(reading: Reading, scores: list[Floats], shares: Floats) -> Float
         own[:, :3] - usual[:, :3],
         *(texts.shifted(own[:, :3], by) for by in (-1, 1)),
         texts.shifted(texts.opens_paragraph, 1),
-        *surface.contrast(texts, own, texts.inside * 0.7**DISTANCE)[1:],
+        *surface.contrast(texts, own, texts.nearness)[1:],
         *(column for likeness in reading.likenesses for column in likeness.nearby()),
         *(each[:, 1:] for each in scores),
         *_neighbours(texts, np.mean(scores, axis=0)),
@@ -111,7 +111,7 @@ def _in_context(reading: Reading, scores: list[Floats], shares: Floats) -> Float
 
 def _neighbours(texts: Texts, scores: Floats) -> list[Floats]:
     scores = scores[:, 1:]  # The rest say what the first would.
-    weights = texts.inside * 0.7**DISTANCE
+    weights = texts.nearness
     weights[:, REACH] = 0
     others = np.maximum(1, texts.position + texts.remaining - 1)
     return [

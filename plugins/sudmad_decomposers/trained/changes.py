@@ -13,7 +13,7 @@ import sudmad_bench as sb
 from sudmad_decomposers.trained import learners, surface
 from sudmad_decomposers.trained.learners import Classifier, Committee, folds_of, table
 from sudmad_decomposers.trained.reading import Reading, learn_to_read
-from sudmad_decomposers.trained.texts import DISTANCE, REACH, Floats, Texts, Vectors
+from sudmad_decomposers.trained.texts import REACH, Floats, Texts, Vectors
 
 
 class ChangeModel:
@@ -85,7 +85,7 @@ def _surroundings(reading: Reading, scores: list[Floats]) -> Floats:
         reading.surface,
         *(texts.shifted(reading.novelty, by) for by in (-1, 0)),
         *(texts.shifted(texts.lengths, by) for by in (-2, 1)),
-        *surface.contrast(texts, reading.surface, texts.inside * 0.7**DISTANCE),
+        *surface.contrast(texts, reading.surface, texts.nearness),
         *(column for likeness in reading.likenesses for column in likeness.nearby()),
         *(texts.shifted(each, by) for each in scores for by in (-1, 0, 1)),
     )

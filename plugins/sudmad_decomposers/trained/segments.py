@@ -9,7 +9,7 @@ import sudmad_bench as sb
 from sudmad_bench.labels import to_runs
 from sudmad_bench.model import Labels
 from sudmad_decomposers.trained.likeness import compact, products
-from sudmad_decomposers.trained.texts import Floats, Vectors, members_of
+from sudmad_decomposers.trained.texts import Floats, Vectors, summing
 
 
 class AuthorCounts:
@@ -39,7 +39,7 @@ def authors_of(segment: Labels, views: Sequence[Vectors], n_authors: int) -> Lab
     The segments least like those before them bring in the new authors. Each of the others goes to
     the earlier author whom it is most like.
     """
-    members = members_of(segment)
+    members = summing(segment)
     pooled = [normalize(members @ compact(view)) for view in views]
     alike = np.sum([products(each, each) for each in pooled], axis=0)
     familiarity = [alike[at, : at - 1].max() if at > 1 else -np.inf for at in range(len(alike))]

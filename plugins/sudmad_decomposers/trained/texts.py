@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 import sudmad_bench as sb
+from sudmad_decomposers.shared.groups import members_of
 
 Floats = NDArray[Any]
 Vectors: TypeAlias = Floats | sparse.csr_matrix
@@ -17,11 +18,12 @@ REACH = 10
 _OFFSETS = np.arange(-REACH, REACH)
 DISTANCE = np.where(_OFFSETS < 0, -_OFFSETS - 1, _OFFSETS)
 """How many sentences lie between each place in a window and the gap in its middle."""
+_FADING = 0.7
 
 
-def members_of(groups: NDArray[np.int64]) -> sparse.csr_matrix:
-    """A row a group and a column a sentence, with 1 where the sentence belongs."""
-    return sparse.csr_matrix((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))))
+def summing(groups: NDArray[np.int64]) -> sparse.csr_matrix:
+    """Multiplies a row a sentence into each group's sum, without widening 32-bit floats."""
+    return sparse.csr_matrix(members_of(groups), dtype=np.float32)
 
 
 class Texts:
@@ -42,7 +44,12 @@ class Texts:
     @property
     def means(self) -> sparse.csr_matrix:
         """Multiplies a row a sentence into each text's mean row."""
-        return normalize(members_of(self.owner), "l1")
+        return normalize(summing(self.owner), "l1")
+
+    @property
+    def nearness(self) -> Floats:
+        """A weight for each place in each window, which fades away from the gap in its middle."""
+        return self.inside * _FADING**DISTANCE
 
     def __len__(self) -> int:
         return len(self.sentences)

@@ -9,7 +9,7 @@ from sklearn.feature_extraction import FeatureHasher
 from sklearn.preprocessing import normalize
 
 from sudmad_bench.text.tokens import tokenize
-from sudmad_decomposers.trained.texts import Floats, Texts, members_of
+from sudmad_decomposers.trained.texts import Floats, Texts, summing
 
 _COLUMNS = 2**18
 _PHRASE_COLUMNS = 2**21
@@ -47,7 +47,7 @@ def count_terms(texts: Texts) -> Terms:
 
 def holders(counts: sparse.csr_matrix, groups: np.ndarray) -> np.ndarray:
     """How many groups of sentences have each term."""
-    return np.bincount((members_of(groups) @ counts).indices, minlength=counts.shape[1])
+    return np.bincount((summing(groups) @ counts).indices, minlength=counts.shape[1])
 
 
 def rarities(counts: sparse.csr_matrix, texts: Texts) -> Floats:
