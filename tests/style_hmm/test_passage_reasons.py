@@ -8,9 +8,8 @@ from sudmad_bench.testing.texts import sample_corpus
 from sudmad_bench.text.tokens import tokenize
 from sudmad_decomposers.style_hmm.features import find_features, spell_marks
 from sudmad_decomposers.style_hmm.held_out import held_out_scores
-from sudmad_decomposers.style_hmm.labelling import PRIOR_COUNT
+from sudmad_decomposers.style_hmm.labelling import Labeller
 from sudmad_decomposers.style_hmm.method import StyleHmm
-from sudmad_decomposers.style_hmm.steps import labeller_for
 from sudmad_decomposers.style_hmm.text import measure
 
 SENTENCES = tuple(sample_corpus(3, 2, 100).sentences)
@@ -32,10 +31,11 @@ def test_the_weights_add_up_to_the_labelling_models_lead_over_the_runner_up():
     method, problem = StyleHmm(), sb.Problem(SENTENCES, 3)
     shares = np.random.default_rng(0).dirichlet([3, 3, 3], len(SENTENCES))
     answer = sb.Decomposition(np.repeat([0, 1, 2], 200), probabilities=shares)
-    model = labeller_for(measure(problem, method), method)
+    model = Labeller.usual(measure(problem, method), method)
     marks, windows = model.text.features.marks, (model.starts, model.stops)
+    prior = method.label_smoothing
     scores = held_out_scores(
-        marks.indptr, marks.indices, model.weights, model.lengths, shares, *windows, PRIOR_COUNT
+        marks.indptr, marks.indices, model.weights, model.lengths, shares, *windows, prior
     )
     passages = [range(200), range(250, 251), range(590, 600)]
     for own, reason in enumerate(method.give_reasons(problem, answer, passages, 0)):

@@ -65,13 +65,14 @@ def test_subject_breaks_agree_with_a_sum_over_all_cuts(longest, monkeypatch):
         for sentence in range(start, stop):
             held = urn + table[start:sentence].sum(axis=0)
             odds *= (held / held.sum() / (urn / urn.sum()))[table[sentence]].prod()
-        return cohesion._BREAK_RATE * odds**cohesion._TEMPER * (stop - start <= longest)
+        return 0.1 * odds**cohesion._TEMPER * (stop - start <= longest)
 
     expected = np.zeros(7)
     for cuts in product([False, True], repeat=6):
         starts = np.flatnonzero([True, *cuts])
         expected[starts] += np.prod([weight(*passage) for passage in pairwise([*starts, 7])])
-    assert cohesion.subject_breaks(sparse.csr_array(table)) == pytest.approx(expected / expected[0])
+    found = cohesion.subject_breaks(sparse.csr_array(table), 0.1)
+    assert found == pytest.approx(expected / expected[0])
 
 
 def test_marks_are_the_tokens_and_pairs_of_more_than_one_sentence():

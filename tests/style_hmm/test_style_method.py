@@ -122,6 +122,15 @@ def test_it_still_works_without_any_one_part(switch):
     assert Purity().score(sb.Truth(authors, 2), labels) > 0.97
 
 
+@pytest.mark.parametrize(
+    "setting", ["subject_rate=0.5", "burst_span=3", "label_smoothing=5", "usual_temper=0.5"]
+)
+def test_a_swept_constant_reaches_the_answer(setting):
+    sentences = turns(1, 4)[0]
+    usual, swept = (sb.decompose(sentences, 2, m) for m in ("style-hmm", f"style-hmm[{setting}]"))
+    assert not np.allclose(usual.confidence, swept.confidence)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("n_authors", [None, 2, 9])
 @pytest.mark.parametrize(

@@ -8,21 +8,21 @@ from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.features import Columns
 
 _LONGEST_PASSAGE = 60
-_BREAK_RATE = 0.03
 _BACKGROUND_WORDS = 500.0
 _TEMPER = 0.5
 
 
-def subject_breaks(words: sparse.csr_array) -> Floats:
+def subject_breaks(words: sparse.csr_array, rate: float) -> Floats:
     """The probability that a passage begins at each sentence, summed over all ways to cut the text.
 
     A passage draws its words from a Pólya urn that starts with the whole text's frequencies, so
-    that a word once used is likely to be used again.
+    that a word once used is likely to be used again. Each passage multiplies a cut's prior odds by
+    `rate`.
     """
     uses = np.bincount(words.indices, minlength=words.shape[1])
     boost = words.nnz / (_BACKGROUND_WORDS * uses)
     odds = _passage_odds(words.indptr, words.indices, boost, _LONGEST_PASSAGE, _BACKGROUND_WORDS)
-    return _break_posterior(_TEMPER * odds + np.log(_BREAK_RATE))
+    return _break_posterior(_TEMPER * odds + np.log(rate))
 
 
 @njit(cache=True, fastmath=True)

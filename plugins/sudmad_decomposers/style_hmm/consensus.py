@@ -31,3 +31,9 @@ def with_dissent(shares: Floats, votes: Floats, members: sparse.csr_array) -> Fl
     usual = winners.T @ against / np.maximum(winners.sum(axis=0), 1)[:, None]
     dissent = np.where(members.sum(axis=0)[:, None] > 0, members.T @ against, shares @ usual)
     return shares * (1 - dissent.sum(axis=1, keepdims=True)) + dissent
+
+
+def casting_vote(chosen: Floats, shares: Floats) -> Floats:
+    """`shares`, moved towards `chosen` until it has a majority in each row that has a choice."""
+    shortfall = np.maximum(0, 1 - 0.49 / (1 - (chosen * shares).sum(axis=1, keepdims=True) + 1e-9))
+    return shortfall * chosen + (1 - shortfall * chosen.sum(axis=1, keepdims=True)) * shares

@@ -6,13 +6,13 @@ import numpy as np
 
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.held_out import held_out_scores
+from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.switching import smooth
 from sudmad_decomposers.style_hmm.text import Text
 
-PRIOR_COUNT = 0.7
+_SENTENCES_A_NEIGHBOUR = 150
 _BREAK_FLOOR = 0.002
 _STRETCH = 20
-_USUAL_TEMPER = 0.16
 _USUAL_TEMPER_SENTENCES = 500
 _SETTLED = 0.003
 _UNSEEN_WITHIN_SECTIONS = 0.1
@@ -34,8 +34,8 @@ class Labelling:
 class Labeller:
     """Scores marks by `weights`, leaving out a sentence's document or `reach` on each side."""
 
-    def __init__(self, text: Text, weights: Floats, reach: int, learn_temper: bool) -> None:
-        self.text, self.weights, self.learn_temper = text, weights, learn_temper
+    def __init__(self, text: Text, weights: Floats, reach: int, settings: Settings) -> None:
+        self.text, self.weights, self.settings = text, weights, settings
         lengths = text.features.marks @ weights + 1e-6
         self.lengths = lengths / lengths.mean()
         proneness = (text.breaks + _BREAK_FLOOR) * text.openness
@@ -46,6 +46,11 @@ class Labeller:
         else:
             self.starts = text.documents.searchsorted(text.documents)
             self.stops = text.documents.searchsorted(text.documents, side="right")
+
+    @classmethod
+    def usual(cls, text: Text, settings: Settings) -> "Labeller":
+        reach = min(settings.neighbourhood, len(text) // _SENTENCES_A_NEIGHBOUR)
+        return cls(text, text.even_nearby**settings.label_power, reach, settings)
 
     def improve(self, labelling: Labelling, rounds: int, prior: Floats | float = 0.0) -> Labelling:
         """At most `rounds` of EM. `prior` is added to each sentence's log odds for each author."""
@@ -68,17 +73,19 @@ class Labeller:
             shares,
             self.starts,
             self.stops,
-            PRIOR_COUNT,
+            self.settings.label_smoothing,
         ) @ (np.eye(n_authors) - 1 / n_authors)
         means = shares.T @ scores / ((self.lengths @ shares)[:, None] + 1e-3)
         leads = np.diag(means)[:, None] - means
         # Held-out scores favour the larger author, so each boundary is put midway between means.
         offsets = np.outer(self.lengths, (leads - leads.T).mean(axis=1) / 2)
-        if not self.learn_temper:
-            return _USUAL_TEMPER * (scores - offsets)
+        usual = self.settings.usual_temper
+        if not self.settings.learn_temper:
+            return usual * (scores - offsets)
         labelled = shares @ np.ones((n_authors, 1))
         residuals = scores * labelled - (shares * self.lengths[:, None]) @ means
-        return _temper(leads + leads.T, residuals, self.lengths @ shares) * (scores - offsets)
+        temper = _temper(leads + leads.T, residuals, self.lengths @ shares, usual)
+        return temper * (scores - offsets)
 
     def _decode(self, scores: Floats, changes: Floats) -> tuple[Floats, float, Floats]:
         opens, at_random = self.text.opens_section, 1 - 1 / scores.shape[1]
@@ -93,7 +100,7 @@ class Labeller:
         return smooth(scores, np.where(opens, min(at_sections, at_random), within))
 
 
-def _temper(gaps: Floats, residuals: Floats, sizes: Floats) -> float:
+def _temper(gaps: Floats, residuals: Floats, sizes: Floats, usual: float) -> float:
     """The factor that turns scores into log-likelihoods, although marks are not independent.
 
     A true log-likelihood ratio varies by as much as its means under two authors differ. Variance
@@ -104,4 +111,4 @@ def _temper(gaps: Floats, residuals: Floats, sizes: Floats) -> float:
     variances = np.diag(products)[:, None] + np.diag(products) - 2 * products
     measured = np.clip(sizes @ gaps @ sizes / (sizes @ variances @ sizes + 1e-9), 0.02, 1)
     trust = len(residuals) / (len(residuals) + _USUAL_TEMPER_SENTENCES)
-    return float(trust * measured + (1 - trust) * _USUAL_TEMPER)
+    return float(trust * measured + (1 - trust) * usual)

@@ -16,7 +16,6 @@ _APART = 100
 _QUICK_RUN = 20
 _ALREADY_FOUND = 0.8
 _ROUNDS = 4
-_MORE_GAIN = 3.0
 _TOP_MARKS, _TOP_SHARE = 10, 0.18
 _MORE_CHANGES = 1.5
 
@@ -38,11 +37,12 @@ def find_quick_turns(
     if (shares.T @ incumbent.shares).max(axis=0).sum() > _ALREADY_FOUND * shares.sum():
         return None
     weights = text.even_nearby**5 * text.even_overall**2
-    judge = Labeller(text, weights, min(_APART, len(text) // 60), settings.learn_temper)
+    judge = Labeller(text, weights, min(_APART, len(text) // 60), settings)
     rival = judge.improve(Labelling(shares, np.full(len(text), 1 / _QUICK_RUN)), _ROUNDS)
     if rival.changes.sum() < _MORE_CHANGES * incumbent.changes.sum() or _is_register(judge, rival):
         return None
-    return rival if rival.gain > _MORE_GAIN * judge.improve(incumbent, 1).gain else None
+    needed = settings.quick_turn_gain * judge.improve(incumbent, 1).gain
+    return rival if rival.gain > needed else None
 
 
 def _leading_split(

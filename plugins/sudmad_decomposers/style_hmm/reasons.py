@@ -8,9 +8,8 @@ import sudmad_bench as sb
 from sudmad_bench.model import UNASSIGNED, Indices
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.features import spell_marks
-from sudmad_decomposers.style_hmm.labelling import PRIOR_COUNT, Labeller
+from sudmad_decomposers.style_hmm.labelling import Labeller
 from sudmad_decomposers.style_hmm.settings import Settings
-from sudmad_decomposers.style_hmm.steps import labeller_for
 from sudmad_decomposers.style_hmm.text import measure
 
 
@@ -20,7 +19,7 @@ def give_reasons(
     """None for whole documents, which the search groups and the labelling model does not."""
     if problem.documents is not None or answer.probabilities is None:
         return [None] * len(passages)
-    labeller = labeller_for(measure(problem, settings), settings)
+    labeller = Labeller.usual(measure(problem, settings), settings)
     names, shares = spell_marks(problem.sentences, settings.word_pairs), answer.probabilities
     authors = set(answer.labels.tolist()) - {UNASSIGNED}
     reasons: list[sb.Reason | None] = []
@@ -40,7 +39,7 @@ def mark_scores(
 ) -> Iterator[tuple[Indices, Floats]]:
     """For each passage, its marks and `[m, a]`: the terms of `held_out_scores`, summed by mark."""
     marks, starts, stops = labeller.text.features.marks, labeller.starts, labeller.stops
-    everywhere = marks.T @ shares
+    everywhere, prior = marks.T @ shares, labeller.settings.label_smoothing
     sizes_before = _running_totals(shares * labeller.lengths[:, None])
     for passage in passages:
         first, last = starts[passage.start], stops[passage.stop - 1]
@@ -54,7 +53,7 @@ def mark_scores(
         seen = everywhere[columns] - seen_before[high] + seen_before[low]
         sizes = sizes_before[-1] - sizes_before[stops[rows]] + sizes_before[starts[rows]]
         due = sizes * (seen.sum(axis=1) / (sizes.sum(axis=1) + 1e-6))[:, None]
-        terms = labeller.weights[columns, None] * np.log((seen + PRIOR_COUNT) / (due + PRIOR_COUNT))
+        terms = labeller.weights[columns, None] * np.log((seen + prior) / (due + prior))
         present, edges = np.unique(columns, return_index=True)
         yield present, np.add.reduceat(terms, edges)
 

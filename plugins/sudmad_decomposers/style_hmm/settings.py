@@ -57,6 +57,10 @@ class Settings(Rehearsed):
     """The documents that are searched. A collection with more is sampled."""
     inside_paragraph: Annotated[float, Interval(gt=0, le=1)] = 0.1
     """How likely a change of author is inside a paragraph, against one at its start."""
+    subject_rate: Annotated[float, Interval(gt=0, le=1)] = 0.03
+    """The prior odds that a sentence begins a new subject."""
+    burst_span: Annotated[int, Ge(2)] = 30
+    """The sentences within which a mark's uses make one burst; fewer in short texts."""
     burst_power: Power = 4.0
     """How hard the search discounts a mark that comes in bursts."""
     common_marks: Annotated[int, Ge(1)] = 300
@@ -69,10 +73,18 @@ class Settings(Rehearsed):
     """The same, for weighing the divisions that the search finds."""
     label_power: Power = 1.5
     """How hard the labelling discounts a mark that comes in bursts."""
+    label_smoothing: Annotated[float, Ge(0.01)] = 0.7
+    """Added to each author's count of each mark in the labelling."""
+    usual_temper: Annotated[float, Interval(gt=0, le=1)] = 0.16
+    """The weight of a sentence's evidence, so far as it is not measured on the text."""
     label_rounds: Annotated[int, Ge(1)] = 3
     """The most rounds of EM over the sentences."""
     anchor: Annotated[float, Ge(0)] = 3.0
     """The log odds by which a block holds its sentences to the division's label."""
+    clear_separation: float = 1.6
+    """Quick turns are sought only if some two groups are less far apart than this."""
+    quick_turn_gain: Positive = 3.0
+    """They must gain this many times as much likelihood as the labelling that they replace."""
     document_temper: Positive = 4.0
     """A document's log odds are its margin times this, times the root of their number."""
     sample_weight: Annotated[float, Ge(0)] = 1.4

@@ -26,7 +26,7 @@ class Study:
     def __init__(
         self, text: Text, n_authors: int, background: Background | None, settings: Settings
     ) -> None:
-        self.settings, self.ordered = settings, text.documents is None
+        self.text, self.settings, self.ordered = text, settings, text.documents is None
         self.blocks = choose_blocks(text, n_authors, settings)
         self.views = compare_blocks(text, self.blocks, background, settings)
         self.sizes = self.views.style.sizes

@@ -16,7 +16,6 @@ from sudmad_decomposers.style_hmm.settings import Settings
 
 Flags = NDArray[np.bool_]
 
-_PASSAGE = 30
 _PARTS = 10
 
 
@@ -52,11 +51,11 @@ def measure(problem: sb.Problem, settings: Settings) -> Text:
     nearby = overall = np.ones(marks.shape[1])
     breaks, openness = np.full(size, 0.05), np.ones(size)
     if settings.discount_bursts:
-        nearby = evenness(marks, chunk_numbers(size, max(2, min(_PASSAGE, size // 8))))
+        nearby = evenness(marks, chunk_numbers(size, max(2, min(settings.burst_span, size // 8))))
         if documents is None:
             overall = evenness(marks, np.arange(size) * min(_PARTS, size) // size)
     if settings.follow_subjects and documents is None:
-        breaks = subject_breaks(features.words)
+        breaks = subject_breaks(features.words, settings.subject_rate)
     if problem.paragraphs is not None:
         openness = np.where(_opens(problem.paragraphs), 1, settings.inside_paragraph)
     sections = problem.documents or problem.sections or (0,) * size

@@ -1,11 +1,11 @@
 """Whether there are several authors, in words that a reader can quote."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy.special import expit
 
-from sudmad_bench.model import Verdict
+from sudmad_bench.model import Decomposition, Verdict
 from sudmad_decomposers.style_hmm.fitted import Fitted
 from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.text import Text
@@ -31,6 +31,12 @@ class Finding:
     verdict: Verdict
     grounds: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    def added_to(self, answer: Decomposition) -> Decomposition:
+        return replace(answer, **vars(self))
+
+
+INDIVISIBLE = Finding(0.5, "undecided", (), (TOO_SHORT,))
 
 
 def believed(log_odds: float, text: Text, settings: Settings) -> float:
