@@ -13,11 +13,11 @@ lost      the share of the described ranges' words that is in no sentence
 line in every gap and no indents, and `unwrapped` puts each paragraph on one line with none between.
 """
 
-import argparse
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from common import parser_for
 
 from sudmad_bench.corpora.catalogue import read_catalogue
 from sudmad_bench.corpora.downloads import fetch
@@ -83,7 +83,7 @@ def measure(book, layout):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = parser_for(__doc__)
     parser.add_argument("--layout", choices=["raw", "even", "unwrapped"], default="raw")
     arguments = parser.parse_args()
     table = pd.DataFrame([measure(book, arguments.layout) for book in catalogued_books()])

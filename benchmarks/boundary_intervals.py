@@ -8,11 +8,11 @@ if most of each of its two passages is rightly attributed; one that is not has n
 The exit status is 1 if the intervals of real boundaries fall short of their claim.
 """
 
-import argparse
 import sys
 
 import numpy as np
 import pandas as pd
+from common import REGISTRY, parser_for
 from scipy.stats import binomtest
 
 import sudmad_bench as sb
@@ -20,13 +20,11 @@ from sudmad_bench.corpora import load_corpus
 from sudmad_bench.experiment.problems import ProblemMaker
 from sudmad_bench.labels import to_runs
 from sudmad_bench.manuscript.stability import aligned
-from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import expand
 
 
 def collaborations(merge):
-    registry = Registry.discover()
-    corpus, (strategy,) = load_corpus("books", registry), expand("merge", merge, registry)
+    corpus, (strategy,) = load_corpus("books", REGISTRY), expand("merge", merge, REGISTRY)
     maker = ProblemMaker(corpus, 0)
     for number, book in enumerate(corpus.parts):
         if len(book.authors) > 1:
@@ -61,7 +59,7 @@ def summary(table):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = parser_for(__doc__)
     parser.add_argument("-d", "--decomposer")
     parser.add_argument("--flat", action="store_true", help="Hide sections and paragraphs.")
     options = parser.parse_args()

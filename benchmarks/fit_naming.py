@@ -12,18 +12,18 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from common import ELTEC, REGISTRY
 from sklearn.linear_model import LogisticRegression
 
 import sudmad_bench as sb
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.experiment.samples import Sampler
-from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.text.stretches import random_stretch
 from sudmad_decomposers.shared.naming import Candidates, best_pairs, log_odds, signs
 
 CORPORA = [
     "books",
-    *(f"eltec_{language}" for language in ("deu", "hun", "por", "slv", "spa")),
+    *ELTEC,
     *(f"novels_{language}" for language in ("en", "de", "ja")),
     *("background_en", "historians_la", "gerdracor", "opensource_com", "us_presidents"),
 ]
@@ -100,9 +100,9 @@ def cases_of(corpus, texts, samples, rng):
 
 
 def all_cases():
-    registry, rng = Registry.discover(), np.random.default_rng(1000)
+    rng = np.random.default_rng(1000)
     for corpus in CORPORA:
-        parts = load_corpus(corpus, registry).parts
+        parts = load_corpus(corpus, REGISTRY).parts
         sampler = Sampler(parts)
         for number, part in enumerate(parts):
             kind = "collaboration" if part.authors[1:] else "single book"

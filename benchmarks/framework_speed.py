@@ -6,7 +6,6 @@ Times are wall-clock times of whole commands, start-up included, so use an idle 
 needs Optuna, and `workers` needs the `nyt` corpus.
 """
 
-import argparse
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from common import parse_sections, parser_for
 
 COMMAND = [sys.executable, "-m", "sudmad_bench"]
 TRIALS = 10_000
@@ -145,13 +145,7 @@ def start(folder: Path) -> Iterator[Ratio]:
 
 def main() -> None:
     sections = {run.__name__: run for run in (overhead, resume, workers, leaderboard, start)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("sections", nargs="*", default=list(sections))
-    names = parser.parse_args().sections
-    if unknown := set(names) - sections.keys():
-        parser.error(f"no such section: {', '.join(unknown)}")
+    names = parse_sections(parser_for(__doc__), sections).sections
     print("| Measure | First | Second | Ratio | Target |\n|---|---:|---:|---:|---|")
     for name in names:
         with tempfile.TemporaryDirectory() as folder:

@@ -6,7 +6,6 @@ A step is judged by the whole method that uses it, which is run on the same merg
 and with its replacement, on one thread. Time is the median over merges, and purity the mean.
 """
 
-import argparse
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -16,6 +15,7 @@ from itertools import chain, count
 from unittest.mock import patch
 
 import numpy as np
+from common import REGISTRY, parse_sections, parser_for, parts, print_table
 from method_speed import merged
 from scipy import sparse
 from sklearn.cluster import spectral_clustering
@@ -26,10 +26,8 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 import sudmad_bench as sb
-from sudmad_bench.corpora import load_corpus
 from sudmad_bench.model import Indices, Labels
 from sudmad_bench.plugin.contract import apply_decomposer
-from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.text.counts import TokenCounts
 from sudmad_bench.text.tokens import tokenize
 from sudmad_decomposers.shared.hmm import Floats
@@ -122,11 +120,11 @@ SWAPS = {
 }
 
 
-def row(swap: Swap, name: str, corpus_name: str, registry: Registry) -> list[str]:
-    method = registry.create_one("decomposer", name)
-    purity = registry.create_one("metric", "purity")
-    (corpus,) = load_corpus(corpus_name, registry).parts
-    merge = registry.create_one("merge", "uniform")
+def row(swap: Swap, name: str, corpus_name: str) -> list[str]:
+    method = REGISTRY.create_one("decomposer", name)
+    purity = REGISTRY.create_one("metric", "purity")
+    (corpus,) = parts(corpus_name)
+    merge = REGISTRY.create_one("merge", "uniform")
     method.warm_up()
     seconds, scores = np.zeros((2, swap.merges)), np.zeros((2, swap.merges))
     for seed in range(swap.merges):
@@ -148,18 +146,10 @@ def row(swap: Swap, name: str, corpus_name: str, registry: Registry) -> list[str
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Weigh hand-written steps against libraries.")
-    parser.add_argument("steps", nargs="*", help=f"any of {', '.join(SWAPS)}; default all")
-    chosen = parser.parse_args().steps or list(SWAPS)
-    if unknown := set(chosen) - set(SWAPS):
-        parser.error(f"unknown step {min(unknown)}; choose from {', '.join(SWAPS)}")
-    registry = Registry.discover()
-    print("| Step | Method | CPU s, with it / replaced | Ratio | Purity, each |")
-    print("|---|---|--:|--:|--:|")
-    for swap in map(SWAPS.__getitem__, chosen):
-        for name in swap.methods:
-            for corpus in CORPORA:
-                print(f"| {' | '.join(row(swap, name, corpus, registry))} |", flush=True)
+    swaps = [SWAPS[step] for step in parse_sections(parser_for(__doc__), SWAPS).sections]
+    header = ["Step", "Method", "CPU s, with it / replaced", "Ratio", "Purity, each"]
+    rows = (row(s, name, corpus) for s in swaps for name in s.methods for corpus in CORPORA)
+    print_table(header, rows, labels=2)
 
 
 if __name__ == "__main__":

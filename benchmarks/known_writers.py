@@ -14,14 +14,12 @@ federalist  the disputed papers, clustered with half of each writer's, or with o
 The last two need folders: see docs/books.md, and `federalist/{hamilton,madison,jay,disputed}`.
 """
 
-import argparse
 from dataclasses import replace
 
 import pandas as pd
+from common import ELTEC, parse_sections, parser_for, parts
 
 import sudmad_bench as sb
-from sudmad_bench.corpora import load_corpus
-from sudmad_bench.plugin.registry import Registry
 
 METRICS = ["naming-accuracy", "outsider-share", "matching-accuracy"]
 # stylo's slices, and shorter ones, which suit quick turns better.
@@ -30,7 +28,6 @@ ROLLING = [
     for classifier in ("svm", "delta")
     for words in (5000, 1000)
 ]
-ELTEC = [f"eltec_{language}" for language in ("deu", "hun", "por", "slv", "spa")]
 SETTINGS = {
     "books": {},
     "main": {"merge": "natural-with-samples[candidates=main]", "repeats": 2},
@@ -57,7 +54,7 @@ def suite(name, method, db):
 
 
 def federalist(method):
-    (corpus,) = load_corpus("federalist", Registry.discover()).parts
+    (corpus,) = parts("federalist")
     papers = {a: [d.sentences for d in corpus.documents if d.author == a] for a in corpus.authors}
     signed = {name: papers[name] for name in ("hamilton", "madison", "jay")}
     trials = [("halves", {n: own[half::2] for n, own in signed.items()}) for half in (0, 1)]
@@ -75,12 +72,11 @@ def federalist(method):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=[*SETTINGS, "federalist"])
+    parser = parser_for(__doc__)
     parser.add_argument("-d", "--decomposer", default="style-hmm")
     parser.add_argument("--db", help="Where the trials are kept.")
-    options = parser.parse_args()
-    for part in options.parts:
+    options = parse_sections(parser, [*SETTINGS, "federalist"])
+    for part in options.sections:
         method = options.decomposer
         table = federalist(method) if part == "federalist" else suite(part, method, options.db)
         print(f"{part}\n{table.to_string()}\n", flush=True)

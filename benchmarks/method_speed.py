@@ -8,7 +8,6 @@ is the whole process's peak, and its purity is over sentences. A method that ref
 sentences is given whole documents. The script needs hmmlearn, and `becker-posner` and `nyt`.
 """
 
-import argparse
 import resource
 import sys
 import time
@@ -19,13 +18,12 @@ from functools import cache
 from multiprocessing import get_context
 
 import numpy as np
+from common import REGISTRY, parse_sections, parser_for, parts, print_table
 from threadpoolctl import threadpool_limits
 
 import sudmad_bench as sb
-from sudmad_bench.corpora import load_corpus
 from sudmad_bench.model import Labels
 from sudmad_bench.plugin.contract import apply_decomposer
-from sudmad_bench.plugin.registry import Registry
 
 VECTORIZER = "CountVectorizer"
 ASSEMBLY = "GaussianMixture + hmmlearn"
@@ -77,7 +75,7 @@ def scale() -> Iterator[Comparison]:
 
 
 def methods() -> Iterator[Comparison]:
-    for name, method in Registry.discover().classes("decomposer").items():
+    for name, method in REGISTRY.classes("decomposer").items():
         # trained_methods.py measures the trained and the neural ones.
         if name != PLAIN and not hasattr(method, "encoder"):
             yield Task(name), Task(PLAIN), 100
@@ -98,7 +96,7 @@ def contender(name: str) -> Callable[[sb.Problem], Labels | None]:
         from library_assembly import sequential_ud
 
         return sequential_ud
-    method = Registry.discover().create_one("decomposer", name)
+    method = REGISTRY.create_one("decomposer", name)
     return lambda problem: apply_decomposer(method, problem, 0).labels
 
 
@@ -117,9 +115,8 @@ def merged(
 
 
 def measure_here(task: Task) -> Measurement:
-    registry = Registry.discover()
-    (corpus,) = load_corpus(task.corpus, registry).parts
-    problem, authors = merged(corpus, registry.create_one("merge", task.merge), task.copies)
+    (corpus,) = parts(task.corpus)
+    problem, authors = merged(corpus, REGISTRY.create_one("merge", task.merge), task.copies)
     truth, run = sb.Truth(authors, problem.n_authors), contender(task.contender)
     problem = problem if task.count_given else replace(problem, n_authors=None)
     documents = problem.documents and problem.documents[:600]
@@ -134,7 +131,7 @@ def measure_here(task: Task) -> Measurement:
     return Measurement(
         float(np.median(times)),
         peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
-        None if labels is None else registry.create_one("metric", "purity").score(truth, labels),
+        None if labels is None else REGISTRY.create_one("metric", "purity").score(truth, labels),
     )
 
 
@@ -163,16 +160,9 @@ def row(task: Task, peer: Task, target: float) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Time the decomposers against their peers.")
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default all")
-    chosen = parser.parse_args().sections or list(SECTIONS)
-    if unknown := set(chosen) - set(SECTIONS):
-        parser.error(f"unknown section {min(unknown)}; choose from {', '.join(SECTIONS)}")
-    print("| Measured | Peer | CPU s, each | Ratio | Target | Peak MB | Purity, each |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    for section in chosen:
-        for comparison in SECTIONS[section]():
-            print(f"| {' | '.join(row(*comparison))} |", flush=True)
+    chosen = parse_sections(parser_for(__doc__), SECTIONS).sections
+    header = ["Measured", "Peer", "CPU s, each", "Ratio", "Target", "Peak MB", "Purity, each"]
+    print_table(header, (row(*each) for name in chosen for each in SECTIONS[name]()), labels=2)
 
 
 if __name__ == "__main__":

@@ -8,12 +8,13 @@ which includes estimating the count. Each time is the least CPU time of a few tr
 libraries are loaded and the kernels compiled. The exit status is 1 if any ratio is above 1.
 """
 
-import argparse
 import sys
 import time
 import timeit
 from functools import partial
 from pathlib import Path
+
+from common import parser_for
 
 import sudmad_bench as sb
 from sudmad_bench.text.manuscript import read_manuscript
@@ -24,7 +25,7 @@ def least_time(task, tries):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = parser_for(__doc__)
     parser.add_argument("books", type=Path, nargs="+")
     parser.add_argument("--tries", type=int, default=3)
     arguments = parser.parse_args()

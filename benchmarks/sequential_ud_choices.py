@@ -9,13 +9,13 @@ so an interrupted run resumes.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from common import REGISTRY, SAME_GENRE, print_table
+
 import sudmad_bench as sb
 from sudmad_bench.plugin.parameters import label_of
-from sudmad_bench.plugin.registry import Registry
 
 PROPHETS, WISDOM = ("Jer", "Eze", "Isa"), ("Job", "Prov")
 DIFFERENT_GENRES = [[prophet, wisdom] for prophet in PROPHETS for wisdom in WISDOM]
-SAME_GENRE = [["Job", "Prov"], ["Jer", "Eze"], ["Isa", "Jer"], ["Isa", "Eze"]]
 
 SENTENCE_PROBLEMS = {
     "Bible, different genres": {"corpus": "bible", "authors": DIFFERENT_GENRES},
@@ -62,22 +62,20 @@ def mean_purities(
     if (results["status"] != "ok").any():
         raise SystemExit(f"A trial did not finish in the experiment '{name}'.")
     means = results[results["metric"] == "purity"].groupby("method")["value"].mean()
-    registry = Registry.discover()
-    return [100 * means[label_of(registry.create_one("decomposer", spec))] for spec in specs]
+    return [100 * means[label_of(REGISTRY.create_one("decomposer", spec))] for spec in specs]
 
 
-def print_table(
+def compare(
     method: str, settings: Sequence[str], merge: str, problems: Mapping[str, Mapping[str, Any]]
 ) -> None:
     specs = [f"{method}[{setting}]" if setting else method for setting in settings]
     columns = [mean_purities(specs, merge, title, problem) for title, problem in problems.items()]
-    print(f"| `{method}` | {' | '.join(problems)} |\n|---|{'--:|' * len(problems)}")
-    for setting, means in zip(settings, zip(*columns, strict=True), strict=True):
-        cells = [f"`{setting}`" if setting else "defaults", *(f"{mean:.1f}" for mean in means)]
-        print(f"| {' | '.join(cells)} |", flush=True)
+    titles = (f"`{setting}`" if setting else "defaults" for setting in settings)
+    figures = ([f"{mean:.1f}" for mean in means] for means in columns)
+    print_table([f"`{method}`", *problems], zip(titles, *figures, strict=True))
 
 
 if __name__ == "__main__":
-    print_table("sequential-ud-refined", SENTENCE_SETTINGS, "alternating", SENTENCE_PROBLEMS)
+    compare("sequential-ud-refined", SENTENCE_SETTINGS, "alternating", SENTENCE_PROBLEMS)
     print()
-    print_table("hmm-clustering", DOCUMENT_SETTINGS, "documents", DOCUMENT_PROBLEMS)
+    compare("hmm-clustering", DOCUMENT_SETTINGS, "documents", DOCUMENT_PROBLEMS)

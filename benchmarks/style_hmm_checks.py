@@ -6,7 +6,6 @@ It prints Markdown tables for docs/style-hmm.md, with the bundled weights and me
 not fitted on. It needs the same corpora as the fit, and `becker_posner_posts`.
 """
 
-import argparse
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,9 +13,10 @@ from functools import cache
 
 import numpy as np
 import style_hmm_problems as problems
+from common import REGISTRY, SAME_GENRE, parse_sections, parser_for, parts, print_table
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.cluster import contingency_matrix
-from style_hmm_problems import REGISTRY, UNSEEN, Case, case, merges, parts, percent, score
+from style_hmm_problems import UNSEEN, Case, case, merges, percent, score
 
 import sudmad_bench as sb
 from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
@@ -36,7 +36,7 @@ def sets() -> dict[str, list[Case]]:
     def drawn(name: str, merge: str, count: int, number: int) -> list[Case]:
         return list(merges("", name, merge, count, number, UNSEEN))
 
-    (bible,), pairs = parts("bible"), enumerate(problems.SAME_GENRE * 3, UNSEEN)
+    (bible,), pairs = parts("bible"), enumerate(SAME_GENRE * 3, UNSEEN)
     return {
         "Collaborations": [book for book in problems.books() if book.kind == "collaborations"],
         "Same genre": [case("", "", bible.only(pair), "alternating", n) for n, pair in pairs],
@@ -113,13 +113,7 @@ def names() -> Rows:
 
 if __name__ == "__main__":
     tables = {table.__name__: table for table in (ablation, confidence, background, names)}
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("tables", nargs="*", metavar="|".join(tables))
-    chosen = parser.parse_args().tables or list(tables)
-    if unknown := set(chosen) - set(tables):
-        parser.error(f"there is no table '{unknown.pop()}'")
-    for table in chosen:
-        for number, row in enumerate(tables[table]()):
-            rule = "" if number else f"\n|{'---|' * len(row)}"
-            print(f"| {' | '.join(row)} |{rule}", flush=True)
+    for name in parse_sections(parser_for(__doc__), tables).sections:
+        rows = tables[name]()
+        print_table(next(rows), rows)
         print()

@@ -7,7 +7,6 @@ It needs the corpora that docs/style-hmm.md lists, 4 GB of memory and about seve
 or without its corpus and those that share authors with it.
 """
 
-import argparse
 import json
 import sys
 from collections.abc import Iterable, Iterator
@@ -18,9 +17,10 @@ from pathlib import Path
 
 import numpy as np
 import style_hmm_problems as problems
+from common import ELTEC, REGISTRY, SAME_GENRE, parser_for, parts, print_table
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
-from style_hmm_problems import REGISTRY, UNSEEN, Case, parts, percent, score
+from style_hmm_problems import UNSEEN, Case, percent, score
 from style_hmm_weights import Lesson, fit
 from threadpoolctl import threadpool_limits
 
@@ -89,10 +89,10 @@ def other_figures(method: LeftOut) -> Iterator[tuple[str, str]]:
     def all_of(name: str, count: int, merge: str, repeats: int) -> Iterator[Case]:
         return unseen(name, merge, combinations(parts(name)[0].authors, count), repeats)
 
-    for name in [*problems.COLUMNS, *problems.ELTEC]:
+    for name in [*problems.COLUMNS, *ELTEC]:
         whole = unseen(name, "documents", [parts(name)[0].authors], 1)
         yield f"`{name}`, count withheld: BCubed F", method.mean("bcubed-f", whole, given=False)
-    same = unseen("bible", "alternating", problems.SAME_GENRE, 10)
+    same = unseen("bible", "alternating", SAME_GENRE, 10)
     yield "`bible`, same genre, `alternating`: purity", method.mean("purity", same)
     for name, count, merge, repeats in (
         ("bible-en", 2, "alternating", 3),
@@ -119,7 +119,7 @@ def english_background() -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Fit style-hmm's weights again.")
+    parser = parser_for(__doc__)
     parser.add_argument("method", nargs="?", default="style-hmm", help="with any parameters")
     parser.add_argument("--write", action="store_true", help="replace the method's data files")
     options = parser.parse_args()
@@ -129,9 +129,8 @@ def main() -> None:
     print("Searching the problems.", file=sys.stderr)
     method = LeftOut(settings, (Lesson(case, settings) for case in problems.all_cases()))
     odds: dict[str, list[float]] = {}
-    print("| Measure, left out of the fit | Result |\n|---|--:|")
-    for title, figure in chain(book_figures(method, odds), other_figures(method)):
-        print(f"| {title} | {figure} |", flush=True)
+    figures = chain(book_figures(method, odds), other_figures(method))
+    print_table(["Measure, left out of the fit", "Result"], figures)
     weights = {
         "sentences": asdict(replace(method.weights(True, None), **odds)),
         "documents": asdict(method.weights(False, None)),

@@ -1,26 +1,21 @@
 """The problems that style-hmm's weights are fitted on. docs/style-hmm.md lists their corpora."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
+from common import ELTEC, REGISTRY, SAME_GENRE, parts
 
 import sudmad_bench as sb
-from sudmad_bench.corpora import load_corpus
 from sudmad_bench.experiment.recipes import Recipe, pack_order
 from sudmad_bench.labels import majority_labels
 from sudmad_bench.model import Labels
 from sudmad_bench.plugin.contract import apply_metric
-from sudmad_bench.plugin.registry import Registry
 
-REGISTRY = Registry.discover()
 FIRST_SEED = 1000  # The project's tables use seeds from 0.
 UNSEEN = -FIRST_SEED  # Added to a seed, for merges that the fit has not met.
-ELTEC = [f"eltec_{language}" for language in ("deu", "hun", "por", "slv", "spa")]
 NOVELS = ["novels_en", "novels_de", "novels_ja", "historians_la"]
 COLUMNS = ["opensource_com", "us_presidents"]
-SAME_GENRE = [["Job", "Prov"], ["Jer", "Eze"], ["Isa", "Jer"], ["Isa", "Eze"]]
 # Corpora that share authors are left out together.
 KIN = {"bible-oshb": "bible", "bible-en": "bible", "single-topic": "becker-posner"}
 KIN |= {"collab_gallic_war": "historians_la", "eltec_deu": "novels_de"}
@@ -48,11 +43,6 @@ class Case:
     @property
     def count(self) -> int:
         return int(self.authors.max()) + 1
-
-
-@cache
-def parts(name: str) -> Sequence[sb.Corpus]:
-    return load_corpus(name, REGISTRY).parts
 
 
 def case(kind: str, source: str, corpus: sb.Corpus, merge: str, seed: int = 0) -> Case:

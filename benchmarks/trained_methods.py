@@ -12,7 +12,6 @@ status is 1 if a target is missed.
 the rest; with `--coauthor`, it trains on CoAuthor's `train` and scores `valid`.
 """
 
-import argparse
 import contextlib
 import os
 import re
@@ -28,12 +27,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+from common import parser_for, parts
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sudmad_bench as sb
-from sudmad_bench.corpora import load_corpus
 from sudmad_bench.corpora.downloads import data_folder
-from sudmad_bench.plugin.registry import Registry
 
 TRAIN, TEST = "pan25_train.zip", "pan25_style_change"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -84,10 +82,10 @@ def run_level(scratch, level, method):
 
 
 def plain(scratch):
-    parts = [p for name in (TRAIN, TEST) for p in load_corpus(name, Registry.discover()).parts]
+    every = [*parts(TRAIN), *parts(TEST)]
     for level, target in {"easy": 94, "medium": 80, "hard": 76}.items():
         done, score = run_level(scratch, level, "trained-changes")
-        sentences = [s for part in parts if part.part.startswith(level) for s in part.sentences]
+        sentences = [s for part in every if part.part.startswith(level) for s in part.sentences]
         yield Figure(f"Pooled macro F1, {level}", score, least=target)
         yield Figure(f"CPU s, {level}", done.seconds)
         yield Figure(
@@ -115,11 +113,11 @@ def coauthor(scratch):
 
 def cache(scratch):
     """Two settings, in two runs with a database each, starting from an empty cache."""
-    parts = [word for n in range(1, 21) for word in ("--part", f"hard/problem-{n}")]
+    some = [word for n in range(1, 21) for word in ("--part", f"hard/problem-{n}")]
     folder, written = Path(scratch, "cache"), 0
     for name, penalty, bound in (("first", 0.4, {"least": 1}), ("second", 0.8, {"most": 0})):
         method = f"embedding-clusters[penalty={penalty}]"
-        run(scratch, "--corpus", TEST, *parts, "-d", method, SUDMAD_BENCH_CACHE=str(folder))
+        run(scratch, "--corpus", TEST, *some, "-d", method, SUDMAD_BENCH_CACHE=str(folder))
         with contextlib.closing(sqlite3.connect(folder / "cache.db")) as db:
             # Each row that is written, even over itself, takes a higher number.
             [(total,)] = db.execute("SELECT max(rowid) FROM items")
@@ -147,7 +145,7 @@ SECTIONS = {section.__name__: section for section in (plain, encoder, coauthor, 
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = parser_for(__doc__)
     parser.add_argument("sections", nargs="*", help=f"held-out, or any of {', '.join(SECTIONS)}")
     parser.add_argument("-d", dest="methods", action="append", help="a method, for held-out")
     parser.add_argument("--coauthor", action="store_true", help="hold out CoAuthor's texts")

@@ -1,0 +1,41 @@
+"""What several of these scripts need: corpora, a choice of sections, and a table."""
+
+import argparse
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+
+import sudmad_bench as sb
+from sudmad_bench.corpora import load_corpus
+from sudmad_bench.plugin.registry import Registry
+
+REGISTRY = Registry.discover()
+ELTEC = [f"eltec_{language}" for language in ("deu", "hun", "por", "slv", "spa")]
+SAME_GENRE = [["Job", "Prov"], ["Jer", "Eze"], ["Isa", "Jer"], ["Isa", "Eze"]]
+
+
+@cache
+def parts(name: str) -> Sequence[sb.Corpus]:
+    return load_corpus(name, REGISTRY).parts
+
+
+def parser_for(docstring: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        description=docstring, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+
+
+def parse_sections(parser: argparse.ArgumentParser, names: Collection[str]) -> argparse.Namespace:
+    """The command line, whose `sections` are those of `names` that it gives, or else all."""
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(names)}; default all")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(names):
+        parser.error(f"unknown section {min(unknown)}; choose from {', '.join(names)}")
+    options.sections = options.sections or list(names)
+    return options
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> None:
+    """Markdown, a row as soon as it is measured. The columns after the `labels` are figures."""
+    print(f"| {' | '.join(header)} |\n|{'---|' * labels}{'--:|' * (len(header) - labels)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
