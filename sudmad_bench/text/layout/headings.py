@@ -12,6 +12,7 @@ from itertools import pairwise
 import regex
 
 from sudmad_bench.text.extract import Aside, Heading
+from sudmad_bench.text.layout.contents import navigation
 from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut
 from sudmad_bench.text.layout.furniture import interruption
 from sudmad_bench.text.layout.numerals import Numbered, in_sequence
@@ -27,7 +28,6 @@ _RECURRING = 3
 _FEWEST_STANZAS = 10
 _MOST_SUBTITLES = 3
 _WORDS_OF_A_SENTENCE = 4
-_FRONT_BLOCKS = 1000
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+")
 
 
@@ -57,10 +57,13 @@ class _Search(Sheet):
             titles |= {at for at in self._weak_titles() if self.blocks[at].is_capitals}
         titles -= self.discarded.keys()
         titles |= {*self._subtitles(titles)}
-        self._discard_contents(titles)
+        lists = navigation(self, titles)
+        self.discarded |= dict.fromkeys(lists, Aside.NAVIGATION)
         kinds = dict.fromkeys(titles, Aside.HEADINGS) | self.discarded
         gone = self.discarded.keys()
-        sections = list(self._sections(titles - gone, breaks - gone))
+        # A list has no title of its own, but it still ends the title page.
+        breaks = (breaks - gone) | {at for at in lists & titles if at - 1 not in lists}
+        sections = list(self._sections(titles - gone, breaks))
         return sections, [self._cut(at, kind) for at, kind in kinds.items()]
 
     def _numbered(self) -> Iterator[int]:
@@ -182,31 +185,6 @@ class _Search(Sheet):
             and self.usual_extent(turns) < _LONGEST_USUAL_SPEECH
         ):
             self.discarded |= dict.fromkeys(turns, Aside.SPEAKERS)
-
-    def _discard_contents(self, titles: set[int]) -> None:
-        """A table of contents is a run of lines at the front that later headings repeat."""
-        latest = {key: at for at in sorted(titles) for key in self._keys(at)}
-        front = range(min(_FRONT_BLOCKS, len(self.blocks)))
-        repeated = [at for at in front if any(latest.get(key, 0) > at for key in self._keys(at))]
-        runs: list[list[int]] = []
-        for at in repeated:
-            if not runs or self.reached[at] - self.reached[runs[-1][-1] + 1] > _SHORTEST_SECTION:
-                runs.append([])
-            runs[-1].append(at)
-        for run in runs:
-            if len({self.blocks[at].label for at in run}) > _MOST_SUBTITLES + 1:
-                # The first chapter's own heading closes the run, if a later volume repeats it.
-                first = self._keys(run[0])[0]
-                stop = next((at for at in run[1:] if first in self._keys(at)), run[-1] + 1)
-                self.discarded |= dict.fromkeys(range(run[0], stop), Aside.NAVIGATION)
-
-    def _keys(self, at: int) -> list[str]:
-        block = self.blocks[at]
-        texts = (block.label, block.number.rest if block.number else "")
-        keys = ["".join(_WORD.findall(text.casefold())) for text in texts]
-        if block.number and block.number.lead:  # Without its numeral it is like any other.
-            keys[0] = f"{block.number.lead} {block.number.value}"
-        return [key for key in keys if len(key) > 3]
 
     def _sections(self, titles: set[int], breaks: set[int]) -> Iterator[Heading]:
         """Headings with next to no prose between them begin one section."""
