@@ -7,6 +7,7 @@ from sudmad_bench.support.kernels import guard_cache as _guard_cache
 
 if TYPE_CHECKING:
     from sudmad_bench.api import (
+        ablation,
         compare,
         export_problems,
         import_predictions,
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
         query,
         rescore,
         run,
+        table,
         train,
         trial_sentences,
         wrong_passages,
@@ -72,6 +74,7 @@ __all__ = [
     "Truth",
     "Unavailable",
     "Unsupported",
+    "ablation",
     "cached",
     "cite",
     "cluster",
@@ -86,6 +89,7 @@ __all__ = [
     "query",
     "rescore",
     "run",
+    "table",
     "train",
     "trial_sentences",
     "verify",

@@ -19,6 +19,7 @@ class Board:
 
     `values` has a row a problem and a column a ranked method, with no gaps. `problems` describes
     those rows. `trials` are the trials behind it, and `unranked` those of the methods left out.
+    If `pooled`, a value is a problem's share in the score of the summed counts.
     """
 
     metric: str
@@ -31,6 +32,7 @@ class Board:
     notes: tuple[str, ...]
     questions: Questions
     code: MetricCode
+    pooled: bool = False
 
     @property
     def direction(self) -> int:
@@ -106,7 +108,8 @@ class Board:
         least, most = sorted([self.best, self.worst])
         scores = self.values.to_numpy()
         beyond = (np.isfinite(scores) & ((scores < least) | (scores > most))).any()
-        if beyond and not isinstance(self.code.of(self.metric), CollectiveMetric):
+        shares = self.pooled or isinstance(self.code.of(self.metric), CollectiveMetric)
+        if beyond and not shares:
             return found  # The metric's declared range is wrong.
         low, high = np.clip([found.low, found.high], least, most).tolist()
         return replace(found, low=low, high=high)

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from sudmad_bench.analysis.board import Board
 from sudmad_bench.analysis.metric_code import pseudo_values
-from sudmad_bench.analysis.statistics import Estimate, Numbers
+from sudmad_bench.analysis.statistics import Numbers
 from sudmad_bench.components import AnswerMetric, CollectiveMetric, PooledMetric
 from sudmad_bench.plugin.contract import apply_metric
 from sudmad_bench.plugin.one_file import at_home
@@ -57,15 +58,20 @@ class References:
         """The metric over the summed counts of all problems. Undefined if any trial failed."""
         return float(self._from_counts(board, tallies, lambda counts: [counts.sum(axis=0)])[0])
 
-    def pooled_estimate(self, board: Board, method: str) -> Estimate[float]:
-        """With an interval, from how much the score moves without each problem."""
-        tallies = board.trials[board.trials["method"] == method].set_index("problem_id")["tally"]
-        value = self.pooled(board, tallies)
-        without = self._from_counts(board, tallies, lambda c: c.sum(axis=0) - c)
-        if not np.isfinite(without).all():
-            return Estimate(value, math.nan, math.nan, math.nan)
-        shares = pseudo_values(value, without)
-        return board.in_range(board.estimate(pd.Series(shares, tallies.index)))
+    def as_pooled(self, board: Board) -> Board:
+        """The board whose means are the pooled scores, without the methods that have none.
+
+        Its intervals and tests come from how much a score moves without each problem.
+        """
+        shares = {}
+        for method, own in board.trials.groupby("method"):
+            tallies = own.set_index("problem_id")["tally"]
+            whole = self.pooled(board, tallies)
+            without = self._from_counts(board, tallies, lambda c: c.sum(axis=0) - c)
+            values = [whole] if len(tallies) == 1 else pseudo_values(whole, without)
+            if np.isfinite(values).all():
+                shares[method] = pd.Series(values, tallies.index)
+        return replace(board, values=pd.DataFrame(shares, board.values.index), pooled=True)
 
     def _from_counts(
         self, board: Board, tallies: pd.Series, sums: Callable[[np.ndarray], Iterable[np.ndarray]]

@@ -15,6 +15,7 @@ from sudmad_bench.analysis.results import Results, load_results
 from sudmad_bench.api.exchange import export_problems, import_predictions
 from sudmad_bench.api.mistakes import trial_sentences, wrong_passages
 from sudmad_bench.api.review import cite, verify
+from sudmad_bench.api.tables import ablation, listed, table
 from sudmad_bench.api.training import train
 from sudmad_bench.api.tuning import Tuning
 from sudmad_bench.execution import rescoring
@@ -35,6 +36,7 @@ from sudmad_bench.store.user_sql import query_frame
 
 __all__ = [
     "Experiment",
+    "ablation",
     "cite",
     "compare",
     "export_problems",
@@ -44,6 +46,7 @@ __all__ = [
     "query",
     "rescore",
     "run",
+    "table",
     "train",
     "trial_sentences",
     "verify",
@@ -109,9 +112,9 @@ def leaderboard(
     with open_database(db) as database:
         references = References(database)
         return _stacked(
-            ranking.leaderboard(results, references, _listed(by), _listed(methods), questions)
+            ranking.leaderboard(results, references, listed(by), listed(methods), questions)
             for whole in _by_metric(database, experiment, metric, Registry.discover(plugins))
-            for results in [whole.without(_listed(without))]
+            for results in [whole.without(listed(without))]
         )
 
 
@@ -148,7 +151,7 @@ def compare(
     questions = [Question.named(question)]
     with open_database(db) as database:
         return _stacked(
-            comparison.compare(results, a, b, _listed(by), questions)
+            comparison.compare(results, a, b, listed(by), questions)
             for results in _by_metric(database, experiment, metric, Registry.discover(plugins))
         )
 
@@ -188,7 +191,7 @@ def _by_metric(
     registry: Registry,
 ) -> Iterable[Results]:
     """The results under each metric once, however it is spelt."""
-    names = _listed(metric) if metric else [None]
+    names = listed(metric) if metric else [None]
     loaded = (load_results(database, experiment, name, registry) for name in names)
     return {results.asked_metric: results for results in loaded}.values()
 
@@ -199,10 +202,6 @@ def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     notes = dict.fromkeys(note for table in each for note in table.attrs["notes"])
     whole.attrs = each[0].attrs | {"notes": list(notes)}
     return whole
-
-
-def _listed(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
 
 
 def _tell(notice: str) -> None:

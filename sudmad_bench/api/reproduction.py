@@ -1,22 +1,24 @@
 """A reproduction from start to finish: plan, lay out, run, measure and write."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.report.benchmark.summaries import describe_run, describe_training
-from sudmad_bench.report.common.escaping import for_latex, for_markdown
-from sudmad_bench.report.common.tables import to_csv, to_latex, to_markdown
-from sudmad_bench.report.paper import charts, tables
-from sudmad_bench.report.paper.cells import CellFinder
-from sudmad_bench.report.paper.contents import FOLDER, Table, read_contents
-from sudmad_bench.report.paper.measuring import Figure, SuiteResults
-from sudmad_bench.report.paper.page import caption, index_page
+from sudmad_bench.report.common.tables import to_csv
+from sudmad_bench.report.paper import charts
+from sudmad_bench.report.paper.cells import planned_layout
+from sudmad_bench.report.paper.contents import FOLDER, read_contents
+from sudmad_bench.report.paper.measuring import measure
+from sudmad_bench.report.paper.page import index_page
 from sudmad_bench.report.paper.planning import Scope, plan_suites
 from sudmad_bench.report.paper.published import Literature
+from sudmad_bench.report.paper.sources import SOURCES, record
+from sudmad_bench.report.paper.suites import SuiteResults
+from sudmad_bench.report.paper.tables import PaperTable
 from sudmad_bench.store.connection import Location
 from sudmad_bench.store.lifecycle import open_database
 
@@ -34,7 +36,7 @@ def run_and_write(
     """Returns whether every trial succeeded. The tables are written in either case."""
     contents = read_contents(declarations)
     plans = plan_suites(contents, request)
-    layout = CellFinder(contents, Literature(declarations), plans)
+    layout = planned_layout(contents, Literature(declarations), plans)
     laid_out = [(table, cells) for table in contents.tables if (cells := layout.cells(table))]
     _check_writable(folder)
     succeeded = True
@@ -47,15 +49,17 @@ def run_and_write(
             name: SuiteResults(database, plans[name], contents.suite(name), request.question)
             for name in plans
         }
-        measured = [
-            (table, [suites[cell.selection.suite].figure(cell) for cell in cells])
-            for table, cells in laid_out
-        ]
-        files = {name: text for table, figures in measured for name, text in _files(table, figures)}
+        measured = [PaperTable(table, *measure(table, cells, suites)) for table, cells in laid_out]
+        files = {name: text for made in measured for name, text in _files(made)}
         files[INDEX] = index_page(contents, suites, measured, request)
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
+    plugins = [file.path for plan in plans.values() for file in plan.registry.plugin_files]
+    # `table --layout` makes the other forms at any time, so they need not be kept.
+    kept = [name for name in files if name == INDEX or name.endswith((".csv", ".svg"))]
+    sources = record(folder, plans, [*request.own_files(), *plugins], kept)
+    (folder / SOURCES).write_text(sources, encoding="utf-8")
     return succeeded
 
 
@@ -67,11 +71,10 @@ def _check_writable(folder: Path) -> None:
         raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another.") from error
 
 
-def _files(table: Table, figures: Sequence[Figure]) -> Iterator[tuple[str, str]]:
-    grid = tables.grid(figures)
-    heading = f"{table.title}. {caption(table, figures)} n is the number of problems."
-    yield f"tables/{table.name}.csv", to_csv(tables.tidy(figures))
-    yield f"tables/{table.name}.md", f"{for_markdown(heading)}\n\n{to_markdown(grid)}"
-    yield f"tables/{table.name}.tex", f"% {for_latex(heading)}\n{to_latex(grid)}"
+def _files(made: PaperTable) -> Iterator[tuple[str, str]]:
+    table = made.declared
+    yield f"tables/{table.name}.csv", to_csv(made.frame.round(4))
+    yield f"tables/{table.name}.md", made.to_markdown()
+    yield f"tables/{table.name}.tex", made.to_latex()
     if table.chart:
-        yield f"charts/{table.name}.svg", charts.draw(table.title, table.chart, figures)
+        yield f"charts/{table.name}.svg", charts.draw(table, table.chart, made.figures)

@@ -20,6 +20,7 @@ from sudmad_bench.cli import (
     results,
     review,
     run,
+    tables,
 )
 from sudmad_bench.cli.options import tell
 from sudmad_bench.cli.repeats import NoticingRepeats
@@ -40,6 +41,8 @@ for command in (
     run.run,
     results.leaderboard,
     results.compare,
+    tables.table,
+    tables.ablation,
     results.show,
     results.sql,
     run.rescore,

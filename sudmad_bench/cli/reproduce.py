@@ -20,6 +20,7 @@ from sudmad_bench.cli.options import (
     tell,
 )
 from sudmad_bench.errors import InputError
+from sudmad_bench.report.common.escaping import for_terminal
 
 
 def suites(form: FormatOption = Format.TABLE) -> None:
@@ -50,8 +51,14 @@ def reproduce(
         bool, typer.Option("--retry-failed", help="Compute failed and timed-out trials again.")
     ] = False,
     db: DatabaseOption = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Run nothing. Say whether FOLDER is out of date.")
+    ] = False,
 ) -> None:
     """Run the papers' experiments, and write their tables and charts beside the published ones."""
+    if check:
+        raise typer.Exit(0 if _is_current(folder) else 1)
+
     from sudmad_bench.api.reproduction import INDEX, run_and_write
     from sudmad_bench.execution.options import RunOptions
     from sudmad_bench.report.paper.planning import Scope
@@ -61,6 +68,19 @@ def reproduce(
     succeeded = run_and_write(request, folder, db, options, tell)
     tell(f"Wrote {folder / INDEX}.")
     raise typer.Exit(0 if succeeded else 1)
+
+
+def _is_current(folder: Path) -> bool:
+    from sudmad_bench.report.paper.sources import changed
+
+    stale = changed(folder)
+    for name in stale:
+        print(for_terminal(name))
+    if stale:
+        tell(f"These files have changed since {folder} was written. Run `reproduce` again.")
+    else:
+        tell(f"{folder} is up to date.")
+    return not stale
 
 
 def solutions(

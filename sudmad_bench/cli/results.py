@@ -21,13 +21,13 @@ MetricsOption = Annotated[
     list[str] | None,
     typer.Option("--metric", metavar="NAME", help="Default: one that suits the task. Repeatable."),
 ]
-ByOption = Annotated[
+MethodsOption = Annotated[
     list[str] | None,
-    typer.Option(
-        "--by",
-        metavar="COLUMN",
-        help="Split by corpus, authors, merge_strategy, merge_label, dataset, part or n_authors.",
-    ),
+    typer.Option("--decomposer", "-d", metavar="SPEC", help="Only this method. Repeatable."),
+]
+FACETS_HELP = "corpus, authors, merge_strategy, merge_label, dataset, part or n_authors"
+ByOption = Annotated[
+    list[str] | None, typer.Option("--by", metavar="COLUMN", help=f"Split by {FACETS_HELP}.")
 ]
 
 
@@ -36,10 +36,7 @@ def leaderboard(
     metric: MetricsOption = None,
     by: ByOption = None,
     question: QuestionOption = Question.NEW_AUTHORS,
-    methods: Annotated[
-        list[str] | None,
-        typer.Option("--decomposer", "-d", metavar="SPEC", help="Only this method. Repeatable."),
-    ] = None,
+    methods: MethodsOption = None,
     plugin: PluginOption = None,
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,

@@ -89,7 +89,7 @@ def test_a_pooled_score_has_the_jackknife_of_its_counts(file):
     registry = Registry.discover()
     with open_database(file) as database:
         [board] = boards(load_results(database))
-        found = References(database).pooled_estimate(board, "only")
+        found = References(database).as_pooled(board).mean_of("only")
     score = registry.create_one("metric", "change-f1").from_tally
     counts = np.array([json.loads(tally) for tally in board.trials["tally"]])
     without = [score(np.delete(counts, row, axis=0).sum(axis=0).tolist()) for row in range(4)]

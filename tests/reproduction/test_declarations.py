@@ -6,7 +6,7 @@ from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.experiment.plan import make_plan
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import expand
-from sudmad_bench.report.paper.cells import CellFinder
+from sudmad_bench.report.paper.cells import planned_layout
 from sudmad_bench.report.paper.contents import FOLDER, read_contents
 from sudmad_bench.report.paper.planning import Scope, plan_suites, suite_table
 from sudmad_bench.report.paper.published import Documents, Literature
@@ -30,7 +30,7 @@ def layout(real_corpora, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUDMAD_BENCH_DATA", str(data))
         plans = plan_suites(CONTENTS, Scope(everything=True, quick=True))
-    return CellFinder(CONTENTS, LITERATURE, plans)
+    return planned_layout(CONTENTS, LITERATURE, plans)
 
 
 def test_eight_suites_are_reproduced_and_two_are_extra():

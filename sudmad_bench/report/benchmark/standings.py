@@ -10,8 +10,9 @@ from sudmad_bench.analysis.ranking import BESIDE
 from sudmad_bench.analysis.results import TASK
 from sudmad_bench.analysis.statistics import ALPHA
 from sudmad_bench.report.benchmark import wording
-from sudmad_bench.report.common.escaping import for_latex, for_markdown, for_terminal
-from sudmad_bench.report.common.tables import print_table
+from sudmad_bench.report.common.escaping import for_markdown, for_terminal
+from sudmad_bench.report.common.latex import paragraph
+from sudmad_bench.report.common.tables import print_table, to_latex
 
 
 def print_leaderboard(board: pd.DataFrame, form: str) -> None:
@@ -22,7 +23,10 @@ def print_leaderboard(board: pd.DataFrame, form: str) -> None:
     for title, table, answer in readable_boards(board):
         if form != "table":
             print(_remark(title, form))
-        print_table(table, form, title=title)
+        if form == "latex":
+            print(to_latex(table, keys=2))
+        else:
+            print_table(table, form, title=title)
         if answer:
             # Markdown would take a line that touches a table for one of its rows.
             print("\n" * (form == "markdown") + _remark(answer, form))
@@ -54,7 +58,7 @@ def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, st
         )
         if first["metric"].replace("-", "_") == BESIDE:
             del table[BESIDE.replace("_", " ")]
-        title = f"{_task(first, by)}: {_evidence(first)}."
+        title = f"{wording.task_in_words(first, by)}: {_evidence(first)}."
         if pd.notna(first["one_author"]):
             title += f" The one-author baseline scores {first['one_author']:.4f}."
         answer = " ".join([*rows["verdict"].dropna()[:1], *wording.beaten_by_others(rows)])
@@ -98,7 +102,7 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     test = "; ".join(facts) or "no interval or test"
     names = {side: with_marks(row[side], row[f"marks_{side}"]) for side in "ab"}
     width = max(*map(len, names.values()), len("difference"))
-    lines = [f"{_task(row, by)}: {row['metric']} on {_evidence(row)}."]
+    lines = [f"{wording.task_in_words(row, by)}: {row['metric']} on {_evidence(row)}."]
     for side in "ab":
         failed = f"  ({row[f'failed_{side}']} failed)" if row[f"failed_{side}"] else ""
         tried = row[f"settings_tried_{side}"]
@@ -115,14 +119,6 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
         if row["p_value"] < ALPHA <= row["p_holm"]:
             lines.append("  The first p-value counts only if you chose this pair in advance.")
     return "\n".join([*lines, row["verdict"]])
-
-
-def _task(row: pd.Series, by: list[str]) -> str:
-    words = [f"{facet} {row[facet]}" for facet in by if pd.notna(row[facet]) and row[facet] != ""]
-    words.append("change points" if row["changes_only"] else row["unit"])
-    words += [] if row["count_given"] else ["author count withheld"]
-    text = ", ".join(words)
-    return text[0].upper() + text[1:]
 
 
 def _evidence(row: pd.Series) -> str:
@@ -145,4 +141,4 @@ def _remark(text: str, form: str) -> str:
     """A caption or note that stays with the table when it is saved."""
     if form == "table":
         return for_terminal(text)
-    return f"% {for_latex(text)}" if form == "latex" else f"{for_markdown(text)}\n"
+    return paragraph(text) if form == "latex" else f"{for_markdown(text)}\n"

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -37,6 +38,14 @@ def interval(low: float, high: float) -> str:
         return "–"
     places = places_apart(low, high, 3)
     return f"{number(low, places)} to {number(high, places)}"
+
+
+def task_in_words(row: pd.Series, by: Sequence[str] = ()) -> str:
+    words = [f"{facet} {row[facet]}" for facet in by if pd.notna(row[facet]) and row[facet] != ""]
+    words.append("change points" if row["changes_only"] else row["unit"])
+    words += [] if row["count_given"] else ["author count withheld"]
+    text = ", ".join(words)
+    return text[0].upper() + text[1:]
 
 
 def stars(rows: pd.DataFrame) -> pd.Series:

@@ -17,6 +17,10 @@ _LATEX = str.maketrans(
         "]": "{]}",
         "*": "{*}",
         "`": r"\textasciigrave{}",
+        # Our own signs, which pdfLaTeX lacks or takes from bitmap fonts.
+        "†": r"$^\dagger$",
+        "−": "$-$",
+        "∞": r"$\infty$",
     }
 )
 
@@ -32,13 +36,13 @@ def for_spreadsheet(text: str) -> str:
 
 
 def for_markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", _one_line(text))
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", one_line(text))
 
 
 def for_latex(text: str) -> str:
     # TeX would join a doubled sign into a dash or a quotation mark.
-    return re.sub(r"([-',])(?=\1)", r"\1{}", _one_line(text).translate(_LATEX))
+    return re.sub(r"([-',])(?=\1)", r"\1{}", one_line(text).translate(_LATEX))
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return for_terminal(" ".join(text.split()))

@@ -17,12 +17,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sudmad_bench.report.common.escaping import (
-    for_latex,
-    for_markdown,
-    for_spreadsheet,
-    for_terminal,
-)
+from sudmad_bench.report.common import latex
+from sudmad_bench.report.common.entries import Entry
+from sudmad_bench.report.common.escaping import for_markdown, for_spreadsheet, for_terminal
 
 _SEPARATORS = re.compile(r"[;\t\r]")
 
@@ -33,11 +30,17 @@ def print_table(
     """Write to standard output. Only a terminal table carries its title and notes there."""
     if form == "table":
         _print_for_terminal(frame, title)
+        for note in notes:
+            print(for_terminal(note))
     else:
-        text = RENDERERS[form](frame)
-        sys.stdout.write(for_terminal(text) if sys.stdout.isatty() else text)
+        write_out(RENDERERS[form](frame), notes)
+
+
+def write_out(text: str, notes: Iterable[str] = ()) -> None:
+    """What may be redirected to a file, with notes that stay out of it."""
+    sys.stdout.write(for_terminal(text) if sys.stdout.isatty() else text)
     for note in notes:
-        print(for_terminal(note), file=sys.stdout if form == "table" else sys.stderr)
+        print(for_terminal(note), file=sys.stderr)
 
 
 def plain_rows(frame: pd.DataFrame) -> Iterator[list[Any]]:
@@ -72,16 +75,17 @@ def to_json(frame: pd.DataFrame) -> str:
 
 
 def to_markdown(frame: pd.DataFrame) -> str:
-    header, *rows = _cells(frame, for_markdown)
+    header, *rows = _cells(frame, for_markdown, "**{}**")
     rule = ["---:" if numeric else "---" for numeric in _numeric(frame)]
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
 
 
-def to_latex(frame: pd.DataFrame) -> str:
-    header, *rows = (" & ".join(row) + r" \\" for row in _cells(frame, for_latex))
-    alignment = "".join("r" if numeric else "l" for numeric in _numeric(frame))
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
-    return "\n".join([*lines, r"\end{tabular}", ""])
+def to_latex(frame: pd.DataFrame, keys: int = 1) -> str:
+    return latex.tabulars(sheet_of(frame, keys=keys))
+
+
+def sheet_of(frame: pd.DataFrame, title: str = "", keys: int = 1) -> latex.Sheet:
+    return latex.Sheet(_entries(frame), _numeric(frame), title, keys)
 
 
 RENDERERS: dict[str, Callable[[pd.DataFrame], str]] = {
@@ -104,7 +108,7 @@ def format_cell(value: Any) -> str:
 
 
 def _print_for_terminal(frame: pd.DataFrame, title: str) -> None:
-    header, *rows = _cells(frame, for_terminal)
+    header, *rows = _cells(frame, for_terminal, "*{}")
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     narrowest = 0
     for position, numeric in enumerate(_numeric(frame)):
@@ -127,13 +131,21 @@ def _print_for_terminal(frame: pd.DataFrame, title: str) -> None:
     console.print(table, crop=False)
 
 
-def _cells(frame: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
+def _entries(frame: pd.DataFrame) -> list[list[Entry]]:
     rows = [list(frame.columns), *plain_rows(frame)]
-    return [[escape(format_cell(value)) for value in row] for row in rows]
+    return [[v if isinstance(v, Entry) else Entry(format_cell(v)) for v in row] for row in rows]
+
+
+def _cells(frame: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    return [[entry.in_line(escape, bold) for entry in row] for row in _entries(frame)]
 
 
 def _numeric(frame: pd.DataFrame) -> list[bool]:
-    return [dtype.kind in "iuf" for dtype in frame.dtypes]
+    """An `Entry` is a figure."""
+    return [
+        column.dtype.kind in "iuf" or any(isinstance(value, Entry) for value in column)
+        for _, column in frame.items()
+    ]
 
 
 def _for_json(value: Any) -> Any:

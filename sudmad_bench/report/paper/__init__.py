@@ -1,1 +1,1 @@
-"""The published tables and charts, redone."""
+"""Tables for a paper, and the reproduction that is made of them."""

@@ -1,72 +1,105 @@
-"""From a declared table to its cells: which planned trials stand behind each figure."""
+"""From a declared table to its cells: which trials stand behind each figure."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import pandas as pd
 
 from sudmad_bench.analysis.marks import letters_of
+from sudmad_bench.analysis.results import Results
 from sudmad_bench.experiment.plan import Plan
+from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import expand
 from sudmad_bench.plugin.specs import parse_spec, write_value
-from sudmad_bench.report.paper.contents import Contents, Line, Selection, Table
+from sudmad_bench.report.paper.contents import Contents
+from sudmad_bench.report.paper.declaration import FACETS, Line, Selection, Table
 from sudmad_bench.report.paper.published import Documents, Literature, Published
 from sudmad_bench.support.resources import defaults
 
-_FACETS = ("corpus", "dataset", "part", "n_authors", "merge", "method")
+Axis = Literal["row", "column"]
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`trials` are slots. `documents` is None where they span corpora or merges.
+    """`trials` are keys of a frame of trials. `documents` is None across corpora or merges.
 
+    `order` is its column's place, and `method_in` the heading that chose the method, if one did.
     A cell for the best baseline has `candidates`, one of which takes its place when measured.
     """
 
     panel: str
     row: str
     column: str
+    order: int
+    method_in: Axis | None
     selection: Selection
-    trials: frozenset[str]
+    trials: frozenset[Hashable]
+    method: str
+    decomposer: str
     unit: str
-    documents: Documents | None
     marks: str
+    documents: Documents | None
     published: Published | None
     seen_in_tuning: bool
     candidates: tuple["Cell", ...] = ()
 
+    @property
+    def across(self) -> str:
+        """The heading under which it is compared with other methods."""
+        return self.row if self.method_in == "column" else self.column
+
+    @property
+    def contest(self) -> tuple[Hashable, ...]:
+        """The same for the cells whose methods are compared."""
+        asked = self.selection
+        score = (asked.suite, asked.count_given, asked.metric, asked.pooled, self.unit)
+        return (self.panel, self.method_in or (self.row,), self.across, *score)
+
 
 class CellFinder:
-    """Cells come from the plans alone, so other trials in the database cannot change a table."""
+    """`trials` has a frame for each suite, such as `stored_trials` gives."""
 
-    def __init__(self, contents: Contents, literature: Literature, plans: Mapping[str, Plan]):
+    def __init__(
+        self,
+        contents: Contents,
+        literature: Literature,
+        trials: Mapping[str, pd.DataFrame],
+        registry: Registry,
+    ) -> None:
         self._contents, self._groups, self._literature = contents, contents.groups, literature
-        self._registry = next(iter(plans.values())).registry
-        self._planned = {name: _planned_trials(plan) for name, plan in plans.items()}
+        self._trials, self._registry = trials, registry
 
     def cells(self, table: Table) -> list[Cell]:
-        """In reading order. A cell with no planned trial is left out."""
-        if table.suite and table.suite not in self._planned:
+        """In reading order. A cell with no trial is left out."""
+        if table.suite and table.suite not in self._trials:
             return []
         found = []
         for panel in self.lines(table, table.panels):
             columns = list(self.lines(table.narrowed(panel), table.columns))
             for row in self.lines(table.narrowed(panel), table.rows):
-                for column in columns:
+                for order, column in enumerate(columns):
                     selection = Selection().narrowed(table, panel, row, column)
                     if len(trials := self.select(selection)):
-                        cell = self._cell((panel.label, row.label, column.label), selection, trials)
+                        place = (
+                            panel.label,
+                            row.label,
+                            column.label,
+                            order,
+                            _method_in(row, column),
+                        )
+                        cell = self._cell(place, selection, trials)
                         found += self._among_baselines(cell) if selection.best_baseline else [cell]
-        return found
+        return found if table.published else [replace(cell, published=None) for cell in found]
 
     def select(self, selection: Selection) -> pd.DataFrame:
-        if selection.suite not in self._planned:
+        if selection.suite not in self._trials:
             return pd.DataFrame()
-        trials = self._planned[selection.suite]
+        trials = self._trials[selection.suite]
         chosen = trials["count_given"].to_numpy() == selection.count_given
-        for facet in _FACETS:
-            if wanted := getattr(selection, facet):
-                chosen &= trials[facet].array == wanted
+        for facet in selection.model_fields_set.intersection(FACETS):
+            wanted, values = getattr(selection, facet), trials[facet].array
+            chosen &= values.isna() if pd.isna(wanted) else values.isin([wanted])
         for groups in (selection.authors, self._groups[selection.group] if selection.group else ()):
             if groups:
                 chosen &= trials["authors"].array.isin(groups)
@@ -75,9 +108,9 @@ class CellFinder:
     def lines(self, within: Selection, declared: Iterable[Line]) -> Iterator[Line]:
         """Each line by itself, with its label."""
         for line in declared:
-            for single in self._values(within, line) if line.each else self._settings(line):
-                named = single.method and not single.label
-                yield single.model_copy(update={"label": single.method}) if named else single
+            for single in self._values(within, line) if line.each else self._settings(within, line):
+                label = single.label or single.method or single.corpus
+                yield single.model_copy(update={"label": label})
 
     def _values(self, within: Selection, line: Line) -> Iterator[Line]:
         scope = within.narrowed(line)
@@ -89,11 +122,16 @@ class CellFinder:
             wanted, shown = value, value
             if line.each == "authors":
                 wanted, shown = (value,), value.replace(",", "–")
+            elif line.each == "n_authors":
+                shown = "unknown" if pd.isna(value) else int(value)
             label = f"{line.label} {shown}".strip()
             yield line.model_copy(update={str(line.each): wanted, "label": label})
 
-    def _settings(self, line: Line) -> Iterator[Line]:
+    def _settings(self, within: Selection, line: Line) -> Iterator[Line]:
         """A line for each setting of a grid, labelled with the values that vary."""
+        if len(self.select(within.narrowed(line))):  # Named as stored, so it needs no plugin.
+            yield line
+            return
         for facet, kind in (("merge", "merge"), ("method", "decomposer")):
             if (written := getattr(line, facet)) and (spec := parse_spec(written)).grid:
                 components = expand(kind, written, self._registry)
@@ -115,12 +153,16 @@ class CellFinder:
         for method, own in rivals.groupby("method", observed=True, sort=False):
             if len(_distinct(own, *texts)) == everywhere:
                 selection = cell.selection.model_copy(update={"method": method})
-                found = self._cell((cell.panel, cell.row, cell.column), selection, own)
+                place = (cell.panel, cell.row, cell.column, cell.order, cell.method_in)
+                found = self._cell(place, selection, own)
                 candidates.append(replace(found, published=None))
         return [replace(candidates[0], candidates=tuple(candidates))] if candidates else []
 
     def _cell(
-        self, labels: tuple[str, str, str], selection: Selection, trials: pd.DataFrame
+        self,
+        place: tuple[str, str, str, int, Axis | None],
+        selection: Selection,
+        trials: pd.DataFrame,
     ) -> Cell:
         documents, published = None, None
         if len(kinds := _distinct(trials, "corpus", "merge")) == 1:
@@ -131,16 +173,40 @@ class CellFinder:
             elif selection.count_given and selection.metric == defaults()["rank_by"]:
                 published = self._literature.find(documents, selection.method)
         keys = frozenset(trials["key"].tolist())
-        unit, decomposer, marks = (trials[name].iat[0] for name in ("unit", "decomposer", "marks"))
+        method, decomposer, unit, marks = trials.iloc[0][["method", "decomposer", "unit", "marks"]]
         seen = self._contents.seen_in_tuning(decomposer, [corpus for corpus, _ in kinds])
-        return Cell(*labels, selection, keys, unit, documents, marks, published, seen)
+        return Cell(
+            *place, selection, keys, method, decomposer, unit, marks, documents, published, seen
+        )
+
+
+def _method_in(row: Line, column: Line) -> Axis | None:
+    if column.method or column.best_baseline:
+        return "column"
+    return "row" if row.method or row.best_baseline else None
 
 
 def _distinct(trials: pd.DataFrame, *columns: str) -> set[tuple[str, ...]]:
     return set(zip(*(trials[column].tolist() for column in columns), strict=True))
 
 
+def stored_trials(results: Results) -> pd.DataFrame:
+    """Keyed by id, and sorted, since the order of storing is a matter of chance."""
+    trials = results.trials.rename(columns={"trial_id": "key", "merge_label": "merge"})
+    order = ["corpus", "part", "n_authors", "authors", "merge", "method"]
+    return trials.sort_values(order).astype({"count_given": bool, "changes_only": bool})
+
+
+def planned_layout(
+    contents: Contents, literature: Literature, plans: Mapping[str, Plan]
+) -> CellFinder:
+    """Cells from the plans alone, so that other trials in the database cannot change a figure."""
+    trials = {name: _planned_trials(plan) for name, plan in plans.items()}
+    return CellFinder(contents, literature, trials, next(iter(plans.values())).registry)
+
+
 def _planned_trials(plan: Plan) -> pd.DataFrame:
+    """Keyed by slot, in the plan's order."""
     marks = {
         method: letters_of(
             {"reconstruction": method.component.reconstruction, "trained_on": method.trained_on}
@@ -156,7 +222,9 @@ def _planned_trials(plan: Plan) -> pd.DataFrame:
             "authors": record.authors,
             "n_authors": record.n_authors,
             "merge": record.merge_label,
+            "merge_strategy": record.merge_strategy,
             "unit": record.unit,
+            "changes_only": bool(record.changes_only),
             "count_given": bool(record.count_given),
             "method": trial.method.label,
             "decomposer": trial.method.component.name,
@@ -165,4 +233,4 @@ def _planned_trials(plan: Plan) -> pd.DataFrame:
         }
         for trial in plan.trials()
         for record in [trial.problem.record]
-    ).astype(dict.fromkeys([*_FACETS, "authors"], "category"))
+    ).astype(dict.fromkeys([*FACETS, "authors"], "category"))

@@ -7,22 +7,23 @@ from matplotlib.axes import Axes
 
 from sudmad_bench.report.common.figures import PAGE_WIDTH, inline_svg, new_figure
 from sudmad_bench.report.common.palette import look
-from sudmad_bench.report.paper.contents import Chart
+from sudmad_bench.report.paper.declaration import Chart, Table
 from sudmad_bench.report.paper.measuring import Figure
-from sudmad_bench.report.paper.tables import marked
+from sudmad_bench.report.paper.wording import heading
 
 _Series = dict[str, list[Figure]]
 
 
-def draw(title: str, chart: Chart, figures: Sequence[Figure]) -> str:
+def draw(table: Table, chart: Chart, figures: Sequence[Figure]) -> str:
     """An SVG file, with the panels side by side."""
-    shown = [f for f in figures if not chart.series or f.cell.selection.method in chart.series]
+    shown = [f for f in figures if not chart.series or f.cell.method in chart.series]
+    title = table.title
     panels = _grouped(shown, lambda figure: figure.cell.panel)
     wide = len(panels) > 1 or chart.kind == "bars"
     with new_figure(PAGE_WIDTH if wide else 0.75 * PAGE_WIDTH, 4.0) as canvas:
         row = canvas.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         for axes, (panel, own) in zip(row, panels.items(), strict=True):
-            series = _grouped(own, lambda figure: marked(figure.cell, figure.cell.row))
+            series = _grouped(own, lambda figure: heading(table, figure.cell, "row"))
             (_bars if chart.kind == "bars" else _lines)(axes, series)
             subjects = sorted({figure.question.subject for figure in own if figure.question})
             intervals = f"\n95% intervals: {' or '.join(subjects)}" if subjects else ""
@@ -44,7 +45,7 @@ def _lines(axes: Axes, series: _Series) -> None:
         style, shift = look(index), step * (index - (len(series) - 1) / 2)
         axes.errorbar(
             [float(figure.cell.column) + shift for figure in figures],
-            [figure.value for figure in figures],
+            [100 * figure.value for figure in figures],
             _reach(figures),
             label=label,
             color=style.colour,
@@ -65,7 +66,7 @@ def _bars(axes: Axes, series: _Series) -> None:
         style, shift = look(index), width * (index - (len(series) - 1) / 2)
         axes.bar(
             [columns.index(figure.cell.column) + shift for figure in figures],
-            [figure.value for figure in figures],
+            [100 * figure.value for figure in figures],
             width,
             yerr=_reach(figures),
             label=label,
@@ -79,7 +80,7 @@ def _bars(axes: Axes, series: _Series) -> None:
 
 def _reach(figures: Sequence[Figure]) -> np.ndarray:
     """How far each interval extends below and above its value."""
-    return np.abs([(f.value - f.low, f.high - f.value) for f in figures]).T
+    return 100 * np.abs([(f.value - f.low, f.high - f.value) for f in figures]).T
 
 
 def _grouped(figures: Iterable[Figure], key: Callable[[Figure], str]) -> _Series:

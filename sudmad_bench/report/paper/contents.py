@@ -2,21 +2,17 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import Field, PositiveInt
 
+from sudmad_bench.report.paper.declaration import Declared, Table
 from sudmad_bench.support.config import read_toml, validated
-from sudmad_bench.support.resources import bundled, defaults
+from sudmad_bench.support.resources import bundled
 
 FOLDER = bundled("experiments") / "reproduction"
 
 
-class _Declared(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Suite(_Declared):
+class Suite(Declared):
     """How one suite is shortened and ranked. An empty `ranked` means all its methods."""
 
     extra: bool = False
@@ -26,78 +22,22 @@ class Suite(_Declared):
     ranked: tuple[str, ...] = ()
 
 
-class Selection(_Declared):
-    """Some of a suite's trials, and how to score them. What is left empty is not restricted."""
-
-    suite: str = ""
-    corpus: str = ""
-    dataset: str = ""
-    part: str = ""
-    group: str = ""
-    authors: tuple[str, ...] = ()
-    n_authors: PositiveInt | None = None
-    merge: str = ""
-    method: str = ""
-    count_given: bool = True
-    metric: str = defaults()["rank_by"]
-    pooled: bool = False
-    against_best: bool = False
-    best_baseline: bool = False
-
-    def narrowed(self, *others: "Selection") -> Self:
-        """This selection, with whatever the others set laid over it."""
-        return self.model_copy(
-            update={
-                name: getattr(other, name)
-                for other in others
-                for name in other.model_fields_set & Selection.model_fields.keys()
-            }
-        )
-
-
-class Line(Selection):
-    """A row, column or panel. With `each`, or with a grid of parameters, it stands for several."""
-
-    label: str = ""
-    each: Literal["method", "authors", "dataset", "part"] | None = None
-
-
-class Chart(_Declared):
-    """The columns run along `axis`. The rows are drawn, or only those of the `series` methods."""
-
-    kind: Literal["lines", "bars"]
-    axis: str
-    series: tuple[str, ...] = ()
-
-
-class Table(Selection):
-    """A figure for each panel, row and column, from the trials that all three select."""
-
-    name: str
-    title: str
-    note: str = ""
-    panels: tuple[Line, ...] = (Line(),)
-    rows: tuple[Line, ...]
-    columns: tuple[Line, ...]
-    chart: Chart | None = None
-
-
-class Tuning(_Declared):
+class Tuning(Declared):
     """These decomposers' defaults were chosen with the texts of these corpora in view."""
 
     decomposers: tuple[str, ...]
     corpora: tuple[str, ...]
 
 
-class Contents(_Declared):
+class Contents(Declared):
     """`featured` is tested against every rival. `causes` explain each method's shortfalls."""
 
     featured: str
     suites: dict[str, Suite]
-    groups: dict[str, tuple[str, ...]] = {}
+    groups: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     preface: str = ""
     about_published: str = ""
-    causes: dict[str, str] = {}
+    causes: dict[str, str] = Field(default_factory=dict)
     tuning: tuple[Tuning, ...] = ()
     tables: tuple[Table, ...]
 

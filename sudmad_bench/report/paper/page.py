@@ -8,31 +8,30 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.marks import marks_in, with_marks
+from sudmad_bench.analysis.marks import with_marks
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.report.benchmark.standings import legend, readable_boards
 from sudmad_bench.report.benchmark.summaries import describe_training
 from sudmad_bench.report.common.escaping import for_markdown
 from sudmad_bench.report.common.tables import to_markdown
-from sudmad_bench.report.paper.contents import Contents, Table
-from sudmad_bench.report.paper.measuring import Figure, SuiteResults
+from sudmad_bench.report.paper.captions import caption
+from sudmad_bench.report.paper.contents import Contents
 from sudmad_bench.report.paper.planning import Scope
 from sudmad_bench.report.paper.shortfalls import shortfalls
-from sudmad_bench.report.paper.tables import SEEN_MEANS, bracketed, grid, key
+from sudmad_bench.report.paper.suites import SuiteResults
+from sudmad_bench.report.paper.tables import PaperTable, markdown_grids
+from sudmad_bench.report.paper.wording import SEEN_MEANS, bracketed
 
-Measured = Sequence[tuple[Table, Sequence[Figure]]]
+Measured = Sequence[PaperTable]
 
 _KEY = """\
-A measured figure reads `mean interval n=problems`, in percent, and is purity unless its table \
-names another score. An interval in round brackets says what to expect on new authors, and counts \
-each author as one piece of evidence. One in square brackets is about these texts alone, and \
-covers only their merging: it stands where that was asked for, or where the authors are too few. \
-With ten merges it can miss a collapse that comes once in ten. \
-Repeating a fixed text, or shuffling the same documents, gives no interval. A failed trial counts \
-as the worst score. Figures marked *published* come from the papers, or are our mean of theirs. \
-Leaderboards \
-give fractions, on the problems that all their methods share, so they can rest on fewer merges \
-than the tables."""
+An interval in round brackets says what to expect on new authors, and counts each author as one \
+piece of evidence. One in square brackets is about these texts alone, and covers only their \
+merging: it stands where that was asked for, or where the authors are too few. With ten merges it \
+can miss a collapse that comes once in ten. Repeating a fixed text, or shuffling the same \
+documents, gives no interval. Figures marked *published* come from the papers, or are our mean of \
+theirs. A table's figure uses all of a method's trials. Its tests, and the leaderboards, use the \
+problems that all the methods share, which can be fewer."""
 
 
 def index_page(
@@ -57,20 +56,8 @@ def index_page(
             *_tables(measured, name),
         ]
         blocks += _leaderboards(contents, results)
-    blocks += _shortfalls(contents, [f for _, figures in measured for f in figures])
+    blocks += _shortfalls(contents, measured)
     return "\n\n".join(block.strip("\n") for block in blocks if block) + "\n"
-
-
-def caption(table: Table, figures: Sequence[Figure]) -> str:
-    """What was scored, the table's own note, and what its marks mean."""
-    metric = ", ".join(dict.fromkeys(figure.cell.selection.metric for figure in figures))
-    units = " and ".join(sorted({figure.cell.unit for figure in figures}))
-    words = f"Score: {metric} over {units}, in percent."
-    for mark in marks_in(set.intersection(*(set(figure.cell.marks) for figure in figures))):
-        words += f" The method is {mark.noun}."
-    if table.chart and table.chart.kind == "lines":
-        words += f" Columns: {table.chart.axis[0].lower()}{table.chart.axis[1:]}."
-    return " ".join(filter(None, [words, table.note, key(figures)]))
 
 
 def preface(contents: Contents, names: Sequence[str], own: Sequence[str]) -> str:
@@ -84,14 +71,14 @@ def preface(contents: Contents, names: Sequence[str], own: Sequence[str]) -> str
 
 
 def _tables(measured: Measured, suite: str) -> Iterator[str]:
-    for table, figures in measured:
-        if table.suite == suite:
-            files = f"[CSV](tables/{table.name}.csv), [LaTeX](tables/{table.name}.tex)."
+    for made in measured:
+        if (table := made.declared).suite == suite:
+            words = caption(table.model_copy(update={"title": ""}), made.figures)
             yield f"### {for_markdown(table.title)}"
-            yield f"{for_markdown(caption(table, figures))} {files}"
+            yield f"{for_markdown(words)} [CSV](tables/{table.name}.csv)"
             if table.chart:
                 yield f"![{for_markdown(table.title)}](charts/{table.name}.svg)"
-            yield to_markdown(grid(figures))
+            yield markdown_grids(made)
 
 
 def _leaderboards(contents: Contents, results: SuiteResults) -> Iterator[str]:
@@ -148,10 +135,10 @@ def _lead(test: Mapping[str, Any]) -> str:
     return " ".join(words)
 
 
-def _shortfalls(contents: Contents, figures: Sequence[Figure]) -> Iterator[str]:
-    if not any(figure.cell.published for figure in figures):
+def _shortfalls(contents: Contents, measured: Measured) -> Iterator[str]:
+    if not any(figure.cell.published for made in measured for figure in made.figures):
         return
-    short = shortfalls(figures)
+    short = shortfalls(measured)
     yield "## Shortfalls"
     if short.empty:
         yield "No measured figure is below its published one."

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
@@ -27,10 +28,12 @@ class Scope:
         flags += ["--question", self.question] * (self.question != Question.NEW_AUTHORS)
         return shlex.join(["sudmad-bench", "reproduce", *flags])
 
+    def own_files(self) -> list[Path]:
+        return [Path(source) for source in self.suites if source.casefold() not in suites()]
+
     def own_suites(self) -> list[str]:
         """The names of the experiments that come from the user's files."""
-        files = (source for source in self.suites if source.casefold() not in suites())
-        return list(dict.fromkeys(load_experiment(file).name for file in files))
+        return list(dict.fromkeys(load_experiment(file).name for file in self.own_files()))
 
 
 def suite_table(contents: Contents) -> pd.DataFrame:

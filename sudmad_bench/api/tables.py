@@ -1,0 +1,147 @@
+"""Tables for a paper, from stored results."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.results import Results
+from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.report.paper import layouts
+from sudmad_bench.report.paper.cells import Cell, CellFinder, stored_trials
+from sudmad_bench.report.paper.contents import FOLDER, read_contents
+from sudmad_bench.report.paper.declaration import Table
+from sudmad_bench.report.paper.measuring import Scores, measure
+from sudmad_bench.report.paper.published import Literature
+from sudmad_bench.report.paper.tables import PaperTable
+from sudmad_bench.store.connection import Location
+from sudmad_bench.store.lifecycle import open_database
+from sudmad_bench.support.config import validated
+
+Names = str | Sequence[str]
+_Declare = Callable[[Sequence[Results]], Table]
+
+
+def table(
+    db: Location = None,
+    *,
+    experiment: str | None = None,
+    metric: Names = (),
+    by: str | None = None,
+    methods: Names = (),
+    without: Names = (),
+    layout: str | Path | None = None,
+    names: Mapping[str, str] | None = None,
+    digits: int | None = None,
+    percent: bool | None = None,
+    intervals: bool | None = None,
+    title: str | None = None,
+    label: str | None = None,
+    question: str = "new-authors",
+    plugins: Iterable[str | Path] = (),
+) -> PaperTable:
+    """Methods against corpora, against `by`, or against several metrics.
+
+    `layout` is instead a TOML file that declares a table, or the name of one of `reproduce`'s.
+    `names` gives the text to show for a method, corpus, metric or other heading.
+    """
+    declare: Table | _Declare
+    if layout is None:
+        name = experiment or "results"
+        declare = partial(layouts.of_methods, methods=listed(methods), by=by, name=name)
+    elif metric or by or methods:
+        raise InputError("A layout chooses the methods, metrics and columns. Give them there.")
+    else:
+        declare = layouts.of_file(layout, read_contents())
+    style = {"digits": digits, "percent": percent, "intervals": intervals, "title": title}
+    style |= {"name": label}
+    return _made(declare, db, experiment, metric, without, names or {}, style, question, plugins)
+
+
+def ablation(
+    method: str,
+    db: Location = None,
+    *,
+    experiment: str | None = None,
+    metric: Names = (),
+    by: str | None = None,
+    names: Mapping[str, str] | None = None,
+    digits: int | None = None,
+    percent: bool | None = None,
+    intervals: bool | None = None,
+    title: str | None = None,
+    label: str | None = None,
+    question: str = "new-authors",
+    plugins: Iterable[str | Path] = (),
+) -> PaperTable:
+    """Each stored setting of a method, as its paired difference from `method`."""
+    declare = partial(layouts.of_settings, base=method, by=by)
+    style = {"digits": digits, "percent": percent, "intervals": intervals, "title": title}
+    style |= {"name": label}
+    return _made(declare, db, experiment, metric, (), names or {}, style, question, plugins)
+
+
+def listed(names: Names) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _made(
+    declare: Table | _Declare,
+    db: Location,
+    experiment: str | None,
+    metric: Names,
+    without: Names,
+    names: Mapping[str, str],
+    style: Mapping[str, Any],
+    question: str,
+    plugins: Iterable[str | Path],
+) -> PaperTable:
+    registry, asked = Registry.discover(plugins), Question.named(question)
+    with open_database(db) as database:
+
+        @cache
+        def scores_of(suite: str) -> Scores:
+            return Scores(database, suite or experiment, registry, asked, listed(without))
+
+        if not isinstance(declare, Table):
+            loaded = [scores_of("").results(name or None) for name in listed(metric or "")]
+            declare = declare(list({each.asked_metric: each for each in loaded}.values()))
+        suites = {suite: scores_of(suite) for suite in declare.suites()}
+        trials = {suite: stored_trials(scores.results(None)) for suite, scores in suites.items()}
+        cells = CellFinder(read_contents(), Literature(FOLDER), trials, registry).cells(declare)
+        if not cells:
+            raise InputError("No stored trial fits the layout. Check its names against `results`.")
+        styled = _styled(declare, cells, names, style)
+        return PaperTable(styled, *measure(styled, cells, suites))
+
+
+def _styled(
+    declared: Table, cells: Sequence[Cell], names: Mapping[str, str], style: Mapping[str, Any]
+) -> Table:
+    shown = dict(declared.names)
+    known = {
+        name
+        for cell in cells
+        for each in (cell, *cell.candidates)
+        for name in (each.panel, each.row, each.column, each.method, each.selection.metric)
+    } - {""}
+    for written, text in names.items():
+        meant = {written} & known or {n for n in known if n.casefold() == written.casefold()}
+        if not meant:
+            raise unknown_name("heading to rename", written, known)
+        # An ablation heads a method's row with its parameters alone.
+        meant |= {c.row for c in cells if c.method in meant and c.method_in == "row"}
+        shown |= dict.fromkeys(meant, text)
+    given = {key: value for key, value in style.items() if value is not None}
+    checked = validated(
+        Table, declared.model_dump(exclude_unset=True) | given | {"names": shown}, "The table"
+    )
+    places = Counter(tuple(map(checked.shown, (c.panel, c.row, c.column))) for c in cells)
+    [(place, count)] = places.most_common(1)
+    if count > 1:
+        where = ", ".join(f"'{name}'" for name in place if name)
+        raise InputError(f"{count} figures would stand under {where}. Give each its own name.")
+    return checked

@@ -1,0 +1,125 @@
+"""A caption that lets a table stand alone: its score, its test and its marks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from sudmad_bench.analysis.marks import explained, marks_in
+from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.statistics import ALPHA
+from sudmad_bench.report.paper.declaration import Table
+from sudmad_bench.report.paper.measuring import Figure
+from sudmad_bench.report.paper.wording import SEEN_MEANS
+
+_INTERVALS = {
+    Question.NEW_AUTHORS: "Round brackets hold a 95% interval for new authors.",
+    Question.THESE_TEXTS: "Square brackets hold a 95% interval for these texts alone, over merges.",
+    None: "A figure with no interval describes these texts: they are too few, or it does not vary.",
+}
+_TESTS = {
+    Question.NEW_AUTHORS: "the test is over authors, and so about new authors",
+    Question.THESE_TEXTS: "the test is over merges, and so about these texts alone",
+    None: "there is too little to test",
+}
+
+
+def caption(table: Table, figures: Sequence[Figure], bold: str = "Bold") -> str:
+    """`bold` names what stands for bold type."""
+    title = table.title.strip()
+    sentences = [
+        title + "." * (title[-1:] not in ".!?"),
+        *_score(table, figures),
+        table.note,
+        *_test(table, figures, bold),
+        *_key(table, figures),
+        _attempts(table, figures),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _score(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
+    cells = [figure.cell for figure in figures]
+    metrics = _listed(
+        f"{'pooled' if cell.selection.pooled else 'mean'} {table.shown(cell.selection.metric)}"
+        for cell in cells
+    )
+    units = _listed(sorted(cell.unit for cell in cells))
+    counts = {cell.selection.count_given for cell in cells}
+    count = f", with the author count {'given' if True in counts else 'withheld'}"
+    count *= len(counts) == 1
+    yield f"Score: {metrics} over {units}{', in percent' * table.percent}{count}."
+    if lower := [table.shown(f.cell.selection.metric) for f in figures if f.lower_is_better]:
+        yield f"Lower is better for {_listed(lower)}."
+    for mark in marks_in(cell.marks for cell in cells if cell.method_in is None):
+        yield f"The method is {mark.noun}."
+    if table.chart and table.chart.kind == "lines":
+        yield f"Columns: {table.chart.axis[:1].lower()}{table.chart.axis[1:]}."
+    if table.against:
+        yield (
+            f"The figures of {table.shown(table.against)} are scores, and the others are paired"
+            " differences from them."
+        )
+
+
+def _test(table: Table, figures: Sequence[Figure], bold: str) -> Iterator[str]:
+    places: dict[Question | None, dict[str, None]] = defaultdict(dict)
+    for figure in figures:
+        if figure.standing:
+            names = map(table.shown, filter(None, [figure.cell.panel, figure.cell.across]))
+            places[figure.standing.tested][": ".join(names)] = None
+    if not places:
+        return
+    line = "column" if any(f.standing and f.cell.method_in == "row" for f in figures) else "row"
+    if set(places) == {None}:
+        marked = "" if table.against else f"{bold} marks the best score in each {line}. "
+        yield f"{marked}There is too little evidence to test the differences."
+        return
+    what, pairs = f"the best in each {line}, and any that no other is shown to beat", "all pairs"
+    if table.against:
+        what, pairs = "a difference that is shown not to be zero", f"the {line}'s differences"
+    yield (
+        f"{bold} marks {what} (two-sided paired jackknife t-tests on shared problems, at"
+        f" {ALPHA:.0%} with Holm's correction for {pairs})."
+    )
+    usual = max(filter(None, places), key=lambda question: len(places[question]))
+    yield f"{_TESTS[usual].capitalize()}."
+    for question, own in places.items():
+        if question != usual:
+            only = ", so only the best score is marked" * (question is None and not table.against)
+            yield f"But for {_listed(own, '; ')}, {_TESTS[question]}{only}."
+    compared = {figure.cell.contest for figure in figures if figure.standing}
+    if apart := [
+        table.shown(figure.cell.method)
+        for figure in figures
+        if figure.cell.contest in compared and not figure.standing
+        if figure.cell.method != table.against
+    ]:
+        yield f"Not compared where they lack the others' problems: {_listed(apart)}."
+
+
+def _key(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
+    questions = {figure.question for figure in figures if table.intervals}
+    yield from (meaning for question, meaning in _INTERVALS.items() if question in questions)
+    yield "n is the number of problems."
+    if any(figure.failed for figure in figures):
+        yield "A failed trial counts as the worst score."
+    if any(figure.cell.published for figure in figures):
+        yield "Published figures were not measured here."
+    if any(figure.cell.seen_in_tuning for figure in figures):
+        yield SEEN_MEANS
+    yield from explained(figure.cell.marks for figure in figures)
+
+
+def _attempts(table: Table, figures: Sequence[Figure]) -> str:
+    most: dict[str, int] = {}
+    for figure in figures:
+        name = figure.cell.decomposer
+        most[name] = max(most.get(name, 1), figure.settings_tried)
+    counts = [f"{count:,} of {table.shown(name)}" for name, count in most.items() if count > 1]
+    if len(counts) < len(most):
+        counts.append(f"one of each {'other ' * bool(counts)}method")
+    return f"Settings on record as tried on these problems: {_listed(counts)}."
+
+
+def _listed(names: Iterable[str], comma: str = ", ") -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{comma.join(others)} and {last}" if others else last
