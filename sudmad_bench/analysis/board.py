@@ -19,7 +19,7 @@ class Board:
 
     `values` has a row a problem and a column a ranked method, with no gaps. `problems` describes
     those rows. `trials` are the trials behind it, and `unranked` those of the methods left out.
-    If `pooled`, a value is a problem's share in the score of the summed counts.
+    If `pooled`, the means are the scores of the summed counts.
     """
 
     metric: str
@@ -38,6 +38,11 @@ class Board:
     def direction(self) -> int:
         """1 if higher is better, -1 if lower is."""
         return 1 if self.best >= self.worst else -1
+
+    @property
+    def of_shares(self) -> bool:
+        """Whether the values are shares in one score of all the problems, and not scores."""
+        return self.pooled or isinstance(self.code.of(self.metric), CollectiveMetric)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -108,8 +113,7 @@ class Board:
         least, most = sorted([self.best, self.worst])
         scores = self.values.to_numpy()
         beyond = (np.isfinite(scores) & ((scores < least) | (scores > most))).any()
-        shares = self.pooled or isinstance(self.code.of(self.metric), CollectiveMetric)
-        if beyond and not shares:
+        if beyond and not self.of_shares:
             return found  # The metric's declared range is wrong.
         low, high = np.clip([found.low, found.high], least, most).tolist()
         return replace(found, low=low, high=high)

@@ -12,6 +12,7 @@ from sudmad_bench.analysis.boards import board_of, with_scores
 from sudmad_bench.analysis.question import USUAL, Questions
 from sudmad_bench.analysis.results import TASK, Results
 from sudmad_bench.analysis.statistics import beats, holm
+from sudmad_bench.analysis.tuned import seen_in_tuning
 from sudmad_bench.errors import InputError
 from sudmad_bench.store.records import FAILURES
 
@@ -34,6 +35,10 @@ def compare(
             tried = results.settings_tried(pair.values.index)
             decomposers = pair.trials.groupby("method")["decomposer"].first()
             row |= {f"settings_tried_{side}": tried[decomposers[row[side]]] for side in "ab"}
+            corpora = pair.problems["corpus"]
+            row |= {
+                f"seen_in_tuning_{s}": seen_in_tuning(decomposers[row[s]], corpora) for s in "ab"
+            }
             rows.append(first[by].to_dict() | row)
             notes += pair.notes
     if not rows:

@@ -12,6 +12,7 @@ from sudmad_bench.analysis.marks import MARKS
 from sudmad_bench.analysis.question import USUAL, Questions
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import TASK, Results
+from sudmad_bench.analysis.tuned import seen_in_tuning
 from sudmad_bench.store.records import FAILURES
 from sudmad_bench.support.resources import defaults
 
@@ -48,6 +49,7 @@ _COLUMNS = {
     "training_seconds": "float",
     "settings_tried": "Int64",
     "imported": "bool",
+    "seen_in_tuning": "bool",
 }
 
 
@@ -126,4 +128,5 @@ def _described(trials: pd.DataFrame, board: Board, by: Sequence[str]) -> dict[st
         "metric": board.metric,
         "failed": trials["status"].isin(FAILURES).sum(),
         "skipped": (trials["status"] == "skipped").sum(),
+        "seen_in_tuning": seen_in_tuning(trials["decomposer"].iloc[0], trials["corpus"]),
     }

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sudmad_bench.analysis.tuned import seen_in_tuning, tuning_corpora
 from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.experiment.plan import make_plan
 from sudmad_bench.plugin.registry import Registry
@@ -74,11 +75,11 @@ def test_every_corpus_is_marked_as_seen_by_the_featured_method():
     suites = {*CONTENTS.suites, *(table.suite for table in CONTENTS.tables if table.suite)}
     blocks = (block for suite in suites for block in load_experiment(suite).blocks())
     corpora = {corpus for block in blocks for corpus in block.corpus}
-    assert all(CONTENTS.seen_in_tuning(CONTENTS.featured, [name]) for name in corpora)
-    assert not CONTENTS.seen_in_tuning(CONTENTS.featured, ["my_letters"])
+    assert all(seen_in_tuning(CONTENTS.featured, [name]) for name in corpora)
+    assert not seen_in_tuning(CONTENTS.featured, ["my_letters"])
     known = Registry.discover().classes("decomposer")
-    for entry in CONTENTS.tuning:
-        assert set(entry.decomposers) <= set(known) and set(entry.corpora) <= corpora
+    for decomposer, seen in tuning_corpora().items():
+        assert decomposer in known and seen <= corpora
 
 
 def test_a_table_asks_only_for_its_suites_corpora_and_metrics():

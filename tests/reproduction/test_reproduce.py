@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 import textwrap
 import xml.etree.ElementTree as ET
 from types import SimpleNamespace
@@ -11,11 +12,13 @@ import pytest
 from scipy import stats
 
 import sudmad_bench as sb
+from sudmad_bench.analysis.tuned import tuning_corpora
 from sudmad_bench.api.reproduction import run_and_write
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.report.paper.contents import read_contents
 from sudmad_bench.report.paper.page import preface
 from sudmad_bench.report.paper.planning import Scope
+from typesetting import typeset
 
 METHODS = """
 import sudmad_bench as sb
@@ -58,10 +61,6 @@ repeats = 1
 CONTENTS = """
 featured = "random"
 preface = "All run with our defaults."
-tuning = [
-    { decomposers = ["halves"], corpora = ["toy"] },
-    { decomposers = ["random"], corpora = ["x"] },
-]
 causes = { halves = "It cuts blindly.", random = "It guesses.", moody = "Unlisted." }
 
 [suites.toy]
@@ -128,10 +127,13 @@ def runs(tmp_path_factory, toy_corpus):
     }.items():
         (home / name).write_text(textwrap.dedent(text), encoding="utf-8")
     done = SimpleNamespace(db=home / "results.db")
-    for name, quick in {"quick": True, "full": False, "again": True}.items():
-        said, request = [], Scope((str(home / "toy.toml"),), quick=quick)
-        ok = run_and_write(request, home / name, done.db, RunOptions(1), said.append, home)
-        setattr(done, name, SimpleNamespace(folder=home / name, said=said[0], succeeded=ok))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(tuning_corpora(), "halves", {"toy"})
+        patch.setitem(tuning_corpora(), "random", {"x"})
+        for name, quick in {"quick": True, "full": False, "again": True}.items():
+            said, request = [], Scope((str(home / "toy.toml"),), quick=quick)
+            ok = run_and_write(request, home / name, done.db, RunOptions(1), said.append, home)
+            setattr(done, name, SimpleNamespace(folder=home / name, said=said[0], succeeded=ok))
     return done
 
 
@@ -174,14 +176,16 @@ def test_a_figure_is_the_t_interval_of_the_stored_scores(runs):
         cell = table["halves", column]
         assert numbers(cell) == pytest.approx(np.clip(expected, 0, 100), abs=1e-3)
         assert cell["question"] == question
-    assert re.search(r"† \\\[.*\\\] n=4 .*† \(.*\) n=12", text(runs.full, "tables/pairs.md"))
+    shown = text(runs.full, "tables/pairs.md")
+    assert re.search(r"† \\\[.*\\\] .*† \(.*\) ", shown)
+    assert "| n | 4 |  | 4 |  | 4 |  | 12 |  |" in shown
 
 
 def test_texts_seen_in_tuning_are_marked_for_the_tuned_method_alone(runs):
     marks = {row: cell["seen_in_tuning"] for (row, _), cell in cells(runs.full, "pairs").items()}
     assert marks == {"halves": "True", "random": "False", "one-author": "False"}
     page = text(runs.full, "index.md")
-    assert "| halves (R) † |" in page and "random †" not in page
+    assert "| halves (R)† |" in page and "random†" not in page
 
 
 def test_the_best_baseline_is_the_rival_with_the_best_mean(runs):
@@ -249,16 +253,64 @@ def test_a_rival_that_leads_the_featured_method_is_named(runs):
 
 def test_failures_score_worst_and_skips_score_nothing(runs):
     assert runs.quick.succeeded and not runs.full.succeeded
-    assert "| 0.0 n=3, 3 failed | none n=0, 3 left out |" in text(runs.full, "tables/faults.md")
+    shown = text(runs.full, "tables/faults.md")
+    assert "| 0.0 (3 failed) | none (3 left out) |\n| n | 3 | 0 |" in shown
 
 
 def test_only_tables_with_trials_are_written_and_charts_are_svg_files(runs):
     written = {path.name for path in runs.quick.folder.rglob("*.*")}
-    assert written == {"index.md", "runs.svg"} | {
+    assert written == {"index.md", "sources.csv", "runs.svg"} | {
         f"{table}.{kind}" for table in ("pairs", "runs", "best") for kind in ("csv", "md", "tex")
     }
     chart = ET.fromstring(text(runs.full, "charts/runs.svg"))
     assert {"halves (R)", "random", "Longest run", "30", "60"} <= set(chart.itertext())
+
+
+def test_a_users_layout_makes_the_same_table(runs, tmp_path, monkeypatch):
+    monkeypatch.setitem(tuning_corpora(), "halves", {"toy"})
+    (tmp_path / "best.toml").write_text(CONTENTS.split("[[tables]]")[3])
+    made = sb.table(runs.db, layout=tmp_path / "best.toml")
+    assert made.to_markdown() == text(runs.full, "tables/best.md")
+
+
+@pytest.mark.parametrize("table", ["pairs", "runs", "best", "faults"])
+def test_its_latex_fits_the_page(runs, tmp_path, table):
+    assert "Score: mean purity" in typeset(text(runs.full, f"tables/{table}.tex"), tmp_path)
+
+
+def test_a_check_notices_an_edit_to_a_plugin_a_suite_or_a_figure(runs, checked, tmp_path):
+    copy = shutil.copytree(runs.full.folder, tmp_path / "copy")
+    home = runs.full.folder.parent
+    for file, old, new, stale in [
+        (home / "methods.py", "2 * n", "3 * n", True),
+        (home / "methods.py", "class Moody", "# A comment.\nclass Moody", False),
+        (home / "toy.toml", "repeats = 4", "repeats = 5", True),
+        (copy / "tables" / "pairs.csv", "99.0", "98.0", True),
+        (copy / "index.md", "\n", "\r\n", False),
+    ]:
+        before = file.read_bytes()
+        file.write_bytes(before.replace(old.encode(), new.encode()))
+        try:
+            listed = checked("reproduce", "--check", "-o", copy, status=int(stale)).out.split()
+        finally:
+            file.write_bytes(before)
+        assert [name.rpartition("/")[2] for name in listed] == [file.name] * stale
+    assert "has no sources.csv" in checked("reproduce", "--check", status=2).err
+
+
+def test_the_record_covers_the_code_behind_a_figure(runs):
+    recorded = text(runs.full, "sources.csv")
+    for file in [
+        "module:sudmad_decomposers/style_hmm/search.py",
+        "module:sudmad_decomposers/style_hmm/data/",
+        "module:sudmad_merges/uniform.py",
+        "module:sudmad_bench/text/sentences.py",
+        "module:sudmad_bench/labels.py",
+        "module:sudmad_bench/analysis/statistics.py",
+        "bundled:corpora.toml",
+    ]:
+        assert file in recorded
+    assert ",absent" not in recorded and ".pyc" not in recorded and ".nb" not in recorded
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sudmad_bench.analysis import marks
+from sudmad_bench.analysis import marks, tuned
 from sudmad_bench.analysis.boards import boards
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
@@ -99,6 +99,7 @@ def _render(
         code=appendix.code_versions(results.trials),
         words=wording,
         marking=marks,
+        tuned=tuned,
         describe_overlap=describe_overlap,
     )
 

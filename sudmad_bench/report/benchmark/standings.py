@@ -9,6 +9,7 @@ from sudmad_bench.analysis.marks import explained, with_marks
 from sudmad_bench.analysis.ranking import BESIDE
 from sudmad_bench.analysis.results import TASK
 from sudmad_bench.analysis.statistics import ALPHA
+from sudmad_bench.analysis.tuned import SEEN, SEEN_MEANS
 from sudmad_bench.report.benchmark import wording
 from sudmad_bench.report.common.escaping import for_markdown, for_terminal
 from sudmad_bench.report.common.latex import paragraph
@@ -36,7 +37,7 @@ def print_leaderboard(board: pd.DataFrame, form: str) -> None:
 
 
 def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
-    """The title, compact table and verdict of each task. A `mark` column follows the names."""
+    """The title, compact table and verdict of each task."""
     by = board.attrs["by"]
     for rows in _tasks(board):
         first = rows.iloc[0]
@@ -44,7 +45,7 @@ def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, st
         table = pd.DataFrame(
             {
                 "#": (rows["rank"].astype("string") + marks).fillna("-"),
-                "method": rows["method"].combine(rows["marks"], with_marks) + rows.get("mark", ""),
+                "method": list(map(_marked, rows["method"], rows["marks"], rows["seen_in_tuning"])),
                 first["metric"]: rows["mean"],
                 "95% interval": list(map(_interval, rows["ci_low"], rows["ci_high"])),
                 "pooled": rows["pooled"],
@@ -74,7 +75,7 @@ def legend(board: pd.DataFrame) -> list[str]:
     lines = [wording.STAR] if any(wording.stars(rows).any() for rows in _tasks(board)) else []
     if any(wording.some_do_not_vary(rows) for rows in _tasks(board)):
         lines.append(wording.NO_SPREAD)
-    lines += explained(board["marks"])
+    lines += explained(board["marks"]) + [SEEN_MEANS] * any(board["seen_in_tuning"])
     if board["pooled"].notna().any():
         lines.append("'pooled' sums the counts of all problems before scoring; ranks use the mean.")
     if wording.several_tried(board):
@@ -90,6 +91,7 @@ def print_comparison(comparison: pd.DataFrame, form: str) -> None:
         return
     paragraphs = [_in_words(row, comparison.attrs["by"]) for _, row in comparison.iterrows()]
     meanings = explained([*comparison["marks_a"], *comparison["marks_b"]])
+    meanings += [SEEN_MEANS] * any(comparison["seen_in_tuning_a"] | comparison["seen_in_tuning_b"])
     print(for_terminal("\n\n".join([*paragraphs, *meanings, *comparison.attrs["notes"]])))
 
 
@@ -100,7 +102,7 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     if pd.notna(row["p_value"]):
         facts.append(f"p = {row['p_value']:.2g}")
     test = "; ".join(facts) or "no interval or test"
-    names = {side: with_marks(row[side], row[f"marks_{side}"]) for side in "ab"}
+    names = {s: _marked(row[s], row[f"marks_{s}"], row[f"seen_in_tuning_{s}"]) for s in "ab"}
     width = max(*map(len, names.values()), len("difference"))
     lines = [f"{wording.task_in_words(row, by)}: {row['metric']} on {_evidence(row)}."]
     for side in "ab":
@@ -119,6 +121,10 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
         if row["p_value"] < ALPHA <= row["p_holm"]:
             lines.append("  The first p-value counts only if you chose this pair in advance.")
     return "\n".join([*lines, row["verdict"]])
+
+
+def _marked(method: str, marks: str, seen: bool) -> str:
+    return with_marks(method, marks) + SEEN * bool(seen)
 
 
 def _evidence(row: pd.Series) -> str:

@@ -26,7 +26,8 @@ _EMS = {
     for letter in letters
 }
 _WIDEST_EM, _BOLDER = 1.03, 1.17
-_WRAP_PAST_EMS = 14
+# Text is wrapped to the first width to keep the larger type, and to the second to keep one table.
+_WRAP_PAST_EMS, _TIGHT_EMS = 14, 9
 # A number, a short word, or as much of a long one as ends where a line can well break.
 _PIECE = re.compile(r"[-−+]?[\d.]{1,28}(?: |$)|\S{1,16}(?: |$)|\S{2,15}[-–,_/@=\[]|\S{1,16}")
 
@@ -109,7 +110,7 @@ def floats(sheets: Sequence[Sheet], caption: str, label: str) -> str:
 
 
 def paragraph(text: str) -> str:
-    return rf"{{\raggedright {_breakable(text)}\par}}"
+    return rf"\smallskip{{\raggedright {_breakable(text)}\par}}\medskip"
 
 
 def _set_in(kind: _Type, blocks: Iterable[_Block]) -> str:
@@ -146,17 +147,16 @@ def _fitted(sheet: Sheet, kind: _Type, height: float) -> Iterator[_Block]:
 
 
 def _column_groups(columns: Sequence[_Column], keys: int, kind: _Type) -> list[list[int]]:
-    """As few as will fit, of about equal length. Wrapping all text is better than a second one."""
+    """As few as will fit, of about equal length."""
     every = list(range(len(columns)))
     first, rest = every[:keys], every[keys:]
-    if not rest or sum(max(c.least, 0.7 * c.usual) for c in columns) <= kind.room(len(every)):
-        return [every]
-    for count in range(2, len(rest)):
+    tight = [max(column.least, min(column.usual, _TIGHT_EMS)) for column in columns]
+    for count in range(1, len(rest)):
         size = -(-len(rest) // count)
         groups = [first + rest[start : start + size] for start in range(0, len(rest), size)]
-        if all(sum(columns[n].usual for n in group) <= kind.room(len(group)) for group in groups):
+        if all(sum(tight[n] for n in group) <= kind.room(len(group)) for group in groups):
             return groups
-    return [[*first, n] for n in rest]
+    return [[*first, n] for n in rest] or [every]
 
 
 def _shared_out(columns: Sequence[_Column], room: float) -> list[float]:
@@ -206,7 +206,9 @@ def _row(row: Row, widths: Sequence[float], numeric: Sequence[bool], kind: _Type
             cell = rf"\parbox[t]{{{width * kind.em:.1f}pt}}{{{ragged} {cell}\strut}}"
         cells.append(cell)
         tallest = max(tallest, count)
-    return _Block(" & ".join(cells) + r" \\", tallest * kind.line)
+    # Or a second line would seem to belong to the next row.
+    end, space = (r" \\", 0) if tallest == 1 else (r" \\ \noalign{\vskip 2pt}", 2)
+    return _Block(" & ".join(cells) + end, tallest * kind.line + space)
 
 
 def _lines(entry: Entry) -> list[tuple[str, bool]]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from sudmad_bench.analysis.marks import explained, marks_in
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.statistics import ALPHA
+from sudmad_bench.analysis.tuned import SEEN_MEANS
 from sudmad_bench.report.paper.declaration import Table
 from sudmad_bench.report.paper.measuring import Figure
-from sudmad_bench.report.paper.wording import SEEN_MEANS
 
 _INTERVALS = {
     Question.NEW_AUTHORS: "Round brackets hold a 95% interval for new authors.",
@@ -38,9 +38,11 @@ def caption(table: Table, figures: Sequence[Figure], bold: str = "Bold") -> str:
 
 def _score(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
     cells = [figure.cell for figure in figures]
+    means = {figure.cell.selection.metric for figure in figures if figure.is_mean}
     metrics = _listed(
-        f"{'pooled' if cell.selection.pooled else 'mean'} {table.shown(cell.selection.metric)}"
-        for cell in cells
+        ("pooled " if asked.pooled else "mean " * (asked.metric in means))
+        + table.shown(asked.metric)
+        for asked in (cell.selection for cell in cells)
     )
     units = _listed(sorted(cell.unit for cell in cells))
     counts = {cell.selection.count_given for cell in cells}
@@ -85,7 +87,7 @@ def _test(table: Table, figures: Sequence[Figure], bold: str) -> Iterator[str]:
     for question, own in places.items():
         if question != usual:
             only = ", so only the best score is marked" * (question is None and not table.against)
-            yield f"But for {_listed(own, '; ')}, {_TESTS[question]}{only}."
+            yield f"For {_listed(own, '; ')}, however, {_TESTS[question]}{only}."
     compared = {figure.cell.contest for figure in figures if figure.standing}
     if apart := [
         table.shown(figure.cell.method)

@@ -8,10 +8,12 @@ import pandas as pd
 
 from sudmad_bench.analysis.marks import letters_of
 from sudmad_bench.analysis.results import Results
+from sudmad_bench.analysis.tuned import seen_in_tuning
 from sudmad_bench.experiment.plan import Plan
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import expand
 from sudmad_bench.plugin.specs import parse_spec, write_value
+from sudmad_bench.report.benchmark.wording import count
 from sudmad_bench.report.paper.contents import Contents
 from sudmad_bench.report.paper.declaration import FACETS, Line, Selection, Table
 from sudmad_bench.report.paper.published import Documents, Literature, Published
@@ -123,7 +125,7 @@ class CellFinder:
             if line.each == "authors":
                 wanted, shown = (value,), value.replace(",", "–")
             elif line.each == "n_authors":
-                shown = "unknown" if pd.isna(value) else int(value)
+                shown = "unknown count" if pd.isna(value) else count(int(value), "author")
             label = f"{line.label} {shown}".strip()
             yield line.model_copy(update={str(line.each): wanted, "label": label})
 
@@ -174,7 +176,7 @@ class CellFinder:
                 published = self._literature.find(documents, selection.method)
         keys = frozenset(trials["key"].tolist())
         method, decomposer, unit, marks = trials.iloc[0][["method", "decomposer", "unit", "marks"]]
-        seen = self._contents.seen_in_tuning(decomposer, [corpus for corpus, _ in kinds])
+        seen = seen_in_tuning(decomposer, [corpus for corpus, _ in kinds])
         return Cell(
             *place, selection, keys, method, decomposer, unit, marks, documents, published, seen
         )

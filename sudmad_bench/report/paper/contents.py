@@ -1,6 +1,5 @@
 """The declaration of what a reproduction runs and writes."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import Field, PositiveInt
@@ -22,13 +21,6 @@ class Suite(Declared):
     ranked: tuple[str, ...] = ()
 
 
-class Tuning(Declared):
-    """These decomposers' defaults were chosen with the texts of these corpora in view."""
-
-    decomposers: tuple[str, ...]
-    corpora: tuple[str, ...]
-
-
 class Contents(Declared):
     """`featured` is tested against every rival. `causes` explain each method's shortfalls."""
 
@@ -38,15 +30,10 @@ class Contents(Declared):
     preface: str = ""
     about_published: str = ""
     causes: dict[str, str] = Field(default_factory=dict)
-    tuning: tuple[Tuning, ...] = ()
     tables: tuple[Table, ...]
 
     def suite(self, name: str) -> Suite:
         return self.suites.get(name, Suite())
-
-    def seen_in_tuning(self, decomposer: str, corpora: Iterable[str]) -> bool:
-        tuned = (entry.corpora for entry in self.tuning if decomposer in entry.decomposers)
-        return not set().union(*tuned).isdisjoint(corpora)
 
 
 def read_contents(folder: Path = FOLDER) -> Contents:

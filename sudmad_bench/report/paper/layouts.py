@@ -94,7 +94,7 @@ def _declared(
             varies = not metrics_across and (len(metrics) > 1 or len(tasks) > 1)
             panels.append(_panel(first, metric, ": ".join(words + [metric] * varies)))
     facet = "merge" if by == "merge_label" else by or "corpus"
-    columns = [{"each": facet, "label": "Authors:" if facet == "n_authors" else ""}]
+    columns = [{"each": facet}]
     if metrics_across:
         columns = [dict.fromkeys(["label", "metric"], str(each.asked_metric)) for each in scored]
     lines = [Line(method=method, label=label) for method, label in rows.items()]

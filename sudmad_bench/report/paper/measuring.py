@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from sudmad_bench.analysis import verdicts
 from sudmad_bench.analysis.board import Board
 from sudmad_bench.analysis.boards import board_of
 from sudmad_bench.analysis.question import Question
@@ -48,6 +49,7 @@ class Figure:
     failed: int = 0
     question: Question | None = None
     lower_is_better: bool = False
+    is_mean: bool = False
     difference: bool = False
     standing: Standing | None = None
     settings_tried: int = 1
@@ -145,9 +147,12 @@ def measure(
                 standing=standings.get(found.cell.method),
                 settings_tried=tried[suite][found.cell.decomposer],
             )
-        place = ", ".join(filter(None, [rivals[0].panel, rivals[0].across]))
         notes += scores.results(rivals[0].selection.metric).notes
-        notes += [f"{place}: {note}" for note in board.notes] if board and table.shared else []
+        if board and table.shared:
+            place = ", ".join(filter(None, [rivals[0].panel, rivals[0].across]))
+            all_bold = standings and all(each.bold for each in standings.values())
+            verdict = [verdicts.of_board(board)] if all_bold and not table.against else []
+            notes += [f"{place}: {note}" if place else note for note in [*board.notes, *verdict]]
     return [figures[id(cell)] for cell in cells], list(dict.fromkeys(notes))
 
 
@@ -163,6 +168,7 @@ def _figure(cell: Cell, board: Board | None) -> Figure:
     own = board.trials[board.trials["method"] == cell.method]
     failed = int(own["status"].isin(FAILURES).sum())
     figure = Figure(cell, problems=len(own), failed=failed, lower_is_better=board.direction < 0)
+    figure = replace(figure, is_mean=not board.of_shares)
     if cell.method not in board.values:
         return figure
 

@@ -20,7 +20,7 @@ from sudmad_bench.report.paper.planning import Scope
 from sudmad_bench.report.paper.shortfalls import shortfalls
 from sudmad_bench.report.paper.suites import SuiteResults
 from sudmad_bench.report.paper.tables import PaperTable, markdown_grids
-from sudmad_bench.report.paper.wording import SEEN_MEANS, bracketed
+from sudmad_bench.report.paper.wording import bracketed
 
 Measured = Sequence[PaperTable]
 
@@ -55,7 +55,7 @@ def index_page(
             for_markdown(" ".join(describe_training(results.plan))),
             *_tables(measured, name),
         ]
-        blocks += _leaderboards(contents, results)
+        blocks += _leaderboards(results)
     blocks += _shortfalls(contents, measured)
     return "\n\n".join(block.strip("\n") for block in blocks if block) + "\n"
 
@@ -81,13 +81,12 @@ def _tables(measured: Measured, suite: str) -> Iterator[str]:
             yield markdown_grids(made)
 
 
-def _leaderboards(contents: Contents, results: SuiteResults) -> Iterator[str]:
-    board = results.leaderboard(contents)
+def _leaderboards(results: SuiteResults) -> Iterator[str]:
+    board = results.leaderboard()
     yield "### Leaderboard"
     for title, table, answer in readable_boards(board):
         yield from (for_markdown(title), to_markdown(table), for_markdown(answer))
-    lines = [SEEN_MEANS] * any(board["mark"]) + legend(board)
-    yield "\n".join(f"- {for_markdown(line)}" for line in lines)
+    yield "\n".join(f"- {for_markdown(line)}" for line in legend(board))
 
 
 def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from sudmad_bench.support.resources import bundled
 SOURCES = "sources.csv"
 # The framework's part in a figure: reading texts, posing problems, and judging the scores.
 _FRAMEWORK = ("text", "corpora", "experiment", "analysis", "report/paper", "labels.py", "model.py")
+_DECLARATIONS = ("contents.toml", "published.csv", "tuning.toml")
 _SETTINGS = ("corpora.toml", "defaults.toml")
 
 
@@ -25,7 +26,7 @@ def record(
 ) -> str:
     """`own` are the user's experiment files and plugins, and `made` the files in `folder`."""
     declared = [f"experiments/{name}.toml" for name in suite_names if name in suites()]
-    declared += [f"experiments/reproduction/{name}" for name in ("contents.toml", "published.csv")]
+    declared += [f"experiments/reproduction/{name}" for name in _DECLARATIONS]
     names = [
         *(f"module:{name}" for name in sorted(_code())),
         *(f"bundled:{name}" for name in sorted([*_SETTINGS, *declared])),

@@ -8,12 +8,11 @@ import pandas as pd
 from sudmad_bench.analysis import ranking
 from sudmad_bench.analysis.comparison import against
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.results import TASK, Results
+from sudmad_bench.analysis.results import Results
 from sudmad_bench.experiment.definition import Ranking
 from sudmad_bench.experiment.plan import Plan
-from sudmad_bench.report.paper.contents import Contents, Suite
+from sudmad_bench.report.paper.contents import Suite
 from sudmad_bench.report.paper.measuring import Scores
-from sudmad_bench.report.paper.wording import SEEN
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 
@@ -28,18 +27,9 @@ class SuiteResults(Scores):
         self.plan = plan
         self.suite = suite.model_copy(update={"by": suite.by or tuple(plan.experiment.by)})
 
-    def leaderboard(self, contents: Contents) -> pd.DataFrame:
-        """With a `mark` on each method whose tuning saw some of its board's texts."""
-        results, by = self._headline(), self.suite.by
-        board = ranking.leaderboard(results, self.references, by, self.suite.ranked, self.questions)
-        key = [*by, *TASK, "method"]
-        corpora = results.trials.groupby(key, dropna=False)["corpus"].unique()
-        seen = map(
-            contents.seen_in_tuning,
-            board["decomposer"],
-            board.join(corpora.rename("seen"), on=key)["seen"],
-        )
-        return board.assign(mark=[f" {SEEN}" * one for one in seen])
+    def leaderboard(self) -> pd.DataFrame:
+        by, ranked = self.suite.by, self.suite.ranked
+        return ranking.leaderboard(self._headline(), self.references, by, ranked, self.questions)
 
     def ahead_of(self, method: str) -> Iterator[dict[str, Any]]:
         """On each board, the untrained rival with the widest lead, and any other shown to win."""

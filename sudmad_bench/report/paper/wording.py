@@ -4,6 +4,7 @@ import math
 
 from sudmad_bench.analysis.marks import with_marks
 from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.tuned import SEEN
 from sudmad_bench.report.benchmark.wording import number, places_apart
 from sudmad_bench.report.common.entries import Entry
 from sudmad_bench.report.paper.cells import Axis, Cell
@@ -11,8 +12,6 @@ from sudmad_bench.report.paper.declaration import Table
 from sudmad_bench.report.paper.measuring import Figure
 from sudmad_bench.report.paper.published import Published
 
-SEEN = "†"
-SEEN_MEANS = f"{SEEN} marks texts that were seen when the method was tuned."
 _BRACKETS = {Question.NEW_AUTHORS: ("(", ")"), Question.THESE_TEXTS: ("[", "]")}
 
 
@@ -35,7 +34,8 @@ def measured(table: Table, figure: Figure, counted: bool = True) -> Entry:
     if figure.question and table.intervals:
         low, high = table.scale * figure.low, table.scale * figure.high
         details.append(bracketed(low, high, figure.question, table.places, figure.difference))
-    details += [", ".join(counts)] if counts else []
+    if counts:
+        details.append(("{}" if counted else "({})").format(", ".join(counts)))
     bold = bool(figure.standing and figure.standing.bold)
     return Entry(text, bold, SEEN * cell.seen_in_tuning, " ".join(details))
 

@@ -1,0 +1,195 @@
+"""`table` and `ablation`, against scores worked by definition, scipy and the leaderboard."""
+
+import itertools
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import sudmad_bench as sb
+from report.stored import Attempt, noisy, random_case, store
+
+NOISE = {"m": 0.1, "m[r=5]": 0.12, "m[r=10]": 0.6, "rebuilt": 0.9}
+GROUPS = ["AB", "CD", "EF", "GH", "IJ", "KL", "MN", "OP"]
+CASES = [
+    *(random_case(group, corpus="letters") for group in GROUPS),
+    *(random_case("AB", corpus="blog", repetition=n) for n in range(6)),
+    random_case("AB", corpus="novel"),
+]
+ATTEMPTS = [noisy(case, name, noise) for case in CASES for name, noise in NOISE.items()]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    db = tmp_path_factory.mktemp("tables") / "results.db"
+    store(db, ATTEMPTS)
+    return db
+
+
+def purities(method, corpus):
+    own = [a for a in ATTEMPTS if (a.method, a.case.corpus) == (method, corpus)]
+    return np.array([attempt.purity() for attempt in own])
+
+
+def figures(table):
+    return table.frame.set_index(["row", "column"])
+
+
+def grid(table):
+    lines = [line for line in table.to_markdown().splitlines() if line.startswith("|")]
+    rows = [[cell.strip().replace("\\", "") for cell in line.split("|")[1:-1]] for line in lines]
+    return pd.DataFrame(rows[2:], columns=rows[0]).set_index("")
+
+
+def test_a_figure_is_the_mean_with_its_t_interval(db):
+    store(db, ATTEMPTS)
+    found = figures(sb.table(db))
+    for method, corpus in itertools.product(NOISE, ["letters", "blog"]):
+        values = purities(method, corpus)
+        expected = np.clip(
+            [values.mean(), *stats.ttest_1samp(values, 0).confidence_interval()], 0, 1
+        )
+        shown = found.loc[(method, corpus), ["measured", "ci_low", "ci_high"]]
+        assert shown.tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "question", "best"),
+    [("letters", "new-authors", {"m", "m[r=5]"}), ("blog", "these-texts", {"m"})],
+)
+def test_bold_is_the_leaderboards_star(results, corpus, question, best):
+    board = sb.leaderboard(results, by="corpus", question=question).query("corpus == @corpus")
+    column = grid(sb.table(results))[corpus]
+    assert set(column.index[column.str.startswith("**")]) == best
+    assert set(board.loc[board["tied_with_best"], "method"]) == best
+    assert set(sb.table(results).frame.query("column == @corpus")["tested"]) == {question}
+
+
+def test_with_nothing_to_test_only_the_best_is_bold_and_the_caption_says_so(results):
+    table = sb.table(results)
+    scores = {method: purities(method, "novel").item() for method in NOISE}
+    bold = set(table.frame.query("column == 'novel' and bold")["method"])
+    assert bold == {method for method, score in scores.items() if score == max(scores.values())}
+    assert "For novel, however, there is too little to test" in table.caption
+    assert "paired jackknife t-tests" in table.caption and "Holm" in table.caption
+
+
+def test_metrics_can_be_the_columns_and_lower_can_be_better(results):
+    table = sb.table(results, metric=["Purity", "window-diff", "purity"], methods=["rebuilt", "m"])
+    shown = grid(table)
+    assert list(shown.columns) == ["purity", "window-diff"]
+    assert list(shown.index) == ["rebuilt (R)", "m", "n"]
+    assert table.frame["bold"].tolist() == [False, False, True, True]
+    assert "Lower is better for window-diff." in table.caption
+
+
+def test_names_digits_and_percent_change_only_the_wording(results, checked):
+    flags = ["--name", "M[r=5]=Ours (r = 5)", "--name", "blog = The blog", "--name", "rebuilt=Old"]
+    out = checked("table", "--db", results, *flags, "--percent", "--digits", 2).out
+    assert re.search(rf"Ours \(r = 5\) +{100 * purities('m[r=5]', 'blog').mean():.2f} ", out)
+    assert "The blog" in out and "Old (R)" in out and "in percent" in out
+
+
+def test_settings_that_are_not_shown_are_still_counted(results):
+    caption = sb.table(results, methods=["m[r=5]", "rebuilt"]).caption
+    assert "tried on these problems: 3 of m and one of each other method" in caption
+
+
+def test_a_column_rests_on_shared_problems_and_a_failure_scores_worst(database):
+    cases = [random_case(group) for group in GROUPS[:3]]
+    attempts = [noisy(case, "all", 0.2) for case in cases]
+    attempts += [noisy(cases[0], "some", 0.2), Attempt(cases[1], "some", status="failed")]
+    attempts += [Attempt(case, "shy", status="skipped", error="No.") for case in cases]
+    store(database, attempts)
+    table = sb.table(database)
+    expected = [(attempts[0].purity() + attempts[1].purity()) / 2, np.nan, attempts[3].purity() / 2]
+    assert table.frame["measured"].tolist() == pytest.approx(expected, nan_ok=True)
+    assert "(1 failed)" in grid(table).loc["some", "letters"]
+    assert grid(table).loc[["shy", "n"], "letters"].tolist() == ["none", "2"]
+    assert any("1 problems are left out" in note for note in table.notes)
+
+
+def test_tasks_never_share_a_figure(database):
+    kinds = [{}, {"unit": "documents"}, {"changes_only": True}]
+    store(database, [noisy(random_case("AB", **kind), "m", 0.3) for kind in kinds])
+    assert sb.table(database).frame[["panel", "problems"]].to_numpy().tolist() == [
+        ["Sentences: purity", 1],
+        ["Change points: change-f1", 1],
+        ["Documents: purity", 1],
+    ]
+
+
+def test_every_output_marks_texts_that_were_seen_in_tuning(database, checked, tmp_path):
+    cases = [random_case("AB", corpus=corpus) for corpus in ("nyt", "mine")]
+    store(database, [noisy(case, name, 0.3) for case in cases for name in ("style-hmm", "new")])
+    seen = sb.table(database).frame.query("seen_in_tuning")
+    assert seen[["row", "column"]].to_numpy().tolist() == [["style-hmm", "nyt"]]
+    for words in (["leaderboard"], ["compare", "new", "style-hmm"]):
+        out = checked(*words, "--by", "corpus", "--db", database).out
+        assert out.count("style-hmm†") == 1 and "new†" not in out and "was tuned" in out
+    checked("report", "--db", database)
+    assert "was tuned" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_an_ablation_is_a_paired_t_test_with_holms_correction(results):
+    table = sb.ablation("M", results)
+    found, base = figures(table), purities("m", "letters")
+    tests = {r: stats.ttest_rel(purities(f"m[{r}]", "letters"), base) for r in ("r=5", "r=10")}
+    assert list(grid(table).index) == ["m", "r=5", "r=10", "n"]
+    assert found.loc[("m", "letters"), "measured"] == pytest.approx(base.mean())
+    for (row, test), factor, bold in zip(tests.items(), [1, 2], [False, True], strict=True):
+        mean = (purities(f"m[{row}]", "letters") - base).mean()
+        shown = found.loc[(row, "letters")]
+        expected = [mean, *test.confidence_interval(), factor * test.pvalue]
+        assert shown[["measured", "ci_low", "ci_high", "p_holm"]].tolist() == pytest.approx(
+            expected
+        )
+        assert shown["bold"] == bold
+    assert not found.xs("novel", level="column")["bold"].any()
+
+
+def test_an_ablation_needs_the_default_or_a_named_setting(database):
+    store(database, [a for a in ATTEMPTS if a.method != "m"])
+    with pytest.raises(sb.InputError, match="m has not run with its defaults"):
+        sb.ablation("m", database)
+    assert list(grid(sb.ablation("m[r=10]", database)).index) == ["m[r=10]", "m[r=5]", "n"]
+
+
+def test_a_layout_can_put_methods_in_columns(results, tmp_path, checked):
+    layout = 'Title = "Turned"\r\nrows = [{ each = "corpus" }]\r\n'
+    layout += 'columns = [{ method = "m" }, { label = "Theirs", method = "rebuilt" }]\r\n'
+    (tmp_path / "turned.toml").write_bytes(layout.encode("utf-8-sig"))
+    done = checked("table", "--layout", "turned.toml", "--db", results, "--format", "json")
+    found = {(each["row"], each["column"]): each for each in json.loads(done.out)}
+    assert found["blog", "Theirs"]["measured"] == pytest.approx(
+        100 * purities("rebuilt", "blog").mean()
+    )
+    assert found["blog", "m"]["bold"] and not found["blog", "Theirs"]["bold"]
+    assert done.err.startswith("Turned. ") and "in each row" in done.err
+    assert "Theirs (R)" in grid(sb.table(results, layout=tmp_path / "turned.toml")).columns
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["table", "--name", "blog"], "Write NAME=TEXT"),
+        (["table", "--name", "blogg=Blog"], "Did you mean 'blog'?"),
+        (["table", "--name", "blog=novel"], "Give each its own name"),
+        (["table", "--by", "corpra"], "Did you mean 'corpus'?"),
+        (["table", "--metric", "purty"], "Did you mean 'purity'?"),
+        (["table", "--layout", "sumary"], "Did you mean 'summary'?"),
+        (["table", "--layout", "absent.toml"], "Cannot read absent.toml"),
+        (["table", "--layout", "empty.toml"], "No stored trial fits"),
+        (["table", "--layout", "mixed.toml"], "mixes tasks or methods"),
+        (["table", "--layout", "empty.toml", "-d", "m"], "A layout chooses the methods"),
+        (["ablation", "rebuilt"], "the only setting"),
+    ],
+)
+def test_bad_input_names_its_cause(results, checked, tmp_path, arguments, cause):
+    (tmp_path / "empty.toml").write_text('rows = [{ corpus = "none" }]\ncolumns = [{}]')
+    (tmp_path / "mixed.toml").write_text('rows = [{ corpus = "blog" }]\ncolumns = [{}]')
+    done = checked(*arguments, "--db", results, status=2)
+    assert cause in done.err and not done.out
