@@ -50,7 +50,7 @@ def test_the_tutorial_ends_with_a_fresh_and_better_score(shell, tmp_path):
     assert all(step in steps for step in own_method.splitlines())
     printed = shell(questions)
     assert "my-method" in printed and "sequential-ud-refined" in printed
-    for made in ("report.html", "results.parquet"):
+    for made in ("report.html", "results.parquet", "table.tex"):
         assert (tmp_path / "empty" / made).stat().st_size > 1000
 
 
