@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.execution.answers import Placed, read_answers
+from sudmad_bench.execution.answers import GivenAnswer, read_answers
 from sudmad_bench.execution.importing import import_answers
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.rebuilding import Rebuilder
@@ -57,7 +57,7 @@ def import_predictions(
 
     `answers` is a JSON Lines file, or its records. A missing one is a failure, and gives a warning.
     """
-    placed: Iterable[Placed]
+    placed: Iterable[GivenAnswer]
     if isinstance(answers, str | Path):
         placed = read_answers(Path(answers))
     else:

@@ -32,7 +32,7 @@ def _download(table: Any) -> Download:
     return validated(Download, table, "in a download")
 
 
-class Entry(BaseModel):
+class CatalogueEntry(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     description: str = ""
@@ -55,21 +55,21 @@ class Entry(BaseModel):
         return self
 
 
-def read_catalogue(own: Path | None = None) -> dict[str, Entry]:
+def read_catalogue(own: Path | None = None) -> dict[str, CatalogueEntry]:
     """Entries by case-folded name. `own` defaults to ./corpora.toml, if there is one."""
     if own is None and Path(FILE_NAME).is_file():
         own = Path(FILE_NAME)
     return _entries(bundled(FILE_NAME)) | (_entries(own) if own else {})
 
 
-def _entries(file: Path) -> dict[str, Entry]:
+def _entries(file: Path) -> dict[str, CatalogueEntry]:
     entries = {}
     for name, table in read_toml(file).items():
         if not isinstance(table, dict):
             raise InputError(f"'{name}' in {file} must stand under a heading such as [my-corpus].")
         if name.casefold() in entries:
             raise InputError(f"{file} has the corpus '{name}' twice. Rename one.")
-        entry = validated(Entry, table, f"[{name}] in {file}")
+        entry = validated(CatalogueEntry, table, f"[{name}] in {file}")
         if entry.path:
             # A catalogue written on Windows should work elsewhere too.
             path = Path(str(entry.path).replace("\\", "/")).expanduser()

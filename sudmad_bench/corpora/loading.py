@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import cast
 
 from sudmad_bench.components import CorpusLoader
-from sudmad_bench.corpora.catalogue import FILE_NAME, Entry, read_catalogue
+from sudmad_bench.corpora.catalogue import FILE_NAME, CatalogueEntry, read_catalogue
 from sudmad_bench.corpora.downloads import DATA_VARIABLE, data_folder, fetch, location
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.model import Corpus
+from sudmad_bench.plugin.contract import blaming
 from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 
@@ -48,16 +49,18 @@ def load_corpus(
             f"The corpus '{name}' is not downloaded: `corpora fetch {name}` does that."
         )
     paths = [entry.path] if entry.path else list(map(fetch, entry.downloads))
-    try:
-        loader_name = entry.loader or _recognise(paths[0], registry)
-        loader = cast(CorpusLoader, registry.create("loader", loader_name, entry.options))
-        with at_home(loader):
-            loaded = loader.load(paths)
-    except OSError as error:
-        raise InputError(f"Cannot read the corpus '{name}': {error}.") from error
-    parts = _usable([loaded] if isinstance(loaded, Corpus) else loaded, name, entry.authors)
+    with blaming(f"The loader of '{name}'"):
+        try:
+            loader_name = entry.loader or _recognise(paths[0], registry)
+            loader = cast(CorpusLoader, registry.create("loader", loader_name, entry.options))
+            with at_home(loader):
+                loaded = loader.load(paths)
+        except OSError as error:
+            raise InputError(f"Cannot read the corpus '{name}': {error}.") from error
+        parts = _usable([loaded] if isinstance(loaded, Corpus) else loaded, name, entry.authors)
+        text = _digest(parts)
     checksums = {each.file: each.sha256 for each in entry.downloads}
-    return LoadedCorpus(name, parts, loader, checksums | {"text": _digest(parts)})
+    return LoadedCorpus(name, parts, loader, checksums | {"text": text})
 
 
 def corpus_source(asked: str, corpus: LoadedCorpus) -> str:
@@ -74,15 +77,15 @@ def load_inputs(path: Path, registry: Registry) -> tuple[CorpusLoader, Sequence[
         return loader, loader.load_inputs(path)
 
 
-def _find(name_or_path: str, entries: Mapping[str, Entry]) -> tuple[str, Entry]:
+def _find(name_or_path: str, entries: Mapping[str, CatalogueEntry]) -> tuple[str, CatalogueEntry]:
     if (name := name_or_path.strip().casefold()) in entries:
         return name, entries[name]
     path = Path(name_or_path).expanduser()
     bare = name and path.name == name_or_path and not os.path.exists(path)  # noqa: PTH110
     if bare and os.path.exists(supplied := data_folder() / name_or_path):  # noqa: PTH110
-        return name_or_path, Entry(path=supplied)
+        return name_or_path, CatalogueEntry(path=supplied)
     if name and (os.path.exists(path) or path.name != name_or_path or path.suffix):  # noqa: PTH110
-        return path.resolve().name, Entry(path=path)
+        return path.resolve().name, CatalogueEntry(path=path)
     raise InputError(
         f"{unknown_name('corpus', name_or_path, entries)} If it is a folder that you supply, put"
         f" '{name_or_path}' in the current folder or in {data_folder()} ({DATA_VARIABLE}), laid"

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from sudmad_bench.corpora.catalogue import Entry
+from sudmad_bench.corpora.catalogue import CatalogueEntry
 from sudmad_bench.corpora.downloads import location
 from sudmad_bench.corpora.loading import LoadedCorpus
 
 
-def catalogue_table(entries: Mapping[str, Entry]) -> pd.DataFrame:
+def catalogue_table(entries: Mapping[str, CatalogueEntry]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "name": name,
@@ -43,7 +43,7 @@ def corpus_table(corpus: LoadedCorpus) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*columns, "sentences"])
 
 
-def _files(entry: Entry) -> str:
+def _files(entry: CatalogueEntry) -> str:
     if entry.path:
         return "present" if entry.path.exists() else "missing"
     return "present" if all(location(file).exists() for file in entry.downloads) else "to fetch"

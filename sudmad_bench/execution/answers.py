@@ -16,12 +16,12 @@ from sudmad_bench.model import UNASSIGNED, Decomposition, Problem
 from sudmad_bench.plugin.contract import ContractError, checked_answer
 from sudmad_bench.store.records import TrialOutcome
 
-Placed = tuple[str, Any]
+GivenAnswer = tuple[str, Any]
 """Where an answer stands, such as "line 3", and the answer or the error in its JSON."""
 NO_ANSWER = "No answer was imported."
 
 
-def read_answers(path: Path) -> Iterator[Placed]:
+def read_answers(path: Path) -> Iterator[GivenAnswer]:
     """JSON Lines or one JSON array, in UTF-8 or, as PowerShell writes them, UTF-16."""
     try:
         data = path.read_bytes()

@@ -52,7 +52,7 @@ class DaskExecutor:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 shared = client.submit(
-                    _Run, key, pickle.dumps(setup), setup.roster(), self.limits, key=key
+                    _SharedSetup, key, pickle.dumps(setup), setup.roster(), self.limits, key=key
                 )
             window, measured = 0, 0.0
             while True:
@@ -146,7 +146,7 @@ class _Opaque:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _SharedSetup:
     """One run's setup, which the Dask workers hold under `key`."""
 
     key: str
@@ -159,7 +159,7 @@ _supervisors: dict[str, dict[int, Supervisor]] = {}
 _supervisors_lock = threading.Lock()
 
 
-def _run_batch(run: _Run, batch: _Opaque) -> tuple[str, list[tuple[Answer, float]]]:
+def _run_batch(run: _SharedSetup, batch: _Opaque) -> tuple[str, list[tuple[Answer, float]]]:
     from distributed import get_worker
 
     worker = get_worker()
@@ -177,7 +177,7 @@ def _run_batch(run: _Run, batch: _Opaque) -> tuple[str, list[tuple[Answer, float
     return worker.address, answers
 
 
-def _clean_up_after(run: _Run, worker: Any) -> None:
+def _clean_up_after(run: _SharedSetup, worker: Any) -> None:
     """Kill the run's processes once its coordinator has gone, however it went."""
     # Dask drops the setup when the client leaves, even under a task that is still running.
     while True:

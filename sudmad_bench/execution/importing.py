@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.execution.answers import NO_ANSWER, Placed, identified, outcome_from
+from sudmad_bench.execution.answers import NO_ANSWER, GivenAnswer, identified, outcome_from
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.provenance import import_record
 from sudmad_bench.execution.recording import Summary
@@ -25,6 +25,7 @@ from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.plugin.specs import parse_spec, write_spec
 from sudmad_bench.store import current, frames, reading, writing
 from sudmad_bench.store.connection import Connection, Database
+from sudmad_bench.store.origins import surviving_plugins
 from sudmad_bench.store.records import MethodRecord, ProblemRecord, TrialOutcome, TrialRecord
 from sudmad_bench.support.digests import canonical_json, digest
 
@@ -43,7 +44,7 @@ class Imported:
 
 def import_answers(
     database: Database,
-    answers: Iterable[Placed],
+    answers: Iterable[GivenAnswer],
     method: str,
     experiment: str,
     *,
@@ -54,8 +55,7 @@ def import_answers(
 ) -> Imported:
     """Every problem gets a trial, in one transaction, in place of those of an earlier import."""
     posed, earlier = database.read(partial(frames.posed_problems, experiment=experiment))
-    recorded = dict.fromkeys(f for run in earlier for f in run["plugin_files"] if Path(f).is_file())
-    registry = Registry.discover(list(plugins) or recorded)
+    registry = Registry.discover(list(plugins) or surviving_plugins(earlier))
     name, params = _named(method, registry, database)
     done = Imported(write_spec(name, params), [str(file.path) for file in registry.plugin_files])
     rebuilder = Rebuilder(database, corpus, plugins=done.plugin_files)
@@ -105,7 +105,10 @@ def _named(method: str, registry: Registry, database: Database) -> tuple[str, di
 
 
 def _checked(
-    answers: Iterable[Placed], posed: pd.DataFrame, rebuilder: Rebuilder, malformed_as_failed: bool
+    answers: Iterable[GivenAnswer],
+    posed: pd.DataFrame,
+    rebuilder: Rebuilder,
+    malformed_as_failed: bool,
 ) -> dict[str, tuple[TrialOutcome, Recipe]]:
     """For every problem, by its key."""
     numbers = dict(zip(posed["key"], posed["id"].tolist(), strict=True))

@@ -13,6 +13,7 @@ from sudmad_bench.plugin.dependencies import (
     TRAINING,
     WRITTEN,
     Dependencies,
+    joined,
     path_of,
     state_of,
     still_holds,
@@ -118,8 +119,10 @@ class Versions:
                 found[name] = WRITTEN  # By this run, in another worker or for another method.
         if any(name.startswith("path:/") and found[name] != WRITTEN for name in found):
             found[HOME] = component.facts[HOME]
-        self._used[key] = known | found | {n: WRITTEN for n in known if known[n] == WRITTEN}
-        self.changes += self._used[key] != known
+        if (both := joined(known, found)) is None:
+            return f"a module of {component.label} that only its workers have"
+        self._used[key] = both
+        self.changes += both != known
         return None
 
     def _key(self, component: Configured) -> str:

@@ -28,7 +28,20 @@ def identities(corpus: str, part: str, names: Sequence[str]) -> set[Hashable]:
 
 def authors_of(corpus: str, part: str, authors: str) -> set[Hashable]:
     """The `identities` of a stored problem."""
-    return identities(corpus, part, _NAME.findall(authors))
+    return identities(corpus, part, read_authors(authors))
+
+
+def write_authors(authors: Iterable[str]) -> str:
+    """A stored problem's `authors`, as `--authors` takes them."""
+    return ",".join(
+        '"' + name.replace('"', '""') + '"' if "," in name else name for name in authors
+    )
+
+
+def read_authors(written: str) -> tuple[str, ...]:
+    """The inverse of `write_authors`."""
+    names = _NAME.findall(written)
+    return tuple(name[1:-1].replace('""', '"') if "," in name else name for name in names)
 
 
 def is_ready_made(corpus: LoadedCorpus) -> bool:

@@ -18,7 +18,6 @@ from sudmad_bench.experiment.groups import Group, count_groups, groups, usual_me
 from sudmad_bench.experiment.overlap import Overlap, checked_overlap
 from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
 from sudmad_bench.experiment.training import Lesson, TrainingSet
-from sudmad_bench.plugin.contract import blaming
 from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import Configured, expand, grid_size
@@ -197,8 +196,7 @@ def _load(
     corpora: dict[str, LoadedCorpus] = {}
     by_name: dict[str, LoadedCorpus] = {}
     for asked in dict.fromkeys(name for block in blocks for name in block.corpus):
-        with blaming(f"The loader of '{asked}'"):
-            loaded = load_corpus(asked, registry, catalogue)
+        loaded = load_corpus(asked, registry, catalogue)
         corpora[asked] = by_name.setdefault(loaded.name, loaded)
         if corpora[asked].checksums != loaded.checksums:
             raise InputError(

@@ -10,7 +10,7 @@ from sudmad_bench.components import MergeStrategy
 from sudmad_bench.corpora import LoadedCorpus
 from sudmad_bench.corpora.loading import STRUCTURE
 from sudmad_bench.errors import InputError
-from sudmad_bench.experiment.groups import Group
+from sudmad_bench.experiment.groups import Group, write_authors
 from sudmad_bench.experiment.recipes import Recipe, document_starts, pack_order
 from sudmad_bench.experiment.samples import Sampler, sample_text
 from sudmad_bench.model import Corpus, Layout
@@ -64,7 +64,7 @@ class ProblemMaker:
                 key=digest(identity, text, order, layout.unit, n_authors, chosen.changes_only),
                 corpus=name,
                 part=chosen.part,
-                authors="" if chosen.changes_only else ",".join(map(quoted, authors)),
+                authors="" if chosen.changes_only else write_authors(authors),
                 merge_strategy=merge.component.name,
                 merge_label=merge.label,
                 merge_params=params,
@@ -145,8 +145,3 @@ def _sizes(corpus: Corpus, layout: Layout) -> tuple[int | None, int]:
             f" sentences ({n_units}). Correct its truth."
         )
     return corpus.stated_authors, n_units
-
-
-def quoted(author: str) -> str:
-    """As `--authors` reads it."""
-    return '"' + author.replace('"', '""') + '"' if "," in author else author

@@ -1,7 +1,6 @@
 """A stored problem's text, made again from its recipe and its corpus."""
 
 import contextlib
-import csv
 import json
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,13 +11,14 @@ from typing import Any
 
 from sudmad_bench.corpora import LoadedCorpus, load_corpus
 from sudmad_bench.errors import InputError
+from sudmad_bench.experiment.groups import read_authors
 from sudmad_bench.experiment.problems import ProblemMaker, merged, problem_names
 from sudmad_bench.experiment.recipes import Recipe, pack_order
 from sudmad_bench.model import Corpus, Problem
-from sudmad_bench.plugin.contract import blaming
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
+from sudmad_bench.store.origins import surviving_plugins
 from sudmad_bench.store.records import StoredRecipe
 from sudmad_bench.support.digests import digest, digest_bytes
 
@@ -68,7 +68,7 @@ class Rebuilder:
     def _as_in(
         self, run: Mapping[str, Any], moved: str, row: Any, stored: StoredRecipe | None
     ) -> tuple[Problem, Recipe]:
-        files = self._plugins or tuple(f for f in run["plugin_files"] if Path(f).is_file())
+        files = self._plugins or surviving_plugins([run])
         facts = run["corpora"][row.corpus]
         source = moved or facts["source"]
         maker = self._maker(source, files, run["catalogue"] or "")
@@ -100,24 +100,18 @@ class Rebuilder:
         self, source: str, files: tuple[str, ...], catalogue: str
     ) -> ProblemMaker | InputError:
         """A failure is returned, so that it too is remembered."""
+        own = Path(catalogue) if Path(catalogue).is_file() else None
         try:
-            with blaming(f"The loader of '{source}'"):
-                corpus = load_corpus(
-                    source,
-                    self._registry(files),
-                    Path(catalogue) if Path(catalogue).is_file() else None,
-                    download=self._at_hand is None,
-                )
+            corpus = load_corpus(source, self._registry(files), own, download=self._at_hand is None)
         except InputError as fault:
             return fault
-        return ProblemMaker(
-            corpus, base_seed=0
-        )  # Only its digests are used, and they need no seed.
+        # Only its digests are used, and they need no seed.
+        return ProblemMaker(corpus, base_seed=0)
 
 
 def _merged_again(row: Any, part: Corpus, registry: Registry) -> StoredRecipe | None:
     """Revision 0001 kept no recipes, but a problem's names give its merge and that merge's seed."""
-    authors = tuple(next(csv.reader([row.authors]))) or part.authors
+    authors = read_authors(row.authors) or part.authors
     if not set(authors) <= set(part.authors):
         return None
     names = problem_names(

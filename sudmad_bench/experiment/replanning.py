@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 from sudmad_bench.corpora import LoadedCorpus, load_corpus
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.definition import Experiment, split_training_set
+from sudmad_bench.experiment.groups import read_authors
 from sudmad_bench.experiment.plan import Plan, Trial
-from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker, quoted
+from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
 from sudmad_bench.experiment.training import TrainingSet
-from sudmad_bench.plugin.contract import blaming
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import Configured, expand
 from sudmad_bench.plugin.specs import parse_spec, split_label
-from sudmad_bench.store.origins import Origin
+from sudmad_bench.store.origins import Origin, surviving_plugins
 
 T = TypeVar("T")
 
@@ -27,8 +27,7 @@ class TextIsGone(InputError):
 
 def registry_for(stored: Iterable[Origin], given: Iterable[str | Path]) -> Registry:
     """With the given plugin files or, if there are none, those of the runs that are still there."""
-    recorded = dict.fromkeys(file for each in stored for file in each.asked["plugin_files"])
-    return Registry.discover(list(given) or [file for file in recorded if Path(file).is_file()])
+    return Registry.discover(list(given) or surviving_plugins(each.asked for each in stored))
 
 
 def catalogue_for(origin: Origin, given: Path | None) -> Path | None:
@@ -133,8 +132,7 @@ class Replanner:
         name = origin.problem.corpus
         place = self._place(name, origin.asked["corpora"][name]["source"])
         try:
-            with blaming(f"The loader of '{name}'"):
-                found = load_corpus(place, self._registry, catalogue_for(origin, self._catalogue))
+            found = load_corpus(place, self._registry, catalogue_for(origin, self._catalogue))
         except InputError as error:
             raise InputError(f"{error} If it has moved, give --corpus {name}=PATH.") from error
         # Seeds come from the name, which a move must not change.
@@ -153,11 +151,9 @@ class Replanner:
         )
         for number, part in enumerate(corpus.parts):
             if part.part == row.part:
-                whole, listed = row.part or row.changes_only, f",{row.authors},"
-                authors = tuple(
-                    a for a in sorted(part.authors) if whole or f",{quoted(a)}," in listed
-                )
-                if whole or ",".join(map(quoted, authors)) == row.authors:
+                whole = row.part or row.changes_only
+                authors = part.authors if whole else read_authors(row.authors)
+                if set(authors) <= set(part.authors):
                     group, withheld = (number, authors), not row.count_given
                     return next(maker.make(group, merge, [row.repetition], withheld))
         raise TextIsGone(f"{corpus.name} no longer has all of {row.part or row.authors}.")

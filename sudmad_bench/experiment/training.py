@@ -15,7 +15,6 @@ from sudmad_bench.experiment.groups import count_groups, groups, usual_merge
 from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
 from sudmad_bench.experiment.recipes import GroupTexts, Recipe
 from sudmad_bench.model import Example
-from sudmad_bench.plugin.contract import blaming
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import expand
 from sudmad_bench.plugin.specs import parse_spec, write_value
@@ -53,8 +52,7 @@ class TrainingSet:
         asked, brackets = split_training_set(written)
         options = _options(brackets)
         brackets = ",".join(f"{k}={','.join(map(write_value, v))}" for k, v in options.items())
-        with blaming(f"The loader of '{asked}'"):
-            self.corpus = load_corpus(asked, registry, catalogue)
+        self.corpus = load_corpus(asked, registry, catalogue)
         self.label, self.source = (
             f"{name}[{brackets}]" if brackets else name
             for name in (self.corpus.name, corpus_source(os.path.expanduser(asked), self.corpus))  # noqa: PTH111

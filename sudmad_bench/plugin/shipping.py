@@ -2,7 +2,6 @@
 
 import pickle
 import sys
-import types
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,11 +15,12 @@ from sudmad_bench.plugin.fitting import Fitted
 from sudmad_bench.plugin.functions import decomposer_from
 from sudmad_bench.plugin.one_file import folder_of
 from sudmad_bench.plugin.parameters import configure, label_of, parameters_of
+from sudmad_bench.plugin.pickling import pickled, travels_by_value
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec, trained_label
 from sudmad_bench.plugin.tracking import Tracker
 from sudmad_bench.support.digests import digest
-from sudmad_bench.support.fingerprints import fingerprint, outside_libraries
+from sudmad_bench.support.fingerprints import fingerprint
 
 _DECLARED = ("name", "version", "reconstruction", "estimates_count", "best", "worst")
 
@@ -109,35 +109,19 @@ def expand(kind: str, given: Any, registry: Registry) -> list[Configured]:
         return [_configured(component, registry.identity(declared))]
     if declared.name in registry.classes(kind):
         raise InputError(f"A plugin already has a {kind} named '{declared.name}'. Rename yours.")
-    pickled = _pickled(source, declared.name)
-    # What the worker imports for itself is noted there.
-    return [_configured(component, fingerprint(source, cache(_travels_by_value)), pickled, source)]
-
-
-def _pickled(value: Any, name: str) -> bytes:
-    import cloudpickle
-
-    home = sys.modules.get(getattr(value, "__module__", ""))
-    if home and home.__name__ != "__main__" and _travels_by_value(home):
-        cloudpickle.register_pickle_by_value(home)  # Loaded by path: no worker can import it.
     try:
-        return bytes(cloudpickle.dumps(value))
+        packed = pickled(source, getattr(source, "__module__", ""))
     except Exception as error:
         raise InputError(
-            f"'{name}' cannot be sent to a worker process: {error}. Create such objects inside it."
+            f"'{declared.name}' cannot be sent to a worker process: {error}."
+            " Create such objects inside it."
         ) from error
-
-
-def _travels_by_value(module: types.ModuleType) -> bool:
-    package = module.__name__.partition(".")[0]
-    return package == "__main__" or (
-        outside_libraries(module)
-        and not any(finder.find_spec(package, None) for finder in sys.meta_path)
-    )
+    # What the worker imports for itself is noted there.
+    return [_configured(component, fingerprint(source, cache(travels_by_value)), packed, source)]
 
 
 def _configured(
-    component: Any, code: str, pickled: bytes | None = None, source: Any = None
+    component: Any, code: str, packed: bytes | None = None, source: Any = None
 ) -> Configured:
     params, label = parameters_of(component), label_of(component)
     declared = _declared(type(component))
@@ -145,7 +129,7 @@ def _configured(
     key, folder = digest(component.kind, facts), folder_of(component)
     module = sys.modules.get(getattr(source or component, "__module__", ""))
     facts[HOME] = digest(folder or path.dirname(getattr(module, "__file__", None) or getcwd()))
-    shipment = Shipment(component.kind, component.name, params, key, declared, folder, pickled)
+    shipment = Shipment(component.kind, component.name, params, key, declared, folder, packed)
     return Configured(component, label, facts, shipment)
 
 

@@ -26,7 +26,7 @@ from sudmad_bench.store.rows import insert_tuples
 class MergeSummary:
     """`renamed` has, by an experiment's own name, its name here and what it differed in.
 
-    `hidden` counts, by experiment and cause, what a view of all experiments now leaves out.
+    `hidden` has the cause for each entry that a view of all experiments now leaves out.
     """
 
     added: int = 0
@@ -44,7 +44,6 @@ def merge_databases(source: Database, target: Database) -> MergeSummary:
 
 def _merge(reader: sa.Connection, writer: sa.Connection) -> MergeSummary:
     summary, copier = MergeSummary(), Copier(reader, writer)
-    hidden_before = current.left_out(writer, None)
     copier.copy_versions()
     names: dict[str, str] = {}
     theirs = experiment_names(reader)
@@ -57,8 +56,7 @@ def _merge(reader: sa.Connection, writer: sa.Connection) -> MergeSummary:
     summary.added, summary.already_present = copier.copy_trials()
     for name, here in names.items():
         _join(reader, writer, name, here, copier.ids, summary)
-    hidden = current.left_out(writer, None)
-    summary.hidden = {entry: why for entry, why in hidden.items() if entry not in hidden_before}
+    summary.hidden = current.left_out(writer, None)
     return summary
 
 

@@ -1,9 +1,10 @@
 """Where an experiment's trials came from: what a reviewer needs in order to check or cite them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -57,6 +58,12 @@ def origins(connection: sa.Connection, experiment: str) -> list[Origin]:
     if not found:
         raise InputError(f"The experiment {experiment} has no finished trial. Run it first.")
     return found
+
+
+def surviving_plugins(provenances: Iterable[Mapping[str, Any]]) -> tuple[str, ...]:
+    """The plugin files of these runs that are still where they were."""
+    recorded = dict.fromkeys(file for run in provenances for file in run["plugin_files"])
+    return tuple(file for file in recorded if Path(file).is_file())
 
 
 def sole_experiment(connection: sa.Connection) -> str:

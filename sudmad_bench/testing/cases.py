@@ -44,7 +44,7 @@ class Case:
 
     check: str
     description: str
-    call: Callable[[Any, Any], object]
+    call: Call
     given: Any
     refusal: tuple[type[Exception], ...] = ()
 

@@ -11,17 +11,16 @@ import sys
 import traceback
 import warnings
 from collections.abc import Mapping, Sequence
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from sudmad_bench.components import Component
 from sudmad_bench.errors import Unavailable
 from sudmad_bench.model import Corpus
 from sudmad_bench.plugin.contract import ContractError
+from sudmad_bench.plugin.pickling import pickled
 from sudmad_bench.support.digests import digest, digest_bytes
 from sudmad_bench.testing.cases import Case
 
@@ -69,16 +68,7 @@ def observe(component: Component, case: Case) -> Observation:
 
 def observe_elsewhere(component: Component, cases: Sequence[Case], folder: Path) -> list[str]:
     """The answers of a new interpreter, which orders sets differently, as a worker would."""
-    module = sys.modules.get(type(component).__module__)
-    # A plugin file or a test module cannot be imported by name there, so its code travels.
-    by_value = module is not None and not PathFinder.find_spec(module.__name__.partition(".")[0])
-    if by_value:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        job = cloudpickle.dumps((component, cases, folder / "answers"))
-    finally:
-        if by_value:
-            cloudpickle.unregister_pickle_by_value(module)
+    job = pickled((component, cases, folder / "answers"), type(component).__module__)
     other_order = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
     child = subprocess.run(
         [sys.executable, "-P", "-c", _CHILD],
