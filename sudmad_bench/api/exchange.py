@@ -15,6 +15,7 @@ from sudmad_bench.execution.importing import import_answers
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.report.benchmark.summaries import changes_in, problems_in_import
+from sudmad_bench.report.benchmark.wording import count
 from sudmad_bench.report.common.escaping import for_terminal
 from sudmad_bench.report.common.output import draft_of
 from sudmad_bench.store import frames
@@ -39,6 +40,14 @@ def export_problems(
                 line = {"id": row["key"], "n_authors": problem.n_authors, "seed": row["seed"]}
                 line |= {name: value for name, value in vars(problem).items() if value}
                 file.write(json.dumps(line) + "\n")
+    told = posed.loc[posed["count_given"] == 1, "text_digest"]
+    if revealed := int((posed["text_digest"].isin(told) & (posed["count_given"] == 0)).sum()):
+        print(
+            f"Warning: the file gives away the withheld number of authors of"
+            f" {count(revealed, 'problem')}, since another line has the same text with that number."
+            " Show the program one line at a time, or run the two kinds as two experiments.",
+            file=sys.stderr,
+        )
     return len(posed)
 
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.store import current
+from sudmad_bench.store.attempts import attempt_numbers
 from sudmad_bench.store.reading import trials_in
 from sudmad_bench.store.records import Status
 from sudmad_bench.store.rows import select_where_in
@@ -100,10 +101,16 @@ def score_frame(
 def attempt_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
     """Each setting that has ever met one of these problems, in any experiment, displaced or not.
 
-    Decomposers that have only ever had one setting are left out.
+    Other answers imported under the same name count as another setting. Decomposers that have
+    only ever had one setting are left out.
     """
-    known = _frame(connection, sa.select(*methods.c["id", "decomposer", "params", "trained_on"]))
-    known["setting"] = known.groupby(["decomposer", "params", "trained_on"]).ngroup()
+    names = ["decomposer", "params", "trained_on"]
+    every = sa.select(*methods.c["id", "imported", *names]).order_by(methods.c.id)
+    known, attempts = _frame(connection, every), dict[int, int]()
+    for _, ids in known[known["imported"] == 1].groupby(names)["id"]:
+        attempts |= attempt_numbers(connection, ids.tolist()) if len(ids) > 1 else {}
+    known["attempt"] = known["id"].map(attempts).fillna(0)
+    known["setting"] = known.groupby([*names, "attempt"]).ngroup()
     varied = known.groupby("decomposer")["setting"].nunique().loc[lambda counts: counts > 1]
     query = sa.select(trials.c.problem_id, trials.c.method_id.label("id")).join(methods)
     query = query.where(trials.c.status != "skipped", methods.c.decomposer.in_(list(varied.index)))

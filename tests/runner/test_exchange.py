@@ -96,6 +96,31 @@ def test_a_missing_answer_is_a_failure_and_a_new_import_displaces_the_old(answer
     assert 3 * board["mean"].sum() == pytest.approx(rows.value[rows.metric == "purity"].sum())
 
 
+def test_other_answers_under_one_name_count_as_another_setting(answers, checked):
+    def tried(lines, status=0):
+        importing(checked, lines, status=status)
+        return set(sb.leaderboard().query("imported").settings_tried)
+
+    def altered(at):
+        other = answers[at] | {"labels": [0] * len(answers[at]["labels"])}
+        return [*answers[:at], other, *answers[at + 1 :]]
+
+    assert tried(answers[:2], status=1) == {1}
+    assert tried([answer | {"seconds": 3} for answer in answers]) == {1}
+    assert tried(altered(0)) == {2}
+    assert tried(altered(1)) == {3}
+    assert tried(answers) == {3}
+
+
+def test_an_export_warns_if_it_gives_a_withheld_count_away(answers, checked, posed):
+    export = ("problems", "export", "--experiment", "e", "-o", "p.jsonl")
+    assert "Warning" not in checked(*export).err
+    merges = ["--merge", "uniform[max_run=5]", "--merge", "uniform[max_run=2]", "--repeats", 2]
+    options = ["--name", "e", "--corpus", posed / "toy", "-d", "one-author", "-j", 1]
+    checked("run", *options, *merges, "--withhold-count")
+    assert "withheld number of authors of 2 problems" in checked(*export).err
+
+
 def test_every_fault_is_named_and_nothing_is_stored(answers, checked):
     before = sb.query("SELECT * FROM runs")
     size = len(answers[2]["labels"])
