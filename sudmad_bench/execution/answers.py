@@ -1,7 +1,6 @@
 """Reading another program's answers, and holding them to a decomposer's contract."""
 
 import json
-import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -34,15 +33,20 @@ def read_answers(path: Path) -> Iterator[GivenAnswer]:
         yield from ((f"item {number}", item) for number, item in enumerate(whole, 1))
         return
     # Not `splitlines`, which also breaks at characters that a JSON string may hold.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            yield f"line {number}", _parsed(line)
+    lines = enumerate(text.split("\n"), 1)
+    found = [(f"line {number}", _parsed(line)) for number, line in lines if line.strip()]
+    if found and not any(isinstance(answer, Mapping) for _, answer in found):
+        raise InputError(
+            f"{path} is neither JSON Lines nor a whole JSON array. Write each answer on a line of"
+            ' its own, as in {"id": "...", "labels": [0, 0, 1]}.'
+        )
+    yield from found
 
 
 def identified(answer: Any) -> str:
     if isinstance(answer, ContractError):
         raise answer
-    if not isinstance(answer, Mapping) or not {"id", "labels"} <= answer.keys():
+    if not isinstance(answer, Mapping) or "labels" not in answer or _single(answer, "id") is None:
         raise ContractError("It must be an object with `id` and `labels`.")
     return str(_single(answer, "id"))
 
@@ -82,10 +86,16 @@ def _list(answer: Mapping[str, Any], field: str) -> list[Any] | None:
     """R writes a list of one as its value, or a value as a list of one, and NULL as {}."""
     value: Any = answer.get(field)
     value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list | tuple):
-        return list(value)
-    absent = value in (None, {}) or (isinstance(value, float) and math.isnan(value))
-    return None if absent else [value]
+    values = list(value) if isinstance(value, list | tuple) else [value]
+    absent = len(values) == 1 and (
+        (isinstance(values[0], dict) and not values[0]) or _is_missing(values[0])
+    )
+    return None if absent else values
+
+
+def _is_missing(value: Any) -> bool:
+    """R writes a missing number as "NA" or "NaN", and Python as NaN."""
+    return value is None or (isinstance(value, str | float) and str(value) in ("NA", "NaN", "nan"))
 
 
 def _single(answer: Mapping[str, Any], field: str) -> Any:
@@ -95,10 +105,10 @@ def _single(answer: Mapping[str, Any], field: str) -> Any:
 
 def _numbered(labels: list[Any]) -> tuple[Any, list[str]]:
     """Labels as numbers and, if they were words, each number's word."""
+    labels = [None if _is_missing(label) else label for label in labels]
     words = list(dict.fromkeys(label for label in labels if isinstance(label, str)))
-    # R writes a missing number as "NA".
-    if all(re.fullmatch(r"NA|-?[0-9]{1,9}", word) for word in words):
-        number = {word: UNASSIGNED if word == "NA" else int(word) for word in words}
+    if all(re.fullmatch(r"-?[0-9]{1,9}(\.0*)?", word) for word in words):
+        number = {word: int(float(word)) for word in words}
         words = []
     elif all(isinstance(label, str | None) for label in labels):
         number = {word: place for place, word in enumerate(words)}

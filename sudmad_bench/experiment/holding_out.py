@@ -54,7 +54,7 @@ def divide(
         if not blocks:
             raise InputError(
                 "The authors cannot be divided, since the problems link them all together. Give"
-                " --group-size, or groups that share no author."
+                " --group-size with at least twice as many authors, or groups that share no author."
             )
         return Experiment.model_validate(shared | {"problems": blocks, "hold_out": None})
 

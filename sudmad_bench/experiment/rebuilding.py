@@ -104,7 +104,12 @@ class Rebuilder:
         try:
             corpus = load_corpus(source, self._registry(files), own, download=self._at_hand is None)
         except InputError as fault:
-            return fault
+            can_be_told = self._at_hand is None and not self._source
+            return (
+                InputError(f"{fault} If it has moved, give --corpus PATH.")
+                if can_be_told
+                else fault
+            )
         # Only its digests are used, and they need no seed.
         return ProblemMaker(corpus, base_seed=0)
 

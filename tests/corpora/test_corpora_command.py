@@ -31,3 +31,17 @@ def test_fetch_counts_each_authors_text(write):
 def test_fetch_counts_ready_made_problems(write):
     write({"c/easy/problem-1.txt": "a\nb", "c/easy/truth-problem-1.json": '{"changes": [1]}'})
     assert rows("fetch", "c") == [{"dataset": "easy", "problems": 1, "sentences": 2}]
+
+
+def test_a_loader_that_crashes_gets_one_message(write, command):
+    plugin = """import sudmad_bench as sb
+class Broken(sb.CorpusLoader):
+    name = "broken"
+    def load(self, paths): return 1 / 0
+@sb.hookimpl
+def sudmad_corpus_loaders(): return [Broken]
+"""
+    write({"p.py": plugin, "corpora.toml": "[mine]\nloader = 'broken'"})
+    done = command("corpora", "fetch", "mine", "--plugin", "p.py")
+    assert done.status == 2
+    assert done.err == "Error: The loader of 'mine' failed: ZeroDivisionError: division by zero\n"

@@ -62,6 +62,19 @@ def test_an_export_has_what_a_decomposer_sees_and_no_more(posed, checked):
         assert tuple(line["sentences"]) == sb.problem(line["id"], posed / "r.db").sentences
 
 
+def test_an_older_database_exports_and_imports_once_it_is_told_where_its_corpus_is(checked):
+    shutil.copy(Path(__file__).parent.parent / "store/revisions/0001.db", "sudmad-bench.db")
+    export = ("problems", "export", "--experiment", "second", "-o", "p.jsonl")
+    assert "If it has moved, give --corpus PATH." in checked(*export, status=2).err
+    moved = write_corpus(Path("moved"), authors=["Ann", "Zoë"], documents=2, sentences=6)
+    checked(*export, "--corpus", moved)
+    lines = map(json.loads, Path("p.jsonl").read_text().splitlines())
+    one_label = [{"id": line["id"], "labels": [0] * len(line["sentences"])} for line in lines]
+    sb.import_predictions(one_label, method="m", experiment="second", corpus=moved, jobs=1)
+    means = sb.leaderboard(experiment="second").groupby("method")["mean"].agg(list)
+    assert means["m"] == means["one-author"] == [0.5, 0.5]
+
+
 def test_imported_answers_score_as_the_same_method_run_here(answers, checked):
     assert "outside (I)" in importing(checked, answers).out
     rows = sb.query("SELECT * FROM results")
@@ -106,10 +119,8 @@ def test_other_answers_under_one_name_count_as_another_setting(answers, checked)
         return [*answers[:at], other, *answers[at + 1 :]]
 
     assert tried(answers[:2], status=1) == {1}
-    assert tried([answer | {"seconds": 3} for answer in answers]) == {1}
-    assert tried(altered(0)) == {2}
-    assert tried(altered(1)) == {3}
-    assert tried(answers) == {3}
+    assert tried([answer | {"seconds": 3} for answer in altered(2)]) == {1}
+    assert tried(altered(3)) == {2}
 
 
 def test_an_export_warns_if_it_gives_a_withheld_count_away(answers, checked, posed):
@@ -127,6 +138,7 @@ def test_every_fault_is_named_and_nothing_is_stored(answers, checked):
     faults = {
         "not a whole JSON object": '{"id": ',
         "with `id` and `labels`": {"id": answers[1]["id"], "label": [0]},
+        "must be an object": {"id": None, "labels": [0]},
         "no problem '7'": {"id": 7, "labels": [0]},
         "repeats the `id` of line 1": answers[0],
         "expected": answers[1] | {"labels": [0, 1, 0]},
@@ -138,6 +150,8 @@ def test_every_fault_is_named_and_nothing_is_stored(answers, checked):
         assert lines[number - 1].startswith(f"Line {number}: ")
         assert cause in lines[number - 1]
     assert "no answers" in importing(checked, [], status=2).err
+    indented = json.dumps(answers[0], indent=1)
+    assert importing(checked, [indented], status=2).err.count("neither JSON Lines nor") == 1
     for name in ("Random", "by_spelling", "a@b", "m[x=1,2]"):
         assert name in importing(checked, answers, method=name, status=2).err
     assert sb.query("SELECT * FROM runs").equals(before)
@@ -148,13 +162,17 @@ def test_every_fault_is_named_and_nothing_is_stored(answers, checked):
     [
         ([1, 2.0, "NA", None], [1, 2, -1, -1], ()),
         (["0", "1", "-1", "1"], [0, 1, -1, 1], ()),
+        (["1.0", "2.0", "NaN", "1"], [1, 2, -1, 1], ()),
+        ([1.0, 2.0, float("nan"), 1.0], [1, 2, -1, 1], ()),
         (["B", "A", None, "B"], [0, 1, -1, 0], ()),
+        (["B", "A", "NA", "B"], [0, 1, -1, 0], ()),
         (["other", "candidate 1", "other", "other"], [0, 1, 0, 0], (None, "candidate 1")),
     ],
 )
 def test_labels_as_programs_write_them(given, labels, names):
     problem = sb.Problem(tuple("abcd"), 2, samples={"candidate 1": (("e",),)})
-    outcome = outcome_from({"labels": given, "seconds": [2], "confidence": {}}, problem)
+    others = {"seconds": [2], "confidence": {}, "p_several": ["NA"]}
+    outcome = outcome_from({"labels": given, **others}, problem)
     assert (list(from_runs(outcome.runs)), outcome.names, outcome.seconds) == (labels, names, 2)
 
 

@@ -90,6 +90,25 @@ def test_a_sample_meets_every_method_and_a_library_is_blamed_last(checked, copy)
     assert "3 of its 9 trials: 1 same, 1 not checked, 1 different." in out
 
 
+def test_a_trial_that_now_runs_out_of_time_is_put_down_to_the_limit(
+    db, toy_corpus, tmp_path, monkeypatch
+):
+    stalls = "time.sleep(float(os.environ.get('STALL', 0)))\ncut = 9"
+    plugin = write_methods(tmp_path / "p.py", top="import os, time", cutter=stalls)
+    methods = ["cutter", "random"]
+    sb.run(db=db, corpus=toy_corpus, decomposers=methods, plugins=[plugin], jobs=1)
+    before = sb.query("SELECT * FROM results ORDER BY trial_id, metric", db)
+    monkeypatch.setenv("STALL", "600")
+    found = sb.verify(db, timeout=2, jobs=1).set_index("method")
+    assert found["outcome"].to_dict() == {"cutter": "different", "random": "same"}
+    assert list(found.loc["cutter", ["difference", "cause"]]) == [
+        "status ok, now timeout",
+        "time limit",
+    ]
+    assert sb.query("SELECT * FROM results ORDER BY trial_id, metric", db).equals(before)
+    assert list(sb.cite(db)["name"]) == [*methods, "toy"]
+
+
 def test_what_is_not_at_hand_is_never_called_verified(checked, copy):
     out = checked("verify", "--db", "study.db", "--corpus", "books=./gone", status=1).out
     assert "6 trials not checked: The corpus 'gone' is not at gone." in out
