@@ -42,7 +42,7 @@ def test_the_readme_repeats_the_baselines_on_real_books():
     books = pd.read_csv(RESULTS / "tables" / "books.csv").query("column == 'With sections'")
     for heading in ("Given", "Withheld"):
         scores = books[books["panel"] == f"Count {heading.lower()}"].set_index("method")["measured"]
-        rivals = scores[~scores.index.str.contains("style-hmm|by-sections")]
+        rivals = scores.drop(["style-hmm", "by-sections"])  # The second is style-hmm too.
         _, rival, one_label = readme_row(heading)
         assert rival.startswith(f"{rivals.max():.1f} `{rivals.idxmax()}`")
         assert one_label == f"{scores['one-author']:.1f}"
