@@ -88,7 +88,10 @@ class MergeStrategy(Component):
     kind: ClassVar[str] = "merge"
 
     def merge(self, corpus: Corpus, rng: Generator) -> Layout:
-        """`corpus` holds only the chosen authors. Raise `InputError` if it cannot be merged."""
+        """`corpus` holds only the chosen authors. Raise `InputError` if it cannot be merged.
+
+        Like a loader, it runs while the plan is checked, so a fault stops a run before any work.
+        """
         raise NotImplementedError
 
 

@@ -24,7 +24,7 @@ from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.definition import Experiment, ExperimentLike, Ranking, load_experiment
 from sudmad_bench.experiment.plan import Plan, make_plan
-from sudmad_bench.experiment.rebuilding import rebuild_problem
+from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.model import Problem
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.summaries import changes_in, describe_training, problems_in
@@ -165,7 +165,7 @@ def problem(
     """
     with open_database(db) as database:
         number = database.read(lambda c: reading.problem_number(c, problem_id))
-        return rebuild_problem(database, number, str(corpus) if corpus else None)
+        return Rebuilder(database, str(corpus) if corpus else None).problem(number)
 
 
 def query(sql: str, db: Location = None) -> pd.DataFrame:

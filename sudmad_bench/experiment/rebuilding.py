@@ -23,10 +23,6 @@ from sudmad_bench.store.records import StoredRecipe
 from sudmad_bench.support.digests import digest, digest_bytes
 
 
-def rebuild_problem(database: Database, problem_id: int, source: str | None = None) -> Problem:
-    return Rebuilder(database, source).problem(problem_id)
-
-
 class Rebuilder:
     """Loads each corpus once. `source` says where one is now, if not where a run found it.
 

@@ -10,7 +10,7 @@ import pytest
 import sudmad_bench as sb
 from report.stored import METRICS, noisy, random_case, store
 from sudmad_bench.report.common import latex
-from sudmad_bench.report.common.entries import Entry
+from sudmad_bench.report.common.printed import Printed
 from sudmad_bench.report.common.tables import sheet_of, to_latex
 from typesetting import typeset
 
@@ -85,7 +85,7 @@ def test_any_shape_of_table_fits(tmp_path):
                     [words(70) for _ in range(height)],
                     [words(8) for _ in range(height)],
                     [rng.uniform(-1, 1) * 10 ** rng.randint(0, 12) for _ in range(height)],
-                    [Entry("100.0", True, "†", words(30)) for _ in range(height)],
+                    [Printed("100.0", True, "†", words(30)) for _ in range(height)],
                 ]
             )
             for _ in range(width)

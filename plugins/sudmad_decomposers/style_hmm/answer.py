@@ -25,6 +25,7 @@ def label(
     """Quick turns are sought only with an `rng`."""
     text, settings = study.text, study.settings
     labeller = Labeller.usual(text, settings)
+    # p_division is the chosen division's share among those found.
     diagnostics = {"p_division": float(ranking.chances[0]), "quick_turns": False}
     if not study.ordered:
         return replace(_answer(_label_documents(study, ranking, labeller)), diagnostics=diagnostics)

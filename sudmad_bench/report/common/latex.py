@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from sudmad_bench.report.common.entries import Entry
 from sudmad_bench.report.common.escaping import for_latex, one_line
+from sudmad_bench.report.common.printed import Printed
 
 # In points. The bare width leaves room for an indent, and for a document in 12-point type.
 _PAGE_WIDTH, _BARE_WIDTH, _PAGE_HEIGHT = 340, 300, 530
@@ -31,7 +31,7 @@ _WRAP_PAST_EMS, _TIGHT_EMS = 14, 9
 # A number, a short word, or as much of a long one as ends where a line can well break.
 _PIECE = re.compile(r"[-−+]?[\d.]{1,28}(?: |$)|\S{1,16}(?: |$)|\S{2,15}[-–,_/@=\[]|\S{1,16}")
 
-Row = Sequence[Entry]
+Row = Sequence[Printed]
 
 
 @dataclass(frozen=True)
@@ -211,7 +211,7 @@ def _row(row: Row, widths: Sequence[float], numeric: Sequence[bool], kind: _Type
     return _Block(" & ".join(cells) + end, tallest * kind.line + space)
 
 
-def _lines(entry: Entry) -> list[tuple[str, bool]]:
+def _lines(entry: Printed) -> list[tuple[str, bool]]:
     return [(entry.text, entry.bold), *[(entry.detail, False)] * bool(entry.detail)]
 
 

@@ -18,8 +18,8 @@ from rich.table import Table
 from rich.text import Text
 
 from sudmad_bench.report.common import latex
-from sudmad_bench.report.common.entries import Entry
 from sudmad_bench.report.common.escaping import for_markdown, for_spreadsheet, for_terminal
+from sudmad_bench.report.common.printed import Printed
 
 _SEPARATORS = re.compile(r"[;\t\r]")
 
@@ -131,9 +131,9 @@ def _print_for_terminal(frame: pd.DataFrame, title: str) -> None:
     console.print(table, crop=False)
 
 
-def _entries(frame: pd.DataFrame) -> list[list[Entry]]:
+def _entries(frame: pd.DataFrame) -> list[list[Printed]]:
     rows = [list(frame.columns), *plain_rows(frame)]
-    return [[v if isinstance(v, Entry) else Entry(format_cell(v)) for v in row] for row in rows]
+    return [[v if isinstance(v, Printed) else Printed(format_cell(v)) for v in row] for row in rows]
 
 
 def _cells(frame: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list[list[str]]:
@@ -141,9 +141,9 @@ def _cells(frame: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list
 
 
 def _numeric(frame: pd.DataFrame) -> list[bool]:
-    """An `Entry` is a figure."""
+    """A `Printed` cell is a figure."""
     return [
-        column.dtype.kind in "iuf" or any(isinstance(value, Entry) for value in column)
+        column.dtype.kind in "iuf" or any(isinstance(value, Printed) for value in column)
         for _, column in frame.items()
     ]
 

@@ -11,6 +11,7 @@ from sudmad_bench.text.manuscript import Manuscript
 
 
 def summary_json(findings: Findings) -> str:
+    """Users' programs read these keys, so they may only be added to."""
     record = {
         "n_authors": findings.result.n_authors,
         "verdict": findings.result.verdict,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from sudmad_bench.report.common import latex
-from sudmad_bench.report.common.entries import Entry
 from sudmad_bench.report.common.escaping import for_markdown, for_terminal
+from sudmad_bench.report.common.printed import Printed
 from sudmad_bench.report.common.tables import print_table, sheet_of, to_markdown, write_out
 from sudmad_bench.report.paper import wording
 from sudmad_bench.report.paper.captions import caption
@@ -85,7 +85,7 @@ def _grid(table: Table, figures: Sequence[Figure]) -> pd.DataFrame:
         sizes[wording.heading(table, figure.cell, "column")] |= {figure.problems} - {0}
     beside = len(sizes) + len(with_published) <= _MOST_COLUMNS_WITH_ROOM_BESIDE
     n_in_each = any(len(counts) > 1 for counts in sizes.values())
-    rows: dict[str, dict[str, Entry]] = defaultdict(dict)
+    rows: dict[str, dict[str, Printed]] = defaultdict(dict)
     columns: dict[str, None] = {}
     for figure in sorted(figures, key=lambda figure: figure.cell.order):
         columns[wording.heading(table, figure.cell, "column")] = None
@@ -98,10 +98,10 @@ def _grid(table: Table, figures: Sequence[Figure]) -> pd.DataFrame:
         if cell.published:
             row = row if beside else _published_heading(table, cell, "row")
             column = _published_heading(table, cell, "column") if beside else column
-            rows[row][column] = Entry(wording.published(table, cell.published))
+            rows[row][column] = Printed(wording.published(table, cell.published))
     lines = list(rows.items())
     if not n_in_each:
-        lines.append(("n", {c: Entry(f"{max(own, default=0):,}") for c, own in sizes.items()}))
+        lines.append(("n", {c: Printed(f"{max(own, default=0):,}") for c, own in sizes.items()}))
     return pd.DataFrame(
         [[row, *(entries.get(column, "") for column in columns)] for row, entries in lines],
         columns=["", *columns],

@@ -6,7 +6,7 @@ from sudmad_bench.analysis.marks import with_marks
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.tuned import SEEN
 from sudmad_bench.report.benchmark.wording import number, places_apart
-from sudmad_bench.report.common.entries import Entry
+from sudmad_bench.report.common.printed import Printed
 from sudmad_bench.report.paper.cells import Axis, Cell
 from sudmad_bench.report.paper.declaration import Table
 from sudmad_bench.report.paper.measuring import Figure
@@ -21,7 +21,7 @@ def heading(table: Table, cell: Cell, axis: Axis) -> str:
     return with_marks(table.shown(getattr(cell, axis)), cell.marks if names_it else "")
 
 
-def measured(table: Table, figure: Figure, counted: bool = True) -> Entry:
+def measured(table: Table, figure: Figure, counted: bool = True) -> Printed:
     cell, details = figure.cell, []
     text = "none" if math.isnan(figure.value) else number(table.scale * figure.value, table.places)
     if figure.difference and figure.value > 0 and text.strip("0."):
@@ -37,7 +37,7 @@ def measured(table: Table, figure: Figure, counted: bool = True) -> Entry:
     if counts:
         details.append(("{}" if counted else "({})").format(", ".join(counts)))
     bold = bool(figure.standing and figure.standing.bold)
-    return Entry(text, bold, SEEN * cell.seen_in_tuning, " ".join(details))
+    return Printed(text, bold, SEEN * cell.seen_in_tuning, " ".join(details))
 
 
 def bracketed(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Entry:
+class Printed:
     """`sign` is a footnote's mark. `detail` follows the text, or stands under it."""
 
     text: str
