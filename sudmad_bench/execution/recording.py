@@ -13,6 +13,7 @@ from sudmad_bench.support.progress_display import showing_progress
 
 _COMMIT_SECONDS = 0.25
 _COMMIT_ROWS = 50_000
+_SLOW_START = "a first run may have to compile"
 
 
 @dataclass
@@ -52,7 +53,11 @@ def record(
     """Pass every outcome to `save`, under a progress bar. What has arrived is saved on Ctrl-C."""
     pending: dict[int, TrialOutcome] = {}
     rows, last_commit = 0, time.monotonic()
-    with contextlib.closing(answers), showing_progress(), stage(title, total) as advance:
+    with (
+        contextlib.closing(answers),
+        showing_progress(),
+        stage(title, total, _SLOW_START) as advance,
+    ):
         while True:
             try:
                 arrived = next(answers, None)

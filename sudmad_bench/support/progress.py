@@ -7,12 +7,11 @@ from typing import Protocol, TypeVar
 
 T = TypeVar("T")
 Advance = Callable[[int], None]
+Stage = contextlib.AbstractContextManager[Advance]
 
 
 class Watcher(Protocol):
-    def stage(
-        self, title: str, total: int | None
-    ) -> contextlib.AbstractContextManager[Advance]: ...
+    def stage(self, title: str, total: int | None, hint: str) -> Stage: ...
 
     def say_once(self, message: str) -> None: ...
 
@@ -20,10 +19,11 @@ class Watcher(Protocol):
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
-def stage(title: str, total: int | None = None) -> contextlib.AbstractContextManager[Advance]:
-    """Gives a function that takes the steps just done, of `total` if they can be counted."""
-    current = watcher.get()
-    return current.stage(title, total) if current else contextlib.nullcontext(lambda steps: None)
+def stage(title: str, total: int | None = None, hint: str = "") -> Stage:
+    """Gives a function that takes the steps just done. `hint` is shown until the first is."""
+    if current := watcher.get():
+        return current.stage(title, total, hint)
+    return contextlib.nullcontext(lambda steps: None)
 
 
 def collected(title: str, results: Iterable[T], total: int) -> list[T]:

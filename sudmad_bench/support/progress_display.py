@@ -41,10 +41,10 @@ class _Display(bars.Progress):
         self._said: set[str] = set()
         # Whatever else is written to standard error passes through this console, as it stands.
         console = Console(
-            file=sys.stderr, markup=False, emoji=False, highlight=False, soft_wrap=True
+            file=sys.stderr, stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True
         )
         super().__init__(
-            bars.BarColumn(20),
+            bars.BarColumn(15),
             _Words(),
             console=console,
             refresh_per_second=4,
@@ -53,11 +53,11 @@ class _Display(bars.Progress):
         )
 
     @contextlib.contextmanager
-    def stage(self, title: str, total: int | None) -> Iterator[Advance]:
+    def stage(self, title: str, total: int | None, hint: str) -> Iterator[Advance]:
         if self.tasks:  # A method may call `decompose` many times.
             yield lambda steps: None
             return
-        task = self.add_task(title, total=total)
+        task = self.add_task(title, total=total, hint=hint)
         try:
             yield lambda steps: self.advance(task, steps)
         finally:
@@ -66,7 +66,7 @@ class _Display(bars.Progress):
     def say_once(self, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
-            print(message, file=sys.stderr, flush=True)
+            self.console.print(message)
 
     def get_renderables(self) -> Iterable[RenderableType]:
         is_due = self.tasks and time.monotonic() - self._began > QUIET_SECONDS
@@ -102,7 +102,8 @@ class _Display(bars.Progress):
 def _words(task: bars.Task) -> str:
     done = "" if task.total is None else f"{task.completed:,.0f} of {task.total:,.0f} in "
     left = f", about {_clock(task.time_remaining)} left" if task.time_remaining else ""
-    return f"{task.description}: {done}{_clock(task.elapsed or 0)}{left}"
+    hint = f" ({task.fields['hint']})" if task.fields["hint"] and not task.completed else ""
+    return f"{task.description}: {done}{_clock(task.elapsed or 0)}{left}{hint}"
 
 
 def _clock(seconds: float) -> timedelta:

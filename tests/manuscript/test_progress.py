@@ -140,6 +140,12 @@ def test_ctrl_c_wipes_the_line_and_leaves_the_cursor_shown(start):
     assert not CONTROL.sub("", last.rpartition(ERASED)[2]).strip()
 
 
+def test_a_run_with_nothing_done_yet_says_what_may_be_keeping_it(start, toy_corpus):
+    arguments = ("run", "--corpus", toy_corpus, "-d", "waits[permits=0]", "-j", 1)
+    with start(*arguments, patience=0.1) as (_, errors):
+        assert re.search(r"Trials: 0 of \d+ in 0:00:\d\d \(a first run", errors("compile)\n"))
+
+
 def test_python_callers_hear_nothing(capfd, monkeypatch, tmp_path):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     kernel = numba.njit(cache=True)(_half)
