@@ -2,7 +2,7 @@
 
     python benchmarks/style_hmm_fit.py [--write] ['style-hmm[knee=3]']
 
-It needs the corpora that docs/style-hmm.md lists, 4 GB of memory and about seven minutes. With
+It needs the corpora that docs/style-hmm.md lists, 8 GB of memory and 7 to 15 minutes. With
 `--write` it replaces the method's data files. A figure comes from weights fitted without its book,
 or without its corpus and those that share authors with it.
 """
