@@ -9,6 +9,7 @@ import pandas as pd
 
 from sudmad_bench.analysis.marks import letters_of, named_mark
 from sudmad_bench.analysis.metric_code import MetricCode
+from sudmad_bench.analysis.parts import MIXED_MEANS, Part, part_of
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec, split_label, write_value
@@ -36,6 +37,7 @@ class Results:
     notes: tuple[str, ...]
     code: MetricCode
     attempts: pd.DataFrame
+    part: Part = Part.UNDIVIDED
 
     def metric_for(self, trials: pd.DataFrame) -> str:
         """The one that was asked for, or the usual one for these trials' task."""
@@ -143,7 +145,8 @@ def load_results(
         every = frames.score_frame(connection, experiment, {defaults()["shown_beside"], *ranked_by})
         every = every[every["trial_id"].isin(trials["trial_id"])]
         scores = every[every["metric_id"].isin(metrics["id"])]
-        notes = describe_left_out(outdated)
+        part = part_of(connection, experiment)
+        notes = describe_left_out(outdated) + [MIXED_MEANS] * (part == Part.MIXED)
         for name in sorted(ranked_by):
             own = [set(s.loc[s["metric"] == name, "trial_id"]) for s in (every, scores)]
             if others := own[0] - own[1]:
@@ -161,7 +164,7 @@ def load_results(
             group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
             n_authors=trials["n_authors"].astype("Int64"),
         )
-        return Results(trials, scores, metrics, asked, tuple(notes), code, attempts)
+        return Results(trials, scores, metrics, asked, tuple(notes), code, attempts, part)
 
     return database.read(read)
 

@@ -56,6 +56,8 @@ def table(
         raise InputError("A layout chooses the methods, metrics and columns. Give them there.")
     else:
         declare = layouts.of_file(layout, read_contents())
+        if experiment and "" not in declare.suites():
+            raise InputError("The layout names its experiment, as `suite`. Drop --experiment.")
     style = {"digits": digits, "percent": percent, "intervals": intervals, "title": title}
     style |= {"name": label}
     return _made(declare, db, experiment, metric, without, names or {}, style, question, plugins)
@@ -106,28 +108,38 @@ def _made(
         def scores_of(suite: str) -> Scores:
             return Scores(database, suite or experiment, registry, asked, listed(without))
 
+        by_hand = isinstance(declare, Table) and declare not in read_contents().tables
         if not isinstance(declare, Table):
             loaded = [scores_of("").results(name or None) for name in listed(metric or "")]
             declare = declare(list({each.asked_metric: each for each in loaded}.values()))
         suites = {suite: scores_of(suite) for suite in declare.suites()}
         trials = {suite: stored_trials(scores.results(None)) for suite, scores in suites.items()}
-        cells = CellFinder(read_contents(), Literature(FOLDER), trials, registry).cells(declare)
-        if not cells:
-            raise InputError("No stored trial fits the layout. Check its names against `results`.")
-        styled = _styled(declare, cells, names, style)
-        return PaperTable(styled, *measure(styled, cells, suites))
+        finder = CellFinder(read_contents(), Literature(FOLDER), trials, registry)
+        cells = finder.cells(declare)
+        unmatched = list(finder.unmatched(declare)) if cells and by_hand else []
+        if unmatched or not cells:
+            what = unmatched[0].model_dump(exclude_unset=True) if unmatched else "the table"
+            raise InputError(f"No stored trial fits {what}. Check its names against `results`.")
+        corpora = {name for own in trials.values() for name in own["corpus"].unique()}
+        styled = _styled(declare, cells, corpora, names, style)
+        made = PaperTable(styled, *measure(styled, cells, suites))
+    if made.frame["measured"].isna().all():
+        metrics = ", ".join(made.frame["metric"].unique())
+        raise InputError(f"No method has a score for {metrics} here. Choose another metric.")
+    return made
 
 
 def _styled(
-    declared: Table, cells: Sequence[Cell], names: Mapping[str, str], style: Mapping[str, Any]
+    declared: Table,
+    cells: Sequence[Cell],
+    corpora: set[str],
+    names: Mapping[str, str],
+    style: Mapping[str, Any],
 ) -> Table:
     shown = dict(declared.names)
-    known = {
-        name
-        for cell in cells
-        for each in (cell, *cell.candidates)
-        for name in (each.panel, each.row, each.column, each.method, each.selection.metric)
-    } - {""}
+    every = [each for cell in cells for each in (cell, *cell.candidates)]
+    headings = ((c.panel, c.across, c.method, c.decomposer, c.selection.metric) for c in every)
+    known = corpora.union(*headings) - {""}
     for written, text in names.items():
         meant = {written} & known or {n for n in known if n.casefold() == written.casefold()}
         if not meant:

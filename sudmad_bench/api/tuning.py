@@ -14,7 +14,7 @@ from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.definition import Experiment
 from sudmad_bench.experiment.groups import authors_of
-from sudmad_bench.experiment.holding_out import divide
+from sudmad_bench.experiment.holding_out import DEVELOPMENT, divide
 from sudmad_bench.experiment.plan import Plan, Trial, corpora_of, make_plan
 from sudmad_bench.experiment.problems import PlannedProblem
 from sudmad_bench.plugin.shipping import Configured
@@ -59,7 +59,7 @@ class Tuning:
                     f"{contest.settings[0]} and its other settings have test problems, but no"
                     " development problem of that kind. Give them more groups of authors."
                 )
-        return cls(replace(development, name=f"{test.name}-development"), test)
+        return cls(replace(development, name=test.name + DEVELOPMENT), test)
 
     def describe(self) -> list[str]:
         lines = []
@@ -100,8 +100,7 @@ class Tuning:
         for plan in (self.development, self.test):
             groups = {(p.record.corpus, p.record.part, p.record.authors) for p, _ in plan.problems}
             if plan.name in names:
-                held, _ = frames.trial_frame(connection, plan.name)
-                groups |= set(zip(held["corpus"], held["part"], held["authors"], strict=True))
+                groups |= reading.groups_in(connection, plan.name)
             sides.append({author for group in groups for author in authors_of(*group)})
         if both := sides[0] & sides[1]:
             raise InputError(

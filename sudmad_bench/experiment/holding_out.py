@@ -13,6 +13,9 @@ from sudmad_bench.experiment.groups import identities, is_ready_made, pools
 from sudmad_bench.experiment.training import dataset_of
 from sudmad_bench.support.digests import seed_from
 
+DEVELOPMENT = "-development"
+"""After an experiment's name, it names the part that settings are chosen on."""
+
 
 class _Pool(NamedTuple):
     """Authors from whom a block makes groups of `size`. A smaller size lets them be parted."""

@@ -181,6 +181,25 @@ def experiment_names(connection: sa.Connection, only: str | None = None) -> list
     return names if only is None else [only]
 
 
+def names_run_under_suffix(connection: sa.Connection, suffix: str) -> set[str]:
+    """The names for which a run was stored as the name and `suffix`, without being called so."""
+    query = sa.select(runs.c.experiment, runs.c.definition).where(
+        runs.c.experiment.endswith(suffix)
+    )
+    return {
+        stored.removesuffix(suffix)
+        for stored, definition in connection.execute(query)
+        if json.loads(definition).get("name") != stored
+    }
+
+
+def groups_in(connection: sa.Connection, experiment: str) -> set[tuple[str, str, str]]:
+    """The corpus, part and authors of its problems."""
+    query = sa.select(*problems.c["corpus", "part", "authors"]).join_from(problems, trials)
+    held = query.where(trials.c.id.in_(trials_in(connection, experiment))).distinct()
+    return {(corpus, part, authors) for corpus, part, authors in connection.execute(held)}
+
+
 def trials_in(connection: sa.Connection, experiment: str) -> sa.Select[int]:
     experiment_names(connection, experiment)
     return sa.select(entries.c.trial_id).where(entries.c.experiment == experiment)

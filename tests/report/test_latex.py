@@ -66,7 +66,9 @@ def test_a_continued_table_loses_no_figure(results, tmp_path):
 
 
 def test_a_users_text_is_printed_and_not_obeyed(results, tmp_path):
-    table = sb.table(results, names={"m": r"\input x"}, title=r"50% \undefined", label="a}b #1")
+    table = sb.table(
+        results, names={"m": "\\input x Bronte\u0308"}, title=r"50% \undefined", label="a}b #1"
+    )
     text = typeset(table.to_latex(), tmp_path)
     assert "input x" in text and "50%" in text
 

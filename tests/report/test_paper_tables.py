@@ -11,6 +11,7 @@ from scipy import stats
 
 import sudmad_bench as sb
 from report.stored import Attempt, noisy, random_case, store
+from synthetic import write_corpus
 
 NOISE = {"m": 0.1, "m[r=5]": 0.12, "m[r=10]": 0.6, "rebuilt": 0.9}
 GROUPS = ["AB", "CD", "EF", "GH", "IJ", "KL", "MN", "OP"]
@@ -172,6 +173,59 @@ def test_a_layout_can_put_methods_in_columns(results, tmp_path, checked):
     assert "Theirs (R)" in grid(sb.table(results, layout=tmp_path / "turned.toml")).columns
 
 
+@pytest.mark.parametrize("keys", ["", "shared = true", 'against = "m"'])
+def test_one_method_on_several_rows_keeps_each_rows_own_trials(results, tmp_path, keys):
+    rows = ", ".join(
+        f'{{ each = "corpus", method = "{m}", label = "{m}" }}' for m in ("m", "rebuilt")
+    )
+    (tmp_path / "t.toml").write_text(f"{keys}\npercent = false\nrows = [{rows}]\ncolumns = [{{}}]")
+    found = sb.table(results, layout=tmp_path / "t.toml").frame.set_index("row")
+    for corpus, tested in {"letters": "new-authors", "blog": "these-texts"}.items():
+        ours, theirs = (purities(method, corpus).mean() for method in ("m", "rebuilt"))
+        shown = found.loc[[f"m {corpus}", f"rebuilt {corpus}"]]
+        expected = [ours, theirs - ours * ("against" in keys)]
+        assert shown["measured"].tolist() == pytest.approx(expected)
+        assert shown["tested"].iloc[1] == tested
+
+
+def test_a_setting_that_one_task_lacks_needs_no_plugin(database):
+    sentences, documents = random_case("AB"), random_case("AB", unit="documents")
+    pairs = [(sentences, "gpt[shots=3]"), (sentences, "m"), (documents, "m")]
+    store(database, [noisy(*pair, 0.3) for pair in pairs])
+    assert sb.table(database).frame["row"].tolist() == ["gpt[shots=3]", "m", "m"]
+
+
+def test_untested_bold_is_on_the_best_figure_that_is_shown(database, tmp_path):
+    first, second = random_case("AB"), random_case("CD")
+    blank = [0] * len(first.truth)
+    attempts = [Attempt(first, "p", blank), noisy(second, "p", 0)]
+    attempts.append(Attempt(first, "q", [1, *blank[1:-1], 2]))
+    store(database, attempts)
+    (tmp_path / "t.toml").write_text('rows = [{ each = "method" }]\ncolumns = [{}]')
+    found = sb.table(database, layout=tmp_path / "t.toml").frame
+    assert attempts[2].purity() > attempts[0].purity()
+    assert found["measured"].idxmax() == 0 and found["bold"].tolist() == [True, False]
+
+
+def test_a_caption_names_the_corpora_that_no_heading_does(results):
+    assert "Texts: " not in sb.table(results).caption
+    caption = sb.table(results, metric=["purity", "bcubed-f"], names={"blog": "a blog"}).caption
+    assert "Texts: a blog, letters and novel." in caption
+
+
+def test_development_and_test_authors_never_share_a_table(database, tmp_path):
+    corpus = write_corpus(tmp_path / "four", authors=["Ann", "Bob", "Cy", "Di"])
+    study = {"corpus": corpus, "group_size": 2, "name": "study", "decomposers": "one-author"}
+    sb.run(db=database, hold_out=0.5, jobs=1, **study)
+    assert "were held out" in sb.table(database, experiment="study").caption
+    assert "development authors" in sb.table(database, experiment="study-development").caption
+    sb.run(db=database, jobs=1, **study)
+    for experiment in (None, "study"):
+        assert "mix authors" in sb.leaderboard(database, experiment=experiment).attrs["notes"][0]
+        with pytest.raises(sb.InputError, match="mix authors"):
+            sb.table(database, experiment=experiment)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -185,11 +239,19 @@ def test_a_layout_can_put_methods_in_columns(results, tmp_path, checked):
         (["table", "--layout", "empty.toml"], "No stored trial fits"),
         (["table", "--layout", "mixed.toml"], "mixes tasks or methods"),
         (["table", "--layout", "empty.toml", "-d", "m"], "A layout chooses the methods"),
+        (["table", "--layout", "misspelt.toml"], "No stored trial fits {'method': 'rebiult'}"),
+        (["table", "--layout", "pooled.toml"], "no counts to pool"),
+        (["table", "--layout", "books", "--experiment", "quick"], "Drop --experiment"),
         (["ablation", "rebuilt"], "the only setting"),
     ],
 )
 def test_bad_input_names_its_cause(results, checked, tmp_path, arguments, cause):
-    (tmp_path / "empty.toml").write_text('rows = [{ corpus = "none" }]\ncolumns = [{}]')
-    (tmp_path / "mixed.toml").write_text('rows = [{ corpus = "blog" }]\ncolumns = [{}]')
+    for name, rows in {
+        "empty": '{ corpus = "none" }',
+        "mixed": '{ corpus = "blog" }',
+        "misspelt": '{ method = "m" }, { method = "rebiult" }',
+        "pooled": '{ method = "m", pooled = true }',
+    }.items():
+        (tmp_path / f"{name}.toml").write_text(f"rows = [{rows}]\ncolumns = [{{}}]")
     done = checked(*arguments, "--db", results, status=2)
     assert cause in done.err and not done.out

@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
+import sudmad_bench as sb
 from sudmad_bench.report.paper.sources import changed
 
 ROOT = Path(__file__).parents[2]
@@ -26,6 +28,20 @@ def readme_row(heading):
 
 def test_they_are_not_stale():
     assert changed(RESULTS) == [], "Remake docs/results, as docs/reproduce.md describes."
+
+
+def test_a_few_figures_come_out_the_same_again(real_corpora, tmp_path, monkeypatch):
+    """For the code that the digests leave out, such as the runner and the store."""
+    monkeypatch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
+    methods, db = ["cosine-delta", "sequential-ud"], tmp_path / "results.db"
+    pair = {"corpus": "bible", "authors": "Isa,Job", "merge": "alternating", "repeats": 10}
+    sb.run(db=db, decomposers=methods, jobs=1, **pair)
+    found = sb.table(db, percent=True).frame.set_index("row")
+    kept = pd.read_csv(RESULTS / "tables" / "bible-different-genres.csv", index_col="row")
+    figures = ["measured", "ci_low", "ci_high"]
+    expected = kept[kept["column"] == "Isa–Job"].loc[methods, figures].to_numpy()
+    # Another processor's rounding may move a few sentences.
+    assert found.loc[methods, figures].to_numpy() == pytest.approx(expected, abs=0.1)
 
 
 def test_the_readme_repeats_the_summary():

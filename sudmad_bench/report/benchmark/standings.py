@@ -23,7 +23,7 @@ def print_leaderboard(board: pd.DataFrame, form: str) -> None:
         return
     for title, table, answer in readable_boards(board):
         if form != "table":
-            print(_remark(title, form))
+            print(_remark(title, form, heading=True))
         if form == "latex":
             print(to_latex(table, keys=2))
         else:
@@ -143,8 +143,8 @@ def _rounded(values: pd.Series, places: int) -> Any:
     return values.map(lambda value: None if pd.isna(value) else f"{value:.{places}f}")
 
 
-def _remark(text: str, form: str) -> str:
+def _remark(text: str, form: str, heading: bool = False) -> str:
     """A caption or note that stays with the table when it is saved."""
     if form == "table":
         return for_terminal(text)
-    return paragraph(text) if form == "latex" else f"{for_markdown(text)}\n"
+    return paragraph(text, heading) if form == "latex" else f"{for_markdown(text)}\n"

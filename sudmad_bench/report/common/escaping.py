@@ -1,6 +1,7 @@
 """Keeping users' text as text in terminals, spreadsheets, Markdown and LaTeX."""
 
 import re
+import unicodedata
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = str.maketrans(
@@ -40,6 +41,7 @@ def for_markdown(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)  # pdfLaTeX knows no combining accent.
     # TeX would join a doubled sign into a dash or a quotation mark.
     return re.sub(r"([-',])(?=\1)", r"\1{}", one_line(text).translate(_LATEX))
 

@@ -99,7 +99,7 @@ def floats(sheets: Sequence[Sheet], caption: str, label: str) -> str:
             if pages[-1] and sum(b.height for b in [*pages[-1], block]) > room:
                 pages.append([])
             pages[-1].append(block)
-    name = "tab:" + re.sub(r"[^A-Za-z0-9]+", "-", label).strip("-")
+    name = "tab:" + re.sub(r"[^A-Za-z0-9]+", "-", label.encode("punycode").decode()).strip("-")
     first = rf"\caption[]{{{_breakable(caption)}}}\label{{{name}}}"
     headings = [first, *[rf"\tablename~\ref{{{name}}}, continued.\par"] * (len(pages) - 1)]
     return "".join(
@@ -109,8 +109,10 @@ def floats(sheets: Sequence[Sheet], caption: str, label: str) -> str:
     )
 
 
-def paragraph(text: str) -> str:
-    return rf"\smallskip{{\raggedright {_breakable(text)}\par}}\medskip"
+def paragraph(text: str, heading: bool = False) -> str:
+    return rf"\smallskip{{\raggedright {_breakable(text)}\par}}" + (
+        r"\nopagebreak" if heading else r"\medskip"
+    )
 
 
 def _set_in(kind: _Type, blocks: Iterable[_Block]) -> str:

@@ -1,9 +1,11 @@
 """A caption that lets a table stand alone: its score, its test and its marks."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from sudmad_bench.analysis.marks import explained, marks_in
+from sudmad_bench.analysis.parts import Part
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.statistics import ALPHA
 from sudmad_bench.analysis.tuned import SEEN_MEANS
@@ -15,6 +17,11 @@ _INTERVALS = {
     Question.THESE_TEXTS: "Square brackets hold a 95% interval for these texts alone, over merges.",
     None: "A figure with no interval describes these texts: they are too few, or it does not vary.",
 }
+_PARTS = {
+    Part.DEVELOPMENT: "These are the development authors, on whom settings were chosen.",
+    Part.TEST: "These authors were held out while settings were chosen on others.",
+}
+_MOST_LISTED = 12
 _TESTS = {
     Question.NEW_AUTHORS: "the test is over authors, and so about new authors",
     Question.THESE_TEXTS: "the test is over merges, and so about these texts alone",
@@ -49,6 +56,11 @@ def _score(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
     count = f", with the author count {'given' if True in counts else 'withheld'}"
     count *= len(counts) == 1
     yield f"Score: {metrics} over {units}{', in percent' * table.percent}{count}."
+    corpora = sorted({name for figure in figures for name in figure.corpora})
+    if not all(len(f.corpora) < 2 and f.corpora <= {f.cell.row, f.cell.column} for f in figures):
+        yield f"Texts: {_listed(map(table.shown, corpora))}."
+    if len(parts := {figure.part for figure in figures}) == 1:
+        yield _PARTS.get(parts.pop(), "")
     if lower := [table.shown(f.cell.selection.metric) for f in figures if f.lower_is_better]:
         yield f"Lower is better for {_listed(lower)}."
     for mark in marks_in(cell.marks for cell in cells if cell.method_in is None):
@@ -88,22 +100,45 @@ def _test(table: Table, figures: Sequence[Figure], bold: str) -> Iterator[str]:
         if question != usual:
             only = ", so only the best score is marked" * (question is None and not table.against)
             yield f"For {_listed(own, '; ')}, however, {_TESTS[question]}{only}."
-    compared = {figure.cell.contest for figure in figures if figure.standing}
-    if apart := [
-        table.shown(figure.cell.method)
-        for figure in figures
-        if figure.cell.contest in compared and not figure.standing
-        if figure.cell.method != table.against
-    ]:
+    yield from _surprises(table, figures, bold)
+
+
+def _surprises(table: Table, figures: Sequence[Figure], bold: str) -> Iterator[str]:
+    """Whatever could make a reader take the bold type for a mistake."""
+    lines: dict[Hashable, list[Figure]] = defaultdict(list)
+    for figure in figures:
+        if not math.isnan(figure.value) and figure.cell.method != table.against:
+            lines[figure.cell.contest].append(figure)
+    compared = [line for line in lines.values() if any(figure.standing for figure in line)]
+    if apart := [table.shown(f.cell.method) for line in compared for f in line if not f.standing]:
         yield f"Not compared where they lack the others' problems: {_listed(apart)}."
+    if any(f.standing and f.standing.tested and f.standing.problems < f.problems for f in figures):
+        yield "The shared problems can be fewer than n."
+    if not table.against and any(map(_is_out_of_order, compared)):
+        yield f"{bold} can mark a worse score than a plain one, if its gap is less certain."
+
+
+def _is_out_of_order(line: Sequence[Figure]) -> bool:
+    ranked = sorted(line, key=lambda figure: figure.value * (1 if figure.lower_is_better else -1))
+    bold = [figure.standing.bold for figure in ranked if figure.standing]
+    return bold != sorted(bold, reverse=True)
 
 
 def _key(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
-    questions = {figure.question for figure in figures if table.intervals}
+    scored = [figure for figure in figures if not math.isnan(figure.value)]
+    questions = {figure.question for figure in scored if table.intervals}
     yield from (meaning for question, meaning in _INTERVALS.items() if question in questions)
     yield "n is the number of problems."
-    if any(figure.failed for figure in figures):
-        yield "A failed trial counts as the worst score."
+    if table.shared and (most := max((figure.left_out for figure in scored), default=0)):
+        yield f"It leaves out up to {most:,} on which some method has no score."
+    if any(figure.failed or figure.undefined for figure in scored):
+        yield "A failed trial or an undefined score counts as the worst."
+    if len(scored) < len(figures):
+        failing = any(figure.failed and figure.cell.selection.pooled for figure in figures)
+        yield (
+            "A figure is none where the score does not apply, or the method lacks those problems"
+            f"{' or, being pooled, has a failed trial' * failing}."
+        )
     if any(figure.cell.published for figure in figures):
         yield "Published figures were not measured here."
     if any(figure.cell.seen_in_tuning for figure in figures):
@@ -124,4 +159,6 @@ def _attempts(table: Table, figures: Sequence[Figure]) -> str:
 
 def _listed(names: Iterable[str], comma: str = ", ") -> str:
     *others, last = dict.fromkeys(names)
+    if len(others) > _MOST_LISTED:
+        others, last = others[:_MOST_LISTED], f"{len(others) - _MOST_LISTED + 1:,} more"
     return f"{comma.join(others)} and {last}" if others else last

@@ -53,7 +53,7 @@ class Cell:
 
     @property
     def contest(self) -> tuple[Hashable, ...]:
-        """The same for the cells whose methods are compared."""
+        """The same for the cells that stand in line to be compared."""
         asked = self.selection
         score = (asked.suite, asked.count_given, asked.metric, asked.pooled, self.unit)
         return (self.panel, self.method_in or (self.row,), self.across, *score)
@@ -71,6 +71,10 @@ class CellFinder:
     ) -> None:
         self._contents, self._groups, self._literature = contents, contents.groups, literature
         self._trials, self._registry = trials, registry
+        self._stored = {
+            facet: {label for frame in trials.values() for label in frame[facet].unique()}
+            for facet in ("merge", "method")
+        }
 
     def cells(self, table: Table) -> list[Cell]:
         """In reading order. A cell with no trial is left out."""
@@ -94,6 +98,14 @@ class CellFinder:
                         found += self._among_baselines(cell) if selection.best_baseline else [cell]
         return found if table.published else [replace(cell, published=None) for cell in found]
 
+    def unmatched(self, table: Table) -> Iterator[Line]:
+        """The declared lines that would be left out, since they select no trial."""
+        for axis in ("panels", "rows", "columns"):
+            for line in getattr(table, axis):
+                for single in [line] if line.each else self._settings(line):
+                    if not self.cells(table.model_copy(update={axis: (single,)})):
+                        yield single
+
     def select(self, selection: Selection) -> pd.DataFrame:
         if selection.suite not in self._trials:
             return pd.DataFrame()
@@ -110,7 +122,7 @@ class CellFinder:
     def lines(self, within: Selection, declared: Iterable[Line]) -> Iterator[Line]:
         """Each line by itself, with its label."""
         for line in declared:
-            for single in self._values(within, line) if line.each else self._settings(within, line):
+            for single in self._values(within, line) if line.each else self._settings(line):
                 label = single.label or single.method or single.corpus
                 yield single.model_copy(update={"label": label})
 
@@ -120,22 +132,27 @@ class CellFinder:
         values = trials[line.each].unique() if len(trials) else ()
         if line.each == "authors" and scope.group:
             values = [group for group in self._groups[scope.group] if group in values]
+        elif line.each == "n_authors":
+            values = pd.Series(values).sort_values()
         for value in values:
             wanted, shown = value, value
             if line.each == "authors":
                 wanted, shown = (value,), value.replace(",", "–")
             elif line.each == "n_authors":
                 shown = "unknown count" if pd.isna(value) else count(int(value), "author")
-            label = f"{line.label} {shown}".strip()
+            label = f"{line.label} {shown}".strip() or "all"
             yield line.model_copy(update={str(line.each): wanted, "label": label})
 
-    def _settings(self, within: Selection, line: Line) -> Iterator[Line]:
+    def _settings(self, line: Line) -> Iterator[Line]:
         """A line for each setting of a grid, labelled with the values that vary."""
-        if len(self.select(within.narrowed(line))):  # Named as stored, so it needs no plugin.
-            yield line
-            return
         for facet, kind in (("merge", "merge"), ("method", "decomposer")):
-            if (written := getattr(line, facet)) and (spec := parse_spec(written)).grid:
+            written = getattr(line, facet)
+            # What is named as it is stored needs no plugin, and an import has none.
+            if (
+                written
+                and written not in self._stored[facet]
+                and (spec := parse_spec(written)).grid
+            ):
                 components = expand(kind, written, self._registry)
                 for component, setting in zip(components, spec.settings(), strict=True):
                     values = [write_value(setting[k]) for k in setting if len(spec.grid[k]) > 1]

@@ -1,7 +1,7 @@
 """What a table shows and how. Flags, a user's file and `reproduce` all declare one in this way."""
 
 import itertools
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
@@ -37,6 +37,10 @@ class Selection(Declared):
     pooled: bool = False
     against_best: bool = False
     best_baseline: bool = False
+
+    def texts(self) -> tuple[Any, ...]:
+        """All that it asks for but the method."""
+        return tuple(self.model_dump(exclude={"method", "against_best", "best_baseline"}).values())
 
     def narrowed(self, *others: "Selection") -> Self:
         """This selection, with whatever the others set laid over it."""

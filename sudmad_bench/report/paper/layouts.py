@@ -81,7 +81,7 @@ def _declared(
 ) -> Table:
     """A panel for each task and, where the metrics are not the columns, for each metric."""
     if by is not None and by not in FACETS:
-        raise unknown_name("column to split by", by, FACETS)
+        raise unknown_name("column to split by", str(by), FACETS)
     results = scored[0].only(rows)
     tasks = list(results.tasks())
     metrics_across = by is None and len(scored) > 1

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -12,10 +12,12 @@ import pandas as pd
 from sudmad_bench.analysis import verdicts
 from sudmad_bench.analysis.board import Board
 from sudmad_bench.analysis.boards import board_of
+from sudmad_bench.analysis.parts import MIXED_MEANS, Part
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import Results, load_results
 from sudmad_bench.analysis.statistics import ALPHA, holm
+from sudmad_bench.components import PooledMetric
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.paper.cells import Cell
@@ -26,10 +28,11 @@ from sudmad_bench.store.records import FAILURES
 
 @dataclass(frozen=True)
 class Standing:
-    """How a figure fared among its rivals. `tested` is None where there was too little to test."""
+    """How a figure fared on shared `problems`. `tested` is None with too little to test."""
 
     bold: bool
     tested: Question | None
+    problems: int
     p_holm: float = math.nan
 
 
@@ -37,8 +40,8 @@ class Standing:
 class Figure:
     """A cell's score, or its `difference` from another, and 95% interval; NaN where there is none.
 
-    `failed` of the `problems` count as the worst score. `left_out` more were skipped, not run,
-    not shared or have no score. The interval answers `question`.
+    `failed` and `undefined` of the `problems` count as the worst score. `left_out` more were
+    skipped, not run, not shared or have no score. The interval answers `question`.
     """
 
     cell: Cell
@@ -47,6 +50,9 @@ class Figure:
     high: float = math.nan
     problems: int = 0
     failed: int = 0
+    undefined: int = 0
+    corpora: frozenset[str] = frozenset()
+    part: Part = Part.UNDIVIDED
     question: Question | None = None
     lower_is_better: bool = False
     is_mean: bool = False
@@ -90,6 +96,8 @@ class Scores:
                 f"'{cells[0].row}', '{cells[0].column}' mixes tasks or methods. Narrow it."
             )
         if scored and asked.pooled:
+            if not isinstance(scored[0].code.of(scored[0].metric), PooledMetric):
+                raise InputError(f"'{asked.metric}' has no counts to pool, or lacks its --plugin.")
             return self.references.as_pooled(scored[0])
         return next(iter(scored), None)
 
@@ -106,6 +114,8 @@ class Scores:
     def _load(self, metric: str | None) -> Results:
         results = load_results(*self._source, metric, self._registry).without(self._without)
         if self._ids is None:
+            if results.part == Part.MIXED:
+                raise InputError(MIXED_MEANS)
             return results
         wanted = results.trials["trial_id"].isin(self._ids.values())
         # The notes are about the trials of other runs, which are left out here in any case.
@@ -118,42 +128,64 @@ def measure(
     """A figure for each cell, and notes on what was left out."""
     if table.against and table.against not in (methods := {cell.method for cell in cells}):
         raise unknown_name("method to subtract", table.against, methods)
-    contests: dict[Hashable, list[Cell]] = defaultdict(list)
-    of_suite: dict[str, list[Cell]] = defaultdict(list)
-    for cell in cells:
-        contests[cell.contest].append(cell)
-        of_suite[cell.selection.suite].append(cell)
-    tried = {suite: suites[suite].settings_tried(own) for suite, own in of_suite.items()}
+    tried = {
+        suite: suites[suite].settings_tried(own)
+        for suite, own in _grouped(cells, lambda cell: cell.selection.suite).items()
+    }
     figures: dict[int, Figure] = {}
     notes: list[str] = []
-    for rivals in contests.values():
-        suite = rivals[0].selection.suite
-        scores = suites[suite]
-        _check_scale(table, scores.results(rivals[0].selection.metric))
+    for rivals in _contests(cells):
+        first = rivals[0]
+        scores = suites[first.selection.suite]
+        results = scores.results(first.selection.metric)
+        _check_scale(table, results)
         # A baseline that is chosen after the fact is tested among all that it was chosen from.
         board = scores.board([each for cell in rivals for each in cell.candidates or [cell]])
-        standings = _standings(board, table.against) if board and len(rivals) > 1 else {}
-        for cell in rivals:
-            found = _best_of(
-                [
-                    _figure(each, board if table.shared or table.against else scores.board([each]))
-                    for each in cell.candidates or [cell]
-                ]
-            )
-            if table.against and cell.method != table.against:
-                found = _difference(found, board, table.against)
+        found = [_chosen(table, cell, scores, board) for cell in rivals]
+        standings = _standings(board, found, table.against) if board and len(rivals) > 1 else {}
+        for cell, figure in zip(rivals, found, strict=True):
             figures[id(cell)] = replace(
-                found,
-                standing=standings.get(found.cell.method),
-                settings_tried=tried[suite][found.cell.decomposer],
+                figure,
+                standing=standings.get(figure.cell.method),
+                settings_tried=tried[first.selection.suite][figure.cell.decomposer],
+                part=results.part,
             )
-        notes += scores.results(rivals[0].selection.metric).notes
+        notes += results.notes
         if board and table.shared:
-            place = ", ".join(filter(None, [rivals[0].panel, rivals[0].across]))
+            place = ", ".join(filter(None, [first.panel, first.across]))
             all_bold = standings and all(each.bold for each in standings.values())
             verdict = [verdicts.of_board(board)] if all_bold and not table.against else []
             notes += [f"{place}: {note}" if place else note for note in [*board.notes, *verdict]]
     return [figures[id(cell)] for cell in cells], list(dict.fromkeys(notes))
+
+
+def _grouped(cells: Iterable[Cell], key: Callable[[Cell], Any]) -> dict[Any, list[Cell]]:
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[key(cell)].append(cell)
+    return groups
+
+
+def _contests(cells: Iterable[Cell]) -> Iterator[list[Cell]]:
+    """A board has one figure a method, so a line that has more is divided by its texts."""
+    for line in _grouped(cells, lambda cell: cell.contest).values():
+        entrants = {(c.method, c.trials) for cell in line for c in cell.candidates or [cell]}
+        if len(entrants) == len(dict(entrants)):
+            yield line
+        else:
+            yield from _grouped(line, lambda cell: cell.selection.texts()).values()
+
+
+def _chosen(table: Table, cell: Cell, scores: Scores, shared: Board | None) -> Figure:
+    figure = _best_of(
+        [
+            _figure(each, shared if table.shared or table.against else scores.board([each]))
+            for each in cell.candidates or [cell]
+        ]
+    )
+    if table.against and figure.cell.method != table.against:
+        return _difference(figure, shared, table.against)
+    return figure
 
 
 def _check_scale(table: Table, results: Results) -> None:
@@ -168,7 +200,8 @@ def _figure(cell: Cell, board: Board | None) -> Figure:
     own = board.trials[board.trials["method"] == cell.method]
     failed = int(own["status"].isin(FAILURES).sum())
     figure = Figure(cell, problems=len(own), failed=failed, lower_is_better=board.direction < 0)
-    figure = replace(figure, is_mean=not board.of_shares)
+    undefined, corpora = int(own["undefined"].sum()), frozenset(own["corpus"])
+    figure = replace(figure, undefined=undefined, corpora=corpora, is_mean=not board.of_shares)
     if cell.method not in board.values:
         return figure
 
@@ -191,19 +224,23 @@ def _difference(figure: Figure, board: Board | None, base: str) -> Figure:
     )
 
 
-def _standings(board: Board, base: str) -> dict[str, Standing]:
+def _standings(board: Board, figures: Sequence[Figure], base: str) -> dict[str, Standing]:
     """Bold is for what could be the best or, against a `base`, for what is shown to differ."""
-    methods = list(board.values.columns)
+    methods, size = list(board.values.columns), len(board.values)
     if len(methods) < 2 or (base and base not in methods):
         return {}
     tested = board.evidence.question if board.evidence.jackknife else None
     if base:
         # These few comparisons were chosen in advance, so the other pairs do not count.
         methods.remove(base)
-        adjusted = holm(board.p_values.loc[base, methods]).tolist()
-        return {m: Standing(p < ALPHA, tested, p) for m, p in zip(methods, adjusted, strict=True)}
-    bold = board.could_be_best if tested else (board.ranks == 1) & board.could_be_best
-    return {method: Standing(bool(bold[method]), tested) for method in methods}
+        adjusted = zip(methods, holm(board.p_values.loc[base, methods]).tolist(), strict=True)
+        return {method: Standing(p < ALPHA, tested, size, p) for method, p in adjusted}
+    bold = board.could_be_best
+    if not tested:  # Then it describes the figures as they are shown, on all their problems.
+        shown = pd.Series({f.cell.method: board.direction * f.value for f in figures})
+        merits = shown.reindex(methods).round(12)
+        bold = (merits == merits.max()) & (merits > -math.inf)
+    return {method: Standing(bool(bold[method]), tested, size) for method in methods}
 
 
 def _best_of(figures: Sequence[Figure]) -> Figure:

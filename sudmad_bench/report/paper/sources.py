@@ -15,8 +15,11 @@ from sudmad_bench.support.places import plugin_packages
 from sudmad_bench.support.resources import bundled
 
 SOURCES = "sources.csv"
-# The framework's part in a figure: reading texts, posing problems, and judging the scores.
-_FRAMEWORK = ("text", "corpora", "experiment", "analysis", "report/paper", "labels.py", "model.py")
+# The framework's part in a figure: reading texts, posing problems, seeds, scores and statistics.
+_FRAMEWORK = (
+    *("text", "corpora", "experiment", "analysis", "report/paper"),
+    *("labels.py", "model.py", "plugin/contract.py", "support/digests.py"),
+)
 _DECLARATIONS = ("contents.toml", "published.csv", "tuning.toml")
 _SETTINGS = ("corpora.toml", "defaults.toml")
 
@@ -30,7 +33,7 @@ def record(
     names = [
         *(f"module:{name}" for name in sorted(_code())),
         *(f"bundled:{name}" for name in sorted([*_SETTINGS, *declared])),
-        *(f"path:{file}" for file in dict.fromkeys(own)),
+        *(f"path:{file.absolute()}" for file in dict.fromkeys(own)),
         *(f"output:{name}" for name in sorted(made)),
     ]
     text = io.StringIO()

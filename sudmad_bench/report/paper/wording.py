@@ -28,6 +28,7 @@ def measured(table: Table, figure: Figure, counted: bool = True) -> Printed:
         text = f"+{text}"
     counts = [f"n={figure.problems}"] * counted
     counts += [f"{figure.failed} failed"] if figure.failed else []
+    counts += [f"{figure.undefined} undefined"] if figure.undefined else []
     counts += [f"{figure.left_out} left out"] if figure.left_out and not table.shared else []
     if cell.selection.best_baseline and figure.problems:
         counts.append(with_marks(table.shown(cell.method), cell.marks))
