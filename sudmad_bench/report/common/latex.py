@@ -7,6 +7,7 @@ A table is set smaller, then wrapped, and then continued below, until it fits.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from sudmad_bench.report.common.escaping import for_latex, one_line
 from sudmad_bench.report.common.printed import Printed
@@ -18,10 +19,12 @@ _EMS = {
     letter: width
     for letters, width in {
         "ijl.,:;![]'| ": 0.28,
-        "ftrsI()-_": 0.4,
+        "ftrsI()_": 0.4,
+        "-": 0.34,
         "0123456789acegoz–*/": 0.5,
         "bdhknpquvxy": 0.56,
-        "mw%ABCDEFGHJKLNOPQRSTUVXYZ=+−<>": 0.84,
+        "wABCDEFGHJKLNOPQRSTUVXYZ=+−<>": 0.79,
+        "m%": 0.84,
     }.items()
     for letter in letters
 }
@@ -83,19 +86,22 @@ def tabulars(sheet: Sheet) -> str:
     """For the running text, or for a float of the user's own."""
     natural = [column.natural for column in _columns(sheet)]
     if sum(natural) <= _BARE.room(len(natural), _BARE_WIDTH):
-        blocks = list(_blocks(sheet, range(len(natural)), natural, _BARE, _PAGE_HEIGHT))
+        blocks = list(_blocks(sheet, range(len(natural)), natural, _BARE, repeat(_PAGE_HEIGHT)))
         return "\n".join(block.source for block in blocks)
     kind = _type_for([sheet])
-    return "{" + _set_in(kind, _fitted(sheet, kind, _PAGE_HEIGHT)) + "}\n"
+    return "{" + _set_in(kind, _fitted(sheet, kind, repeat(_PAGE_HEIGHT))) + "}\n"
 
 
 def floats(sheets: Sequence[Sheet], caption: str, label: str) -> str:
     """One `table`, and as many continuations as it needs."""
     kind = _type_for(sheets)
-    room = _PAGE_HEIGHT - _CAPTION_LINE * (2 + _width(caption) / _BARE.room(1))
+    first_room = _PAGE_HEIGHT - _CAPTION_LINE * (2 + _width(caption) / _BARE.room(1))
+    later_room = _PAGE_HEIGHT - 2 * _CAPTION_LINE
+    heights = chain([first_room], repeat(later_room))
     pages: list[list[_Block]] = [[]]
     for sheet in sheets:
-        for block in _fitted(sheet, kind, max(room, _PAGE_HEIGHT / 4)):
+        for block in _fitted(sheet, kind, heights):
+            room = later_room if len(pages) > 1 else first_room
             if pages[-1] and sum(b.height for b in [*pages[-1], block]) > room:
                 pages.append([])
             pages[-1].append(block)
@@ -141,18 +147,21 @@ def _columns(sheet: Sheet) -> list[_Column]:
     return found
 
 
-def _fitted(sheet: Sheet, kind: _Type, height: float) -> Iterator[_Block]:
+def _fitted(sheet: Sheet, kind: _Type, heights: Iterator[float]) -> Iterator[_Block]:
     columns = _columns(sheet)
-    for shown in _column_groups(columns, sheet.keys, kind):
+    for shown in _column_groups(sheet, columns, kind):
         widths = _shared_out([columns[n] for n in shown], kind.room(len(shown)))
-        yield from _blocks(sheet, shown, widths, kind, height)
+        yield from _blocks(sheet, shown, widths, kind, heights)
 
 
-def _column_groups(columns: Sequence[_Column], keys: int, kind: _Type) -> list[list[int]]:
+def _column_groups(sheet: Sheet, columns: Sequence[_Column], kind: _Type) -> list[list[int]]:
     """As few as will fit, of about equal length."""
     every = list(range(len(columns)))
-    first, rest = every[:keys], every[keys:]
-    tight = [max(column.least, min(column.usual, _TIGHT_EMS)) for column in columns]
+    first, rest = every[: sheet.keys], every[sheet.keys :]
+    tight = [
+        column.least if numeric else max(column.least, min(column.usual, _TIGHT_EMS))
+        for column, numeric in zip(columns, sheet.numeric, strict=True)
+    ]
     for count in range(1, len(rest)):
         size = -(-len(rest) // count)
         groups = [first + rest[start : start + size] for start in range(0, len(rest), size)]
@@ -173,9 +182,13 @@ def _shared_out(columns: Sequence[_Column], room: float) -> list[float]:
 
 
 def _blocks(
-    sheet: Sheet, shown: Sequence[int], widths: Sequence[float], kind: _Type, height: float
+    sheet: Sheet,
+    shown: Sequence[int],
+    widths: Sequence[float],
+    kind: _Type,
+    heights: Iterator[float],
 ) -> Iterator[_Block]:
-    """A `tabular` cannot break across pages, so a long one is several."""
+    """A `tabular` cannot break across pages, so a long one is several, of these `heights`."""
     header, *body = (
         _row([row[n] for n in shown], widths, [sheet.numeric[n] for n in shown], kind)
         for row in sheet.rows
@@ -183,9 +196,11 @@ def _blocks(
     title = rf"{_breakable(sheet.title)}\par\nopagebreak" + "\n" if sheet.title else ""
     above = header.height + _TITLE_LINE * (1 + _width(sheet.title) / kind.room(1))
     parts: list[list[_Block]] = [[]]
+    height = next(heights)
     for row in body:
         if parts[-1] and above + sum(r.height for r in [*parts[-1], row]) > height:
             parts.append([])
+            height = next(heights)
         parts[-1].append(row)
     alignment = "".join("r" if sheet.numeric[n] else "l" for n in shown)
     for part in parts:
