@@ -46,8 +46,7 @@ def test_a_table_of_many_corpora_fits_and_names_each(results, checked, tmp_path,
     assert all(name[-4:] in text for name in CORPORA)
 
 
-@pytest.mark.parametrize("options", ["", "12pt"])
-def test_every_other_table_fits(results, checked, tmp_path, options):
+def test_every_other_table_fits(results, checked, tmp_path):
     commands = [
         ["table", *(word for metric in METRICS for word in ("--metric", metric))],
         ["compare", "m", LONG],
@@ -56,7 +55,8 @@ def test_every_other_table_fits(results, checked, tmp_path, options):
     ]
     sources = [checked(*words, "--db", results, "--format", "latex").out for words in commands]
     sources.append(checked("suites", "--format", "latex").out)
-    assert "R&D" in typeset("\n".join(sources), tmp_path, options)
+    for options in ("", "12pt"):
+        assert "R&D" in typeset("\n".join(sources), tmp_path, options)
 
 
 def test_a_continued_table_loses_no_figure(results, tmp_path):
