@@ -12,7 +12,8 @@ from sudmad_bench.errors import InputError
 
 _SPEC = re.compile(r"\s*([^\[\]]+?)\s*(?:\[(.*)\]\s*)?", re.DOTALL)
 _QUOTED = r"""["](?:[^"\\]|\\.)*"|(?<![^=,;(\s])'[^']*'(?=\s*(?:[,;)]|$))"""
-_ITEM = re.compile(rf"""(?:{_QUOTED}|\((?:{_QUOTED}|[^()"])*+\)|[^,;"()])+""")
+# An atomic group, since Python 3.11.2 mistakes the possessive form.
+_ITEM = re.compile(rf"""(?:{_QUOTED}|\((?>(?:{_QUOTED}|[^()"])*)\)|[^,;"()])+""")
 _TRAINED = re.compile(rf"""([^\[@]+(?:\[(?:{_QUOTED}|[^"])*?\])?)@(.+)""", re.DOTALL)
 _BACKSLASH = re.compile(r"""(\\(?:["\\/nrt]|u[0-9a-fA-F]{4}))|\\""")
 _ASSIGNMENT = re.compile(r"\s*([\w-]+)\s*=(.*)", re.DOTALL)
