@@ -102,19 +102,20 @@ def _made(
     plugins: Iterable[str | Path],
 ) -> PaperTable:
     registry, asked = Registry.discover(plugins), Question.named(question)
+    contents = read_contents()
     with open_database(db) as database:
 
         @cache
         def scores_of(suite: str) -> Scores:
             return Scores(database, suite or experiment, registry, asked, listed(without))
 
-        by_hand = isinstance(declare, Table) and declare not in read_contents().tables
+        by_hand = isinstance(declare, Table) and declare not in contents.tables
         if not isinstance(declare, Table):
             loaded = [scores_of("").results(name or None) for name in listed(metric or "")]
             declare = declare(list({each.asked_metric: each for each in loaded}.values()))
         suites = {suite: scores_of(suite) for suite in declare.suites()}
         trials = {suite: stored_trials(scores.results(None)) for suite, scores in suites.items()}
-        finder = CellFinder(read_contents(), Literature(FOLDER), trials, registry)
+        finder = CellFinder(contents, Literature(FOLDER), trials, registry)
         cells = finder.cells(declare)
         unmatched = list(finder.unmatched(declare)) if cells and by_hand else []
         if unmatched or not cells:
@@ -123,8 +124,9 @@ def _made(
         corpora = {name for own in trials.values() for name in own["corpus"].unique()}
         styled = _styled(declare, cells, corpora, names, style)
         made = PaperTable(styled, *measure(styled, cells, suites))
-    if made.frame["measured"].isna().all():
-        metrics = ", ".join(made.frame["metric"].unique())
+    frame = made.frame
+    if frame["measured"].isna().all():
+        metrics = ", ".join(frame["metric"].unique())
         raise InputError(f"No method has a score for {metrics} here. Choose another metric.")
     return made
 

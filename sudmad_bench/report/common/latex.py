@@ -7,6 +7,7 @@ A table is set smaller, then wrapped, and then continued below, until it fits.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, repeat
 
 from sudmad_bench.report.common.escaping import for_latex, one_line
@@ -46,6 +47,10 @@ class Sheet:
     title: str = ""
     keys: int = 1
 
+    @cached_property
+    def columns(self) -> "list[_Column]":
+        return list(map(_measured, zip(*self.rows, strict=True)))
+
 
 @dataclass(frozen=True)
 class _Type:
@@ -84,7 +89,7 @@ class _Column:
 
 def tabulars(sheet: Sheet) -> str:
     """For the running text, or for a float of the user's own."""
-    natural = [column.natural for column in _columns(sheet)]
+    natural = [column.natural for column in sheet.columns]
     if sum(natural) <= _BARE.room(len(natural), _BARE_WIDTH):
         blocks = list(_blocks(sheet, range(len(natural)), natural, _BARE, repeat(_PAGE_HEIGHT)))
         return "\n".join(block.source for block in blocks)
@@ -128,39 +133,35 @@ def _set_in(kind: _Type, blocks: Iterable[_Block]) -> str:
 
 
 def _type_for(sheets: Sequence[Sheet]) -> _Type:
-    widths = ([column.usual for column in _columns(sheet)] for sheet in sheets)
+    widths = ([column.usual for column in sheet.columns] for sheet in sheets)
     return _LARGER if all(sum(each) <= _LARGER.room(len(each)) for each in widths) else _SMALLEST
 
 
-def _columns(sheet: Sheet) -> list[_Column]:
-    found = []
-    for entries in zip(*sheet.rows, strict=True):
-        lines = [[_width(*line) for line in _lines(entry)] for entry in entries]
-        pieces = (
-            _width(piece.strip(), bold)
-            for entry in entries
-            for text, bold in _lines(entry)
-            for piece in _pieces(text)
-        )
-        least, body = max(pieces, default=0), max(map(max, lines[1:]), default=0)
-        found.append(_Column(max(map(max, lines)), max(least, min(body, _WRAP_PAST_EMS)), least))
-    return found
+def _measured(entries: Sequence[Printed]) -> _Column:
+    lines = [[_width(*line) for line in _lines(entry)] for entry in entries]
+    pieces = (
+        _width(piece.strip(), bold)
+        for entry in entries
+        for text, bold in _lines(entry)
+        for piece in _pieces(text)
+    )
+    least, body = max(pieces, default=0), max(map(max, lines[1:]), default=0)
+    return _Column(max(map(max, lines)), max(least, min(body, _WRAP_PAST_EMS)), least)
 
 
 def _fitted(sheet: Sheet, kind: _Type, heights: Iterator[float]) -> Iterator[_Block]:
-    columns = _columns(sheet)
-    for shown in _column_groups(sheet, columns, kind):
-        widths = _shared_out([columns[n] for n in shown], kind.room(len(shown)))
+    for shown in _column_groups(sheet, kind):
+        widths = _shared_out([sheet.columns[n] for n in shown], kind.room(len(shown)))
         yield from _blocks(sheet, shown, widths, kind, heights)
 
 
-def _column_groups(sheet: Sheet, columns: Sequence[_Column], kind: _Type) -> list[list[int]]:
+def _column_groups(sheet: Sheet, kind: _Type) -> list[list[int]]:
     """As few as will fit, of about equal length."""
-    every = list(range(len(columns)))
+    every = list(range(len(sheet.columns)))
     first, rest = every[: sheet.keys], every[sheet.keys :]
     tight = [
         column.least if numeric else max(column.least, min(column.usual, _TIGHT_EMS))
-        for column, numeric in zip(columns, sheet.numeric, strict=True)
+        for column, numeric in zip(sheet.columns, sheet.numeric, strict=True)
     ]
     for count in range(1, len(rest)):
         size = -(-len(rest) // count)
