@@ -3,10 +3,13 @@ BIN := .venv/bin
 # The release of PyTorch that the tests are known to pass with.
 TORCH ?= torch==2.13.0
 
-.PHONY: run test lint
+.PHONY: run quick test lint
 
 run: .venv/installed
 	$(BIN)/sudmad-bench run quick
+
+quick: .venv/installed-dev
+	$(BIN)/pytest -n auto --dist worksteal -m 'not slow'
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist worksteal
