@@ -10,14 +10,14 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.execution.answers import GivenAnswer, read_answers
-from sudmad_bench.execution.importing import import_answers
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.report.benchmark.summaries import changes_in, problems_in_import
 from sudmad_bench.report.benchmark.wording import count
 from sudmad_bench.report.common.escaping import for_terminal
 from sudmad_bench.report.common.output import draft_of
+from sudmad_bench.review.answers import GivenAnswer, read_answers
+from sudmad_bench.review.importing import import_answers
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Location
 from sudmad_bench.store.lifecycle import open_database

@@ -10,10 +10,10 @@ import pandas as pd
 
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.execution.options import RunOptions
-from sudmad_bench.execution.verification import SAME, Finding, Verifier, draw
-from sudmad_bench.experiment.citations import Source, sources
 from sudmad_bench.experiment.definition import split_training_set
 from sudmad_bench.experiment.replanning import Replanner, registry_for
+from sudmad_bench.review.citations import Source, sources
+from sudmad_bench.review.verification import SAME, Finding, Verifier, draw
 from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_untouched
 from sudmad_bench.store.origins import Origin, origins, sole_experiment

@@ -57,11 +57,11 @@ def import_predictions(
 ) -> None:
     """Check, store and score answers. A problem with none counts as a failure."""
     from sudmad_bench import api
-    from sudmad_bench.execution.answers import read_answers
-    from sudmad_bench.execution.importing import import_answers
     from sudmad_bench.execution.options import RunOptions
     from sudmad_bench.report.benchmark.standings import print_leaderboard
     from sudmad_bench.report.benchmark.summaries import describe_import
+    from sudmad_bench.review.answers import read_answers
+    from sudmad_bench.review.importing import import_answers
     from sudmad_bench.store.lifecycle import open_database
 
     with open_database(db) as database:

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import sudmad_bench as sb
-from sudmad_bench.execution.answers import outcome_from, read_answers
 from sudmad_bench.labels import from_runs
 from sudmad_bench.plugin.contract import ContractError
+from sudmad_bench.review.answers import outcome_from, read_answers
 from synthetic import write_corpus
 
 AUTHORS = ["Annabel", "Bartholomew", "Cyprian"]

@@ -11,7 +11,7 @@ import pytest
 
 import sudmad_bench as sb
 from plugin_files import write, write_methods
-from sudmad_bench.execution.differences import _relabelled
+from sudmad_bench.review.differences import _relabelled
 from synthetic import write_corpus
 
 OLD_DATABASE = Path(__file__).parent.parent / "store" / "revisions" / "0001.db"

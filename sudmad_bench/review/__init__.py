@@ -1,0 +1,1 @@
+"""What lets others check a benchmark: verifying trials, importing answers and citing sources."""

@@ -1,0 +1,172 @@
+"""Computing stored trials again in a scratch database, and saying how each compares."""
+
+import contextlib
+import json
+import random
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from sudmad_bench.errors import InputError
+from sudmad_bench.execution.coordinator import carry_out
+from sudmad_bench.execution.options import RunOptions
+from sudmad_bench.execution.provenance import changed_libraries
+from sudmad_bench.experiment.plan import Trial, code_of
+from sudmad_bench.experiment.replanning import Replanner, TextIsGone
+from sudmad_bench.plugin.shipping import Configured
+from sudmad_bench.review import differences
+from sudmad_bench.review.differences import Cause, Stored
+from sudmad_bench.store import cache as shared_cache
+from sudmad_bench.store import current, frames, reading
+from sudmad_bench.store.connection import Connection, Database
+from sudmad_bench.store.lifecycle import open_database
+from sudmad_bench.store.origins import Origin, origins
+from sudmad_bench.store.rows import batched
+
+SAME, DIFFERENT, NOT_CHECKED = "same", "different", "not checked"
+
+
+class Finding(NamedTuple):
+    outcome: str
+    difference: str | None = None
+    cause: str | None = None
+    detail: str | None = None
+
+
+def draw(stored: Sequence[Origin], size: int, seed: int) -> list[Origin]:
+    """At random, from each method in turn, so that a small sample meets as many as it can."""
+    rng, by_method = random.Random(seed), defaultdict(list)
+    for origin in sorted(stored, key=lambda _: rng.random()):
+        by_method[origin.method.label].append(origin)
+    in_turn = filter(None, chain.from_iterable(zip_longest(*by_method.values())))
+    return sorted(list(in_turn)[:size], key=lambda origin: origin.trial_id)
+
+
+class Verifier:
+    """`notes` gathers what holds for many trials. `unchecked_metrics` are not at hand."""
+
+    def __init__(self, database: Database, experiment: str, replanner: Replanner) -> None:
+        self._database, self._experiment, self._replanner = database, experiment, replanner
+        self._chosen = database.read(partial(current.chosen_metrics, experiment=experiment))
+        self._edits_to = cache(differences.edits_to)
+        self._metrics: dict[str, Configured] = {}
+        self.notes: list[str] = []
+        self.unchecked_metrics: list[str] = []
+        for label in self._chosen:
+            try:
+                self._metrics[label] = replanner.component("metric", label)
+            except InputError:
+                self.unchecked_metrics.append(label)
+
+    def check(self, stored: Sequence[Origin], options: RunOptions) -> dict[int, Finding]:
+        """By trial id."""
+        found: dict[int, Finding] = {}
+        by_seed: dict[int, list[tuple[Origin, Trial]]] = defaultdict(list)
+        # Loaders and merge strategies run here, and must not write among the results.
+        with contextlib.redirect_stdout(sys.stderr):
+            for origin in stored:
+                try:
+                    trial = self._replanner.trial(origin)
+                except TextIsGone as error:
+                    found[origin.trial_id] = Finding(DIFFERENT, "problem", "text", str(error))
+                except InputError as error:
+                    found[origin.trial_id] = Finding(NOT_CHECKED, detail=str(error))
+                else:
+                    by_seed[origin.problem.base_seed].append((origin, trial))
+        with (
+            tempfile.TemporaryDirectory(prefix="sudmad-bench-") as folder,
+            shared_cache.kept_in(Path(folder)),  # Or features and models would be read back.
+        ):
+            for seed, pairs in by_seed.items():
+                found |= self._recompute(pairs, Path(folder, f"{seed}.db"), options)
+        return found
+
+    def _recompute(
+        self, pairs: Sequence[tuple[Origin, Trial]], scratch: Path, options: RunOptions
+    ) -> Iterator[tuple[int, Finding]]:
+        plan = self._replanner.plan([trial for _, trial in pairs], [*self._metrics.values()])
+        summary = carry_out(plan, scratch, options)
+        for origin, trial in pairs:
+            if trial.slot not in summary.trial_ids:
+                yield origin.trial_id, Finding(NOT_CHECKED, detail="; ".join(summary.not_run))
+        done = [(o, t, summary.trial_ids[t.slot]) for o, t in pairs if t.slot in summary.trial_ids]
+        if not done:
+            return
+        with open_database(scratch) as again:
+            fresh = {o.trial_id: o for o in again.read(partial(origins, experiment=plan.name))}
+            self._note_libraries([origin for origin, _, _ in done], fresh[done[0][2]])
+            old = _results(self._database, self._experiment, [origin for origin, _, _ in done])
+            new = _results(again, plan.name, [fresh[number] for _, _, number in done])
+            for (origin, trial, number), then, now in zip(done, old, new, strict=True):
+                yield origin.trial_id, self._judge(origin, fresh[number], trial, then, now)
+
+    def _note_libraries(self, stored: Sequence[Origin], fresh: Origin) -> None:
+        runs = {id(origin.computed): origin.computed for origin in stored}.values()
+        if changed := changed_libraries(map(json.dumps, runs), json.dumps(fresh.computed)):
+            self.notes.append(f"The stored trials were computed with {', '.join(changed)}.")
+
+    def _judge(
+        self, origin: Origin, fresh: Origin, trial: Trial, then: Stored, now: Stored
+    ) -> Finding:
+        remade = origin.problem.key != fresh.problem.key
+        problem = ["problem"] if remade else []
+        if not remade and then.labels.true_runs != now.labels.true_runs:
+            problem = ["true labels"]
+        answer = list(differences.in_answer(then, now))
+        scores = differences.in_scores(then, now, self._metrics)
+        if not (problem or answer or scores):
+            return Finding(SAME)
+        if remade:
+            cause = self._why_another_problem(origin)
+        elif answer and "timeout" in (then.status, now.status):
+            cause = Cause("time limit", "--timeout, or the machine's speed, differs")
+        elif answer:
+            cause = self._edits_to(trial.method, origin.method.dependencies)
+        else:
+            edits = (self._edits_to(self._metrics[m], self._chosen[m].dependencies) for m in scores)
+            cause = next(filter(None, edits), None)
+        if cause is None or cause.kind == "unknown":
+            around = differences.in_surroundings(origin.computed, fresh.computed)
+            cause = cause if cause and around.kind == "unknown" else around
+        first, *others = [*scores.values()] or [""]
+        first += f" (and {len(others)} more of its scores)" * bool(others)
+        return Finding(DIFFERENT, "; ".join(filter(None, [*problem, *answer, first])), *cause)
+
+    def _why_another_problem(self, origin: Origin) -> Cause | None:
+        name, label, run = origin.problem.corpus, origin.problem.merge_label, origin.asked
+        text = self._replanner.corpus(origin).checksums["text"]
+        if text != run["corpora"][name]["checksums"]["text"]:
+            return Cause("text", f"the text of {name}, or how it is read, has changed")
+        code = code_of(self._replanner.component("merge", label))
+        # Another Python compiles the same merge to other code.
+        comparable = run["python"].startswith("{}.{}.".format(*sys.version_info))
+        if comparable and run.get("merges", {}).get(label, code) != code:
+            return Cause("code", f"the merge {label} has changed")
+        return None
+
+
+def _results(database: Database, experiment: str, wanted: Sequence[Origin]) -> Iterator[Stored]:
+    scores = database.read(partial(_scores, experiment=experiment))
+    for batch in batched(wanted, 200):
+        ids = [origin.trial_id for origin in batch]
+        found = database.read(partial(reading.stored_labels, trial_ids=ids))
+        labels = {each.trial_id: each for each in found}
+        for origin in batch:
+            yield Stored(origin.status, labels[origin.trial_id], scores.get(origin.trial_id, {}))
+
+
+def _scores(
+    connection: Connection, experiment: str
+) -> Mapping[int, Mapping[str, tuple[float, str | None]]]:
+    frame = frames.score_frame(
+        connection, experiment, current.chosen_metrics(connection, experiment)
+    )
+    found: dict[int, dict[str, tuple[float, str | None]]] = defaultdict(dict)
+    for trial, metric, value, tally in frame[["trial_id", "metric", "value", "tally"]].to_numpy():
+        found[trial][metric] = (value, tally if isinstance(tally, str) else None)
+    return found
