@@ -29,11 +29,7 @@ _TRIALS = (
     sa.select(
         trials.c.id.label("trial_id"),
         trials.c.problem_id,
-        *(
-            column
-            for column in problems.columns
-            if column.name not in ("id", "key", "inputs_digest")
-        ),
+        *(column for column in problems.columns if column.name not in ("id", "key")),
         trials.c.method_id,
         methods.c.label.label("method"),
         *methods.c["decomposer", "params", "version", "source_digest", "reconstruction"],

@@ -40,6 +40,8 @@ class StoredTrial(NamedTuple):
     status: str
     run_id: int | None
     held: bool
+    time_limit: float | None = None
+    memory_limit: int | None = None
 
 
 def stored_trials(
@@ -48,6 +50,7 @@ def stored_trials(
     """The trials of these problems by the methods of these ids."""
     held = sa.exists().where(entries.c.trial_id == trials.c.id, entries.c.experiment == experiment)
     query = sa.select(problems.c.key, *trials.c["method_id", "id", "status", "run_id"], held)
+    query = query.add_columns(trials.c.time_limit, trials.c.memory_limit)
     rows = select_where_in(
         connection, query.join_from(problems, trials), problems.c.key, problem_keys
     )

@@ -126,6 +126,8 @@ class TrialOutcome:
     used: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     training_seconds: float | None = None
     names: tuple[str | None, ...] = ()
+    time_limit: float | None = None
+    memory_limit: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

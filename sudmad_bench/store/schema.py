@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from sqlalchemy import Column, Double, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
 
@@ -47,7 +57,6 @@ problems = _keyed(
     _required("count_given", Integer),
     _required("changes_only", Integer),
     _required("text_digest", Text),
-    _required("inputs_digest", Text),
 )
 
 # Which sentences of its authors a problem has, so that its text can be rebuilt from the corpus.
@@ -110,6 +119,8 @@ trials = _keyed(
     Column("verdict", Text),
     Column("training_seconds", Double),
     Column("names", Text),
+    Column("time_limit", Double),
+    Column("memory_limit", BigInteger),
 )
 
 confidences = Table(

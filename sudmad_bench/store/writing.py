@@ -71,6 +71,8 @@ def save_trials(
             "verdict": record.outcome.verdict,
             "training_seconds": record.outcome.training_seconds,
             "names": json.dumps(record.outcome.names) if record.outcome.names else None,
+            "time_limit": record.outcome.time_limit,
+            "memory_limit": record.outcome.memory_limit,
             "finished_at": now(),
         }
         for record in records
@@ -156,8 +158,7 @@ def _insert_scores(
 
 def _save_problems(connection: sa.Connection, records: Iterable[TrialRecord]) -> dict[str, int]:
     by_key = {record.problem.key: record for record in records}
-    # Only revision 0001 filled `inputs_digest`.
-    rows = (_row(record.problem) | {"inputs_digest": ""} for record in by_key.values())
+    rows = (_row(record.problem) for record in by_key.values())
     ids, new = insert_missing(connection, schema.problems, rows)
     runs = ((ids[key], *run) for key in new for run in by_key[key].true_runs)
     insert_tuples(connection, schema.true_labels, runs)
