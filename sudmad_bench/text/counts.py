@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import regex
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
+from sudmad_bench.support.kernels import kernel
 from sudmad_bench.text import tokens
 
 _CodePoints = NDArray[np.uint32]
@@ -93,7 +93,7 @@ def _classify(codes: _CodePoints, punctuation: bool) -> NDArray[np.uint8]:
     return classes
 
 
-@njit(cache=True)
+@kernel()
 def _number_tokens(
     codes: _CodePoints, classes: NDArray[np.uint8], lengths: NDArray[np.int64], table_size: int
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], _CodePoints] | None:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import gammaln
 
 from sudmad_bench.model import Indices, Labels
+from sudmad_bench.support.kernels import kernel
 from sudmad_decomposers.baselines.vectors import Floats
 
 
@@ -87,7 +87,7 @@ def merge(segments: sparse.csr_array, evidence: Evidence, n_clusters: int | None
     return np.unique(clusters, return_inverse=True)[1]
 
 
-@njit(cache=True)
+@kernel()
 def _last_starts(
     tokens: NDArray[np.uint32],
     offsets: Indices,
@@ -116,7 +116,7 @@ def _last_starts(
     return last_start
 
 
-@njit(cache=True)
+@kernel()
 def _absorb(
     kept: int,
     absorbed: int,

@@ -1,9 +1,9 @@
 """Searching for the least normalised cut directly, as the algorithm that the papers use does."""
 
 import numpy as np
-from numba import njit
 
 from sudmad_bench.model import Labels
+from sudmad_bench.support.kernels import kernel
 from sudmad_decomposers.baselines import clustering
 from sudmad_decomposers.baselines.parameters import NcutSvmMethod
 from sudmad_decomposers.baselines.vectors import Floats
@@ -26,7 +26,7 @@ def least_cut(similarity: Floats, n_clusters: int, seed: int, settings: NcutSvmM
     return max((_improve(graph, start) for start in starts), key=lambda found: found[0])[1]
 
 
-@njit(cache=True)
+@kernel()
 def _improve(graph: Floats, start: Labels) -> tuple[float, Labels]:
     """Move single units for as long as that lowers the cut, and leave no cluster empty.
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from sudmad_bench.model import Labels
+from sudmad_bench.support.kernels import kernel
 
 Floats = NDArray[np.float64]
 
@@ -120,7 +120,7 @@ def _posterior(emissions: Floats, log_scale: float, chain: Chain) -> Posterior:
     return Posterior(probabilities, moves, float(np.log(scales).sum()) + log_scale)
 
 
-@njit(cache=True)
+@kernel()
 def _forward_backward(
     emissions: Floats, initial: Floats, transitions: Floats
 ) -> tuple[Floats, Floats, Floats]:
@@ -160,7 +160,7 @@ def _forward_backward(
     return forward, moves, scales
 
 
-@njit(cache=True)
+@kernel()
 def _viterbi(log_emissions: Floats, log_initial: Floats, log_transitions: Floats) -> Labels:
     n_steps, n_states = log_emissions.shape
     best = np.empty((n_steps, n_states))

@@ -5,9 +5,9 @@ for about the same purity: see benchmarks/hand_written.py.
 """
 
 import numpy as np
-from numba import njit
 
 from sudmad_bench.model import Labels
+from sudmad_bench.support.kernels import kernel
 from sudmad_decomposers.shared.hmm import Floats
 
 _MAX_ITERATIONS = 100
@@ -35,7 +35,7 @@ def _spread_centres(points: Floats, n_clusters: int, rng: np.random.Generator) -
     return points[chosen]
 
 
-@njit(cache=True)
+@kernel()
 def _fit(points: Floats, centres: Floats) -> tuple[float, Labels]:
     """The mean log-likelihood and the labels after k-means and then EM, which move `centres`."""
     (n_points, n_dimensions), n_clusters = points.shape, len(centres)

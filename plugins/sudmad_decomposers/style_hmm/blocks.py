@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from sudmad_bench.model import Indices
+from sudmad_bench.support.kernels import kernel
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.text import Flags, Text
@@ -78,7 +78,7 @@ def cut(text: Text, shortest: float) -> Indices:
     )
 
 
-@njit(cache=True)
+@kernel()
 def _cut_in_order(order: Indices, room: Floats, positions: Floats) -> Indices:
     is_edge = np.zeros(len(positions), np.bool_)
     is_edge[0] = is_edge[-1] = True

@@ -1,9 +1,9 @@
 """The worth of a division of blocks, and a local search for the best one."""
 
 import numpy as np
-from numba import njit
 
 from sudmad_bench.model import Labels
+from sudmad_bench.support.kernels import kernel
 from sudmad_decomposers.shared.groups import memberships
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.text import Flags
@@ -44,7 +44,7 @@ def summed(precision: Floats) -> Floats:
     return np.pad(precision.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def climb(
     sums: Floats,
     sizes: Floats,

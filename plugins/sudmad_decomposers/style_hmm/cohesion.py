@@ -1,9 +1,9 @@
 """Where the subject changes, which is where a change of author is likeliest."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from sudmad_bench.support.kernels import kernel
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.features import Columns
 
@@ -25,7 +25,7 @@ def subject_breaks(words: sparse.csr_array, rate: float) -> Floats:
     return _break_posterior(_TEMPER * odds + np.log(rate))
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _passage_odds(
     pointers: Columns, words: Columns, boost: Floats, longest: int, background: float
 ) -> Floats:
@@ -55,7 +55,7 @@ def _passage_odds(
     return odds
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _break_posterior(odds: Floats) -> Floats:
     n_sentences, longest = odds.shape
     before, terms = np.zeros(n_sentences + 1), np.empty(longest)

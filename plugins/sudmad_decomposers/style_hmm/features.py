@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
 from sudmad_bench.model import Indices
+from sudmad_bench.support.kernels import kernel
 from sudmad_bench.text.counts import number_tokens
 from sudmad_decomposers.shared.hmm import Floats
 
@@ -109,7 +109,7 @@ def _presence(columns: Columns, pointers: Indices, min_sentences: int) -> sparse
     return matrix[:, np.flatnonzero(np.bincount(indices, minlength=width) >= min_sentences)]
 
 
-@njit(cache=True)
+@kernel()
 def _distinct(columns: Columns, pointers: Indices, width: int) -> tuple[Columns, Columns]:
     kept, rows = np.empty(len(columns), np.int32), np.zeros(len(pointers), np.int32)
     last_row = np.zeros(width, np.int32)
@@ -123,7 +123,7 @@ def _distinct(columns: Columns, pointers: Indices, width: int) -> tuple[Columns,
     return kept[:size], rows
 
 
-@njit(cache=True)
+@kernel()
 def _number_in_order(firsts: Columns, seconds: Columns, ends: Indices, width: int) -> Columns:
     # A counting sort by `firsts`, as numpy's stable sort would take a tenth of the method's time.
     order, numbers = np.empty(len(firsts), np.int32), np.empty(len(firsts), np.int32)
@@ -141,7 +141,7 @@ def _number_in_order(firsts: Columns, seconds: Columns, ends: Indices, width: in
     return numbers
 
 
-@njit(cache=True)
+@kernel()
 def _groups_reached(pointers: Columns, columns: Columns, groups: Indices, width: int) -> Columns:
     reached, last_group = np.zeros(width, np.int32), np.zeros(width, np.int32)
     for row in range(len(groups)):

@@ -1,14 +1,14 @@
 """Naive Bayes scores in which no sentence is judged by its own neighbourhood."""
 
 import numpy as np
-from numba import njit
 
 from sudmad_bench.model import Indices
+from sudmad_bench.support.kernels import kernel
 from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.features import Columns
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def held_out_scores(
     pointers: Columns,
     marks: Columns,
@@ -72,7 +72,7 @@ def held_out_scores(
     return scores
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _count(
     marks: Columns, length: float, shares: Floats, sign: float, seen: Floats, sizes: Floats
 ) -> None:

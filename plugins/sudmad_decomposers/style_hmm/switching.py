@@ -1,12 +1,12 @@
 """Forward-backward for a chain whose chance of changing state differs from step to step."""
 
 import numpy as np
-from numba import njit
 
+from sudmad_bench.support.kernels import kernel
 from sudmad_decomposers.shared.hmm import Floats
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def smooth(log_emissions: Floats, change: Floats) -> tuple[Floats, float, Floats]:
     """State probabilities, the log-likelihood, and the probability of a change at each step.
 
