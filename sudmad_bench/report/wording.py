@@ -1,0 +1,159 @@
+"""How pages and tables write numbers and names, and keep a machine's paths out of them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from pathlib import PureWindowsPath
+
+import pandas as pd
+
+from sudmad_bench.report.common.escaping import for_terminal
+from sudmad_bench.support.digests import digest
+
+STAR = (
+    "* could be the best: no other method is shown to beat it (paired tests at 5%, with Holm's"
+    " correction for all the pairs)."
+)
+NO_SPREAD = "A score that does not vary has no interval."
+TRIED = (
+    "'tried' counts a method's settings that have met these problems, whether shown or not."
+    " The best of several scores too well; `run --hold-out` tests it on other authors."
+)
+
+# JSON writes an accent as \u00e9. A comma or a bracket may start a method's next parameter.
+_WORD = r"""(?:(?![,\[][\w-]+=|\]@)[^\s/\\"'`<>|:]|(?<=\w)'(?=\w)|\\u[0-9a-f]{4})+"""
+_PATH = re.compile(
+    rf"""
+    (?: (?<=(?P<quote>["'])) | (?<=\\[nt]) | (?<![\w/\\.<~*)\]}}%-]) )
+    (?: (?: (?:file|sqlite):/*(?:[A-Za-z]:)? | [A-Za-z]: | ~(?!\d)[\w.-]* | \.\.
+          | (?P<share>\\+)(?P=share)[\w.$-]+(?=(?P=share)\w) )
+        (?P<separator>/|\\+)
+      | (?P<root>(?<!:)//|/) )
+    (?P<folders>(?:
+        # In quotes a folder may have any name. In prose it has a few words, and ends no clause.
+        (?(quote) (?:(?!(?P=quote)|:\ )[^/\\\n"]|\\u[0-9a-f]{{4}})+
+                | {_WORD} (?:(?<![.,;\]])(?<!\.\w\w)(?<!\.\w\w\w)\ (?![~.]){_WORD}){{0,5}} )
+        (?<![\s,;=(\[]) (?:/|(?P=separator))
+    )*)
+    (?P<name>(?:[\w+@%&$-]|\.+(?=\w)|\\u[0-9a-f]{{4}})+|(?=[^\s/\\"'`,;:.)\]]))
+    """,
+    re.VERBOSE,
+)
+
+
+def redacted(text: str, among: Collection[str] = ()) -> str:
+    """Return the text with each path cut to the file's name, and each password masked.
+
+    It goes by the look of a path, POSIX or Windows, so it works on what any machine stored. A
+    relative path stays, unless it starts with `..`. Labels that differ only in a folder stay
+    distinct if all of them are given as `among`. Do not apply it to a manuscript's own words.
+    """
+    names = _names_of_paths_in(frozenset(among))
+    text = re.sub(r"(://[^\s:/@]{0,200}:)\S{1,200}@", r"\1***@", text)
+    text = re.sub(r"(?i)(password=)(?:'[^']*'|[^\s&\"]+)", r"\1***", text)
+    return _PATH.sub(lambda at: names.get(at[0], at["name"]) if _is_path(at) else at[0], text)
+
+
+def file_names(paths: Iterable[str]) -> dict[str, str]:
+    """Map each path to its file's name, with its folder's name or a digest where names clash."""
+    # JSON doubles a backslash, and a path must get the same name in JSON and out of it.
+    parts = {path: PureWindowsPath(re.sub(r"\\+", "/", path)).parts for path in paths}
+    tails = Counter(own[-length:] for own in set(parts.values()) for length in (1, 2))
+
+    def name(own: tuple[str, ...]) -> str:
+        if tails[own[-1:]] == 1:
+            return own[-1]
+        # A folder nearer to the root, as in /home/ann, is likely to bear the user's name.
+        telling = len(own) > 4 and tails[own[-2:]] == 1
+        return f"{own[-2] if telling else digest(*own)[:6]}/{own[-1]}"
+
+    return {path: name(own) for path, own in parts.items()}
+
+
+@lru_cache(maxsize=8)
+def _names_of_paths_in(texts: frozenset[str]) -> dict[str, str]:
+    """Return `file_names` of every path in these texts."""
+    found = (at for each in texts for at in _PATH.finditer(each))
+    return file_names(at[0] for at in found if _is_path(at) and at["name"])
+
+
+def _is_path(found: re.Match[str]) -> bool:
+    """Tell a path from a word after a slash, such as the tag in `/NN`."""
+    return bool(found["folders"] or not found["root"])
+
+
+def text(value: str, limit: int = 300) -> str:
+    """Return a user's text with control characters shown, and its middle cut if it is too long."""
+    shown = for_terminal(value)
+    return shown if len(shown) <= limit else f"{shown[: limit // 2]}…{shown[1 - limit // 2 :]}"
+
+
+def count(amount: int, noun: str) -> str:
+    """Write an amount with its noun, as in "1,200 trials"."""
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def number(value: float | None, places: int = 3) -> str:
+    """Write a number with a true minus sign, or a dash if it is missing."""
+    if value is None or pd.isna(value):
+        return "–"
+    return f"{value:z.{places}f}".replace("-", "−").replace("inf", "∞")
+
+
+def seconds(value: float | None) -> str:
+    """Write a time in seconds, to the millisecond if it is under one."""
+    if value is None or pd.isna(value):
+        return "–"
+    return "<0.001" if value < 0.001 else f"{value:,.{3 if value < 1 else 1}f}"
+
+
+def places_apart(low: float, high: float, fewest: int) -> int:
+    """Return enough decimals that an interval does not look as if it had no width."""
+    return next(
+        (n for n in range(fewest, fewest + 3) if round(low, n) != round(high, n)), fewest + 3
+    )
+
+
+def interval(low: float, high: float) -> str:
+    """Write an interval as "0.412 to 0.530", or a dash if there is none."""
+    if pd.isna(low):
+        return "–"
+    places = places_apart(low, high, 3)
+    return f"{number(low, places)} to {number(high, places)}"
+
+
+def task_in_words(row: pd.Series, by: Sequence[str] = ()) -> str:
+    """Name the task of a leaderboard's row, after its values in the `by` columns."""
+    words = [f"{facet} {row[facet]}" for facet in by if pd.notna(row[facet]) and row[facet] != ""]
+    words.append("change points" if row["changes_only"] else row["unit"])
+    words += [] if row["count_given"] else ["author count withheld"]
+    text = ", ".join(words)
+    return text[0].upper() + text[1:]
+
+
+def stars(rows: pd.DataFrame) -> pd.Series:
+    """Say which of one leaderboard's rows get a star. None does where nothing was tested."""
+    tied = rows["tied_with_best"]
+    return tied.fillna(False).astype(bool) & (rows["p_holm"].notna().any() or not tied.all())
+
+
+def some_do_not_vary(rows: pd.DataFrame) -> bool:
+    """Say whether some of a leaderboard's finite means have an interval and others have none."""
+    finite = rows[rows["mean"].map(math.isfinite)]
+    return bool(0 < finite["ci_low"].count() < len(finite))
+
+
+def several_tried(rows: pd.DataFrame) -> bool:
+    """Say whether any method on a leaderboard has met its problems with several settings."""
+    return "settings_tried" in rows and bool((rows["settings_tried"] > 1).any())
+
+
+def beaten_by_others(rows: pd.DataFrame) -> list[str]:
+    """Explain each missing star that is due to a method other than the leader."""
+    odd = rows[rows["beaten_by"].notna() & (rows["beaten_by"] != rows["method"].iloc[0])]
+    return [
+        f"{rival} beats {', '.join(beaten)}, which the first method is not shown to do."
+        for rival, beaten in odd.groupby("beaten_by", sort=False)["method"]
+    ]
