@@ -20,7 +20,6 @@ from sudmad_bench.cli.options import (
     tell,
 )
 from sudmad_bench.errors import InputError
-from sudmad_bench.report.common.escaping import for_terminal
 
 
 def suites(form: FormatOption = Format.TABLE) -> None:
@@ -52,35 +51,28 @@ def reproduce(
     ] = False,
     db: DatabaseOption = None,
     check: Annotated[
-        bool, typer.Option("--check", help="Run nothing. Say whether FOLDER is out of date.")
+        bool, typer.Option("--check", help="Recompute FOLDER, and list the figures that differ.")
     ] = False,
 ) -> None:
     """Run the papers' experiments, and write their tables and charts beside the published ones."""
-    if check:
-        raise typer.Exit(0 if _is_current(folder) else 1)
-
-    from sudmad_bench.api.reproduction import INDEX, run_and_write
+    from sudmad_bench.api.reproduction import run_and_compare, run_and_write
     from sudmad_bench.execution.options import RunOptions
+    from sudmad_bench.report.common.tables import print_table
+    from sudmad_bench.report.paper.page import INDEX
     from sudmad_bench.report.paper.planning import Scope
 
     request = Scope(tuple(names or ()), extras, quick, question)
     options = RunOptions(jobs, retry_failed=retry_failed, threads=threads)
-    succeeded = run_and_write(request, folder, db, options, tell)
-    tell(f"Wrote {folder / INDEX}.")
-    raise typer.Exit(0 if succeeded else 1)
-
-
-def _is_current(folder: Path) -> bool:
-    from sudmad_bench.report.paper.sources import changed
-
-    stale = changed(folder)
-    for name in stale:
-        print(for_terminal(name))
-    if stale:
-        tell(f"These files have changed since {folder} was written. Run `reproduce` again.")
-    else:
-        tell(f"{folder} is up to date.")
-    return not stale
+    if not check:
+        succeeded = run_and_write(request, folder, db, options, tell)
+        tell(f"Wrote {folder / INDEX}.")
+        raise typer.Exit(0 if succeeded else 1)
+    differences = run_and_compare(request, folder, db, options, tell)
+    if len(differences):
+        print_table(differences)
+        tell(f"These figures in {folder} differ from the recomputed ones. Run `reproduce` again.")
+        raise typer.Exit(1)
+    tell(f"Every figure in {folder} came out the same.")
 
 
 def solutions(

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import sudmad_bench as sb
-from sudmad_bench.report.paper.sources import changed
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "docs" / "results"
@@ -24,10 +23,6 @@ HEADLINES = {
 def readme_row(heading):
     [row] = re.findall(rf"^\| {heading} \|(.*)\|$", (ROOT / "README.md").read_text("utf-8"), re.M)
     return [cell.strip() for cell in row.split("|")]
-
-
-def test_they_are_not_stale():
-    assert changed(RESULTS) == [], "Remake docs/results, as docs/reproduce.md describes."
 
 
 def test_a_few_figures_come_out_the_same_again(real_corpora, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ import shutil
 import textwrap
 import xml.etree.ElementTree as ET
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from scipy import stats
 
 import sudmad_bench as sb
 from sudmad_bench.analysis.tuned import tuning_corpora
-from sudmad_bench.api.reproduction import run_and_write
+from sudmad_bench.api.reproduction import run_and_compare, run_and_write
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.report.paper.contents import read_contents
 from sudmad_bench.report.paper.page import preface
@@ -115,6 +116,10 @@ p,2,toy,uniform[max_run=30],"Ann,Bob",one-author,40.0,60.0
 """
 
 
+def tuned_on_toy():
+    return mock.patch.dict(tuning_corpora(), halves={"toy"}, random={"x"})
+
+
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory, toy_corpus):
     """Quick, full and quick again, in one database."""
@@ -127,9 +132,7 @@ def runs(tmp_path_factory, toy_corpus):
     }.items():
         (home / name).write_text(textwrap.dedent(text), encoding="utf-8")
     done = SimpleNamespace(db=home / "results.db")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(tuning_corpora(), "halves", {"toy"})
-        patch.setitem(tuning_corpora(), "random", {"x"})
+    with tuned_on_toy():
         for name, quick in {"quick": True, "full": False, "again": True}.items():
             said, request = [], Scope((str(home / "toy.toml"),), quick=quick)
             ok = run_and_write(request, home / name, done.db, RunOptions(1), said.append, home)
@@ -259,7 +262,7 @@ def test_failures_score_worst_and_skips_score_nothing(runs):
 
 def test_only_tables_with_trials_are_written_and_charts_are_svg_files(runs):
     written = {path.name for path in runs.quick.folder.rglob("*.*")}
-    assert written == {"index.md", "sources.csv", "runs.svg"} | {
+    assert written == {"index.md", "runs.svg"} | {
         f"{table}.{kind}" for table in ("pairs", "runs", "best") for kind in ("csv", "md", "tex")
     }
     chart = ET.fromstring(text(runs.full, "charts/runs.svg"))
@@ -278,39 +281,42 @@ def test_its_latex_fits_the_page(runs, tmp_path, table):
     assert "Score: mean purity" in typeset(text(runs.full, f"tables/{table}.tex"), tmp_path)
 
 
-def test_a_check_notices_an_edit_to_a_plugin_a_suite_or_a_figure(runs, checked, tmp_path):
-    copy = shutil.copytree(runs.full.folder, tmp_path / "copy")
-    home = runs.full.folder.parent
-    for file, old, new, stale in [
-        (home / "methods.py", "2 * n", "3 * n", True),
-        (home / "methods.py", "class Moody", "# A comment.\nclass Moody", False),
-        (home / "toy.toml", "repeats = 4", "repeats = 5", True),
-        (copy / "tables" / "pairs.csv", "99.0", "98.0", True),
-        (copy / "index.md", "\n", "\r\n", False),
-    ]:
-        before = file.read_bytes()
-        file.write_bytes(before.replace(old.encode(), new.encode()))
-        try:
-            listed = checked("reproduce", "--check", "-o", copy, status=int(stale)).out.split()
-        finally:
-            file.write_bytes(before)
-        assert [name.rpartition("/")[2] for name in listed] == [file.name] * stale
-    assert "has no sources.csv" in checked("reproduce", "--check", status=2).err
+def test_a_check_recomputes_the_folder_and_lists_each_figure_that_differs(
+    checked, tmp_path, toy_corpus
+):
+    (tmp_path / "methods.py").write_text(METHODS)
+    (tmp_path / "mine.toml").write_text(
+        f"corpus = '{toy_corpus}'\nplugins = 'methods.py'\nmerge = 'natural'\nrepeats = 2\n"
+        "decomposers = ['halves', 'one-author']"
+    )
+    checked("reproduce", "--suite", "mine.toml", "--quick", "--jobs", 1)
+    page = (tmp_path / "reproduction" / "index.md").read_bytes()
+    (tmp_path / "methods.py").write_text(METHODS.replace("2 * n //", "3 * n //"))
+    listed = checked("reproduce", "--check", "--jobs", 1, status=1).out
+    # Three authors take three equal turns each: halves have a purity of 4/9, and thirds of 1/3.
+    assert re.search(r"index.md .* halves \(R\) +purity +0.4444 +0.3333", listed)
+    assert not re.search("one-author +purity", listed)
+    (tmp_path / "methods.py").write_text(METHODS.replace("class Moody", "# Why.\nclass Moody"))
+    assert checked("reproduce", "--check", "--db", "sudmad-bench.db").out == ""
+    assert [file.read_bytes() for file in (tmp_path / "reproduction").iterdir()] == [page]
+    assert "does not hold the index.md" in checked("reproduce", "--check", "-o", ".", status=2).err
 
 
-def test_the_record_covers_the_code_behind_a_figure(runs):
-    recorded = text(runs.full, "sources.csv")
-    for file in [
-        "module:sudmad_decomposers/style_hmm/search.py",
-        "module:sudmad_decomposers/style_hmm/data/",
-        "module:sudmad_merges/uniform.py",
-        "module:sudmad_bench/text/sentences.py",
-        "module:sudmad_bench/labels.py",
-        "module:sudmad_bench/analysis/statistics.py",
-        "bundled:corpora.toml",
+def test_a_check_notices_an_edited_figure_and_a_missing_table_but_not_line_ends(runs, tmp_path):
+    copy = shutil.copytree(runs.quick.folder, tmp_path / "copy")
+    for name, old, new in [
+        ("tables/pairs.csv", b",99.0,99.0,", b",98.0,99.0,"),
+        ("index.md", b"\n", b"\r\n"),
     ]:
-        assert file in recorded
-    assert ",absent" not in recorded and ".pyc" not in recorded and ".nb" not in recorded
+        (copy / name).write_bytes((copy / name).read_bytes().replace(old, new))
+    (copy / "tables" / "best.csv").unlink()
+    with tuned_on_toy():
+        found = run_and_compare(Scope(), copy, runs.db, RunOptions(1), print, runs.db.parent)
+    missing = found["file"] == "tables/best.csv"
+    assert missing.any() and found.loc[missing, "kept"].isna().all()
+    assert found[~missing].to_numpy().tolist() == [
+        ["tables/pairs.csv", "halves / Ann–Bob", "published", "98.0", "99.0"]
+    ]
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ class Contents(Declared):
     about_published: str = ""
     causes: dict[str, str] = Field(default_factory=dict)
     tables: tuple[Table, ...]
+    folder: Path
 
     def suite(self, name: str) -> Suite:
         return self.suites.get(name, Suite())
@@ -38,4 +39,4 @@ class Contents(Declared):
 
 def read_contents(folder: Path = FOLDER) -> Contents:
     file = folder / "contents.toml"
-    return validated(Contents, read_toml(file), str(file))
+    return validated(Contents, read_toml(file) | {"folder": folder}, str(file))

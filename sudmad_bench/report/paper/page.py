@@ -1,7 +1,10 @@
 """The index page, in Markdown."""
 
+import csv
+import io
 import os
 import platform
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
@@ -22,6 +25,7 @@ from sudmad_bench.report.paper.suites import SuiteResults
 from sudmad_bench.report.paper.tables import PaperTable, markdown_grids
 from sudmad_bench.report.paper.wording import bracketed
 
+INDEX = "index.md"
 Measured = Sequence[PaperTable]
 
 _KEY = """\
@@ -32,6 +36,11 @@ can miss a collapse that comes once in ten. Repeating a fixed text, or shuffling
 documents, gives no interval. Figures marked *published* come from the papers, or are our mean of \
 theirs. A table's figure uses all of a method's trials. Its tests, and the leaderboards, use the \
 problems that all the methods share, which can be fewer."""
+
+# The columns that name a row of one of the page's tables.
+_ROW_NAMES = ("", "method", "Suite", "Problems", "Rival", "Method", "Documents")
+# These depend on the machine, or on what else its database has held.
+_NOT_FIGURES = ("time (s)", "training (s)", "tried", "settings_tried")
 
 
 def index_page(
@@ -153,3 +162,48 @@ def _shortfalls(contents: Contents, measured: Measured) -> Iterator[str]:
         if method in listed
     )
     yield to_markdown(short)
+
+
+def read_command(page: str) -> str:
+    """Return the command that an index page says it was written by."""
+    [command] = re.findall(r"^Written by `(sudmad-bench reproduce.*)` with ", page, re.MULTILINE)
+    return str(command)
+
+
+def read_figures(files: Mapping[str, str]) -> dict[tuple[str, str, str], str]:
+    """Return each entry in the tables of a reproduction's files, by file, row and column."""
+    figures = {}
+    for name, text in files.items():
+        rows = (
+            _page_rows(text) if name == INDEX else _csv_rows(text) if name.endswith(".csv") else ()
+        )
+        for place, row in rows:
+            for column, entry in row.items():
+                if entry and column not in _NOT_FIGURES:
+                    figures[name, " / ".join(filter(None, place)), column] = entry
+    return figures
+
+
+def _csv_rows(text: str) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """Yield each row of a table's CSV file, with the headings that name it."""
+    for row in csv.DictReader(io.StringIO(text)):
+        yield [row.pop(name, "") for name in ("panel", "row", "column")], row
+
+
+def _page_rows(page: str) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """Yield each row of each table on an index page, with the headings that name it."""
+    headings: list[str] = []
+    number = 0
+    for block in page.split("\n\n"):
+        if heading := re.fullmatch(r"#(#+) (.*)", block):
+            headings, number = [*headings[: len(heading[1]) - 1], heading[2]], 0
+        elif block.startswith("| "):
+            number += 1
+            header, _, *lines = (
+                [re.sub(r"\\(.)", r"\1", entry) for entry in line[2:-2].split(" | ")]
+                for line in block.splitlines()
+            )
+            for line in lines:
+                row = dict(zip(header, line, strict=True))
+                names = [row.pop(name) for name in _ROW_NAMES if name in row]
+                yield [*headings, f"table {number}", *names], row

@@ -1,5 +1,6 @@
 """Which suites to run, at what size. Every one is checked before any starts."""
 
+import itertools
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,15 @@ class Scope:
         flags += [word for suite in self.suites for word in ("--suite", suite)]
         flags += ["--question", self.question] * (self.question != Question.NEW_AUTHORS)
         return shlex.join(["sudmad-bench", "reproduce", *flags])
+
+    @classmethod
+    def of_command(cls, command: str) -> "Scope":
+        """Read back what `command` wrote."""
+        words = shlex.split(command)
+        options = list(itertools.pairwise(words))
+        names = tuple(value for option, value in options if option == "--suite")
+        question = Question(dict(options).get("--question", Question.NEW_AUTHORS))
+        return cls(names, "--all" in words, "--quick" in words, question)
 
     def own_files(self) -> list[Path]:
         return [Path(source) for source in self.suites if source.casefold() not in suites()]
