@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.support.progress import collected, stage
-from sudmad_bench.text import files
+from sudmad_bench.text import files, formats
 from sudmad_bench.text.manuscript import Manuscript, parse_manuscript
 from sudmad_bench.text.names import composed, is_document, is_stray, natural_key
 
@@ -46,7 +46,7 @@ def find_documents(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
         if not documents:
             raise InputError(
                 f"{path} holds no documents. A folder is searched for files that end in"
-                f" {', '.join(files.SUFFIXES)}; name any others one by one."
+                f" {', '.join(formats.suffixes())}; name any others one by one."
             )
         for document in documents:
             found.setdefault(os.path.realpath(document), document)

@@ -44,7 +44,10 @@ def takes_number(word: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def is_full_stop(before: str, after: str) -> bool:
-    """A sentence may start in lower case, as it does in many Latin editions."""
+    """Whether a point between the words `before` and `after` ends a sentence.
+
+    The next sentence may start in lower case, as it does in many Latin editions.
+    """
     if before in _NEVER_FINAL or (before != "I" and _INITIALS.fullmatch(before)):
         return False
     folded, lower_next = before.lower(), after[:1].islower()

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+PLAIN = "plain text"
 
-class Aside(StrEnum):
+
+class NonProse(StrEnum):
     """The kinds of text that are not the author's prose. The values are shown to the user."""
 
     GUTENBERG = "Project Gutenberg's header and licence"
@@ -39,23 +41,33 @@ class Heading(NamedTuple):
     title: str = ""
     level: int = 1
 
+    @property
+    def is_written(self) -> bool:
+        """Whether the heading stands in the text."""
+        return self.end > self.start
+
 
 class Page(NamedTuple):
+    """The start of a printed page, with its label."""
+
     start: int
     label: str
 
 
 @dataclass(frozen=True)
 class Extract:
-    """`text` has a blank line between paragraphs, and still holds its headings.
+    """A file's text without markup, with its headings and pages.
 
-    `left_out` counts the words of each kind that the reader kept out of `text`.
+    `text` has a blank line between paragraphs, and still holds its headings. `left_out` counts the
+    words of each kind that the reader kept out of it. `is_fully_marked` says that the format marks
+    every division and speaker, as TEI does, so that neither is guessed from the layout.
     """
 
     text: str
     headings: Sequence[Heading] = ()
     pages: Sequence[Page] = ()
-    left_out: Mapping[Aside, int] = field(default_factory=dict)
+    left_out: Mapping[NonProse, int] = field(default_factory=dict)
     notices: Sequence[str] = ()
     format: str = ""
     encoding: str | None = None
+    is_fully_marked: bool = False

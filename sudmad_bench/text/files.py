@@ -1,18 +1,16 @@
-"""The bytes and the text of a user's file."""
+"""Reading a user's file as bytes or as text, and detecting its encoding."""
 
 import logging
 from pathlib import Path
 
 from sudmad_bench.errors import InputError
+from sudmad_bench.text.extract import Extract
 
 MAX_FILE_BYTES = 500_000_000
 """The most that is read from one file, or unpacked from one archive."""
 
-SUFFIXES = (
-    *(".txt", ".text", ".md", ".markdown", ".docx", ".pdf"),
-    *(".xml", ".tei", ".html", ".htm", ".xhtml", ".epub", ".odt"),
-)
-"""The files that count as documents when a folder is read."""
+_REPLACEMENT = "\ufffd"
+_VALID_PER_STRAY = 3
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +33,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def check_size(size: int, source: str) -> None:
+    """Raise an `InputError` if `size` bytes are more than may be read."""
     if size > MAX_FILE_BYTES:
         raise InputError(
             f"{source} holds more than the limit of {MAX_FILE_BYTES // 10**6} MB. "
@@ -48,17 +47,79 @@ def extract_text(
     """The text of a file called `source`. Data such as CSV or JSON is returned as it stands."""
     from sudmad_bench.text.formats import extract
 
-    found = extract(data, source, encoding, errors, prose_only=False)
-    for notice in found.notices:
-        _log.warning("%s: %s", source, notice)
-    return found.text
+    return _logged(extract(data, source, encoding, errors, prose_only=False), source)
 
 
 def decode(data: bytes, source: str, encoding: str | None = None, errors: str = "strict") -> str:
     """Bytes as text, with line ends as they are and no byte-order mark. `source` names them."""
-    from sudmad_bench.text.formats.encodings import decoded
+    return _logged(decode_bytes(data, source, encoding, errors), source)
 
-    found = decoded(data, source, encoding, errors)
+
+def _logged(found: Extract, source: str) -> str:
+    """The text that was found, after logging its notices."""
     for notice in found.notices:
         _log.warning("%s: %s", source, notice)
     return found.text
+
+
+def decode_bytes(
+    data: bytes, source: str, encoding: str | None = None, errors: str = "strict"
+) -> Extract:
+    """Bytes as text, with the encoding and a notice of whatever was guessed or replaced."""
+    check_size(len(data), source)
+    notices = []
+    if is_flawed := encoding is None and _is_flawed_utf8(data):
+        encoding, errors = "UTF-8", "replace"
+    if encoding is None:
+        encoding = _detect_encoding(data, source)
+        if encoding != "UTF-8":
+            notices.append(f"The encoding was guessed to be {encoding}. Name it if that is wrong.")
+    try:
+        text = data.decode(encoding, errors).removeprefix("\ufeff")
+    except LookupError as error:
+        raise InputError(
+            f"Unknown encoding '{encoding}'. Give a name such as utf-8 or windows-1252."
+        ) from error
+    except UnicodeError as error:
+        raise InputError(
+            f"{source} is not valid {encoding} ({error}). Name its encoding, or save it as UTF-8."
+        ) from error
+    if is_flawed:
+        line = text.count("\n", 0, text.index(_REPLACEMENT)) + 1
+        notices.append(
+            f"Bytes that are not {encoding} were read as U+FFFD: {text.count(_REPLACEMENT):,} in"
+            f" all, the first on line {line:,}."
+        )
+    return Extract(text, notices=notices, encoding=encoding)
+
+
+def _detect_encoding(data: bytes, source: str) -> str:
+    """The encoding that chardet finds. A binary file raises an `InputError`."""
+    import chardet
+
+    # Among all eras, Windows-1252 with few accents is often taken for a rarer code page.
+    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    guess = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)
+    name = guess["encoding"]
+    if name is None:
+        from sudmad_bench.text.formats import binary_refusal
+
+        raise binary_refusal(source, guess["mime_type"])
+    is_ascii = data.isascii() and name.lower() in ("ascii", "windows-1252")
+    return "UTF-8" if is_ascii or name.lower().startswith("utf-8") else name
+
+
+def _is_flawed_utf8(data: bytes) -> bool:
+    """Whether the data is UTF-8 but for a few stray bytes.
+
+    One stray byte makes chardet rule UTF-8 out, and every accent would then be garbled.
+    """
+    text = data.decode("utf-8", "replace")
+    strays = text.count(_REPLACEMENT) - data.count(_REPLACEMENT.encode())
+    valid = len(text) - len(text.encode("ascii", "ignore")) - strays
+    return 0 < _VALID_PER_STRAY * strays <= valid
+
+
+def encrypted_error(source: str) -> InputError:
+    """The error for a file that has a password."""
+    return InputError(f"{source} is encrypted. Save a copy without a password.")

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 import regex
 
 from sudmad_bench.text import tokens
+from sudmad_bench.text.tokens import rewriter
 
 _JOIN = "\u2029"  # Stands between the sentences of a paragraph.
 _MOST_IN_LOWER_CASE = 0.2
@@ -55,14 +56,6 @@ def name_remover(sentences: Iterable[str]) -> Callable[[str], str]:
     return rewriter(lambda word: "" if word[0].isupper() and word.lower() in names else word)
 
 
-def rewriter(change: Callable[[str], str]) -> Callable[[str], str]:
-    """A function that puts each word and sign of a sentence through `change`."""
-
-    @cache
-    def piece_rewritten(piece: str) -> str:
-        return tokens._WORDS_AND_SIGNS.sub(lambda token: change(token[0]), tokens._canonical(piece))
-
-    return lambda sentence: " ".join(filter(None, map(piece_rewritten, sentence.split())))
 
 
 def _unquoted(sentences: Sequence[str], speech: regex.Pattern[str]) -> list[str]:

@@ -73,7 +73,7 @@ _INVISIBLE = regex.compile(rf"\xad\s*|\x1b\[[\d;]*m|[{_UNSEEN}]")
 
 
 def split_sentences(text: str, *, lines: bool = False) -> list[str]:
-    """The text at each of `sentence_spans`, passed through `normalise`."""
+    """The text's sentences, normalised. With `lines`, each line that is not blank."""
     return [normalise(text[start:end]) for start, end in sentence_spans(text, lines=lines)]
 
 
@@ -83,7 +83,7 @@ def sentence_spans(text: str, *, lines: bool = False) -> list[Span]:
 
 
 def split_paragraphs(text: str, *, lines: bool = False) -> list[list[str]]:
-    """What `split_sentences` gives, as a list a paragraph. None of the lists is empty."""
+    """The text's sentences, as one list for each paragraph. None of the lists is empty."""
     return [
         [normalise(text[start:end]) for start, end in paragraph]
         for paragraph in paragraph_spans(text, lines=lines)
@@ -91,7 +91,7 @@ def split_paragraphs(text: str, *, lines: bool = False) -> list[list[str]]:
 
 
 def paragraph_spans(text: str, *, lines: bool = False) -> list[list[Span]]:
-    """What `sentence_spans` gives, as a list a paragraph or stanza."""
+    """The sentences' starts and ends, as one list for each paragraph or stanza."""
     if lines:
         return line_spans(text)
     is_lower_case = cache(lambda: len(_LOWER_START.findall(text)) > len(_UPPER_START.findall(text)))
@@ -147,7 +147,7 @@ def line_spans(text: str) -> list[list[Span]]:
 
 
 def _paragraphs(text: str) -> list[Span]:
-    """A blank line ends a paragraph. So does every line, in a text that is plainly not wrapped."""
+    """The paragraphs' spans, which end at blank lines or, in unwrapped text, at every line."""
     blocks = line_spans(text)
     breaks = [pair for block in blocks for pair in pairwise(block)]
     if len(breaks) >= len(blocks) > 0 and not _is_wrapped(text, breaks):
@@ -156,7 +156,7 @@ def _paragraphs(text: str) -> list[Span]:
 
 
 def _is_wrapped(text: str, breaks: list[tuple[Span, Span]]) -> bool:
-    """`breaks` holds the line before and the line after each single line end."""
+    """Whether the text is hard-wrapped, given the two lines around each single line end."""
     if 20 * sum(map(text.count, _STOPS)) < len(breaks):  # Only its lines divide such a text.
         return False
     lengths = [end - start for (start, end), _ in breaks]
@@ -172,6 +172,7 @@ def _is_wrapped(text: str, breaks: list[tuple[Span, Span]]) -> bool:
 def _sentences(
     text: str, start: int, end: int, is_lower_case: Callable[[], bool]
 ) -> Iterator[Span]:
+    """The spans of the sentences in the paragraph `text[start:end]`."""
     paragraph = text[start:end]
     if not _ALPHANUMERIC.search(paragraph):  # A rule or an ornament.
         return
@@ -188,7 +189,10 @@ def _sentences(
 
 
 def _ends_sentence(ending: regex.Match[str], is_lower_case: Callable[[], bool]) -> bool:
-    """`is_lower_case` says whether most of the text's sentences start in lower case."""
+    """Whether a possible ending is a real one.
+
+    `is_lower_case` says whether most of the text's sentences start in lower case.
+    """
     paragraph = ending.string
     if not ending["stop"]:
         return not _QUOTATIVE.match(paragraph, ending.end())
@@ -209,5 +213,6 @@ def _ends_sentence(ending: regex.Match[str], is_lower_case: Callable[[], bool]) 
 
 
 def _trimmed(text: str, start: int, end: int) -> Span:
+    """The span without the blank characters at its ends."""
     piece = text[start:end].rstrip(_BLANK)
     return start + len(piece) - len(piece.lstrip(_BLANK)), start + len(piece)

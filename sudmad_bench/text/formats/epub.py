@@ -6,22 +6,29 @@ from collections.abc import Iterator
 from urllib.parse import unquote, urldefrag
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.text.extract import Aside, Extract
-from sudmad_bench.text.formats.archive import Archive
-from sudmad_bench.text.formats.encodings import decoded
+from sudmad_bench.text.archive import Archive
+from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.files import decode_bytes
+from sudmad_bench.text.formats import FileFormat
 from sudmad_bench.text.formats.html import add_page, hiding_selectors, parse_html
-from sudmad_bench.text.formats.markup import Draft, Element
+from sudmad_bench.text.markup import Element, ExtractBuilder, each
 
-_ENCRYPTION = "META-INF/encryption.xml"
-_GUIDE_ASIDES = {
-    **dict.fromkeys(("cover", "title-page", "copyright-page", "colophon"), Aside.FRONT_AND_BACK),
-    "toc": Aside.NAVIGATION,
-    "notes": Aside.NOTES,
+_CONTAINER, _ENCRYPTION = "META-INF/container.xml", "META-INF/encryption.xml"
+_GUIDE_KINDS = {
+    **each("cover title-page copyright-page colophon", NonProse.FRONT_AND_BACK),
+    "toc": NonProse.NAVIGATION,
+    "notes": NonProse.NOTES,
 }
 
 
+def recognises(archive: Archive, suffix: str) -> bool:
+    """Whether an archive is an EPUB."""
+    return _CONTAINER in archive
+
+
 def read(archive: Archive, source: str) -> Extract:
-    rootfile = archive.xml("META-INF/container.xml").find(".//{*}rootfile")
+    """The text of the book's pages in reading order."""
+    rootfile = archive.xml(_CONTAINER).find(".//{*}rootfile")
     path = "" if rootfile is None else rootfile.get("full-path", "")
     package = archive.xml(path or "a package file")
     items = {_resolve(path, item.get("href", ""))[0]: item for item in package.iter("{*}item")}
@@ -33,26 +40,26 @@ def read(archive: Archive, source: str) -> Extract:
     contents: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
     for (file, anchor), title, level in _contents(archive, items, source):
         contents[file].setdefault(anchor, (" ".join(title.split()), level))
-    asides = _whole_page_asides(package, path, contents)
+    omitted = _omitted_pages(package, path, contents)
     styles = [file for file in items if file.endswith(".css") and file in archive]
     hidden = hiding_selectors("".join(archive.read(file).decode("latin-1") for file in styles))
 
-    draft = Draft()
+    builder = ExtractBuilder()
     notices: list[str] = []
     for file, reference in spine.items():
         if "html" not in (items[file].get("media-type", "html") if file in items else "html"):
             continue
-        page = decoded(archive.read(file), f"{file} in {source}", None, "strict")
+        page = decode_bytes(archive.read(file), f"{file} in {source}")
         notices += page.notices
-        if file in asides or reference.get("linear") == "no":
+        if file in omitted or reference.get("linear") == "no":
             text = " ".join(parse_html(page.text, source).xpath("//body//text()"))
-            draft.omit(asides.get(file, Aside.FRONT_AND_BACK), text)
+            builder.omit(omitted.get(file, NonProse.FRONT_AND_BACK), text)
             continue
         # With a table of contents, a file that it does not list continues a long chapter.
         if not contents or "" in contents.get(file, ()):
-            draft.begin_section(*contents.get(file, {}).get("", ("", 1)))
-        add_page(draft, page.text, f"{file} in {source}", hidden, contents.get(file))
-    return draft.finished(list(dict.fromkeys(notices)))
+            builder.begin_section(*contents.get(file, {}).get("", ("", 1)))
+        add_page(builder, page.text, f"{file} in {source}", hidden, contents.get(file))
+    return builder.build(list(dict.fromkeys(notices)))
 
 
 def _resolve(base: str, href: str) -> tuple[str, str]:
@@ -63,36 +70,34 @@ def _resolve(base: str, href: str) -> tuple[str, str]:
 
 
 def _encrypted(archive: Archive) -> set[str]:
-    """Fonts are often among these, in a book that is free to read."""
+    """The encrypted members. Fonts are often among them in a book that is free to read."""
     references = (
         archive.xml(_ENCRYPTION).iter("{*}CipherReference") if _ENCRYPTION in archive else ()
     )
     return {unquote(reference.get("URI", "")) for reference in references}
 
 
-def _whole_page_asides(
+def _omitted_pages(
     package: Element, path: str, contents: dict[str, dict[str, tuple[str, int]]]
-) -> dict[str, Aside]:
-    asides = {}
+) -> dict[str, NonProse]:
+    """The pages that the book's guide names as wholly something other than prose."""
+    omitted = {}
     for reference in package.iterfind("{*}guide/{*}reference"):
         file, anchor = _resolve(path, reference.get("href", ""))
+        kind = _GUIDE_KINDS.get(reference.get("type"))
         # A page may hold the contents and then the first chapters.
-        if (
-            reference.get("type") in _GUIDE_ASIDES
-            and not anchor
-            and len(contents.get(file, ())) < 2
-        ):
-            asides[file] = _GUIDE_ASIDES[reference.get("type")]
-    return asides
+        if kind and not anchor and len(contents.get(file, ())) < 2:
+            omitted[file] = kind
+    return omitted
 
 
 def _contents(
     archive: Archive, items: dict[str, Element], source: str
 ) -> Iterator[tuple[tuple[str, str], str, int]]:
-    """Where each entry leads, its title and its level."""
+    """The target, title and level of each entry in the table of contents."""
     for file, item in items.items():
         if file in archive and "nav" in item.get("properties", "").split():
-            page = parse_html(decoded(archive.read(file), source, None, "strict").text, source)
+            page = parse_html(decode_bytes(archive.read(file), source).text, source)
             for nav in page.iter("nav"):
                 for link in nav.iter("a") if "toc" in nav.get("epub:type", "toc") else ():
                     level = sum(1 for _ in link.iterancestors("li"))
@@ -102,3 +107,6 @@ def _contents(
                 title = content.getparent().findtext("{*}navLabel/{*}text", "")
                 level = sum(1 for _ in content.iterancestors("{*}navPoint"))
                 yield _resolve(file, content.get("src", "")), title, level
+
+
+FORMAT = FileFormat("EPUB", (".epub",), Archive, recognises, read, priority=2)

@@ -6,47 +6,45 @@ from collections.abc import Collection, Mapping
 from lxml import etree
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.text.extract import Aside, Extract
-from sudmad_bench.text.formats.markup import Draft, Element, Flow, Omitted, Role, Title
+from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.formats import XML_SUFFIXES, FileFormat, xml_opening
+from sudmad_bench.text.markup import Element, ExtractBuilder, Flow, HeadingRole, Omitted, Role, each
 
-
-def _each(names: str, value: Aside) -> dict[str, Aside]:
-    return dict.fromkeys(names.split(), value)
-
-
+_SUFFIXES = (".html", ".htm", ".xhtml")
+_FIRST_TAGS = {"html", "head", "body", "meta", "title", "p", "div", "h1", "h2", "section", "main"}
 _BLOCKS = """
     address article aside blockquote body caption center dd details div dl dt fieldset figcaption
     figure footer form header hgroup hr li main nav ol p section summary table td th tr ul
 """
 _FLOWS = {
-    **dict.fromkeys(_BLOCKS.split(), Flow.PARAGRAPH),
-    **dict.fromkeys(("head", "title", "script", "style", "template", "rt", "rp"), Flow.NOTHING),
+    **each(_BLOCKS, Flow.PARAGRAPH),
+    **each("head title script style template rt rp", Flow.NOTHING),
     "br": Flow.BREAK,
     "pre": Flow.VERBATIM,
 }
-_TAG_ASIDES = {
-    **_each("nav button select textarea noscript iframe", Aside.NAVIGATION),
-    **_each("figcaption caption svg", Aside.CAPTIONS),
-    "aside": Aside.NOTES,
-    "del": Aside.DELETED,
-    "math": Aside.CODE,
+_TAG_KINDS = {
+    **each("nav button select textarea noscript iframe", NonProse.NAVIGATION),
+    **each("figcaption caption svg", NonProse.CAPTIONS),
+    "aside": NonProse.NOTES,
+    "del": NonProse.DELETED,
+    "math": NonProse.CODE,
 }
 # EPUB's and ARIA's terms, and the classes that Project Gutenberg and Wikisource use for the same.
-_TERM_ASIDES = {
-    **_each("footnote footnotes endnote endnotes rearnote rearnotes", Aside.NOTES),
-    **_each("sidenote transnote tnote references", Aside.NOTES),
-    **_each("noteref fnanchor footnote-ref reference", Aside.NOTE_MARKS),
-    **_each("pagebreak pagenum pageno", Aside.FURNITURE),
-    **_each("linenum lnum", Aside.LINE_NUMBERS),
-    **_each("toc landmarks page-list loi navigation mw-editsection", Aside.NAVIGATION),
-    **_each(
+_TERM_KINDS = {
+    **each("footnote footnotes endnote endnotes rearnote rearnotes", NonProse.NOTES),
+    **each("sidenote transnote tnote references", NonProse.NOTES),
+    **each("noteref fnanchor footnote-ref reference", NonProse.NOTE_MARKS),
+    **each("pagebreak pagenum pageno", NonProse.FURNITURE),
+    **each("linenum lnum", NonProse.LINE_NUMBERS),
+    **each("toc landmarks page-list loi navigation mw-editsection", NonProse.NAVIGATION),
+    **each(
         "cover titlepage halftitlepage copyright-page imprint colophon dramatis-personae",
-        Aside.FRONT_AND_BACK,
+        NonProse.FRONT_AND_BACK,
     ),
-    **_each("speaker persona", Aside.SPEAKERS),
-    **_each("stage stage-direction stagedir", Aside.STAGE),
-    "caption": Aside.CAPTIONS,
-    "pg-boilerplate": Aside.GUTENBERG,
+    **each("speaker persona", NonProse.SPEAKERS),
+    **each("stage stage-direction stagedir", NonProse.STAGE),
+    "caption": NonProse.CAPTIONS,
+    "pg-boilerplate": NonProse.GUTENBERG,
 }
 _VERSE_LINE = re.compile(r"line|verse|i\d+|indent\d+")
 _HEADING = re.compile(r"h[1-6]")
@@ -56,27 +54,41 @@ _NOTE_MARK = re.compile(r"[\[({]?(?:\d{1,4}|[*†‡]+)[\])}]?|\[[A-Za-z]\]")
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
 
+def recognises(text: str, suffix: str) -> bool:
+    """Whether a text is a web page, or a fragment of one."""
+    root, doctype, is_declared, is_closed = xml_opening(text)
+    if suffix in _SUFFIXES or "html" in (root.lower(), doctype.lower()):
+        return True
+    return root.lower() in _FIRST_TAGS and not is_declared and (is_closed or suffix in XML_SUFFIXES)
+
+
 def read(text: str, source: str) -> Extract:
-    draft = Draft()
-    add_page(draft, text, source)
-    return draft.finished()
+    """The text of a page."""
+    builder = ExtractBuilder()
+    add_page(builder, text, source)
+    return builder.build()
 
 
 def add_page(
-    draft: Draft,
+    builder: ExtractBuilder,
     text: str,
     source: str,
     hidden: Collection[str] = (),
     contents: Mapping[str, tuple[str, int]] | None = None,
 ) -> None:
-    """`hidden` holds CSS selectors, and `contents` the title and level that an id begins."""
+    """Append a page's text to `builder`.
+
+    `hidden` holds CSS selectors, and `contents` the title and level of the section that an id
+    begins.
+    """
     root = parse_html(text, source)
     styles = "".join(style.text or "" for style in root.iter("style"))
-    page = _Page(draft, {*hidden, *hiding_selectors(styles)}, contents or {}, root.find(".//main"))
-    draft.add(root, page.role)
+    hiding = {*hidden, *hiding_selectors(styles)}
+    builder.add(root, _HtmlRoles(builder, hiding, contents or {}, root.find(".//main")).role)
 
 
 def parse_html(text: str, source: str) -> Element:
+    """A page's root element, with its mistakes mended as far as libxml2 can."""
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, no_network=True, huge_tree=True
     )
@@ -103,65 +115,70 @@ def hiding_selectors(css: str) -> set[str]:
     return selectors
 
 
-class _Page:
+class _HtmlRoles:
+    """Gives each element of a page its role, and tells `builder` of sections and pages."""
+
     def __init__(
         self,
-        draft: Draft,
+        builder: ExtractBuilder,
         hidden: set[str],
         contents: Mapping[str, tuple[str, int]],
         main: Element | None,
     ) -> None:
-        self.draft, self.hidden, self.contents, self.main = draft, hidden, contents, main
+        self.builder, self.hidden, self.contents, self.main = builder, hidden, contents, main
         self.around_main = set() if main is None else set(main.iterancestors())
 
     def role(self, element: Element) -> Role:
+        """The role of the element that the reading has reached."""
         tag = element.tag
         flow = _FLOWS.get(tag, Flow.INLINE)
         if flow is Flow.NOTHING:
             return flow
         if (anchor := element.get("id") or element.get("name")) in self.contents:
-            self.draft.begin_section(*self.contents[anchor])
+            self.builder.begin_section(*self.contents[anchor])
         terms = _terms(element)
-        if (aside := self._aside(element, terms)) is not None:
-            if aside is Aside.FURNITURE and (label := _page_label(element)):
-                self.draft.begin_page(label)
-            spaced = flow is Flow.INLINE and aside in (Aside.SPEAKERS, Aside.STAGE)
-            return Omitted(aside, Flow.SPACED if spaced else flow)
+        if (kind := self._non_prose(element, terms)) is not None:
+            if kind is NonProse.FURNITURE and (label := _page_label(element)):
+                self.builder.begin_page(label)
+            spaced = flow is Flow.INLINE and kind in (NonProse.SPEAKERS, NonProse.STAGE)
+            return Omitted(kind, Flow.SPACED if spaced else flow)
         if _HEADING.fullmatch(tag):
-            return Title(int(tag[1]))
+            return HeadingRole(int(tag[1]))
         if _parent_tag(element) == "hgroup":
-            return Title(6)
+            return HeadingRole(6)
         if tag in ("article", "section") or (tag == "div" and "chapter" in terms):
-            self.draft.begin_section(level=6)
+            self.builder.begin_section(level=6)
         elif any(map(_VERSE_LINE.fullmatch, terms)) and "stanza" in _terms(element.getparent()):
             return Flow.INLINE if element.find("br") is not None else Flow.LINE
         return flow
 
-    def _aside(self, element: Element, terms: set[str]) -> Aside | None:
+    def _non_prose(self, element: Element, terms: set[str]) -> NonProse | None:
+        """The kind of text that an element holds, or None if it is prose."""
         tag = element.tag
         if element is self.main or element in self.around_main:
             return None
         if element.getparent() in self.around_main:
-            return Aside.NAVIGATION
+            return NonProse.NAVIGATION
         if tag in ("html", "body"):  # Their classes describe a page's layout, not its text.
             terms = _terms(element, ("epub:type",))
-        for term in sorted(terms & _TERM_ASIDES.keys()):
+        for term in sorted(terms & _TERM_KINDS.keys()):
             # A persona is also a name that a speech mentions.
             if term != "persona" or tag in ("td", "th", "dt"):
-                return _TERM_ASIDES[term]
+                return _TERM_KINDS[term]
         if element.attrib and self._is_hidden(element):
-            return Aside.HIDDEN
+            return NonProse.HIDDEN
         if tag in ("header", "footer") and _parent_tag(element) == "body":
-            return None if element.xpath(".//h1|.//h2") else Aside.NAVIGATION
+            return None if element.xpath(".//h1|.//h2") else NonProse.NAVIGATION
         if tag == "pre" and element.find("code") is not None:
-            return Aside.CODE
+            return NonProse.CODE
         if tag in ("a", "sup") and _is_note_mark(element):
-            return Aside.NOTE_MARKS
+            return NonProse.NOTE_MARKS
         if tag == "a" and _is_entry_of_contents(element):
-            return Aside.NAVIGATION
-        return _TAG_ASIDES.get(tag)
+            return NonProse.NAVIGATION
+        return _TAG_KINDS.get(tag)
 
     def _is_hidden(self, element: Element) -> bool:
+        """Whether an attribute or a style sheet hides the element."""
         if element.get("hidden") is not None or _HIDING.search(element.get("style", "")):
             return True
         names = [f".{name}" for name in element.get("class", "").split()]
@@ -172,6 +189,7 @@ class _Page:
 def _terms(
     element: Element | None, keys: Collection[str] = ("class", "epub:type", "role")
 ) -> set[str]:
+    """The element's classes and its EPUB and ARIA terms, without their prefixes."""
     if element is None or not element.attrib:
         return set()
     words = " ".join(element.get(key, "") for key in keys).lower().split()
@@ -179,12 +197,13 @@ def _terms(
 
 
 def _parent_tag(element: Element) -> str:
+    """The tag of the element's parent, or an empty string for the root."""
     parent = element.getparent()
     return "" if parent is None else parent.tag
 
 
 def _is_note_mark(element: Element) -> bool:
-    """A raised number after punctuation, or a link that is a raised or bracketed number."""
+    """Whether this is a raised number after punctuation, or a raised or bracketed link."""
     text = "".join(element.itertext()).strip()
     if not _NOTE_MARK.fullmatch(text):
         return False
@@ -197,12 +216,16 @@ def _is_note_mark(element: Element) -> bool:
 
 
 def _is_entry_of_contents(link: Element) -> bool:
-    """A link to a place in the same book, with a paragraph or a cell to itself."""
+    """Whether a link leads within the book, and has a paragraph or a cell to itself."""
     parent, target = link.getparent(), link.get("href", "")
     is_alone = len(parent) == 1 and not f"{parent.text or ''}{link.tail or ''}".strip()
     return is_alone and parent.tag in ("p", "li", "td") and "#" in target and ":" not in target
 
 
 def _page_label(element: Element) -> str:
+    """The page number that a page-break element gives, or an empty string."""
     text = element.get("title") or element.get("aria-label") or "".join(element.itertext())
     return next(reversed(re.findall(r"\b(?:\d+|[ivxlc]+)\b", text)), "")
+
+
+FORMAT = FileFormat("HTML", _SUFFIXES, str, recognises, read, xml_roots=("html",))

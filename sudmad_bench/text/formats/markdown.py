@@ -1,26 +1,34 @@
 """Markdown, read as the page that it would make."""
 
 import regex
-from markdown_it import MarkdownIt
 
-from sudmad_bench.text.extract import Aside, Extract
+from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.formats import FileFormat
 from sudmad_bench.text.formats.html import add_page
-from sudmad_bench.text.formats.markup import Draft
+from sudmad_bench.text.markup import ExtractBuilder
 
-_ASIDES = {
-    Aside.METADATA: r"(?s)\A---[ \t]*\r?\n[\w-]+:.*?\n(?:---|\.\.\.)[ \t]*\r?\n",
+_SUFFIXES = (".md", ".markdown")
+_OMITTED = {
+    NonProse.METADATA: r"(?s)\A---[ \t]*\r?\n[\w-]+:.*?\n(?:---|\.\.\.)[ \t]*\r?\n",
     # A note runs on through lines that follow at once, and through indented paragraphs.
-    Aside.NOTES: r"""(?mx) ^\[\^[^\]\s]{1,40}\]: .*+
+    NonProse.NOTES: r"""(?mx) ^\[\^[^\]\s]{1,40}\]: .*+
         (?: \n(?!\[\^)\S.*+ | \n(?:[ \t]*+\r?\n)*+[ \t]++\S.*+ )*+""",
-    Aside.NOTE_MARKS: r"\[\^[^\]\s]{1,40}\]",
+    NonProse.NOTE_MARKS: r"\[\^[^\]\s]{1,40}\]",
 }
 
 
 def read(text: str, source: str) -> Extract:
-    draft = Draft()
-    for kind, pattern in _ASIDES.items():
-        draft.omit(kind, " ".join(regex.findall(pattern, text)))
+    """The text of the rendered page, without front matter and footnotes."""
+    from markdown_it import MarkdownIt
+
+    builder = ExtractBuilder()
+    for kind, pattern in _OMITTED.items():
+        builder.omit(kind, " ".join(regex.findall(pattern, text)))
         text = regex.sub(pattern, "", text)
     renderer = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
-    add_page(draft, renderer.render(text.replace("\0", "")), source)
-    return draft.finished()
+    add_page(builder, renderer.render(text.replace("\0", "")), source)
+    return builder.build()
+
+
+# Only its name shows that a file is Markdown, and it may well open with a tag.
+FORMAT = FileFormat("Markdown", _SUFFIXES, str, lambda _, end: end in _SUFFIXES, read, priority=2)

@@ -5,38 +5,56 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
-from sudmad_bench.text.extract import Aside
+from sudmad_bench.text.extract import NonProse
+from sudmad_bench.text.sentences import ends_in_stop
 
 PARAGRAPH_BREAK = "\n\n"
+SPACE = regex.compile(r"\s*+")
+_SHORTEST_WRAPPED = 40
 
 
 class Cut(NamedTuple):
-    """`filler` is the white space that takes the place of `text[start:end]`."""
+    """A piece to take out, `text[start:end]`, and the white space that takes its place."""
 
     start: int
     end: int
-    kind: Aside
+    kind: NonProse
     filler: str = ""
 
 
-def paragraph_cut(text: str, start: int, end: int, kind: Aside) -> Cut:
-    """Takes the space before a paragraph with it, so that no wider gap is left behind."""
+def paragraph_cut(text: str, start: int, end: int, kind: NonProse) -> Cut:
+    """A cut that takes the space before a paragraph too, so that no wider gap is left."""
     while start and text[start - 1].isspace():
         start -= 1
     return Cut(start, end, kind)
 
 
-class Remainder:
+def interruption(text: str, start: int, end: int, kind: NonProse) -> Cut:
+    """A cut after which a sentence that the piece interrupted runs on."""
+    before, after = start, SPACE.match(text, end).end()
+    while before and text[before - 1].isspace():
+        before -= 1
+    gap = max(text[before:start], text[end:after], key=lambda space: (space.count("\n"), space))
+    line = text[max(0, before - _SHORTEST_WRAPPED) : before]
+    # A page ends anywhere, even before a name.
+    is_page_end = kind is NonProse.FURNITURE and "\n" not in line and line[-1:].islower()
+    if gap.count("\n") > 1 and not ends_in_stop(line):
+        gap = "\n" if is_page_end or text[after : after + 1].islower() else gap
+    return Cut(before, after, kind, gap)
+
+
+class CutText:
     """What is left of a text after any number of rounds of cuts, and the words that each took."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.left_out: Counter[Aside] = Counter()
+        self.left_out: Counter[NonProse] = Counter()
         self._rounds: list[tuple[list[int], list[int]]] = []
 
     def cut(self, cuts: Iterable[Cut]) -> None:
-        """Where cuts overlap, the text counts for the one that starts first."""
+        """Take out the pieces. Where cuts overlap, the words count for the one that is first."""
         pieces: list[str] = []
         new_starts, old_starts = [0], [0]
         gap = ""

@@ -1,24 +1,28 @@
-"""Sections from layout, in any language.
+"""Sections' headings, found by layout in any language or by a pattern, and their titles.
 
-The strong signs are a series of numerals, a wide gap, and a title that recurs. The weak ones are a
-title with no more space than a paragraph has, and a row of stars. They count only in a text that
-the strong ones leave mostly undivided.
+In layout, the strong signs are a series of numerals, a wide gap, and a title that recurs. The weak
+ones are a title with no more space than a paragraph has, and a row of stars. They count only in a
+text that the strong ones leave mostly undivided.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import regex
 
-from sudmad_bench.text.extract import Aside, Heading
-from sudmad_bench.text.layout.contents import navigation
-from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut
-from sudmad_bench.text.layout.furniture import interruption
-from sudmad_bench.text.layout.numerals import Numbered, in_sequence
-from sudmad_bench.text.layout.sheet import Sheet
-from sudmad_bench.text.layout.titles import joined_title
-from sudmad_bench.text.sentences import ends_in_stop
+from sudmad_bench.errors import InputError
+from sudmad_bench.text.extract import Heading, NonProse
+from sudmad_bench.text.layout.blocks import (
+    FULL_LINE,
+    BlockSequence,
+    HeadingNumber,
+    in_sequence,
+    indent_at,
+)
+from sudmad_bench.text.layout.contents import contents_blocks
+from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, interruption
+from sudmad_bench.text.sentences import ends_in_stop, line_spans
 
 # Lengths of prose, in characters.
 _SHORTEST_SECTION, _SHORTEST_USUAL_SECTION = 80, 200
@@ -30,21 +34,31 @@ _MOST_SUBTITLES = 3
 _WORDS_OF_A_SENTENCE = 4
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+")
 
+_LONGEST_HEADING = 120
+
+_MOST_TITLE_PARTS = 4
+
 
 def layout_headings(text: str, *, is_dialogue: bool) -> tuple[list[Heading], list[Cut]]:
-    """In a dialogue a short line is a speech, so only capitals and numerals make a heading."""
-    search = _Search(text, is_dialogue)
+    """The headings that a text's layout shows, and cuts of them and of what resembles them.
+
+    In a dialogue a short line is a speech, so only capitals and numerals make a heading.
+    """
+    search = _HeadingSearch(text, is_dialogue)
     return search.outline() if search.blocks else ([], [])
 
 
-class _Search(Sheet):
+class _HeadingSearch(BlockSequence):
+    """One search for a text's headings. Blocks are known by their indices."""
+
     def __init__(self, text: str, is_dialogue: bool) -> None:
         super().__init__(text)
         self.is_dialogue = is_dialogue
-        self.discarded: dict[int, Aside] = {}
+        self.discarded: dict[int, NonProse] = {}
         """What looked like a heading, and is neither that nor prose."""
 
     def outline(self) -> tuple[list[Heading], list[Cut]]:
+        """The sections' starts, and cuts of headings, contents, page furniture and speakers."""
         titles = {*self._numbered()}
         self._discard_speakers(titles)
         set_apart = self._set_apart()
@@ -57,9 +71,9 @@ class _Search(Sheet):
             titles |= {at for at in self._weak_titles() if self.blocks[at].is_capitals}
         titles -= self.discarded.keys()
         titles |= {*self._subtitles(titles)}
-        lists = navigation(self, titles)
-        self.discarded |= dict.fromkeys(lists, Aside.NAVIGATION)
-        kinds = dict.fromkeys(titles, Aside.HEADINGS) | self.discarded
+        lists = contents_blocks(self, titles)
+        self.discarded |= dict.fromkeys(lists, NonProse.NAVIGATION)
+        kinds = dict.fromkeys(titles, NonProse.HEADINGS) | self.discarded
         gone = self.discarded.keys()
         # A list has no title of its own, but it still ends the title page.
         breaks = (breaks - gone) | {at for at in lists & titles if at - 1 not in lists}
@@ -67,7 +81,8 @@ class _Search(Sheet):
         return sections, [self._cut(at, kind) for at, kind in kinds.items()]
 
     def _numbered(self) -> Iterator[int]:
-        series: dict[tuple[str, bool], dict[int, Numbered]] = defaultdict(dict)
+        """The blocks whose numerals count up as those of chapters do."""
+        series: dict[tuple[str, bool], dict[int, HeadingNumber]] = defaultdict(dict)
         for at, block in enumerate(self.blocks):
             if block.text and (number := block.number):
                 series[number.series][at] = number
@@ -84,12 +99,12 @@ class _Search(Sheet):
             elif found[members[0]].rest:
                 yield from (at for at in heads if at - 1 not in found and at + 1 not in found)
             elif self._are_stanzas(heads):
-                self.discarded |= dict.fromkeys(members, Aside.HEADINGS)
+                self.discarded |= dict.fromkeys(members, NonProse.HEADINGS)
             else:
                 yield from members
 
-    def _is_heading(self, at: int, number: Numbered) -> bool:
-        """As against a numbered paragraph, or a line of prose that opens with a number."""
+    def _is_heading(self, at: int, number: HeadingNumber) -> bool:
+        """Whether a numbered block is a heading, and not a paragraph or a line of prose."""
         block = self.blocks[at]
         if not number.rest or block.is_capitals:
             return True
@@ -102,6 +117,7 @@ class _Search(Sheet):
         return not is_sentence or self.is_set_apart(at) or bool(number.lead)
 
     def _are_stanzas(self, heads: Sequence[int]) -> bool:
+        """Whether the numbers head short stanzas of verse."""
         verse = sum(
             bool(b.text) and not b.alone for at in heads for b in self.blocks[at + 1 : at + 2]
         )
@@ -124,6 +140,7 @@ class _Search(Sheet):
                     yield from heads
 
     def _set_apart(self) -> list[int]:
+        """The titles that have extra space above them, or are marked as headings."""
         found = [
             at
             for at, block in enumerate(self.blocks)
@@ -134,6 +151,7 @@ class _Search(Sheet):
         return found + [at for at, block in enumerate(self.blocks) if block.is_marked]
 
     def _weak_titles(self) -> list[int]:
+        """The short lines that are unlike sentences, and head some length of prose."""
         found = [at for at, block in enumerate(self.blocks) if block.alone and self._is_title(at)]
         long = {at for at, size in self.extents(found).items() if size >= _SHORTEST_USUAL_SECTION}
         # Short lines that mostly come in runs are the text itself: verse, a list or a chat.
@@ -146,10 +164,12 @@ class _Search(Sheet):
         return [at for at in heads if heads[1:] or not at or self.blocks[at].is_capitals]
 
     def _ornaments(self) -> list[int]:
+        """The rules and rows of stars, if they are far enough apart to divide sections."""
         found = [at for at, block in enumerate(self.blocks) if block.is_ornament]
         return found if self.usual_extent(found) >= _SHORTEST_USUAL_SECTION else []
 
     def _subtitles(self, titles: set[int]) -> Iterator[int]:
+        """The further titles that stand directly below `titles`."""
         for at in titles:
             for later in range(at + 1, min(at + 1 + _MOST_SUBTITLES, len(self.blocks))):
                 block = self.blocks[later]
@@ -160,17 +180,20 @@ class _Search(Sheet):
                 yield later
 
     def _discard_furniture(self, members: Sequence[int]) -> bool:
-        """Page numbers and running heads give themselves away by falling inside sentences."""
+        """Discard the members if they repeat inside sentences, as running heads do.
+
+        Returns whether it did.
+        """
         forms = {regex.sub(r"[\d\s]", "", self.blocks[at].label) for at in members}
         if _RECURRING * len(forms) > len(members):
             return False
         if 3 * sum(map(self.interrupts, members)) < len(members):
             return False
-        self.discarded |= dict.fromkeys(members, Aside.FURNITURE)
+        self.discarded |= dict.fromkeys(members, NonProse.FURNITURE)
         return True
 
     def _discard_speakers(self, numbered: set[int]) -> None:
-        """A few names in quick succession are a play within the book."""
+        """Discard names in quick succession, which are a play within the book."""
         names = {
             at: block.label
             for at, block in enumerate(self.blocks)
@@ -184,10 +207,10 @@ class _Search(Sheet):
             len({names[at] for at in turns}) > 1
             and self.usual_extent(turns) < _LONGEST_USUAL_SPEECH
         ):
-            self.discarded |= dict.fromkeys(turns, Aside.SPEAKERS)
+            self.discarded |= dict.fromkeys(turns, NonProse.SPEAKERS)
 
     def _sections(self, titles: set[int], breaks: set[int]) -> Iterator[Heading]:
-        """Headings with next to no prose between them begin one section."""
+        """The sections' starts. Headings with next to no prose between them begin one."""
         run: list[int] = []
         prose = 0
         for at, following in pairwise([*sorted(titles | breaks), len(self.blocks)]):
@@ -199,14 +222,16 @@ class _Search(Sheet):
                 first = max(last, key=self._prominence)
                 labels = [self.blocks[n].label for n in last if n >= first and n in titles]
                 start = self.blocks[first].start
-                yield Heading(start, start, joined_title(labels))
+                yield Heading(start, start, _joined_title(labels))
                 run, prose = [], 0
 
     def _prominence(self, at: int) -> tuple[int, bool]:
+        """A sort key for how much a heading stands out: by its space, then its number."""
         block = self.blocks[at]
         return block.before if at else self.usual_gap, bool(block.number)
 
     def _is_title(self, at: int) -> bool:
+        """Whether a block has a title's shape, and that shape stands out in this text."""
         block = self.blocks[at]
         if not (block.text and block.is_title):
             return False
@@ -214,8 +239,75 @@ class _Search(Sheet):
         return block.is_capitals or (stands_out and not self.is_dialogue)
 
     def _is_mostly_undivided(self, starts: set[int]) -> bool:
+        """Whether these starts leave over half of the text in one section."""
         return 2 * max(self.extents([-1, *sorted(starts)]).values()) > self.reached[-1]
 
-    def _cut(self, at: int, kind: Aside) -> Cut:
+    def _cut(self, at: int, kind: NonProse) -> Cut:
+        """A cut of a block. Only page furniture lets a sentence run on across it."""
         cut = interruption(self.text, self.blocks[at].start, self.blocks[at].end, kind)
-        return cut if kind is Aside.FURNITURE else cut._replace(filler=PARAGRAPH_BREAK)
+        return cut if kind is NonProse.FURNITURE else cut._replace(filler=PARAGRAPH_BREAK)
+
+
+def matching_headings(text: str, pattern: str, source: str) -> list[Heading]:
+    """The headings at the lines that match a regular expression.
+
+    A line matches with or without its indent. A line of prose stays in the text.
+    """
+    try:
+        compiled = regex.compile(pattern)
+    except regex.error as error:
+        raise InputError(
+            f"--sections takes auto, none or a regular expression, and '{pattern}' is none of them"
+            f" ({error})."
+        ) from error
+    headings = []
+    for lines in line_spans(text):
+        for (start, end), following in zip(lines, [*lines[1:], (0, 0)], strict=True):
+            line, indented = text[start:end], text[start - indent_at(text, start) : end]
+            if found := compiled.search(line) or compiled.search(indented):
+                is_prose = _is_prose(line, text[slice(*following)]) and found[0].strip() != line
+                title = " ".join((found[0] if is_prose else line).split())
+                headings.append(Heading(start, start if is_prose else end, title))
+    if not headings:
+        raise InputError(
+            f"No line of {source} matches --sections '{pattern}'. Give a regular expression such as"
+            " '^CHAPTER', or auto or none."
+        )
+    return headings
+
+
+def _is_prose(line: str, following: str) -> bool:
+    """Whether a matching line is part of a paragraph, given the line that follows it."""
+    runs_on = following[:1].islower() or (bool(following) and len(line) > FULL_LINE)
+    return len(line) > _LONGEST_HEADING or (runs_on and not line.isupper())
+
+
+def section_titles(headings: Sequence[Heading], passed: Iterable[int]) -> list[str]:
+    """Each section's title, given how many of the headings come before its text."""
+    paths: list[list[Heading]] = []
+    for first, stop in pairwise([0, *passed]):
+        paths.append(_path(paths[-1] if paths else [], headings[first:stop]))
+    # What encloses every section is the book's title, which says nothing of where a sentence is.
+    if paths[1:] and len({path[0] for path in paths if path}) == 1:
+        paths = [path[1:] or path for path in paths]
+    return [_joined_title(heading.title for heading in path) for path in paths]
+
+
+def _joined_title(labels: Iterable[str]) -> str:
+    """One title from the distinct labels of a section's headings."""
+    return ", ".join(label.rstrip(".,:") or label for label in dict.fromkeys(labels) if label)
+
+
+def _path(before: Sequence[Heading], run: Sequence[Heading]) -> list[Heading]:
+    """The headings that are still open after a run of them with no prose between."""
+    path = list(before)
+    for at, heading in enumerate(run):
+        next_is_written = at + 1 < len(run) and run[at + 1].is_written
+        is_subtitle = at and heading.is_written and run[at - 1].is_written
+        if not at or heading.title or next_is_written:
+            path = [outer for outer in path if outer.level < heading.level + bool(is_subtitle)]
+        # A division's number, or its entry in the contents, yields to its heading in the text.
+        yields = not heading.is_written and next_is_written
+        if heading.title and not yields:
+            path = [*path, heading][-_MOST_TITLE_PARTS:]
+    return path

@@ -6,9 +6,8 @@ from statistics import median
 
 import regex
 
-from sudmad_bench.text.extract import Aside
-from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut
-from sudmad_bench.text.layout.furniture import interruption
+from sudmad_bench.text.extract import NonProse
+from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, interruption
 
 _DATE = r"\d{1,4}[-/.][ ]?(?:\d{1,2}|\p{L}{3})[-/.][ ]?\d{1,4}\.?"
 _TIME = r"\d{1,2}[:.]\d\d(?:[:.]\d\d)?(?:\s?[AaPp]\.?\s?[Mm]\b\.?)?"
@@ -46,7 +45,7 @@ _LONGEST_USUAL_SPEECH = 400
 
 
 def chat_labels(text: str) -> list[Cut]:
-    """Nothing unless the text is a chat export. Each message becomes a paragraph."""
+    """Cuts of timestamps and senders, if the text is a chat. Each message is a paragraph."""
     if _MOST_LINES_A_MESSAGE * len(_CLOCK.findall(text)) < text.count("\n"):
         return []
     messages = list(_MESSAGE.finditer(text))
@@ -58,41 +57,42 @@ def chat_labels(text: str) -> list[Cut]:
     for message in messages:
         # A line without a sender is the service's own, such as that someone has joined.
         end = message.end() if message["sender"] else _REST_OF_LINE.match(text, message.end()).end()
-        cuts.append(Cut(message.start(), end, Aside.CHAT, PARAGRAPH_BREAK))
+        cuts.append(Cut(message.start(), end, NonProse.CHAT, PARAGRAPH_BREAK))
     return cuts
 
 
 def speaker_labels(text: str) -> list[Cut]:
-    """Nothing unless much of the text is turns, each under one of a few recurring names."""
+    """Cuts of speakers' names, if much of the text is turns under a few recurring ones."""
     labels = list(_LABEL.finditer(text))
     cast = Counter(label["name"] for label in labels)
     regular = [label for label in labels if cast[label["name"]] >= _FEWEST_TURNS]
     if len({label["name"] for label in regular}) < 2:
         return []
-    if 3 * len(regular) < len(_BLOCK.findall(text)) or _MOST_LINES_A_SPEECH * len(
-        regular
-    ) < text.count("\n"):
+    turns = len(regular)
+    if 3 * turns < len(_BLOCK.findall(text)) or _MOST_LINES_A_SPEECH * turns < text.count("\n"):
         return []
     ends = [*(label.start() for label in regular[1:]), len(text)]
     speeches = [end - label.end() for label, end in zip(regular, ends, strict=True)]
     alone = sum("\n" in label[0] for label in regular)
-    if 2 * alone > len(regular) and median(speeches) > _LONGEST_USUAL_SPEECH:
+    if 2 * alone > turns and median(speeches) > _LONGEST_USUAL_SPEECH:
         return []  # The names head letters or chapters.
     # A minor part is known by its capitals, which a heading such as ACT II. has too.
     minor = [label for label in labels if label["name"].isupper() and not _is_numbered(label)]
     cuts = [
-        interruption(text, label.start(), label.end(), Aside.SPEAKERS)
+        interruption(text, label.start(), label.end(), NonProse.SPEAKERS)
         for label in (*regular, *minor)
     ]
     return [cut._replace(filler=PARAGRAPH_BREAK) for cut in cuts]
 
 
 def stage_directions(text: str) -> list[Cut]:
+    """Cuts of a play's bracketed directions, entrances and exits."""
     return [
-        interruption(text, found.start(), found.end(), Aside.STAGE)
+        interruption(text, found.start(), found.end(), NonProse.STAGE)
         for found in _STAGE.finditer(text)
     ]
 
 
 def _is_numbered(label: regex.Match[str]) -> bool:
+    """Whether a label holds a Roman numeral."""
     return bool(regex.search(r"\b[IVXL]++\b", label["name"]))

@@ -1,4 +1,4 @@
-"""From a tree of elements to text. A format only has to say what role each element plays."""
+"""Turning a tree of XML or HTML elements into text. A format says what role each element plays."""
 
 import re
 from collections import Counter
@@ -6,19 +6,29 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from lxml import etree
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.text.extract import Aside, Extract, Heading, Page
+from sudmad_bench.text.extract import Extract, Heading, NonProse, Page
 
 Element: TypeAlias = etree._Element
+T = TypeVar("T")
 
 _NO_GAP, _SPACE, _LINE, _PARAGRAPH = range(4)
 _GAPS = ("", " ", "\n", "\n\n")
 _WHITE = " \t\r\n"
 _WHITE_RUN = re.compile(r"[\t\r\n][ \t\r\n]*| [ \t\r\n]+")
+_STYLE_KINDS = {
+    r"toc.*|contents.*|table of figures|index.*": NonProse.NAVIGATION,
+    r"(?:image |table )?caption": NonProse.CAPTIONS,
+    r"(?:foot|end)note(?: text)?|bibliography.*": NonProse.NOTES,
+    r"author|date": NonProse.METADATA,
+    r"source code": NonProse.CODE,
+    r"character|speaker": NonProse.SPEAKERS,
+    r"stage directions?|parenthetical": NonProse.STAGE,
+}
 
 
 class Flow(Enum):
@@ -39,19 +49,21 @@ class Flow(Enum):
 
 
 @dataclass(frozen=True)
-class Title:
-    """An element that is a section's heading."""
+class HeadingRole:
+    """The role of an element that is a section's heading."""
 
     level: int
 
 
 @dataclass(frozen=True)
 class Omitted:
-    kind: Aside
+    """The role of an element that is not prose. `flow` says what gap it leaves."""
+
+    kind: NonProse
     flow: Flow = Flow.INLINE
 
 
-Role = Flow | Title | Omitted
+Role = Flow | HeadingRole | Omitted
 
 _GAP_AROUND = {
     Flow.SPACED: _SPACE,
@@ -61,13 +73,13 @@ _GAP_AROUND = {
 }
 
 
-class Draft:
-    """An `Extract` in the making."""
+class ExtractBuilder:
+    """Collects a document's text, headings, pages and omissions into an `Extract`."""
 
     def __init__(self) -> None:
         self.headings: list[Heading] = []
         self.pages: list[Page] = []
-        self.left_out: Counter[Aside] = Counter()
+        self.left_out: Counter[NonProse] = Counter()
         self.size = 0
         self._pieces: list[str] = []
         self._gap = _NO_GAP  # Owed before the next text.
@@ -75,6 +87,7 @@ class Draft:
         self._verbatim = 0
 
     def add(self, root: Element, role_of: Callable[[Element], Role]) -> None:
+        """Append the text under `root`, treating each element as `role_of` says."""
         open_elements: list[tuple[Role, int, int]] = []
         walk = etree.iterwalk(root, events=("start", "end"))
         for event, element in walk:
@@ -94,22 +107,26 @@ class Draft:
             if element.text:
                 self._write(element.text)
 
-    def omit(self, kind: Aside, text: str) -> None:
+    def omit(self, kind: NonProse, text: str) -> None:
+        """Count the words of `text` as left out."""
         if words := len(text.split()):
             self.left_out[kind] += words
 
     def begin_section(self, title: str = "", level: int = 1) -> None:
-        """A section that has no heading in the text, or not yet."""
+        """Start a section here that has no heading in the text, or not yet."""
         self.headings.append(Heading(self.size, self.size, title, level))
 
     def begin_page(self, label: str) -> None:
+        """Start a printed page here."""
         self.pages.append(Page(self.size, label))
 
-    def finished(self, notices: Sequence[str] = ()) -> Extract:
+    def build(self, notices: Sequence[str] = ()) -> Extract:
+        """The `Extract` of all that was added."""
         headings = sorted(self.headings, key=lambda heading: heading.start)
         return Extract("".join(self._pieces), headings, self.pages, self.left_out, notices)
 
     def _open(self, role: Role) -> None:
+        """Note the gap or the join that an element's start asks for."""
         if role is Flow.BREAK:
             self._gap = _PARAGRAPH if self._gap >= _LINE else _LINE
         elif role is Flow.JOIN:
@@ -119,7 +136,8 @@ class Draft:
             self._leave_gap(role)
 
     def _close(self, role: Role, start: int, first_piece: int) -> None:
-        if isinstance(role, Title) and self.size > start:
+        """End an element that began at offset `start`, and record it if it is a heading."""
+        if isinstance(role, HeadingRole) and self.size > start:
             written = "".join(self._pieces[first_piece:])
             begins = self.size - len(written.lstrip())
             self.headings.append(Heading(begins, self.size, " ".join(written.split()), role.level))
@@ -127,13 +145,15 @@ class Draft:
         self._leave_gap(role)
 
     def _leave_gap(self, role: Role) -> None:
-        if isinstance(role, Title):
+        """Widen the gap before the next text to the one that the role needs."""
+        if isinstance(role, HeadingRole):
             self._gap = _PARAGRAPH
         elif role is not Flow.INLINE:
             flow = role.flow if isinstance(role, Omitted) else role
             self._gap = max(self._gap, _GAP_AROUND.get(flow, _NO_GAP))
 
     def _write(self, text: str) -> None:
+        """Append text after the gap that is owed, collapsing its white space."""
         words = text.strip(_WHITE)
         if not self._joining:
             self._gap = max(self._gap, self._gap_of(text[: text.find(words)] if words else text))
@@ -148,19 +168,23 @@ class Draft:
         self._gap, self._joining = self._gap_of(after), False
 
     def _gap_of(self, white: str) -> int:
+        """The gap that a run of white space stands for."""
         line_ends = white.count("\n") if self._verbatim else 0
         return min(_SPACE + line_ends, _PARAGRAPH) if white else _NO_GAP
 
 
 class _NothingOutside(etree.Resolver):
-    """With `collect_ids` off, libxml2 asks for an outside DTD even though `load_dtd` is off."""
+    """Answers every request for an outside file with an empty one.
+
+    With `collect_ids` off, libxml2 asks for an outside DTD even though `load_dtd` is off.
+    """
 
     def resolve(self, url: str, public_id: str, context: object) -> object:
         return self.resolve_string("", context)
 
 
 def parse_xml(data: bytes, source: str, encoding: str | None = None) -> Element:
-    """Entities are expanded only if the file defines them, and within libxml2's limits."""
+    """The root element. Only the file's own entities are expanded, within libxml2's limits."""
     parser = etree.XMLParser(
         encoding=encoding,
         resolve_entities="internal",
@@ -183,10 +207,30 @@ def parse_xml(data: bytes, source: str, encoding: str | None = None) -> Element:
 
 @lru_cache(maxsize=4096)
 def local_name(tag: str) -> str:
+    """A tag or an attribute's name without its namespace."""
     return tag.rpartition("}")[2]
 
 
 def attribute(element: Element | None, name: str) -> str:
-    """The attribute in whichever namespace, or nothing."""
+    """An attribute's value in whichever namespace, or an empty string."""
     items: Sequence[tuple[str, str]] = () if element is None else element.items()
     return next((value for key, value in items if local_name(key) == name), "")
+
+
+def role_of_style(name: str) -> Role | None:
+    """The role that a word processor's style has by its name, if any.
+
+    Word and LibreOffice store their own styles under English names, in every language.
+    """
+    name = name.lower().replace("_20_", " ")
+    if heading := re.fullmatch(r"heading ?(\d)", name):
+        return HeadingRole(int(heading[1]))
+    if name in ("title", "subtitle"):
+        return HeadingRole(0)
+    kinds = (kind for pattern, kind in _STYLE_KINDS.items() if re.fullmatch(pattern, name))
+    return next((Omitted(kind, Flow.PARAGRAPH) for kind in kinds), None)
+
+
+def each(names: str, value: T) -> dict[str, T]:
+    """A mapping from each of the space-separated `names` to `value`."""
+    return dict.fromkeys(names.split(), value)
