@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.manuscript import attribution
+from sudmad_bench.manuscript import pipeline
 from sudmad_bench.plugin.resolving import DecomposerLike
 
 
@@ -35,10 +35,10 @@ class AuthorClusterer(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
-        """`X` holds the sentences in order, or the documents. `y` is ignored."""
+        """Label `X`, which holds the sentences in order or the documents. `y` is ignored."""
         tasks: dict[str, Callable[..., Any]] = {
-            "sentences": attribution.decompose,
-            "documents": attribution.cluster,
+            "sentences": pipeline.decompose,
+            "documents": pipeline.cluster,
         }
         if self.unit not in tasks:
             raise unknown_name("unit", str(self.unit), tasks)

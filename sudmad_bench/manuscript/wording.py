@@ -19,7 +19,7 @@ _VERDICTS: dict[Verdict | None, str] = {
 
 
 def letter(label: int) -> str:
-    """A for 0, B for 1, and AA after Z."""
+    """A label's letter: A for 0, B for 1, AA after Z, and ? for the unassigned."""
     if label == UNASSIGNED:
         return "?"
     earlier, last = divmod(label, 26)
@@ -27,15 +27,17 @@ def letter(label: int) -> str:
 
 
 def author_name(label: int, name: str | None = None) -> str:
+    """A writer's name or, for want of one, a name such as "Author A"."""
     return name or ("Unassigned" if label == UNASSIGNED else f"Author {letter(label)}")
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    """The items as a phrase, such as "a, b and c"."""
     return f" {conjunction} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
 def verdict_words(verdict: Verdict | None, p_several: float | None) -> str:
-    """Empty if the method gives neither."""
+    """A verdict and its probability in sentences, or an empty string if there is neither."""
     words = _VERDICTS.get(verdict, "")
     if p_several is None:
         return words
@@ -44,11 +46,12 @@ def verdict_words(verdict: Verdict | None, p_several: float | None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """A number with its noun, such as "1 author" or "1,200 words"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def sentence_range(start: int, stop: int) -> str:
-    """Readers count from 1."""
+    """The sentences from index `start` up to `stop`, as a range that counts from 1."""
     return f"{stop:,}" if stop == start + 1 else f"{start + 1:,}–{stop:,}"
 
 

@@ -8,12 +8,12 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize, scale
 
-from sudmad_bench.manuscript.distances import Profiles
+from sudmad_bench.manuscript.vocabulary import DeltaProfiles
 from sudmad_bench.testing.texts import sample_corpus
 from sudmad_bench.text.manuscript import Manuscript
 
 TEXTS = [document.sentences for document in sample_corpus(2, 6, 40).documents]
-PROFILES = Profiles.of([Manuscript("", "", [], text) for text in TEXTS])
+PROFILES = DeltaProfiles.of([Manuscript("", "", [], text) for text in TEXTS])
 SCORES = scale(normalize(CountVectorizer().fit_transform(map(" ".join, TEXTS)).toarray(), "l1"))
 
 
@@ -38,7 +38,7 @@ def test_support_is_that_of_every_possible_resample():
     closest = np.array([pdist(scores[:, drawn], "cosine").argmin() for drawn in draws])
     expected = np.mean(closest == pdist(scores, "cosine").argmin())
     assert 0.4 < expected < 0.9
-    assert Profiles(scores).tree(0).support == pytest.approx([expected, 1], abs=0.06)
+    assert DeltaProfiles(scores).tree(0).support == pytest.approx([expected, 1], abs=0.06)
 
 
 def test_transfer_support_is_that_of_every_possible_resample():
@@ -55,7 +55,7 @@ def test_transfer_support_is_that_of_every_possible_resample():
         for own in branches(scores)[9:-1]
         for most in [min(len(own) - 1, 9 - len(own))]
     ]
-    tree = Profiles(scores).tree(0)
+    tree = DeltaProfiles(scores).tree(0)
     assert tree.transfer[:-1] == pytest.approx(expected, abs=0.06)
     assert (tree.transfer - tree.support).max() > 0.2
 
@@ -64,8 +64,11 @@ def test_transfer_support_is_that_of_every_possible_resample():
 def test_short_documents_are_compared_on_fewer_words(usual, kept):
     words = ["".join(letters) for letters in product("bcdfghjklm", repeat=3)]
     texts = [words[:usual] + words[600 + 100 * n : 700 + 100 * n] for n in range(3)]
-    assert Profiles.of([Manuscript("", "", [], text) for text in texts]).scores.shape == (3, kept)
+    assert DeltaProfiles.of([Manuscript("", "", [], text) for text in texts]).scores.shape == (
+        3,
+        kept,
+    )
 
 
 def test_a_tie_is_not_support():
-    assert Profiles(np.zeros((3, 4))).tree(0).support[0] == pytest.approx(1 / 3, abs=0.06)
+    assert DeltaProfiles(np.zeros((3, 4))).tree(0).support[0] == pytest.approx(1 / 3, abs=0.06)

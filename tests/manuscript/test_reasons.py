@@ -6,10 +6,10 @@ import pytest
 
 import sudmad_bench as sb
 from pages.answers import LINES, Silent, book, findings_of, read
-from sudmad_bench.manuscript.division import Passage
-from sudmad_bench.manuscript.inquiry import attribute_sentences
-from sudmad_bench.manuscript.reasons import Why, reasons_for
-from sudmad_bench.manuscript.request import Request
+from sudmad_bench.api.documents import attribute_sentences
+from sudmad_bench.manuscript.explanation import Explanation, explain_passages
+from sudmad_bench.manuscript.inputs import AttributionRequest
+from sudmad_bench.manuscript.result import Passage
 from sudmad_bench.report.manuscript.text_page import text_page
 from sudmad_bench.text.manuscript import parse_manuscript
 
@@ -32,8 +32,8 @@ class Counting(Silent):
 
 def test_the_methods_own_reasons_reach_the_page():
     findings = findings_of([book(LABELS)], LABELS, 0.75, method=Counting())
-    first, second = reasons_for(findings, findings.passages)
-    assert first == Why(True, ["The", "cat", "sat", "upon", "the", "mat,"], ["it"], 1, 0.25)
+    first, second = explain_passages(findings, findings.passages)
+    assert first == Explanation(True, ["The", "cat", "sat", "upon", "the", "mat,"], ["it"], 1, 0.25)
     assert (second.favouring[:2], second.runner_up) == (["A", "dog"], 0)
     page = text_page(findings)
     assert "Method’s evidence" in page
@@ -43,14 +43,14 @@ def test_the_methods_own_reasons_reach_the_page():
 def test_documents_and_lines_of_verse_are_explained_by_their_own_sentences():
     documents = [read(LINES[n % 2] * (n + 1)) for n in range(3)]
     findings = findings_of(documents, [0, 1, -1], method=Counting())
-    found = reasons_for(findings, [Passage(1, 2, 1, None), Passage(2, 3, -1, None)])
+    found = explain_passages(findings, [Passage(1, 2, 1, None), Passage(2, 3, -1, None)])
     assert ["dog" in why.favouring for why in found] == [True, False]
 
     verse = "".join(LINES[label].replace(", ", ",\n") + "\n" for label in LABELS)
     manuscript = parse_manuscript(verse.encode(), "poem.txt", lines=True)
-    findings = attribute_sentences(manuscript, Request(Counting(), None, 0))
+    findings = attribute_sentences(manuscript, AttributionRequest(Counting(), None, 0))
     assert len(findings.manuscripts[0].running.sentences) == 200
-    found = reasons_for(findings, findings.passages)
+    found = explain_passages(findings, findings.passages)
     assert [why.favouring[1] for why in found] == ["cat", "dog"]
 
 
@@ -58,9 +58,9 @@ def test_without_reasons_the_typical_words_for_and_against_are_given():
     labels = np.repeat([0, 1, 0], [100, 100, 1])
     text = read(" ".join([*(LINES[label] for label in LABELS), "Whilst a dog ran."]))
     findings = findings_of([text], labels)
-    first, _, last = reasons_for(findings, findings.passages)
+    first, _, last = explain_passages(findings, findings.passages)
     assert first.against == []
-    assert replace(last, against=sorted(last.against)) == Why(
+    assert replace(last, against=sorted(last.against)) == Explanation(
         False, ["whilst"], ["a", "dog", "ran"], 1
     )
 
@@ -68,7 +68,7 @@ def test_without_reasons_the_typical_words_for_and_against_are_given():
 def test_a_known_passage_is_not_said_to_be_inferred():
     findings = findings_of([book(LABELS)], LABELS, method=Counting(), names=("Ann", None))
     request = replace(findings.request, known=["Ann"] * 100 + [None] * 100)
-    found = reasons_for(replace(findings, request=request), findings.passages)
+    found = explain_passages(replace(findings, request=request), findings.passages)
     assert [(why.known, why.decisive) for why in found] == [(True, False), (False, True)]
 
 
@@ -83,4 +83,4 @@ def test_malformed_reasons_name_the_method(given, cause):
 
     findings = findings_of([book(LABELS)], LABELS, method=Faulty())
     with pytest.raises(sb.InputError, match=f"silent, in giving its reasons.*{cause}"):
-        reasons_for(findings, findings.passages)
+        explain_passages(findings, findings.passages)

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 from scipy.stats import chi2_contingency
 
+from sudmad_bench.manuscript.vocabulary import count_words, distinctive_words, usage_of
 from sudmad_bench.manuscript.wording import certainty, letter, opening, short_names
-from sudmad_bench.manuscript.words import count_words, distinctive_words, usage_of
 from sudmad_bench.testing.texts import sample_corpus
 
 

@@ -1,4 +1,4 @@
-"""Reading `--known NAME=FIRST-LAST`: passages whose writer is not in question."""
+"""Ranges of sentences or sections, as `--known NAME=FIRST-LAST` gives them."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import regex
 
 from sudmad_bench.errors import InputError
+from sudmad_bench.manuscript.inputs import named_value
 from sudmad_bench.manuscript.wording import counted, sentence_range
-from sudmad_bench.manuscript.writings import named
 from sudmad_bench.text.manuscript import Manuscript
 from sudmad_bench.text.tokens import tokenize
 
@@ -25,10 +25,10 @@ _SECTIONS = regex.compile(rf"(?i){_SECTION}{_NUMBER}(?:\p{{Pd}}(?:{_SECTION})?{_
 def known_writers(
     arguments: Iterable[str], manuscript: Manuscript
 ) -> tuple[str | None, ...] | None:
-    """A name or None a sentence, or None if no passage is known."""
+    """A writer's name or None for each sentence, or None if no passage is known."""
     known: list[str | None] = [None] * len(manuscript.sentences)
     for argument in arguments:
-        name, place = named("--known", argument, _FORM)
+        name, place = named_value("--known", argument, _FORM)
         start, stop = _span(place, manuscript)
         if clash := [at for at in range(start, stop) if known[at] not in (None, name)]:
             raise InputError(
@@ -40,6 +40,7 @@ def known_writers(
 
 
 def _span(place: str, manuscript: Manuscript) -> tuple[int, int]:
+    """The start and stop, in sentences, of a range of sentences, sections or titles."""
     if match := _SENTENCES.fullmatch(place):
         return _numbers(match, len(manuscript.sentences), "sentence")
     if match := _SECTIONS.fullmatch(place):
@@ -50,6 +51,7 @@ def _span(place: str, manuscript: Manuscript) -> tuple[int, int]:
 
 
 def _numbers(match: regex.Match[str], size: int, unit: str) -> tuple[int, int]:
+    """The start and stop of a range that counts from 1 among `size` units."""
     first, last = (int(number.replace(",", "")) for number in (match[1], match[2] or match[1]))
     if not 1 <= first <= last <= size:
         raise InputError(
@@ -60,7 +62,10 @@ def _numbers(match: regex.Match[str], size: int, unit: str) -> tuple[int, int]:
 
 
 def _titled(place: str, titles: Sequence[str]) -> tuple[int, int]:
-    """A title may hold dashes itself, so each is tried as the one between FIRST and LAST."""
+    """The start and stop, in sections, of a range of titles.
+
+    A title may hold dashes itself, so each dash is tried as the one between FIRST and LAST.
+    """
     cuts = [(place[: dash.start()], place[dash.end() :]) for dash in _DASH.finditer(place)]
     for ends in [(place, place), *cuts]:
         firsts, lasts = (_sections_called(end, titles) for end in ends)
@@ -83,7 +88,7 @@ def _titled(place: str, titles: Sequence[str]) -> tuple[int, int]:
 
 
 def _sections_called(title: str, titles: Sequence[str]) -> list[int]:
-    """Those with exactly these words or, failing that, those that begin with them."""
+    """The sections with exactly this title or, failing that, those that begin with it."""
     wanted = tokenize(title, lowercase=True)
     words = [tokenize(other, lowercase=True) for other in titles] if wanted else []
     exact = [at for at, other in enumerate(words) if other == wanted]

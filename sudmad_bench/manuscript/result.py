@@ -1,0 +1,317 @@
+"""The result on a user's files: its authors and passages, and what a reader must be told of it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from sudmad_bench.labels import to_runs
+from sudmad_bench.manuscript.inputs import AttributionRequest
+from sudmad_bench.manuscript.robustness import aligned
+from sudmad_bench.manuscript.vocabulary import DistinctiveWord, distinctive_words, usage_of
+from sudmad_bench.manuscript.wording import (
+    author_name,
+    counted,
+    listed,
+    sentence_range,
+    verdict_words,
+)
+from sudmad_bench.model import UNASSIGNED, Decomposition, Stability
+from sudmad_bench.text.account import account_of
+from sudmad_bench.text.manuscript import Manuscript
+
+THIN_EVIDENCE_WORDS = 1000
+"""An author who is given fewer words than this draws a warning."""
+
+
+@dataclass(frozen=True)
+class Author:
+    """One label's part of the text. A unit is a sentence or, in clustering, a document."""
+
+    label: int
+    units: int
+    share: float
+    words: int
+    confidence: float | None
+    distinctive: Sequence[DistinctiveWord]
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Consecutive sentences with one label. `stop` is exclusive.
+
+    `support` is the mean of `Stability.support` over it, where stability was measured.
+    """
+
+    start: int
+    stop: int
+    label: int
+    confidence: float | None
+    support: float | None = None
+
+
+@dataclass(frozen=True)
+class Division:
+    """A decomposer's answer as authors and passages.
+
+    `result` has a label for each sentence of the one manuscript, or for each of several
+    manuscripts.
+    """
+
+    manuscripts: Sequence[Manuscript]
+    result: Decomposition
+
+    @property
+    def stability(self) -> Stability | None:
+        """How the division stood up to resampling, if that was measured."""
+        return self.result.stability
+
+    @property
+    def by_document(self) -> bool:
+        """Whether whole documents were grouped."""
+        return len(self.manuscripts) > 1
+
+    @property
+    def unit(self) -> str:
+        """The name of what is labelled."""
+        return "document" if self.by_document else "sentence"
+
+    @cached_property
+    def rated(self) -> bool:
+        """Whether confidence is worth showing. With one author it is certainty by default."""
+        return self.result.confidence is not None and self.result.n_authors > 1
+
+    @cached_property
+    def authors(self) -> list[Author]:
+        """The authors in the order of their labels, and then whatever is unassigned."""
+        labels = self.result.labels
+        present = sorted(np.unique(labels).tolist(), key=lambda label: label == UNASSIGNED)
+        units = {label: self.units_of(label) for label in present}
+        usage = {label: usage_of(self.sentences_in(units[label])) for label in present}
+        everyone: Counter[str] = Counter()
+        for label in set(present) - {UNASSIGNED}:
+            everyone.update(usage[label].counts)
+        return [
+            Author(
+                label,
+                len(units[label]),
+                len(units[label]) / len(labels),
+                usage[label].counts.total(),
+                self.confidence(units[label]),
+                distinctive_words(usage[label], everyone, 10) if label != UNASSIGNED else (),
+                self.result.name_of(label),
+            )
+            for label in present
+        ]
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """The runs of units that have one label."""
+        return [
+            Passage(start, stop, label, self.confidence(span), self.support(span))
+            for start, stop, label in to_runs(self.result.labels)
+            for span in [slice(start, stop)]
+        ]
+
+    def called(self, label: int) -> str:
+        """A writer's name or, for want of one, "Author A"."""
+        return author_name(label, self.result.name_of(label))
+
+    def support(self, units: int | slice | list[int]) -> float | None:
+        """The units' mean share of reruns that kept their author, if that was measured."""
+        return None if self.stability is None else float(self.stability.support[units].mean())
+
+    def longest_passages(self, limit: int) -> list[Passage]:
+        """At most `limit` of the longest passages, in the text's order."""
+        longest = sorted(self.passages, key=lambda passage: passage.start - passage.stop)[:limit]
+        return sorted(longest, key=lambda passage: passage.start)
+
+    def units_of(self, label: int) -> list[int]:
+        """The indices of the units that have a label."""
+        return np.flatnonzero(self.result.labels == label).tolist()
+
+    def confidence(self, units: int | slice | list[int]) -> float | None:
+        """The mean confidence of units that share an author, if the decomposer gives any."""
+        given = self.result.confidence
+        if given is None or not self.rated or self.result.labels[units].max() == UNASSIGNED:
+            return None
+        return float(given[units].mean())
+
+    def sentences_in(self, units: Iterable[int]) -> list[str]:
+        """The sentences that some units consist of."""
+        if self.by_document:
+            return [sentence for unit in units for sentence in self.manuscripts[unit].sentences]
+        return [self.manuscripts[0].sentences[unit] for unit in units]
+
+
+@dataclass(frozen=True)
+class Attribution(Division):
+    """A division, with the request that led to it and what a reader needs to judge it.
+
+    Where something was ignored, `unabridged` is the result with nothing ignored.
+    """
+
+    request: AttributionRequest
+    passed_over: Sequence[str] = ()
+    unabridged: Decomposition | None = None
+
+    @cached_property
+    def rejected(self) -> Division | None:
+        """Under an answer of one author, the strongest division, to be shown as rejected."""
+        if self.result.rejected is None or Decomposition(self.result.rejected).n_authors < 2:
+            return None
+        return Division(self.manuscripts, Decomposition(self.result.rejected))
+
+    @property
+    def headline(self) -> str:
+        """The numbers of authors and of units, in a phrase."""
+        found, asked = self.result.n_authors, self.request.n_authors
+        basis = "estimated" if asked is None else "as asked" if found == asked else f"of {asked}"
+        size = counted(len(self.result.labels), self.unit)
+        return f"{counted(found, 'author')} ({basis}) in {size}"
+
+    @property
+    def verdict(self) -> str:
+        """Whether there is more than one author, and how probably, in words. It may be empty."""
+        return verdict_words(self.result.verdict, self.result.p_several)
+
+    @cached_property
+    def naming(self) -> list[str]:
+        """Sentences on which authors no candidate fits, and which candidates were given nothing."""
+        if not self.result.names or not self.request.samples.works:
+            return []
+        present = [author for author in self.authors if author.label != UNASSIGNED]
+        unnamed = [self.called(author.label) for author in present if author.name is None]
+        given = {author.name for author in present}
+        absent = [name for name in self.request.samples.works if name not in given]
+        return [
+            *([f"No candidate fits {listed(unnamed, 'or')}."] if unnamed else []),
+            *([f"Nothing is given to {listed(absent, 'or')}."] if absent else []),
+        ]
+
+    @property
+    def conclusions(self) -> list[str]:
+        """What follows the verdict: its grounds, the naming, and how the result stood up."""
+        said = [*self.result.grounds, *self.naming]
+        if self.unabridged:
+            said += _ignoring_notes(self.result, self.unabridged, self.request.ignore, self.unit)
+        if self.request.stability:
+            said.append(_stability_note(self.result, self.unit))
+        return said
+
+    @property
+    def reading(self) -> str:
+        """A sentence on the format, and on how many sections were found."""
+        kinds = ", ".join(dict.fromkeys(manuscript.format for manuscript in self.manuscripts))
+        if self.by_document:
+            return f"Read as {kinds}."
+        found = len(self.manuscripts[0].titles)
+        return f"Read as {kinds}, {f'in {found:,} sections' if found > 1 else 'with no sections'}."
+
+    @cached_property
+    def notices(self) -> list[str]:
+        """Sentences on what was left out, guessed or passed over."""
+        notices = account_of(self.manuscripts, self.passed_over)
+        if not self.by_document and (running := self.manuscripts[0].running):
+            whole = counted(len(running.sentences), "whole sentence")
+            notices.append(f"The lines run on, so they were judged as {whole}.")
+        return [*notices, *self._supplied_notices()]
+
+    def _supplied_notices(self) -> Iterator[str]:
+        """Sentences on what the user gave besides the text, as it was understood."""
+        samples, background = self.request.samples, self.request.background
+        if sizes := self.request.sample_words:
+            yield f"Samples, in words: {'; '.join(f'{n} {w:,}' for n, w in sizes.items())}."
+        if works := background.manuscripts:
+            writers = counted(len(background.works), "writer")
+            yield f"Background: {counted(len(works), 'work')} by {writers}."
+        for kind, texts in (("samples", samples), ("background", background)):
+            for notice in account_of(texts.manuscripts, texts.passed_over):
+                yield f"In the {kind}: {notice}"
+        book, start = self.manuscripts[0], 0
+        for name, run in groupby(self.request.known or ()):
+            stop = start + len(list(run))
+            titles = " to ".join(dict.fromkeys((book.title(start), book.title(stop - 1))))
+            if name:
+                where = f" ({titles})" if titles else ""
+                yield f"Known to be by {name}: sentences {sentence_range(start, stop)}{where}."
+            start = stop
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """The decomposer's own warnings, and those about too little text."""
+        notes = list(self.result.warnings)
+        thin = [
+            self.called(author.label)
+            for author in self.authors
+            if author.label != UNASSIGNED and author.words < THIN_EVIDENCE_WORDS
+        ]
+        if thin:
+            who = f"{len(thin)} authors have" if thin[1:] else f"{thin[0]} has"
+            notes.append(
+                f"{who} fewer than {THIN_EVIDENCE_WORDS:,} words. So short a text is weak"
+                " evidence of style."
+            )
+        sizes = self.request.sample_words
+        if short := [name for name in sizes if sizes[name] < THIN_EVIDENCE_WORDS]:
+            notes.append(
+                f"There are fewer than {THIN_EVIDENCE_WORDS:,} words of sample for {listed(short)}."
+                " So short a sample is weak evidence for or against a name."
+            )
+        return notes
+
+    @property
+    def caveat(self) -> str:
+        """The limits of a result of this kind, to be said wherever one is shown."""
+        if self.result.n_authors == 1 and self.request.n_authors != 1:
+            if self.result.verdict == "one":
+                return "A short passage by another hand, or a close imitation, can go unnoticed."
+            return (
+                "No split stood out, which does not prove that there is one author: two may write"
+                " alike."
+            )
+        text = "A change of style can also be a change of genre, subject or date."
+        # A method that warns says this in its own words.
+        if self.result.verdict == "undecided" and not self.result.warnings:
+            text = f"This is the best division found, and it may not be one of authors. {text}"
+        if any(self.result.names) and self.request.samples.works:
+            text += " A name is the best fit among the candidates given."
+        if self.result.confidence is None:
+            return f"{text} {self.request.decomposer.name} does not say how confident it is."
+        return f"{text} Confidence is the method’s own estimate."
+
+
+def _stability_note(result: Decomposition, unit: str) -> str:
+    """A sentence on how many units kept their author in the reruns."""
+    if (stability := result.stability) is None:
+        return "Stability was not measured, as there is no division to test."
+    firm = np.count_nonzero(stability.support >= stability.level)
+    return (
+        f"In {stability.runs} reruns, each on half the vocabulary, {firm:,} of the"
+        f" {counted(len(result.labels), unit)} kept their author at least {stability.level:.0%} of"
+        " the time. The reruns were told the number of authors, and do not test it."
+    )
+
+
+def _ignoring_notes(
+    result: Decomposition, unabridged: Decomposition, kinds: Sequence[str], unit: str
+) -> Iterator[str]:
+    """Sentences that compare the result with the one on the whole text."""
+    ignored, share = listed(kinds), float(result.diagnostics["share_ignored"] or 0)
+    if not share:
+        yield f"No {listed(kinds, 'or')} could be found to ignore."
+        return
+    yield f"This result ignores {ignored}: {share:.1%} of the words."
+    found = f"With nothing ignored, the method finds {counted(unabridged.n_authors, 'author')}"
+    if min(result.n_authors, unabridged.n_authors) < 2:
+        yield f"{found}."
+        return
+    labels = unabridged.labels
+    same = aligned(result.labels, labels) == labels
+    least = min(same[labels == label].mean() for label in np.setdiff1d(labels, [UNASSIGNED]))
+    kept = "all" if least == 1 else f"at least {int(100 * least)}%"
+    yield f"{found}, each of whom keeps {kept} of their {unit}s here."
