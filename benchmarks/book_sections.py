@@ -29,7 +29,7 @@ OPENING_SENTENCES = 3  # A range may start at a dateline, with the salutation se
 
 
 def laid_out(raw, layout):
-    """A piece for each of the raw lines, with whatever now ends it."""
+    """The raw lines in another layout, each with whatever now ends it."""
     if layout == "raw":
         return [f"{line}\n" for line in raw]
     wrap, gap = {"even": ("\n", "\n\n"), "unwrapped": (" ", "\n")}[layout]
@@ -40,12 +40,14 @@ def laid_out(raw, layout):
 
 
 def catalogued_books():
+    """Each catalogued book's description, with its id and the path of its file."""
     files = {path.name: path for path in map(fetch, read_catalogue()["books"].downloads)}
     for name, book in read_descriptions(CATALOGUED).items():
         yield book.model_dump() | {"id": name, "path": files[book.file]}
 
 
 def measure(book, layout):
+    """One book's row of the table: changes found, false sections and words lost."""
     data = book["path"].read_bytes()
     raw = data.decode(book["encoding"]).removeprefix("\ufeff").split("\n")
     pieces = laid_out(raw, layout)
@@ -83,6 +85,7 @@ def measure(book, layout):
 
 
 def main():
+    """Print the table and its totals."""
     parser = parser_for(__doc__)
     parser.add_argument("--layout", choices=["raw", "even", "unwrapped"], default="raw")
     arguments = parser.parse_args()

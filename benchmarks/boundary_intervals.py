@@ -24,6 +24,7 @@ from sudmad_bench.plugin.shipping import expand
 
 
 def collaborations(merge):
+    """Each book by several authors, with its problem."""
     corpus, (strategy,) = load_corpus("books", REGISTRY), expand("merge", merge, REGISTRY)
     maker = ProblemMaker(corpus, 0)
     for number, book in enumerate(corpus.parts):
@@ -33,6 +34,7 @@ def collaborations(merge):
 
 
 def boundaries(result, truth):
+    """A row for each boundary found: whether it is real, and whether its interval holds."""
     labels = aligned(result.labels, truth)
     right = {at: np.mean(truth[at:stop] == label) > 0.5 for at, stop, label in to_runs(labels)}
     for previous, boundary in zip(right, result.stability.boundaries, strict=False):
@@ -48,6 +50,7 @@ def boundaries(result, truth):
 
 
 def summary(table):
+    """The coverage and width of a table's intervals."""
     return {
         "boundaries": len(table),
         "books": table.book.nunique(),
@@ -59,6 +62,7 @@ def summary(table):
 
 
 def main():
+    """Print the coverage, and return whether it falls significantly short of the claim."""
     parser = parser_for(__doc__)
     parser.add_argument("-d", "--decomposer")
     parser.add_argument("--flat", action="store_true", help="Hide sections and paragraphs.")

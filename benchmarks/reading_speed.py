@@ -21,10 +21,12 @@ from sudmad_bench.text.manuscript import read_manuscript
 
 
 def least_time(task, tries):
+    """The least CPU time of several tries, in seconds."""
     return min(timeit.repeat(task, timer=time.process_time, number=1, repeat=tries))
 
 
 def main():
+    """Print each book's times, and return 1 if any takes longer to read than to decompose."""
     parser = parser_for(__doc__)
     parser.add_argument("books", type=Path, nargs="+")
     parser.add_argument("--tries", type=int, default=3)

@@ -1,1 +1,1 @@
-"""A user's own files: reading them, attributing them, and showing the result."""
+"""Attributing a user's own files: the inputs, the pipeline, its checks, and the result."""

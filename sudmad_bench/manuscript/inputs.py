@@ -5,7 +5,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.building import build_problem, checked_name
 from sudmad_bench.manuscript.robustness import Ignorable
-from sudmad_bench.manuscript.vocabulary import count_words
 from sudmad_bench.manuscript.wording import counted
 from sudmad_bench.model import Problem, Writings
 from sudmad_bench.plugin.parameters import label_of
@@ -203,14 +201,6 @@ class AttributionRequest:
             )
         for name, works in self.samples.writings.items():
             require_words(chain.from_iterable(works), f"The sample of {name} is")
-
-    @cached_property
-    def sample_words(self) -> dict[str, int]:
-        """The number of words in each candidate's sample."""
-        return {
-            name: sum(count_words(work).total() for work in works)
-            for name, works in self.samples.writings.items()
-        }
 
     def problem(self, manuscripts: Sequence[Manuscript]) -> tuple[Problem, list[int]]:
         """The problem that the method is given, and the unit of the result for each sentence.

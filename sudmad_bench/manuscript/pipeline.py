@@ -64,9 +64,9 @@ def decompose(
     """Label each sentence with an author. With `n_authors=None` the count is estimated.
 
     `decomposer` is a name, optionally with `[parameter=value]`, a component or a plain function.
-    `sections` and `paragraphs` have a number or a title a sentence, which changes at each boundary.
+    `sections` and `paragraphs` have a value for each sentence, which changes at each boundary.
     `samples` maps each candidate's name to their writing, and `background` does so for other
-    writers, or is their folder. `known` has a name or None a sentence, or maps names to indices.
+    writers, or is their folder. `known` lists a name or None by sentence, or maps names to indices.
     `ignore` hides "dialogue" or "names" from the method. With `stability` it is rerun on samples of
     the vocabulary, and a result of several authors has a `stability`.
     """
@@ -98,7 +98,7 @@ def cluster(
     ignore: str | Iterable[str] = (),
     stability: bool = False,
 ) -> Decomposition:
-    """Group documents, each a text or a list of sentences. The result has a row a document."""
+    """Group documents, each a text or a list of sentences. Each gets one label."""
     if isinstance(documents, str | Mapping):
         raise InputError(f"cluster takes a list of documents, not a {type(documents).__name__}.")
     texts = [checked_sentences(split_sentences(d) if isinstance(d, str) else d) for d in documents]

@@ -11,7 +11,12 @@ import numpy as np
 from sudmad_bench.labels import to_runs
 from sudmad_bench.manuscript.inputs import AttributionRequest
 from sudmad_bench.manuscript.robustness import aligned
-from sudmad_bench.manuscript.vocabulary import DistinctiveWord, distinctive_words, usage_of
+from sudmad_bench.manuscript.vocabulary import (
+    DistinctiveWord,
+    count_words,
+    distinctive_words,
+    usage_of,
+)
 from sudmad_bench.manuscript.wording import (
     author_name,
     counted,
@@ -82,7 +87,7 @@ class Division:
 
     @cached_property
     def rated(self) -> bool:
-        """Whether confidence is worth showing. With one author it is certainty by default."""
+        """Whether confidence is worth showing, which it is not for a single author."""
         return self.result.confidence is not None and self.result.n_authors > 1
 
     @cached_property
@@ -221,10 +226,16 @@ class Attribution(Division):
             notices.append(f"The lines run on, so they were judged as {whole}.")
         return [*notices, *self._supplied_notices()]
 
+    @cached_property
+    def _sample_words(self) -> dict[str, int]:
+        """The number of words in each candidate's sample."""
+        samples = self.request.samples.writings
+        return {name: sum(count_words(w).total() for w in samples[name]) for name in samples}
+
     def _supplied_notices(self) -> Iterator[str]:
         """Sentences on what the user gave besides the text, as it was understood."""
         samples, background = self.request.samples, self.request.background
-        if sizes := self.request.sample_words:
+        if sizes := self._sample_words:
             yield f"Samples, in words: {'; '.join(f'{n} {w:,}' for n, w in sizes.items())}."
         if works := background.manuscripts:
             writers = counted(len(background.works), "writer")
@@ -256,7 +267,7 @@ class Attribution(Division):
                 f"{who} fewer than {THIN_EVIDENCE_WORDS:,} words. So short a text is weak"
                 " evidence of style."
             )
-        sizes = self.request.sample_words
+        sizes = self._sample_words
         if short := [name for name in sizes if sizes[name] < THIN_EVIDENCE_WORDS]:
             notes.append(
                 f"There are fewer than {THIN_EVIDENCE_WORDS:,} words of sample for {listed(short)}."

@@ -7,8 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
 from scipy.special import xlogy
 
 from sudmad_bench.model import Indices
@@ -187,6 +185,9 @@ class DeltaProfiles:
 
     def _merges(self) -> Numbers:
         """SciPy's linkage matrix for average linkage."""
+        from scipy.cluster.hierarchy import linkage  # Slow to import, and only the page needs it.
+        from scipy.spatial.distance import squareform
+
         return linkage(squareform(self.distances(), checks=False), "average")
 
     def _unit(self) -> Numbers:

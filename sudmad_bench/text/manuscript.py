@@ -29,7 +29,11 @@ _TITLE_PAGE = 100
 
 @dataclass(frozen=True)
 class WholeSentences:
-    """Whole sentences, the line on which each starts, and the one that each line is mostly in."""
+    """The sentences that lines of verse make up.
+
+    `first_lines` has the line on which each sentence starts, and `owners` has the sentence that
+    each line is mostly in.
+    """
 
     sentences: Sequence[str]
     first_lines: Sequence[int]
@@ -38,13 +42,12 @@ class WholeSentences:
 
 @dataclass(frozen=True)
 class Manuscript:
-    """A file as it was read.
+    """A file as it was read: its sentences, where each stands, and what was left out.
 
-    `sentences` are what a decomposer sees, and `spans` say where each stands in `text`.
-
-    `sections` and `paragraphs` have a number a sentence, as in a `Problem`, and `titles` has a
-    title a section, which may be empty. `left_out` counts the words of each kind that are in no
-    sentence. `notices` say what was guessed or replaced.
+    `sentences` are what a decomposer sees, and `spans` say where each stands in `text`. `sections`
+    and `paragraphs` have a number for each sentence, as in a `Problem`. `titles` has each section's
+    title, which may be empty. `left_out` counts the words of each kind that are in no sentence, and
+    `notices` say what was guessed or replaced.
     """
 
     source: str
@@ -93,6 +96,7 @@ class Manuscript:
 
     @cached_property
     def _line_ends(self) -> list[int]:
+        """The offset after each line end in `text`."""
         return [end.end() for end in regex.finditer("\n" if "\n" in self.text else "\r", self.text)]
 
 

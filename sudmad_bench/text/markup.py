@@ -180,6 +180,7 @@ class _NothingOutside(etree.Resolver):
     """
 
     def resolve(self, url: str, public_id: str, context: object) -> object:
+        """An empty document, whichever one was asked for."""
         return self.resolve_string("", context)
 
 

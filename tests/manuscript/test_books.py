@@ -76,9 +76,17 @@ def test_the_summary_file_says_what_was_read_left_out_and_guessed(decompose):
     assert read["notices"][0] in finished.out
 
 
-@pytest.mark.parametrize("options", [("a.txt",), ("s", "--html", "./s"), ("absent/s.json",)])
-def test_the_summary_file_overwrites_no_input_and_no_page(decompose, options):
-    assert decompose("a.txt", BOOKS["a.txt"], "--summary", *options).status == 2
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("a.txt",), "a.txt is an input"),
+        (("s", "--html", "./s"), "both name s."),
+        (("absent/s.json",), "Cannot write absent/s.json"),
+    ],
+)
+def test_the_summary_file_overwrites_no_input_and_no_page(decompose, options, cause):
+    finished = decompose("a.txt", BOOKS["a.txt"], "--summary", *options)
+    assert finished.status == 2 and cause in finished.err
     assert Path("a.txt").read_bytes() == BOOKS["a.txt"]
 
 

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -35,9 +36,12 @@ def test_a_folder_is_grouped_by_author_in_natural_order(command, essays):
 def test_tied_and_identical_documents_still_make_a_page(command, using, tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.txt").write_text("Yes yes yes yes. " * 10)
-    finished = command("cluster", "a.txt", "b.txt", *using("cycle"), "--html", "page.html")
+    outputs = ("--html", "page.html", "--distances", "d.csv")
+    finished = command("cluster", "a.txt", "b.txt", *using("cycle"), *outputs)
     assert finished.out.startswith("0 authors (estimated) in 2 documents")
     assert "Unassigned" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    _, *rows = csv.reader((tmp_path / "d.csv").read_text().splitlines())
+    assert [[float(cell) for cell in row[1:]] for row in rows] == [[0, 0], [0, 0]]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 import csv
 import io
 import json
-import subprocess
-import sys
+import re
 import textwrap
 import unicodedata
 
@@ -10,7 +9,11 @@ import docx
 import pytest
 
 import sudmad_bench as sb
+from sudmad_bench.api.documents import attribute_sentences
+from sudmad_bench.manuscript.inputs import AttributionRequest
+from sudmad_bench.plugin.resolving import resolve_decomposer
 from sudmad_bench.testing.texts import sample_corpus
+from sudmad_bench.text.manuscript import read_manuscript
 
 METHOD = ("-d", "sequential-ud-refined", "--authors", "2")
 
@@ -75,20 +78,18 @@ def test_every_way_of_saving_a_text_gives_the_same_answer(command, tmp_path, scr
     first = clean[0][0]
     truth = ([first] * 40 + [1 - first] * 40) * 2
     assert sum(a == b for (a, _), b in zip(clean, truth, strict=True)) > 150
+    request = AttributionRequest(resolve_decomposer(METHOD[1]), 2, 0)
     for name, content in saved_forms(paragraphs, code_page).items():
         (tmp_path / name).write_bytes(content)
-        assert answer(name) == clean, name
+        result = attribute_sentences(read_manuscript(tmp_path / name), request).result
+        assert list(zip(result.labels, result.confidence, strict=True)) == clean, name
     assert answer("windows.txt", "--encoding", code_page) == clean
 
 
-def test_the_default_method_estimates_the_count_of_a_piped_text():
-    text = " ".join(sample_corpus(2, 3, 100).sentences)
-    finished = subprocess.run(
-        [sys.executable, "-m", "sudmad_bench", "decompose"],
-        input=text.encode(),
-        capture_output=True,
-    )
-    assert finished.stdout.startswith(b"Standard input: 2 authors (estimated) in 600 sentences")
+@pytest.mark.slow
+def test_the_default_method_estimates_the_count_of_a_piped_text(command):
+    finished = command("decompose", stdin=" ".join(sample_corpus(2, 3, 100).sentences).encode())
+    assert finished.out.startswith("Standard input: 2 authors (estimated) in 600 sentences")
 
 
 def test_the_summary_gives_shares_words_and_passages(command, using, two_styles):
@@ -129,14 +130,15 @@ def test_a_short_text_draws_a_warning_whatever_the_method(command, using):
 def test_bare_labels_with_gaps_and_abstentions_suit_every_output(
     command, using, two_styles, labels
 ):
+    two_styles.write_text("The cat sat and sat. " * 30)
     arguments = ("decompose", two_styles, *using(f"cycle[labels={labels}]"))
     found = rows(command(*arguments, "--format", "json", "--html", "page.html"))
     assert {row["author"] for row in found} == {None, *labels[1:]}
     assert {row["confidence"] for row in found} == {None}
     for form in ("table", "markdown", "latex"):
         finished = command(*arguments, "--format", form)
-        assert "?" in finished.out
-        assert ("AE" in finished.out) == (30 in labels)
+        authors = set(re.findall(r"(?m)^[\s|]*\d+(?:–\d+)?[\s|&]+(\S+)", finished.out))
+        assert authors == ({"?", "C", "AE"} if labels[1:] else {"?"}), finished.out
 
 
 def test_users_text_stays_text(command, using):

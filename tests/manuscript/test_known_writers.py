@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
-from pages.answers import book, findings_of
+from books import read
+from pages.answers import Silent, book, findings_of
+from sudmad_bench.api.documents import attribute_sentences
+from sudmad_bench.manuscript.inputs import AttributionRequest, ReferenceTexts
 from sudmad_bench.plugin.contract import ContractError
 from sudmad_bench.report.manuscript.summary import print_findings
 from synthetic import sentences_by
@@ -171,6 +174,18 @@ def test_names_verdict_and_grounds_reach_every_output(command, desk):
     assert [row["name"] for row in rows] == [None] * 40 + ["Bob"] * 40
     rows = json.loads(command("cluster", "bob", *TOLD, *given[2:], "--format", "json").out)
     assert [row["name"] for row in rows] == [None, "Ann"]
+
+
+def test_a_sample_with_long_lines_is_divided_as_the_text_is():
+    class Recording(Silent):
+        def decompose(self, problem, seed):
+            seen.append(problem)
+            return [0] * len(problem.sentences)
+
+    seen = []
+    text = read("\n".join([" ".join(sentences_by("Ann", 40))] * 10), lines=True)
+    attribute_sentences(text, AttributionRequest(Recording(), 1, 0, ReferenceTexts({"A": [text]})))
+    assert seen[0].samples["A"] == (seen[0].sentences,)
 
 
 def test_a_rejected_division_is_shown_as_rejected(command, desk):

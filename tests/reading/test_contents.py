@@ -91,6 +91,7 @@ def test_unpunctuated_poems_after_the_contents_stay():
     assert " ".join(found.sentences).count("and the cold stone") == len(NAMES)
 
 
+@pytest.mark.slow
 def test_the_seven_parts_of_the_gilded_age_begin_with_their_chapters(real_corpora):
     book = read_manuscript(real_corpora / "books" / "gilded_age.txt")
     lines = [line.strip() for line in book.text.split("\n")]

@@ -1,3 +1,4 @@
+import io
 import random
 import zipfile
 
@@ -10,8 +11,9 @@ from matplotlib import rc_context
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
+from books import pdf
 from sudmad_bench import InputError
-from sudmad_bench.text.files import MAX_FILE_BYTES, decode, read_text
+from sudmad_bench.text.files import MAX_FILE_BYTES, decode, extract_text, read_text
 from sudmad_bench.text.sentences import split_sentences
 
 FRENCH = "L’été dernier, nous étions à la mer. « Où êtes-vous ? » demanda sa sœur, fâchée.\r\n"
@@ -106,8 +108,8 @@ def test_pdf_sentences_run_over_lines_and_pages(tmp_path):
 
 def test_scanned_and_encrypted_pdfs_are_named(tmp_path):
     with pytest.raises(InputError, match="no text layer"):
-        read_text(write_pdf(tmp_path / "scan.pdf", [[]]))
-    writer = pypdf.PdfWriter(clone_from=write_pdf(tmp_path / "a.pdf", [["Words."]]))
+        extract_text(pdf([[]]), "scan.pdf")
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf([["Words."]])))
     writer.encrypt("secret", algorithm="RC4-128")
     writer.write(tmp_path / "locked.pdf")
     with pytest.raises(InputError, match="is encrypted"):

@@ -18,7 +18,7 @@ from sudmad_bench.text.markup import (
     parse_xml,
 )
 
-_ROLES = {
+_ROLES: dict[str, Role] = {
     **each("p ab sp lg body item row opener closer salute signed dateline", Flow.PARAGRAPH),
     **each("postscript epigraph prologue epilogue u", Flow.PARAGRAPH),
     **each("l addrLine", Flow.LINE),

@@ -1,1 +1,1 @@
-"""What a text shows by its layout alone: its headings, and what is not the author's prose."""
+"""Finding, from a text's layout alone, its headings and whatever is not the author's prose."""

@@ -110,6 +110,7 @@ def test_an_ignored_sentence_follows_its_own_section_and_known_passages_hold():
         sb.cluster(["He sat.", "“No.”"], None, spy(seen), ignore="dialogue")
 
 
+@pytest.mark.slow
 def test_the_command_says_how_a_split_stood_up(command, tmp_path):
     """One author, whose second half has speeches in another's manner."""
     speeches = zip(sentences_by("Ann", 200, 1), sentences_by("Bob", 200), strict=True)
