@@ -1,4 +1,4 @@
-"""Record the limit that a trial exceeded, and drop the unused `problems.inputs_digest`."""
+"""Record the limit that a trial exceeded and when a run last wrote, and drop `inputs_digest`."""
 
 import re
 
@@ -13,8 +13,9 @@ OUT_OF_MEMORY = re.compile(r"(?:Training failed\. )?Exceeded the memory limit of
 
 
 def upgrade() -> None:
-    """Add the two limits, fill them from the messages of older trials, and drop the column."""
+    """Change the columns, and fill the limits of older trials from their messages."""
     op.execute("ALTER TABLE problems DROP COLUMN inputs_digest")
+    op.add_column("runs", sa.Column("entered_at", sa.Text))
     op.add_column("trials", sa.Column("time_limit", sa.Double))
     op.add_column("trials", sa.Column("memory_limit", sa.BigInteger))
     connection = op.get_bind()

@@ -25,7 +25,7 @@ Location = str | os.PathLike[str] | None
 PATIENCE_SECONDS = 600
 """How long a writer waits for another's lock, or for a server that has gone away."""
 _SILENT_SECONDS = 2
-_WRITE_LOCK = 0x5344_4D44
+_TAKE_LOCK = f"SELECT pg_advisory_xact_lock({0x5344_4D44})"
 _LIKE_A_SERVER = re.compile(r"(?i)\bpassword\s*=|\b(host|dbname)\s*=.*[\s;]\w+\s*=|^[\w+]+:.*@")
 _OPTIONS = re.compile(r"(?=\?[a-z_]{4,}=)")
 _PASSWORD = re.compile(r"^(\s*[\w+]+://[^:/]*:)(.*)(?=@)", re.DOTALL)
@@ -51,19 +51,20 @@ class Database:
             log, index = (Path(f"{self.path}-{kind}").exists() for kind in ("wal", "shm"))
             self._engine = _sqlite_engine(self.path, "mode=ro" if log else "immutable=1")
             if log and not index:
-                self.use_private_copy()
+                self._use_private_copy()
 
     def __str__(self) -> str:
         shown = self.url.set(drivername="postgresql").set(query={})
         return str(self.path or shown.render_as_string(hide_password=True))
 
     def close(self) -> None:
+        """Close the connections, and delete any private copy."""
         self._engine.dispose()
         if self._copy is not None:
             self._copy.cleanup()
 
-    def use_private_copy(self) -> None:
-        """For a file that cannot be written, but must be in order to be read."""
+    def _use_private_copy(self) -> None:
+        """Switch to a temporary copy of a read-only file that reading must change."""
         if self._copy is None:
             self._engine.dispose()
             self._copy = tempfile.TemporaryDirectory(prefix="sudmad-bench-")
@@ -74,46 +75,56 @@ class Database:
             self._engine = _sqlite_engine(copy)
 
     def read(self, work: Callable[[sa.Connection], T]) -> T:
+        """Run `work` on a snapshot of the database, and return its result."""
         snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
         return self._transact(work, "BEGIN" if self.path else snapshot, commit=False)
 
-    def write(self, work: Callable[[sa.Connection], T], *, even_a_copy: bool = False) -> T:
+    def write(self, work: Callable[[sa.Connection], T]) -> T:
         """Run `work` alone and commit. It is run again if the server restarts in between."""
-        if self.read_only and not even_a_copy:
+        if self.read_only:
             raise InputError(
                 f"Cannot write to {self}: it, or its folder, is read-only. To work on a copy:"
                 " sudmad-bench db merge THAT.db --db COPY.db"
             )
-        lock = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
-        return self._transact(work, "BEGIN IMMEDIATE" if self.path else lock, commit=True)
+        return self._transact(work, "BEGIN IMMEDIATE" if self.path else _TAKE_LOCK, commit=True)
+
+    def alter(self, work: Callable[[sa.Connection], T]) -> T:
+        """Run an upgrade as `write` would, but with SQLite's foreign keys off.
+
+        A read-only file is upgraded in a private copy.
+        """
+        if self.read_only:
+            self._use_private_copy()
+        opening = ["PRAGMA foreign_keys=OFF", "BEGIN IMMEDIATE"] if self.path else [_TAKE_LOCK]
+        try:
+            return self._transact(work, *opening, commit=True)
+        finally:
+            self._engine.dispose()  # New connections have foreign keys on.
 
     def use_write_ahead_log(self) -> None:
         """Let readers and a writer work at once. The setting stays with the file."""
         if self.path is not None and not self.read_only:
             self._transact(lambda _: None, "PRAGMA journal_mode=WAL", commit=False)
 
-    def _transact(self, work: Callable[[sa.Connection], T], opening: str, commit: bool) -> T:
+    def _transact(self, work: Callable[[sa.Connection], T], *opening: str, commit: bool) -> T:
+        """Run the `opening` statements and then `work`, waiting out locks and restarts."""
         started, told = time.monotonic(), False
         while True:
             connected = False
             try:
                 with self._engine.connect() as connection:
                     connected = self._reached = True
-                    connection.exec_driver_sql(opening)
+                    for statement in opening:
+                        connection.exec_driver_sql(statement)
                     result = work(connection)
                     if commit:
                         connection.commit()
                     return result
             except DBAPIError as error:
-                if self.path is None:
-                    passing = self._reached and (error.connection_invalidated or not connected)
-                else:
-                    # The waiting is done here, since SQLite's own is deaf to Ctrl-C.
-                    passing = (
-                        getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
-                    )
+                # The waiting is done here, since SQLite's own is deaf to Ctrl-C.
+                restarting = self.path is None and self._reached and not connected
                 waited = time.monotonic() - started
-                if not passing or waited > PATIENCE_SECONDS:
+                if not (restarting or is_transient(error)) or waited > PATIENCE_SECONDS:
                     raise InputError(self._explain(error, connected)) from None
                 if waited > _SILENT_SECONDS and not told:
                     cause = "another process has it locked" if self.path else "it does not answer"
@@ -122,6 +133,7 @@ class Database:
                 time.sleep(0.01 if self.path else 0.2)
 
     def _explain(self, error: DBAPIError, connected: bool) -> str:
+        """Return the message for a database error, with its likely fix."""
         cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
         code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", "")
         if code == "SQLITE_NOTADB":
@@ -137,8 +149,15 @@ class Database:
         return f"Cannot use the database {self}: {cause}."
 
 
+def is_transient(error: DBAPIError) -> bool:
+    """Return whether waiting may cure an error: a busy SQLite file or a lost connection."""
+    code = getattr(error.orig, "sqlite_errorcode", 0)
+    return error.connection_invalidated or code & 0xFF == sqlite3.SQLITE_BUSY
+
+
 @contextlib.contextmanager
 def connected(location: Location) -> Iterator[Database]:
+    """Yield the database at a location, unchecked and not upgraded, and close it afterwards."""
     database = Database(location)
     try:
         yield database
@@ -147,7 +166,7 @@ def connected(location: Location) -> Iterator[Database]:
 
 
 def _url(location: str) -> sa.URL:
-    """No message repeats the location, which may hold a password."""
+    """Parse a path or URL. No message repeats it, since it may hold a password."""
     form = "Give the path of an SQLite file, or postgresql://user:password@host:port/name."
     if "://" not in location:
         if _LIKE_A_SERVER.search(location) and not Path(location).exists():
@@ -170,11 +189,14 @@ def _url(location: str) -> sa.URL:
 
 
 def _is_read_only(path: Path) -> bool:
+    """Return whether a file can be read, but it or its folder cannot be written."""
     real = path.resolve()
     return os.access(real, os.R_OK) and not all(os.access(p, os.W_OK) for p in (real, real.parent))
 
 
 def _sqlite_engine(path: Path, mode: str = "") -> sa.Engine:
+    """Return an engine for an SQLite file. `mode` is the query string of its URI."""
+
     def connect() -> sqlite3.Connection:
         address = f"{path.absolute().as_uri()}?{mode}"
         # We begin transactions ourselves, so that a writer locks at once and DDL is atomic.
@@ -188,6 +210,7 @@ def _sqlite_engine(path: Path, mode: str = "") -> sa.Engine:
 
 
 def _postgresql_engine(url: sa.URL) -> sa.Engine:
+    """Return an engine for a PostgreSQL server."""
     settings = {"connect_timeout": "10", "client_encoding": "utf8"}
     try:
         return sa.create_engine(url.set(query={**settings, **url.query}))

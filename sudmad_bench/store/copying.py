@@ -16,7 +16,10 @@ IdMap = dict[int, int]
 
 
 class Copier:
-    """`ids` is by table. Copy the versions first, then the runs, then the trials."""
+    """Copies rows from one database to another, and keeps each table's map of ids in `ids`.
+
+    Copy the versions first, then the runs, then the trials.
+    """
 
     def __init__(self, reader: sa.Connection, writer: sa.Connection) -> None:
         self._reader, self._writer = reader, writer
@@ -24,7 +27,7 @@ class Copier:
         self._new_method_keys: dict[int, str] = {}
 
     def copy_versions(self) -> None:
-        """Two versions may share a key and differ in a file that they turned out to use."""
+        """Copy the methods and metrics."""
         for table in (schema.methods, schema.metrics):
             self.ids[table.name] = {
                 row.id: self._version_like(table, row)
@@ -37,7 +40,10 @@ class Copier:
                 self._new_method_keys[number] = here[self.ids["methods"][number]]
 
     def copy_runs(self, names: Mapping[str, str]) -> None:
-        """Each under its experiment's name here. One that is here under another gets a new key."""
+        """Copy each run under its experiment's name in the target.
+
+        A run that the target has under another name gets a new key.
+        """
         runs = schema.runs
         held = dict(self._writer.execute(sa.select(runs.c.key, runs.c.experiment)).all())
         rows = []
@@ -48,7 +54,7 @@ class Copier:
         self._copy_keyed(runs, rows)
 
     def copy_trials(self) -> tuple[int, int]:
-        """With their problems, labels and scores. Returns how many were new, and how many not."""
+        """Copy trials with their problems, labels and scores. Count the new and the old."""
         problems = self._reader.execute(sa.select(schema.problems).order_by(schema.problems.c.id))
         new_problems = self._copy_keyed(schema.problems, problems.mappings())
         self._copy_owned(schema.true_labels, new_problems, "problems")
@@ -64,6 +70,10 @@ class Copier:
         return len(new), len(self.ids["trials"]) - len(new)
 
     def _version_like(self, table: sa.Table, row: Any) -> int:
+        """Return the target's id for a method or metric, adding it if none agrees.
+
+        Two versions may share a key and differ in a file that they turned out to use.
+        """
         namesakes = self._writer.execute(sa.select(table).where(table.c.label == row.label)).all()
         by_key, key = {other.key: other for other in namesakes}, row.key
         while key in by_key:
@@ -79,7 +89,10 @@ class Copier:
         return insert_missing(self._writer, table, [values])[0][key]
 
     def _kept_apart(self, rows: list[Any]) -> Iterable[Mapping[str, Any]]:
-        """A trial whose key is here for another result, as a careless method gives, is kept too."""
+        """Yield trials, with a new key for each whose key has another result in the target.
+
+        A method that ignores its seed gives such results.
+        """
         trials = schema.trials
         # A trial's key is made from its method's, which may be another here.
         rows = [
@@ -104,7 +117,7 @@ class Copier:
             yield row if same else {**row, "key": digest(row["key"], row["finished_at"])}
 
     def _copy_keyed(self, table: sa.Table, rows: Iterable[Any]) -> list[int]:
-        """Returns the source's ids of those that were new."""
+        """Copy the rows whose keys the target lacks, and return their ids in the source."""
         mapping = self.ids.setdefault(table.name, {})
         added: list[int] = []
         for batch in batched(rows):
@@ -116,11 +129,13 @@ class Copier:
         return added
 
     def _copy_owned(self, table: sa.Table, owners: Collection[int], kind: str) -> None:
+        """Copy all of a table's rows for these new owners, which are in the table `kind`."""
         for batch in batched(owners, 50):
             rows = select_where_in(self._reader, sa.select(table), table.columns[0], batch)
             insert_tuples(self._writer, table, ((self.ids[kind][own], *r) for own, *r in rows))
 
     def _copy_lacking(self, table: sa.Table, kind: str) -> None:
+        """Copy the rows that the target lacks, for every owner in the table `kind`."""
         owner, primary = table.columns[0], list(table.primary_key)
         for batch in batched(self.ids[kind], 500):
             theirs = select_where_in(self._reader, sa.select(table), owner, batch)
@@ -132,6 +147,7 @@ class Copier:
             insert_tuples(self._writer, table, rows.values())
 
     def _translated(self, table: sa.Table, row: Mapping[Any, Any]) -> dict[str, Any]:
+        """Return a row without its id, and with the target's ids in its foreign keys."""
         values = {name: value for name, value in row.items() if name != "id"}
         for link in table.foreign_keys:
             if (there := values[link.parent.name]) is not None:
@@ -140,6 +156,7 @@ class Copier:
 
 
 def _predicted(connection: sa.Connection, trial_id: int) -> list[tuple[Any, ...]]:
+    """Return a trial's labels in a form that can be compared."""
     labels = schema.predicted_labels
     query = sa.select(labels.c.start, labels.c.label).where(labels.c.trial_id == trial_id)
     return sorted(map(tuple, connection.execute(query)))

@@ -3,6 +3,9 @@
 A trial takes certain things to be so: the text of its corpus, the code of its merge, the problem
 that its names stand for, and each file that its method used. These are its claims. Trials belong
 together while their claims agree, and where they differ the later run prevails.
+
+An experiment's current trials are its rows in `entries`, and nothing else: the writers in
+`experiments.py` apply this rule, so that readers and the `results` view need not.
 """
 
 import json
@@ -26,7 +29,7 @@ from sudmad_bench.store.schema import (
 )
 
 Claims = dict[tuple[Any, ...], Any]
-"""By kind and name, such as ("text", corpus)."""
+"""The state of each thing, by its kind and name, such as ("text", corpus)."""
 COMPUTED_AGAIN = "had a later computation"
 _PROBLEM_NAMES = attrgetter(
     "corpus", "part", "authors", "merge_label", "base_seed", "repetition", "count_given"
@@ -34,6 +37,8 @@ _PROBLEM_NAMES = attrgetter(
 
 
 class Entry(NamedTuple):
+    """A trial's place in an experiment, with the run that last asked for it."""
+
     experiment: str
     slot: str
     trial_id: int
@@ -43,6 +48,7 @@ class Entry(NamedTuple):
 
 
 def run_claims(provenance: str) -> Claims:
+    """Return what a run's provenance says of the text of each corpus and each merge's code."""
     facts = json.loads(provenance)
     # Another Python compiles the same merge to other code.
     python = facts.get("python", "").rpartition(".")[0]
@@ -53,20 +59,23 @@ def run_claims(provenance: str) -> Claims:
 
 
 def problem_claim(problem: Any) -> tuple[tuple[Any, ...], str]:
+    """Return a problem's names, and the key of the problem that they stood for."""
     return ("problem", *_PROBLEM_NAMES(problem)), problem.key
 
 
 def code_claims(decomposer: str, dependencies: str) -> Claims:
+    """Return the state of each thing that a method used, except files that it wrote itself."""
     used = json.loads(dependencies).items()
     return {("code", decomposer, name): state for name, state in used if state != WRITTEN}
 
 
 def disagreements(ours: Mapping[Any, Any], theirs: Mapping[Any, Any]) -> list[Any]:
+    """Return the names that both sets of claims have, with different states."""
     return [name for name, value in theirs.items() if ours.get(name, value) != value]
 
 
 def describe(claim: tuple[Any, ...]) -> str:
-    """What to say of trials that differ in this claim."""
+    """Return the words that say why trials that differ in this claim are left out."""
     match claim:
         case ("text", corpus):
             return f"ran with other text of {corpus}"
@@ -81,8 +90,8 @@ def describe(claim: tuple[Any, ...]) -> str:
     return COMPUTED_AGAIN
 
 
-class Holdings:
-    """The entries of one experiment, or of all, with the rows that their claims come from."""
+class EntryClaims:
+    """The entries of one experiment, or of all, with the claims that they make."""
 
     def __init__(
         self, connection: sa.Connection, experiment: str | None, but_run: int | None = None
@@ -109,6 +118,7 @@ class Holdings:
         self._everything = experiment is None
 
     def claims(self) -> Claims:
+        """Return all the claims together. Where runs differ, the latest one's stand."""
         found: Claims = dict(self._problems.values())
         for run in reversed(self._in_order()):
             found |= run_claims(run.provenance)
@@ -116,41 +126,50 @@ class Holdings:
             found |= used
         return found
 
-    def outdated(self, prevailing: Claims | None = None) -> dict[Entry, str]:
-        """The entries that disagree with these claims or with a later run, each with the cause."""
-        truth, found = dict(prevailing or {}), {}
+    def outdated(
+        self, prevailing: Claims | None = None, also_made: Mapping[int, Claims] | None = None
+    ) -> dict[Entry, str]:
+        """Return the entries that disagree with these claims or with a later run, with the causes.
+
+        `also_made` has, by run id, the claims of problems that a run made but no longer holds.
+        """
+        accepted, found = dict(prevailing or {}), {}
         code_faults: dict[int, list[Any]] = {}
         for run in self._in_order():
             held, claims = self.by_run[run.id], run_claims(run.provenance)
-            run_faults = {fault[:2]: fault for fault in disagreements(truth, claims)}
+            run_faults = {fault[:2]: fault for fault in disagreements(accepted, claims)}
             # If a merge has made one problem differently, its others are suspect too.
             made = dict(self._problems[entry.problem_id] for entry in held)
-            merge_faults = {(fault[1], fault[4]): fault for fault in disagreements(truth, made)}
+            made = (also_made or {}).get(run.id, {}) | made
+            merge_faults = {(fault[1], fault[4]): fault for fault in disagreements(accepted, made)}
             for entry in held:
                 names, key = self._problems[entry.problem_id]
                 corpus, merge = names[1], names[4]
                 fault = None
-                if truth.get(names) != key:  # A problem that was made again, the same, is sound.
+                if accepted.get(names) != key:  # A problem that was made again, the same, is sound.
                     fault = (
                         run_faults.get(("text", corpus))
                         or run_faults.get(("merge", merge))
                         or merge_faults.get((corpus, merge))
                     )
                 if fault is None:
-                    truth[names] = key
+                    accepted[names] = key
                     if entry.method_id not in code_faults:
                         used = self._methods[entry.method_id]
-                        code_faults[entry.method_id] = disagreements(truth, used)
-                        truth |= {} if code_faults[entry.method_id] else used
+                        code_faults[entry.method_id] = disagreements(accepted, used)
+                        accepted |= {} if code_faults[entry.method_id] else used
                     fault = next(iter(code_faults[entry.method_id]), None)
                 place = ("slot", entry.slot)
-                if fault or truth.setdefault(place, entry.trial_id) != entry.trial_id:
+                if fault or accepted.setdefault(place, entry.trial_id) != entry.trial_id:
                     found[entry] = describe(fault or place)
-            truth |= {name: value for name, value in claims.items() if name not in truth}
+            accepted |= {name: value for name, value in claims.items() if name not in accepted}
         return found
 
     def _in_order(self) -> list[Any]:
-        """Latest first. Across experiments, what was merged in never hides what was run here."""
+        """Return the runs, latest first.
+
+        Across experiments, merged runs come last, so that they never hide what was run here.
+        """
         return sorted(
             self.runs.values(),
             key=lambda run: (self._everything and run.merged_at is None, run.started_at),
@@ -158,22 +177,19 @@ class Holdings:
         )
 
 
-def left_out(connection: sa.Connection, experiment: str | None) -> dict[Entry, str]:
-    """The entries that a reader must leave out, each with the cause.
-
-    Within one experiment there are seldom any, since a run displaces what it outdates.
-    """
-    held_runs = sa.select(entries.c.run_id).where(*_within(entries, experiment)).distinct()
-    if len(connection.scalars(held_runs.limit(2)).all()) < 2:
+def hidden_across_experiments(connection: sa.Connection) -> dict[Entry, str]:
+    """Return the entries that a view of all experiments leaves out, each with the cause."""
+    holders = sa.select(entries.c.experiment).distinct().limit(2)
+    if len(connection.scalars(holders).all()) < 2:
         return {}
-    holdings = Holdings(connection, experiment)
-    outdated = holdings.outdated()
-    kept = {e.trial_id for held in holdings.by_run.values() for e in held if e not in outdated}
+    every = EntryClaims(connection, None)
+    outdated = every.outdated()
+    kept = {e.trial_id for held in every.by_run.values() for e in held if e not in outdated}
     return {entry: cause for entry, cause in outdated.items() if entry.trial_id not in kept}
 
 
 def chosen_metrics(connection: sa.Connection, experiment: str | None) -> dict[str, Any]:
-    """By label, the version that an experiment uses. Across experiments, the last one chosen."""
+    """Return, by label, the metrics that an experiment uses, or the last that any chose."""
     chosen = experiment_metrics.c
     run_here = sa.exists().where(runs.c.experiment == chosen.experiment, runs.c.merged_at.is_(None))
     query = (
@@ -186,8 +202,10 @@ def chosen_metrics(connection: sa.Connection, experiment: str | None) -> dict[st
 
 
 def _within(table: sa.Table, experiment: str | None) -> list[Any]:
+    """Return the conditions that keep a table to one experiment, or none if there is no name."""
     return [] if experiment is None else [table.c.experiment == experiment]
 
 
 def _rows(connection: sa.Connection, table: sa.Table, ids: Iterable[int]) -> dict[int, Any]:
+    """Return a table's rows with these ids, by id."""
     return {row.id: row for row in select_where_in(connection, sa.select(table), table.c.id, ids)}

@@ -1,21 +1,39 @@
 """Changing what an experiment holds. Whatever leaves it is noted, and stays in the database."""
 
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sudmad_bench.store.current import COMPUTED_AGAIN, Claims, Holdings
+from sudmad_bench.store.current import (
+    COMPUTED_AGAIN,
+    Claims,
+    Entry,
+    EntryClaims,
+    chosen_metrics,
+    problem_claim,
+)
 from sudmad_bench.store.records import now
 from sudmad_bench.store.rows import batched, delete_where_in, insert_tuples, select_where_in
-from sudmad_bench.store.schema import displacements, entries, experiment_metrics, metrics
+from sudmad_bench.store.schema import (
+    displacements,
+    entries,
+    experiment_metrics,
+    metrics,
+    problems,
+    runs,
+    trials,
+)
 
 Displaced = dict[int, str]
-"""Each cause, by trial id."""
+"""Why each trial left an experiment, by trial id."""
 
 
 class Placed(NamedTuple):
+    """A trial for a slot, with the run that asks for it and the error of any metric that failed."""
+
     trial_id: int
     run_id: int
     scoring_error: str | None = None
@@ -24,7 +42,10 @@ class Placed(NamedTuple):
 def enter_trials(
     connection: sa.Connection, experiment: str, slots: Mapping[str, Placed]
 ) -> Displaced:
-    """Put a trial in each of these slots, in place of whatever was there."""
+    """Put a trial in each of these slots, and return the trials that left the experiment.
+
+    Where two runs with different text or code overlap in time, the one that began later prevails.
+    """
     own = entries.c.experiment == experiment
     query = sa.select(entries.c.slot, entries.c.trial_id).where(own)
     held = dict(select_where_in(connection, query, entries.c.slot, slots))
@@ -41,20 +62,46 @@ def enter_trials(
     displaced = _displace(connection, experiment, leaving)
     new = (slot for slot in slots if slot not in held or slot in leaving)
     insert_tuples(connection, entries, ((experiment, slot, *slots[slot]) for slot in new))
+    run_ids = {placed.run_id for placed in slots.values()}
+    if run_ids and _may_disagree(connection, experiment, run_ids):
+        displaced |= displace_outdated(connection, experiment, {})
+    _note_entering(connection, run_ids)
     return displaced
 
 
 def displace_outdated(
     connection: sa.Connection, experiment: str, prevailing: Claims, but_run: int | None = None
 ) -> Displaced:
-    outdated = Holdings(connection, experiment, but_run).outdated(prevailing)
-    leaving = {entry.slot: (entry.trial_id, cause) for entry, cause in outdated.items()}
-    return _displace(connection, experiment, leaving)
+    """Take out the trials that disagree with these claims or with a later run.
+
+    The entries of the run `but_run`, which makes the claims, are not examined.
+    """
+    outdated = EntryClaims(connection, experiment, but_run).outdated(prevailing)
+    if but_run is not None:
+        _note_entering(connection, [but_run])
+    return _displace_entries(connection, experiment, outdated)
+
+
+def unmix_experiments(connection: sa.Connection) -> dict[str, Displaced]:
+    """Leave each experiment one version of everything, and return what each lost by that.
+
+    Revision 0001 let an experiment mix texts, merges, methods and metrics. The latest stay.
+    """
+    displaced, also_made = {}, _problems_by_old_runs(connection)
+    for name in connection.scalars(sa.select(runs.c.experiment).distinct()).all():
+        outdated = EntryClaims(connection, name).outdated(also_made=also_made)
+        displaced[name] = _displace_entries(connection, name, outdated)
+        latest = [metric.id for metric in chosen_metrics(connection, name).values()]
+        chosen = experiment_metrics.c
+        older = (chosen.experiment == name, chosen.metric_id.not_in(latest))
+        connection.execute(sa.delete(experiment_metrics).where(*older))
+    return displaced
 
 
 def withdraw(
     connection: sa.Connection, experiment: str, trial_ids: Iterable[int], cause: str
 ) -> Displaced:
+    """Take these trials out of an experiment, and record the cause."""
     query = sa.select(entries.c.slot, entries.c.trial_id).where(entries.c.experiment == experiment)
     held = select_where_in(connection, query, entries.c.trial_id, trial_ids)
     return _displace(connection, experiment, {slot: (trial, cause) for slot, trial in held})
@@ -63,7 +110,7 @@ def withdraw(
 def choose_metrics(
     connection: sa.Connection, experiment: str, ids: Iterable[int], when: str | None = None
 ) -> list[str]:
-    """Have an experiment use these versions. Returns the labels whose version has changed."""
+    """Make an experiment use these versions, and return the labels whose version changed."""
     ids, chosen = list(ids), experiment_metrics.c
     labels = sa.select(metrics.c.label).where(metrics.c.id.in_(ids))
     former = connection.execute(
@@ -78,9 +125,56 @@ def choose_metrics(
     return sorted({row.label for row in former if row.id not in ids})
 
 
+def _may_disagree(connection: sa.Connection, experiment: str, run_ids: Collection[int]) -> bool:
+    """Return whether the entries of these runs need checking against those of other runs.
+
+    They do not if the runs have displaced what they outdate, and no other has written since they
+    began. So a run that has the experiment to itself pays for the check only once.
+    """
+    query = sa.select(*runs.c["id", "started_at", "entered_at"]).filter_by(experiment=experiment)
+    every = connection.execute(query).all()
+    return any(
+        run.entered_at is None or (other.entered_at or "") > run.started_at
+        for run in every
+        if run.id in run_ids
+        for other in every
+        if other.id != run.id
+    )
+
+
+def _note_entering(connection: sa.Connection, run_ids: Collection[int]) -> None:
+    """Record that these runs have just changed their experiment."""
+    if run_ids:
+        connection.execute(sa.update(runs).where(runs.c.id.in_(run_ids)).values(entered_at=now()))
+
+
+def _problems_by_old_runs(connection: sa.Connection) -> dict[int, Claims]:
+    """Return, by run id, the claims of the problems that each run of revision 0001 computed.
+
+    That revision recorded neither a merge's code nor a trial's run. An edited merge shows only in
+    problems that a later run made differently, and a trial belongs to the last run begun before it.
+    """
+    starts = sorted(map(tuple, connection.execute(sa.select(runs.c.started_at, runs.c.id))))
+    made: dict[int, Claims] = defaultdict(dict)
+    query = sa.select(problems, trials.c.finished_at).join(trials).where(trials.c.run_id.is_(None))
+    for row in connection.execute(query):
+        if begun := bisect(starts, (row.finished_at,)):
+            made[starts[begun - 1][1]].update([problem_claim(row)])
+    return made
+
+
+def _displace_entries(
+    connection: sa.Connection, experiment: str, outdated: Mapping[Entry, str]
+) -> Displaced:
+    """Take these entries out of an experiment, each for its cause."""
+    leaving = {entry.slot: (entry.trial_id, cause) for entry, cause in outdated.items()}
+    return _displace(connection, experiment, leaving)
+
+
 def _displace(
     connection: sa.Connection, experiment: str, leaving: Mapping[str, tuple[int, str]]
 ) -> Displaced:
+    """Empty these slots, and record the trial and the cause that `leaving` gives for each."""
     causes, when = dict(leaving.values()), now()
     delete_where_in(connection, entries.c.slot, leaving, entries.c.experiment == experiment)
     noted = displacements.c

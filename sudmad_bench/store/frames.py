@@ -1,6 +1,7 @@
 """Stored results as DataFrames."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
@@ -9,10 +10,9 @@ import sqlalchemy as sa
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.store import current
-from sudmad_bench.store.attempts import attempt_numbers
-from sudmad_bench.store.reading import trials_in
+from sudmad_bench.store.reading import stored_labels, trials_in
 from sudmad_bench.store.records import Status
-from sudmad_bench.store.rows import select_where_in
+from sudmad_bench.store.rows import batched, select_where_in
 from sudmad_bench.store.schema import (
     entries,
     experiment_metrics,
@@ -50,9 +50,10 @@ _TRIALS = (
 def trial_frame(
     connection: sa.Connection, experiment: str | None
 ) -> tuple[pd.DataFrame, dict[current.Entry, str]]:
-    """A row for each current trial of an experiment, or of any; and the entries left out.
+    """Return a row for each current trial of an experiment or of all, and the entries left out.
 
-    `asked_at` is when a run last wanted it, and `one_label` whether all its units got the same.
+    Entries are left out only across experiments. `asked_at` is when a run last wanted the trial,
+    and `one_label` says whether all its units got the same label.
     """
     asked = sa.select(
         entries.c.trial_id,
@@ -78,33 +79,43 @@ def trial_frame(
         dict.fromkeys(["seconds", "training_seconds", "p_several"], float)
     )
     frame["error"] = frame["error"].where(frame["status"] != "ok", frame.pop("scoring_error"))
-    outdated = current.left_out(connection, experiment)
+    outdated = current.hidden_across_experiments(connection) if experiment is None else {}
     return frame[~frame["trial_id"].isin({entry.trial_id for entry in outdated})], outdated
 
 
 def score_frame(
     connection: sa.Connection, experiment: str | None, names: Iterable[str]
 ) -> pd.DataFrame:
-    """From every version of these metrics that the experiment, or any, is scored with."""
-    chosen = sa.select(experiment_metrics.c.metric_id)
+    """Return the scores under those of these metrics that the experiment, or any, uses.
+
+    Scores from other versions of a metric are included, so that a trial which has only those can be
+    told from one on which the metric failed. `metric_frame` has the versions that count.
+    """
+    chosen = sa.select(experiment_metrics.c.metric_id).join(metrics)
+    sound = sa.select(entries.c.trial_id).where(entries.c.scoring_error.is_(None))
     query = sa.select(scores).where(scores.c.metric.in_(list(names)))
     if experiment is not None:
         chosen = chosen.where(experiment_metrics.c.experiment == experiment)
+        sound = sound.where(entries.c.experiment == experiment)
         query = query.where(scores.c.trial_id.in_(trials_in(connection, experiment)))
-    return _frame(connection, query.where(scores.c.metric_id.in_(chosen))).astype({"value": float})
+    query = query.where(
+        scores.c.metric.in_(chosen.with_only_columns(metrics.c.label)),
+        scores.c.metric_id.in_(chosen) | scores.c.trial_id.in_(sound),
+    )
+    return _frame(connection, query).astype({"value": float})
 
 
 def attempt_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
-    """Each setting that has ever met one of these problems, in any experiment, displaced or not.
+    """Return each setting that has ever met one of the experiment's problems.
 
-    Other answers imported under the same name count as another setting. Decomposers that have
-    only ever had one setting are left out.
+    Displaced trials and other experiments count, and other answers imported under the same name are
+    another setting. Decomposers that have only ever had one setting are left out.
     """
     names = ["decomposer", "params", "trained_on"]
     every = sa.select(*methods.c["id", "imported", *names]).order_by(methods.c.id)
     known, attempts = _frame(connection, every), dict[int, int]()
     for _, ids in known[known["imported"] == 1].groupby(names)["id"]:
-        attempts |= attempt_numbers(connection, ids.tolist()) if len(ids) > 1 else {}
+        attempts |= _attempt_numbers(connection, ids.tolist()) if len(ids) > 1 else {}
     known["attempt"] = known["id"].map(attempts).fillna(0)
     known["setting"] = known.groupby([*names, "attempt"]).ngroup()
     varied = known.groupby("decomposer")["setting"].nunique().loc[lambda counts: counts > 1]
@@ -120,14 +131,14 @@ def attempt_frame(connection: sa.Connection, experiment: str | None) -> pd.DataF
 
 
 def metric_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
-    """By label, the version that the experiment uses or, if it uses none, the newest."""
+    """Return, by label, the version of each metric that the experiment uses, or the newest."""
     known = {row.label: row for row in connection.execute(metrics.select().order_by(metrics.c.id))}
     rows = (known | current.chosen_metrics(connection, experiment)).values()
     return as_frame((row[: len(metrics.c)] for row in rows), metrics.c.keys()).set_index("label")
 
 
 def run_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
-    """Each run's definition and provenance, as JSON, oldest first."""
+    """Return each run with its definition and provenance, as JSON, oldest first."""
     query = sa.select(runs).order_by(runs.c.started_at)
     return _frame(
         connection, query if experiment is None else query.where(runs.c.experiment == experiment)
@@ -137,8 +148,9 @@ def run_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame
 def posed_problems(
     connection: sa.Connection, experiment: str
 ) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
-    """The experiment's current problems, each with its methods' `seed`; and the provenances of the
-    runs that asked for them, oldest first.
+    """Return the experiment's problems, and the provenances of the runs that asked for them.
+
+    Each problem has the `seed` that its methods were given. The provenances come oldest first.
     """
     held, _ = trial_frame(connection, experiment)
     if held.empty:
@@ -152,7 +164,7 @@ def posed_problems(
 
 
 def trial_details(connection: sa.Connection, trial_id: int) -> dict[str, Any]:
-    """One trial's columns, with its `scores`, and the `runs` that hold it, latest first."""
+    """Return one trial's columns, its `scores`, and the `runs` that hold it, latest first."""
     query = _TRIALS.add_columns(trials.c.diagnostics, trials.c.finished_at)
     found = None
     if 0 < trial_id < 2**31:
@@ -179,7 +191,7 @@ def trial_details(connection: sa.Connection, trial_id: int) -> dict[str, Any]:
 
 
 def experiment_frame(connection: sa.Connection) -> pd.DataFrame:
-    """Each experiment's trials, counted by status."""
+    """Return each experiment's trials, counted by status."""
     by_status = (sa.func.count().filter(trials.c.status == s).label(s) for s in get_args(Status))
     query = (
         sa.select(entries.c.experiment, sa.func.count().label("trials"), *by_status)
@@ -191,16 +203,50 @@ def experiment_frame(connection: sa.Connection) -> pd.DataFrame:
 
 
 def as_frame(rows: Iterable[Sequence[Any]], columns: Sequence[str]) -> pd.DataFrame:
+    """Return rows as a DataFrame, with PostgreSQL's decimals as floats."""
     return pd.DataFrame.from_records(list(map(tuple, rows)), columns=columns, coerce_float=True)
 
 
 def _frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
+    """Return a query's rows as a DataFrame."""
     result = connection.execute(query)
     return as_frame(result.all(), [str(name) for name in result.keys()])  # noqa: SIM118
 
 
 def result_frame(connection: sa.Connection, experiment: str) -> pd.DataFrame:
-    """One experiment's rows of the `results` view."""
+    """Return one experiment's rows of the `results` view."""
     view = sa.table("results", sa.column("experiment"), sa.column("trial_id"), sa.column("metric"))
     query = sa.select(sa.text("*")).select_from(view).where(view.c.experiment == experiment)
     return _frame(connection, query.order_by(view.c.trial_id, view.c.metric))
+
+
+def _attempt_numbers(connection: sa.Connection, method_ids: Iterable[int]) -> dict[int, int]:
+    """Return a number from 0 for each of these imports of one name, which are given oldest first.
+
+    One that only fills gaps, or gives the same answers again, continues an earlier attempt.
+    """
+    attempts: dict[int, dict[int, int]] = defaultdict(dict)
+    numbers = {}
+    for method_id in method_ids:
+        own = _answer_hashes(connection, method_id)
+        agreeing = (
+            number
+            for number, earlier in attempts.items()
+            if all(earlier.get(problem, answer) == answer for problem, answer in own.items())
+        )
+        numbers[method_id] = next(agreeing, len(attempts))
+        attempts[numbers[method_id]] |= own
+    return numbers
+
+
+def _answer_hashes(connection: sa.Connection, method_id: int) -> dict[int, int]:
+    """Return a hash of each of a method's answers, by problem id."""
+    query = sa.select(trials.c.id, trials.c.problem_id).filter_by(method_id=method_id, status="ok")
+    problem_of = dict(connection.execute(query).all())
+    return {
+        problem_of[each.trial_id]: hash(
+            (*each.predicted_runs, each.confidence, each.p_several, each.verdict, each.names)
+        )
+        for batch in batched(problem_of, 200)
+        for each in stored_labels(connection, batch)
+    }

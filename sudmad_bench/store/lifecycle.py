@@ -2,15 +2,22 @@
 
 import contextlib
 import sqlite3
+import stat
+import sys
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
+from sqlalchemy.exc import DBAPIError
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.store import schema
-from sudmad_bench.store.connection import Database, Location, connected
+from sudmad_bench.store.connection import Database, Location, connected, is_transient
+from sudmad_bench.store.experiments import unmix_experiments
+from sudmad_bench.store.user_objects import UpgradeConflict, migrate_keeping_user_objects
 from sudmad_bench.support.resources import bundled
 
 MIGRATIONS = bundled("migrations")
@@ -20,7 +27,7 @@ _TELLTALE_TABLES = {_VERSION_TABLE, "trials", "problems"}
 
 @contextlib.contextmanager
 def open_database(location: Location, *, create: bool = False) -> Iterator[Database]:
-    """The database at the current revision. Anything that is not ours is refused untouched."""
+    """Yield the database at the latest revision. One that is not ours is refused untouched."""
     with connected(location) as database:
         upgrade(database, create=create)
         if create:
@@ -30,7 +37,7 @@ def open_database(location: Location, *, create: bool = False) -> Iterator[Datab
 
 @contextlib.contextmanager
 def open_untouched(location: Location) -> Iterator[Database]:
-    """For reading alone. An older file is upgraded in a private copy."""
+    """Yield the database for reading alone. An older file is upgraded in a private copy."""
     with connected(location) as database:
         if database.path is None and stored_revision(database) not in (None, revisions()[-1]):
             raise InputError(
@@ -42,49 +49,116 @@ def open_untouched(location: Location) -> Iterator[Database]:
 
 
 def revisions(migrations: Path = MIGRATIONS) -> list[str]:
-    """Oldest first. Read from the file names, because importing Alembic is slow."""
+    """Return the revisions, oldest first, from the file names, since Alembic is slow to import."""
     return sorted(path.name.partition("_")[0] for path in migrations.glob("versions/[0-9]*.py"))
 
 
 def stored_revision(database: Database, migrations: Path = MIGRATIONS) -> str | None:
-    """None for a database that is absent or empty."""
+    """Return a database's revision, or None if it is absent or empty."""
     if database.path is not None and not database.path.exists():
         return None
     return database.read(lambda connection: _revision(database, connection, migrations))
 
 
 def upgrade(database: Database, *, create: bool, migrations: Path = MIGRATIONS) -> None:
-    latest = revisions(migrations)[-1]
+    """Bring a database to the latest revision in one transaction. `create` allows a new one."""
     found = stored_revision(database, migrations)
-    if found is None and not create:
-        raise InputError(
-            f"There are no results in {database}. Use `sudmad-bench run` first,"
-            " or name another database with --db."
-        )
-
-    def migrate(connection: sa.Connection) -> None:
-        from alembic import command
-        from alembic.config import Config
-
-        # Another runner may have done it while we waited for the lock.
-        current = _revision(database, connection, migrations)
-        if current == latest:
-            return
-        if current is not None and database.path is not None and not database.read_only:
-            _back_up(database.path, current)
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(migrations).replace("%", "%%"))
-        command.upgrade(config, latest)
-
+    migrate = partial(_migrate, database, migrations)
     if found is None:
+        if not create:
+            raise InputError(
+                f"There are no results in {database}. Use `sudmad-bench run` first,"
+                " or name another database with --db."
+            )
         database.use_write_ahead_log()
-    if found != latest:
-        if found is not None and database.read_only:
-            database.use_private_copy()
-        database.write(migrate, even_a_copy=found is not None)
+        notices = database.write(migrate)
+    else:
+        notices = database.alter(migrate) if found != revisions(migrations)[-1] else []
+    for notice in notices:
+        print(notice, file=sys.stderr)
+
+
+def _migrate(database: Database, migrations: Path, connection: sa.Connection) -> list[str]:
+    """Run the pending migrations, and return a notice of each group of trials they displace."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
+    # Another process may have upgraded it while this one waited for the lock.
+    current = _revision(database, connection, migrations)
+    pending = [revision for revision in revisions(migrations) if revision > (current or "")]
+    if not pending:
+        return []
+    if current is None:
+        command.upgrade(config, pending[-1])
+        return []
+    try:
+        with _backed_up(database, connection, current):
+            migrate = partial(command.upgrade, config)
+            migrate_keeping_user_objects(connection, current, pending, migrate)
+            displaced = unmix_experiments(connection)
+    except (DBAPIError, UpgradeConflict) as error:
+        if isinstance(error, DBAPIError) and is_transient(error):
+            raise
+        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"Cannot upgrade {database} from revision {current}: {cause}. It was left as it is."
+            " Rename or remove anything of yours that this names, check that you own the database"
+            " and that the disk has room, and run the command again."
+        ) from None
+    return [
+        f"The upgrade displaced {count:,} trials of the experiment {name} that {cause}."
+        " The view displaced_trials lists them."
+        for name, causes in displaced.items()
+        for cause, count in Counter(causes.values()).items()
+    ]
+
+
+@contextlib.contextmanager
+def _backed_up(database: Database, connection: sa.Connection, revision: str) -> Iterator[None]:
+    """Copy an SQLite file, run the block and commit. The copy is kept only if all of it succeeds.
+
+    Until then it has a name that no backup has. The name can be fixed because the caller holds the
+    write lock, so the next attempt replaces a copy that a kill left behind.
+    """
+    if (path := database.path) is None or database.read_only:
+        yield
+        return
+    unfinished = Path(f"{path}.unfinished-copy")
+    backup = Path(f"{path}.{revision}-{datetime.now(UTC):%Y%m%dT%H%M%S}.backup")
+    try:
+        _copy(path, unfinished)
+        yield
+    except BaseException:
+        unfinished.unlink(missing_ok=True)
+        raise
+    unfinished.replace(backup)
+    try:
+        connection.commit()
+    except DBAPIError:
+        backup.unlink()
+        raise
+
+
+def _copy(path: Path, copy: Path) -> None:
+    """Copy an SQLite database, with what is still in its log, to a file of the same mode."""
+    try:
+        copy.unlink(missing_ok=True)
+        copy.touch(mode=stat.S_IMODE(path.stat().st_mode))
+        with (
+            contextlib.closing(sqlite3.connect(path)) as source,
+            contextlib.closing(sqlite3.connect(copy)) as target,
+        ):
+            source.backup(target)
+    except (sqlite3.Error, OSError) as error:
+        raise InputError(
+            f"Cannot back up {path} before upgrading it: {error}. Free some space and try again."
+        ) from error
 
 
 def _revision(database: Database, connection: sa.Connection, migrations: Path) -> str | None:
+    """Return the revision, or None for an empty database. Refuse a foreign or newer one."""
     tables = set(sa.inspect(connection).get_table_names())
     if not tables >= _TELLTALE_TABLES:
         # A server's database may be shared with tables of other names; a file is not.
@@ -102,18 +176,3 @@ def _revision(database: Database, connection: sa.Connection, migrations: Path) -
             f" to {revisions(migrations)[-1]}), and was left as it is. Upgrade sudmad-bench."
         )
     return found
-
-
-def _back_up(path: Path, revision: str) -> None:
-    copy = path.with_name(f"{path.name}.{revision}-{datetime.now(UTC):%Y%m%dT%H%M%S}.backup")
-    try:
-        with (
-            contextlib.closing(sqlite3.connect(path)) as source,
-            contextlib.closing(sqlite3.connect(copy)) as target,
-        ):
-            source.backup(target)
-    except sqlite3.Error as error:
-        copy.unlink(missing_ok=True)
-        raise InputError(
-            f"Cannot back up {path} before upgrading it: {error}. Free some space and try again."
-        ) from error

@@ -24,9 +24,11 @@ from sudmad_bench.store.rows import insert_tuples
 
 @dataclass
 class MergeSummary:
-    """`renamed` has, by an experiment's own name, its name here and what it differed in.
+    """What a merge did, for its report.
 
-    `hidden` has the cause for each entry that a view of all experiments now leaves out.
+    The counts are of trials. `renamed` has, by an experiment's own name, its name here and what it
+    differed in. `hidden` has the cause for each entry that a view of all experiments now leaves
+    out.
     """
 
     added: int = 0
@@ -38,11 +40,12 @@ class MergeSummary:
 
 
 def merge_databases(source: Database, target: Database) -> MergeSummary:
-    """Copy in one transaction, so that an interrupted merge leaves the target as it was."""
+    """Copy `source` into `target` in one transaction, so an interruption changes nothing."""
     return source.read(lambda reader: target.write(partial(_merge, reader)))
 
 
 def _merge(reader: sa.Connection, writer: sa.Connection) -> MergeSummary:
+    """Copy every row that the target lacks, and then join each experiment to its namesake."""
     summary, copier = MergeSummary(), Copier(reader, writer)
     copier.copy_versions()
     names: dict[str, str] = {}
@@ -56,16 +59,17 @@ def _merge(reader: sa.Connection, writer: sa.Connection) -> MergeSummary:
     summary.added, summary.already_present = copier.copy_trials()
     for name, here in names.items():
         _join(reader, writer, name, here, copier.ids, summary)
-    summary.hidden = current.left_out(writer, None)
+    summary.hidden = current.hidden_across_experiments(writer)
     return summary
 
 
 def _name_here(
     reader: sa.Connection, writer: sa.Connection, name: str, taken: set[str], metric_ids: IdMap
 ) -> tuple[str, str]:
-    """Its own name, unless that means something else here; and then what differs.
+    """Return an experiment's name in the target and, if that is a new one, what differs.
 
-    Two experiments are one if they agree, or if either is the other at an earlier time.
+    Two experiments of one name are the same if they agree, or if either is the other at an earlier
+    time.
     """
     runs, difference = _run_keys(reader, name), ""
     claims = _claims(reader, name, metric_ids)
@@ -83,14 +87,16 @@ def _name_here(
 
 
 def _run_keys(connection: sa.Connection, experiment: str) -> set[str]:
+    """Return the keys of an experiment's runs."""
     runs = schema.runs.c
     return set(connection.scalars(sa.select(runs.key).where(runs.experiment == experiment)))
 
 
 def _claims(connection: sa.Connection, experiment: str, metric_ids: IdMap) -> current.Claims:
+    """Return an experiment's claims, with its metrics as their ids in the target."""
     chosen = current.chosen_metrics(connection, experiment)
     metrics = {("metric", label): metric_ids.get(row.id, row.id) for label, row in chosen.items()}
-    claims = current.Holdings(connection, experiment).claims() | metrics
+    claims = current.EntryClaims(connection, experiment).claims() | metrics
     # A text that differs explains the problems that differ.
     return dict(sorted(claims.items(), key=lambda claim: claim[0][0] != "text"))
 
@@ -103,7 +109,10 @@ def _join(
     ids: Mapping[str, IdMap],
     summary: MergeSummary,
 ) -> None:
-    """A trial that is here stays, unless it failed, or was displaced there."""
+    """Enter the source's experiment `name` into the target's experiment `here`.
+
+    A trial that the target has stays, unless it failed, or was displaced in the source.
+    """
     entries, trials, noted = schema.entries, schema.trials, schema.displacements
     query = sa.select(entries, trials.c.status, schema.runs.c.started_at)
     query = query.join_from(entries, trials).join_from(entries, schema.runs)
@@ -135,11 +144,8 @@ def _join(
 def _join_metrics(
     reader: sa.Connection, writer: sa.Connection, name: str, here: str, ids: IdMap
 ) -> None:
+    """Use the source's version of each metric that it chose later than the target did."""
     ours = current.chosen_metrics(writer, here)
-    query = sa.select(schema.experiment_metrics, schema.metrics.c.label).join(schema.metrics)
-    theirs = reader.execute(query.where(schema.experiment_metrics.c.experiment == name)).all()
     for label, latest in current.chosen_metrics(reader, name).items():
         if label not in ours or latest.chosen_at > ours[label].chosen_at:
-            # Revision 0001 let an experiment hold several versions of a metric.
-            versions = {ids[row.metric_id] for row in theirs if row.label == label}
-            choose_metrics(writer, here, versions, latest.chosen_at)
+            choose_metrics(writer, here, [ids[latest.id]], latest.chosen_at)

@@ -1,9 +1,12 @@
-"""The runner's questions: what is stored already, and with what labels."""
+"""Looking up stored trials, problems, labels and runs."""
 
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -32,7 +35,11 @@ from sudmad_bench.store.schema import (
 
 
 class StoredTrial(NamedTuple):
-    """`held` says whether the experiment in question has it, and `run_id` which run computed it."""
+    """A stored trial that a run might reuse.
+
+    `held` says whether the run's experiment has it, and `run_id` which run computed it. A limit is
+    set only if the trial exceeded it.
+    """
 
     problem_key: str
     method_id: int
@@ -47,7 +54,7 @@ class StoredTrial(NamedTuple):
 def stored_trials(
     connection: sa.Connection, problem_keys: Iterable[str], ids: Collection[int], experiment: str
 ) -> list[StoredTrial]:
-    """The trials of these problems by the methods of these ids."""
+    """Return the trials of these problems by the methods with these ids."""
     held = sa.exists().where(entries.c.trial_id == trials.c.id, entries.c.experiment == experiment)
     query = sa.select(problems.c.key, *trials.c["method_id", "id", "status", "run_id"], held)
     query = query.add_columns(trials.c.time_limit, trials.c.memory_limit)
@@ -60,12 +67,13 @@ def stored_trials(
 def entered_trials(
     connection: sa.Connection, experiment: str, slots: Iterable[str]
 ) -> dict[str, int]:
+    """Return the id of the trial in each of these slots that the experiment has filled."""
     query = sa.select(entries.c.slot, entries.c.trial_id).where(entries.c.experiment == experiment)
     return dict(select_where_in(connection, query, entries.c.slot, slots))
 
 
 def stored_versions(connection: sa.Connection) -> dict[tuple[str, str], list[Any]]:
-    """The id, key and dependencies of each method and metric, by its kind and label."""
+    """Return the id, key and dependencies of each method and metric, by kind and label."""
     found = defaultdict(list)
     for kind, table in (("decomposer", methods), ("metric", metrics)):
         query = sa.select(*table.c["id", "key", "label", "dependencies"]).order_by(table.c.id)
@@ -75,13 +83,13 @@ def stored_versions(connection: sa.Connection) -> dict[tuple[str, str], list[Any
 
 
 def computed_decomposers(connection: sa.Connection) -> list[str]:
-    """The names of all that were run, not imported."""
+    """Return the names of the decomposers that were run here and not imported."""
     query = sa.select(methods.c.decomposer).where(methods.c.imported == 0)
     return list(connection.scalars(query.distinct()))
 
 
 def problem_number(connection: sa.Connection, given: int | str) -> int:
-    """From a problem's id, or from its key, which is its `id` in an export."""
+    """Return a problem's id, given that or its key, which an export calls its `id`."""
     found = connection.scalar(sa.select(problems.c.id).where(problems.c.key == str(given)))
     try:
         return int(found or given)
@@ -92,6 +100,7 @@ def problem_number(connection: sa.Connection, given: int | str) -> int:
 
 
 def stored_problem(connection: sa.Connection, problem_id: int) -> tuple[Any, StoredRecipe | None]:
+    """Return a problem's row and its recipe. A problem from revision 0001 may have none."""
     query = sa.select(
         problems, *recipes.c["spans", "structured", "samples"], recipes.c.authors.label("group")
     )
@@ -110,12 +119,16 @@ def stored_problem(connection: sa.Connection, problem_id: int) -> tuple[Any, Sto
 
 
 def provenances(connection: sa.Connection, run_ids: Iterable[int | None]) -> list[str]:
+    """Return the provenance of each of these runs, as JSON."""
     rows = select_where_in(connection, sa.select(runs.c.provenance), runs.c.id, run_ids)
     return [row.provenance for row in rows]
 
 
 def provenances_of_problem(connection: sa.Connection, problem_id: int) -> list[str]:
-    """Of the runs that have used it, latest first. If none is known to have, of all runs."""
+    """Return the provenances of the runs that used a problem, latest first.
+
+    If none is known to have used it, those of all runs are returned.
+    """
     own = sa.select(trials.c.id).where(trials.c.problem_id == problem_id)
     used = runs.c.id.in_(sa.select(entries.c.run_id).where(entries.c.trial_id.in_(own)))
     made = runs.c.id.in_(own.with_only_columns(trials.c.run_id))
@@ -126,7 +139,7 @@ def provenances_of_problem(connection: sa.Connection, problem_id: int) -> list[s
 def unscored_trials(
     connection: sa.Connection, metric_ids: Collection[int], experiments: Collection[str]
 ) -> list[int]:
-    """These experiments' finished trials that lack a score from one of these metrics."""
+    """Return these experiments' finished trials that lack a score from one of the metrics."""
     count = sa.select(sa.func.count()).where(
         scores.c.trial_id == trials.c.id, scores.c.metric_id.in_(list(metric_ids))
     )
@@ -138,7 +151,7 @@ def unscored_trials(
 
 
 def stored_labels(connection: sa.Connection, trial_ids: Collection[int]) -> list[StoredLabels]:
-    """Each trial's predicted and true labels. A trial that did not finish has no predicted runs."""
+    """Return each trial's answer and truth. A trial that did not finish has no labels."""
     query = sa.select(
         trials.c.id,
         trials.c.problem_id,
@@ -174,10 +187,12 @@ def stored_labels(connection: sa.Connection, trial_ids: Collection[int]) -> list
 
 
 def true_runs(connection: sa.Connection, problem_ids: Iterable[int]) -> dict[int, list[TrueRun]]:
+    """Return the runs of true authors in each of these problems, by problem id."""
     return _runs_by_owner(connection, true_labels, problem_ids)
 
 
 def experiment_names(connection: sa.Connection, only: str | None = None) -> list[str]:
+    """Return the sorted names of all experiments or, if it exists, just `only`."""
     names = sorted(connection.scalars(sa.select(runs.c.experiment).distinct()))
     if only is not None and only not in names:
         raise unknown_name("experiment", only, names)
@@ -185,7 +200,7 @@ def experiment_names(connection: sa.Connection, only: str | None = None) -> list
 
 
 def names_run_under_suffix(connection: sa.Connection, suffix: str) -> set[str]:
-    """The names for which a run was stored as the name and `suffix`, without being called so."""
+    """Return the names whose runs were stored with `suffix` added to the name."""
     query = sa.select(runs.c.experiment, runs.c.definition).where(
         runs.c.experiment.endswith(suffix)
     )
@@ -197,13 +212,14 @@ def names_run_under_suffix(connection: sa.Connection, suffix: str) -> set[str]:
 
 
 def groups_in(connection: sa.Connection, experiment: str) -> set[tuple[str, str, str]]:
-    """The corpus, part and authors of its problems."""
+    """Return the corpus, part and authors of each of an experiment's problems."""
     query = sa.select(*problems.c["corpus", "part", "authors"]).join_from(problems, trials)
     held = query.where(trials.c.id.in_(trials_in(connection, experiment))).distinct()
     return {(corpus, part, authors) for corpus, part, authors in connection.execute(held)}
 
 
 def trials_in(connection: sa.Connection, experiment: str) -> sa.Select[int]:
+    """Return a subquery for an experiment's current trials. An unknown name is an error."""
     experiment_names(connection, experiment)
     return sa.select(entries.c.trial_id).where(entries.c.experiment == experiment)
 
@@ -211,8 +227,70 @@ def trials_in(connection: sa.Connection, experiment: str) -> sa.Select[int]:
 def _runs_by_owner(
     connection: sa.Connection, table: sa.Table, owners: Iterable[int]
 ) -> dict[int, list[Any]]:
+    """Return the rows of a table of labels in order, by the id of their trial or problem."""
     owner, start, *_ = table.columns
     found = defaultdict(list)
     for row in select_where_in(connection, sa.select(table).order_by(owner, start), owner, owners):
         found[row[0]].append(tuple(row[1:]))
     return found
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a trial came from, for checking or citing it.
+
+    `problem` and `method` are rows of those tables. `asked` is the provenance of the run that last
+    wanted the trial, and `computed` that of the run that computed it.
+    """
+
+    trial_id: int
+    status: str
+    problem: Any
+    method: Any
+    asked: Mapping[str, Any]
+    computed: Mapping[str, Any]
+
+
+def origins(connection: sa.Connection, experiment: str) -> list[Origin]:
+    """Return the origin of each of the experiment's current trials, oldest first."""
+    experiment_names(connection, experiment)
+    query = sa.select(*trials.c["id", "status", "problem_id", "method_id", "run_id"])
+    query = query.add_columns(entries.c.run_id).join_from(entries, trials)
+    held = connection.execute(query.where(entries.c.experiment == experiment).order_by(trials.c.id))
+
+    @cache
+    def row(table: sa.Table, number: int) -> Any:
+        """Return the row with this id."""
+        return connection.execute(table.select().filter_by(id=number)).one()
+
+    provenance = cache(lambda number: json.loads(row(runs, number).provenance))
+    found = [
+        Origin(
+            trial,
+            status,
+            row(problems, problem),
+            row(methods, method),
+            provenance(asked),
+            provenance(computed or asked),
+        )
+        for trial, status, problem, method, computed, asked in held.all()
+    ]
+    if not found:
+        raise InputError(f"The experiment {experiment} has no finished trial. Run it first.")
+    return found
+
+
+def surviving_plugins(provenances: Iterable[Mapping[str, Any]]) -> tuple[str, ...]:
+    """Return the plugin files of these runs that are still where they were."""
+    recorded = dict.fromkeys(file for run in provenances for file in run["plugin_files"])
+    return tuple(file for file in recorded if Path(file).is_file())
+
+
+def sole_experiment(connection: sa.Connection) -> str:
+    """Return the name of the only experiment, or ask the user to name one."""
+    names = experiment_names(connection)
+    if len(names) != 1:
+        raise InputError(
+            f"Name one experiment with --experiment: {', '.join(names) or 'none yet'}."
+        )
+    return names[0]

@@ -1,4 +1,4 @@
-"""What the runner hands to the store. Field names are column names."""
+"""The values that go into the store and come out of it. Field names are column names."""
 
 import json
 import zlib
@@ -21,20 +21,24 @@ _CONFIDENCE_STEPS = 200
 
 
 def now() -> str:
+    """Return the time in UTC, as text that sorts in order of time."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def pack_confidence(confidence: NDArray[np.float64]) -> bytes:
-    """A byte a unit, to the nearest 0.005, compressed."""
+    """Return confidences as compressed bytes, one a unit, to the nearest 0.005."""
     return zlib.compress(np.rint(confidence * _CONFIDENCE_STEPS).astype(np.uint8).tobytes())
 
 
 def unpack_confidence(packed: bytes) -> NDArray[np.float64]:
+    """Return the confidences that `pack_confidence` stored."""
     return np.frombuffer(zlib.decompress(packed), dtype=np.uint8) / _CONFIDENCE_STEPS
 
 
 @dataclass(frozen=True, slots=True)
 class RunRecord:
+    """One run of an experiment. `definition` and `provenance` are JSON."""
+
     key: str
     experiment: str
     started_at: str
@@ -44,6 +48,8 @@ class RunRecord:
 
 @dataclass(frozen=True, slots=True)
 class ProblemRecord:
+    """A problem's names and sizes. Its `key` also covers its text and its truth."""
+
     key: str
     corpus: str
     part: str
@@ -70,11 +76,14 @@ class Sample(NamedTuple):
 
 
 def unpack_samples(stored: str | None) -> tuple[Sample, ...]:
+    """Return the samples in a recipe's JSON."""
     rows = json.loads(stored or "[]")
     return tuple(Sample(part, author, tuple(map(tuple, spans))) for part, author, spans in rows)
 
 
 class StoredRecipe(NamedTuple):
+    """Which sentences of its authors make a problem, so that its text can be rebuilt."""
+
     authors: tuple[str, ...]
     spans: bytes
     structured: bool
@@ -83,6 +92,8 @@ class StoredRecipe(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class MethodRecord:
+    """A decomposer with one setting of its parameters and one state of its dependencies."""
+
     key: str
     decomposer: str
     label: str
@@ -97,6 +108,8 @@ class MethodRecord:
 
 @dataclass(frozen=True, slots=True)
 class MetricRecord:
+    """One version of a metric."""
+
     key: str
     label: str
     version: str
@@ -111,7 +124,8 @@ class TrialOutcome:
     """How a trial ended. `runs` are the predicted labels, one a scored unit.
 
     An `ok` outcome has an `error` if a metric failed; that metric then has no score. `used` has the
-    dependencies of the method and of each metric, by their shipments' keys.
+    dependencies of the method and of each metric, by their keys. `time_limit` (seconds) or
+    `memory_limit` (bytes) is the limit that the trial exceeded, if any.
     """
 
     status: Status
@@ -132,7 +146,7 @@ class TrialOutcome:
 
 @dataclass(frozen=True, slots=True)
 class TrialRecord:
-    """With no `slot`, it is stored and enters no experiment."""
+    """A trial with all that is stored for it. With no `slot`, it enters no experiment."""
 
     key: str
     slot: str
@@ -146,7 +160,7 @@ class TrialRecord:
 
 @dataclass(frozen=True)
 class StoredLabels:
-    """All that a metric needs."""
+    """A stored trial's answer and truth, which are all that a metric needs."""
 
     trial_id: int
     predicted_runs: list[Run]
@@ -161,16 +175,18 @@ class StoredLabels:
     samples: tuple[Sample, ...] = ()
 
     def answer(self) -> Decomposition:
+        """Return the method's answer."""
         return stored_answer(self.predicted_runs, self)
 
     def truth(self) -> Truth:
+        """Return the problem's truth."""
         return truth_from(
             self.true_runs, self.n_authors, self.unit, self.changes_only, self.samples
         )
 
 
 def stored_answer(runs: Sequence[Run], rest: TrialOutcome | StoredLabels) -> Decomposition:
-    """With a row a scored unit. Metrics see the same when a trial runs and when it is rescored."""
+    """Return an answer as it is stored, so that scoring and rescoring see the same one."""
     confidence = None if rest.confidence is None else unpack_confidence(rest.confidence)
     return Decomposition(
         from_runs(runs),
@@ -188,6 +204,7 @@ def truth_from(
     changes_only: bool,
     samples: Sequence[Sample] = (),
 ) -> Truth:
+    """Return the truth for runs of true authors, who are numbered in alphabetical order."""
     number = {author: index for index, author in enumerate(sorted({run[2] for run in runs}))}
     labels = from_runs([(start, stop, number[author]) for start, stop, author in runs])
     return Truth(

@@ -11,7 +11,7 @@ Row = Mapping[str, Any]
 
 
 def batched(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
-    """Lists short enough for an SQL IN clause."""
+    """Yield the items in lists that are short enough for an SQL IN clause."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
@@ -20,6 +20,7 @@ def batched(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
 def select_where_in(
     connection: sa.Connection, query: Any, column: sa.Column[Any], values: Iterable[Any]
 ) -> Iterator[Any]:
+    """Yield a query's rows whose `column` has one of any number of values."""
     for batch in batched(values):
         yield from connection.execute(query.where(column.in_(batch))).all()
 
@@ -27,24 +28,26 @@ def select_where_in(
 def delete_where_in(
     connection: sa.Connection, column: sa.Column[Any], values: Iterable[Any], *also: Any
 ) -> None:
+    """Delete the rows whose `column` has one of the values, and that meet `also`."""
     for batch in batched(values):
         connection.execute(sa.delete(column.table).where(column.in_(batch), *also))
 
 
-def ids_by_key(connection: sa.Connection, table: sa.Table, keys: Iterable[str]) -> dict[str, int]:
+def _ids_by_key(connection: sa.Connection, table: sa.Table, keys: Iterable[str]) -> dict[str, int]:
+    """Return the id of each row that has one of these keys."""
     return dict(select_where_in(connection, sa.select(table.c.key, table.c.id), table.c.key, keys))
 
 
 def insert_missing(
     connection: sa.Connection, table: sa.Table, rows: Iterable[Row]
 ) -> tuple[dict[str, int], Collection[str]]:
-    """Add the rows whose keys are absent. Returns every row's id by key, and the new keys."""
+    """Add the rows whose keys are absent, and return every id by key, and the new keys."""
     by_key = {row["key"]: row for row in rows}
-    ids = ids_by_key(connection, table, by_key)
+    ids = _ids_by_key(connection, table, by_key)
     new = {key: row for key, row in by_key.items() if key not in ids}
     if new:
         connection.execute(sa.insert(table), list(new.values()))
-        ids |= ids_by_key(connection, table, new)
+        ids |= _ids_by_key(connection, table, new)
     return ids, new.keys()
 
 

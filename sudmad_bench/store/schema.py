@@ -18,20 +18,22 @@ metadata = MetaData()
 
 
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    """Return a column that cannot be NULL."""
     return Column(name, kind, nullable=False, **options)
 
 
 def _reference(name: str, table: str, **options: Any) -> Column[Any]:
+    """Return a column that holds the id of a row in another table."""
     return Column(name, Integer, ForeignKey(f"{table}.id"), nullable=False, **options)
 
 
 def _keyed(name: str, *columns: Column[Any]) -> Table:
-    """A table whose rows have a `key` that means the same in every database."""
+    """Return a table whose rows have an id, and a `key` that is the same in every database."""
     identity = Column("id", Integer, primary_key=True)
     return Table(name, metadata, identity, _required("key", Text, unique=True), *columns)
 
 
-# One row each time an experiment is run.
+# One row each time an experiment is run. `entered_at` is when it last changed the entries.
 runs = _keyed(
     "runs",
     _required("experiment", Text),
@@ -39,6 +41,7 @@ runs = _keyed(
     _required("definition", Text),
     _required("provenance", Text),
     Column("merged_at", Text),
+    Column("entered_at", Text),
 )
 
 problems = _keyed(
@@ -151,8 +154,8 @@ scores = Table(
     sqlite_with_rowid=False,
 )
 
-# The trial that fills each place in an experiment. A slot is made of names alone, so a trial of
-# edited code or text takes the place of the old one, and an experiment never holds both.
+# An experiment's current trials. A slot is a digest of the names of a problem and a method, so a
+# trial of edited code or text takes the place of the old one, and an experiment never holds both.
 entries = Table(
     "entries",
     metadata,
@@ -174,6 +177,7 @@ experiment_metrics = Table(
     sqlite_with_rowid=False,
 )
 
+# The trials that an experiment once held, and why they left it.
 displacements = Table(
     "displacements",
     metadata,

@@ -37,12 +37,13 @@ class RunContext:
 def save_run(
     connection: sa.Connection, run: RunRecord, metrics: Sequence[MetricRecord]
 ) -> RunContext:
+    """Store a run and its metrics, and return their ids."""
     ids, _ = insert_missing(connection, schema.runs, [_row(run)])
     return RunContext(run.experiment, ids[run.key], save_metrics(connection, metrics))
 
 
 def save_metrics(connection: sa.Connection, metrics: Sequence[MetricRecord]) -> dict[str, int]:
-    """Returns their ids by label."""
+    """Store versions of metrics, and return their ids by label."""
     ids = _save_versions(connection, schema.metrics, metrics)
     return {metric.label: ids[metric.key] for metric in metrics}
 
@@ -116,7 +117,7 @@ def save_scores(
 
 
 def extend_dependencies(connection: sa.Connection, table: sa.Table, row: Any, more: str) -> bool:
-    """Add to a stored version what its later trials used. False if the two disagree."""
+    """Add to a stored version what its later trials used. Return False if they disagree."""
     known = json.loads(row.dependencies)
     both = joined(known, json.loads(more))
     if both is not None and both != known:
@@ -128,6 +129,7 @@ def extend_dependencies(connection: sa.Connection, table: sa.Table, row: Any, mo
 def _save_versions(
     connection: sa.Connection, table: sa.Table, versions: Iterable[MethodRecord | MetricRecord]
 ) -> dict[str, int]:
+    """Store methods or metrics, or extend their dependencies, and return the ids by key."""
     by_key = {version.key: version for version in versions}
     ids, new = insert_missing(connection, table, map(_row, by_key.values()))
     query = sa.select(*table.c["id", "key", "dependencies"])
@@ -147,6 +149,7 @@ def _insert_scores(
     metric_ids: Mapping[str, int],
     present: Collection[tuple[int, int]] = (),
 ) -> None:
+    """Store each outcome's scores, except the (trial id, metric id) pairs in `present`."""
     rows = (
         (trial, metric_ids[name], name, s.value, None if s.tally is None else json.dumps(s.tally))
         for trial, outcome in outcomes.items()
@@ -157,6 +160,7 @@ def _insert_scores(
 
 
 def _save_problems(connection: sa.Connection, records: Iterable[TrialRecord]) -> dict[str, int]:
+    """Store the trials' problems with their truths and recipes, and return the ids by key."""
     by_key = {record.problem.key: record for record in records}
     rows = (_row(record.problem) for record in by_key.values())
     ids, new = insert_missing(connection, schema.problems, rows)
@@ -176,6 +180,7 @@ def _save_problems(connection: sa.Connection, records: Iterable[TrialRecord]) ->
 
 
 def _packed(recipe: StoredRecipe) -> tuple[str, bytes, int, str | None]:
+    """Return a recipe as the columns of its row, without the problem's id."""
     spans, samples = (
         zlib.compress(recipe.spans, 1),
         json.dumps(recipe.samples) if recipe.samples else None,
@@ -184,13 +189,15 @@ def _packed(recipe: StoredRecipe) -> tuple[str, bytes, int, str | None]:
 
 
 def _row(record: Any) -> dict[str, Any]:
+    """Return a record's fields by name."""
     return {name: getattr(record, name) for name in record.__slots__}
 
 
 def _scoring_error(outcome: TrialOutcome) -> str | None:
+    """Return the error of a metric that failed on a finished trial, or None."""
     return _storable(outcome.error) if outcome.status == "ok" else None
 
 
 def _storable(text: str | None) -> str | None:
-    """PostgreSQL refuses NUL, and neither database takes a lone surrogate."""
+    """Escape NUL, which PostgreSQL refuses, and lone surrogates, which both databases do."""
     return text and text.replace("\0", "\\0").encode(errors="backslashreplace").decode()

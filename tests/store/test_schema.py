@@ -1,23 +1,16 @@
-import contextlib
-import json
 import shutil
-import sqlite3
-from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
-from alembic import command
 from alembic.autogenerate import compare_metadata
-from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import sudmad_bench as sb
+from store.released import assert_holds, restore, tables
 from stored import rows
 from sudmad_bench.store import lifecycle, schema
 from sudmad_bench.store.connection import connected
 
-STORED = Path(__file__).with_name("revisions")
 NEXT_MIGRATION = """
 from alembic import op
 revision, down_revision = "9999", "{latest}"
@@ -25,36 +18,6 @@ def upgrade():
     op.execute("ALTER TABLE trials ADD COLUMN note TEXT")
     op.execute("{then}")
 """
-
-
-def restore(revision, db):
-    """Put the stored database at `db`, still at its own revision."""
-    if not db.startswith("postgresql"):
-        shutil.copy(STORED / f"{revision}.db", db)
-        return
-
-    def load(connection):
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(lifecycle.MIGRATIONS))
-        command.upgrade(config, revision)
-        tables = sa.MetaData()
-        tables.reflect(connection)
-        with contextlib.closing(sqlite3.connect(STORED / f"{revision}.db")) as source:
-            source.row_factory = sqlite3.Row
-            for table in tables.sorted_tables:
-                if table.name != "alembic_version":
-                    kept = source.execute(f"SELECT * FROM {table.name}")
-                    connection.execute(table.insert(), [dict(row) for row in kept])
-
-    with connected(db) as database:
-        database.write(load)
-
-
-def assert_holds(db, revision):
-    for view, held in json.loads((STORED / f"{revision}.json").read_text()).items():
-        found = rows(db, f"SELECT {', '.join(held['columns'])} FROM {view}")
-        assert len(found) == len(held["rows"]) > 0
-        assert set(found) == set(map(tuple, held["rows"]))
 
 
 def with_next_migration(tmp_path, then):
@@ -77,7 +40,10 @@ def test_the_migrations_make_the_declared_schema(db):
 @pytest.mark.parametrize("revision", lifecycle.revisions())
 def test_a_database_of_every_revision_opens_whole(db, revision):
     restore(revision, db)
+    before = tables(db)
     assert_holds(db, revision)
+    after = tables(db, like=before)
+    assert all(before.values()) and after == before
     assert set(sb.leaderboard(db, experiment="second").method) == {"one-author", "random"}
 
 
@@ -98,10 +64,10 @@ def test_an_upgrade_keeps_a_backup_and_a_newer_database_is_refused(db, tmp_path)
 def test_a_failed_upgrade_changes_nothing(db, tmp_path):
     latest = lifecycle.revisions()[-1]
     restore(latest, db)
-    with connected(db) as database, pytest.raises(sb.InputError):
-        lifecycle.upgrade(
-            database, create=False, migrations=with_next_migration(tmp_path, "NONSENSE")
-        )
+    migrations = with_next_migration(tmp_path, "NONSENSE")
+    with connected(db) as database, pytest.raises(sb.InputError, match=r"Cannot upgrade.*NONSENSE"):
+        lifecycle.upgrade(database, create=False, migrations=migrations)
+    assert not list(tmp_path.glob("results.db.*"))
     assert_holds(db, latest)
     assert "note" not in sb.query("SELECT * FROM trials", db)
 
