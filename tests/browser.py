@@ -1,6 +1,7 @@
 """Opening a page in headless Chromium. Tests in `pages` ask for the `show` fixture."""
 
 import io
+import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from matplotlib.image import imread
 
 VIEWS = ("desktop", "phone", "print", "dark", "contrast")
 _WIDTHS = {"phone": 375, "print": 673}  # A4, less the margins.
+_PATIENCE = 120_000  # In milliseconds. Only a failing test waits this long.
 
 
 def find_chromium():
@@ -36,6 +38,7 @@ class Tab:
         self.page = browser.new_page(
             device_scale_factor=scale, offline=True, java_script_enabled=False
         )
+        self.page.set_default_timeout(_PATIENCE)
         self.page.on("console", self._on_console)
         self.page.on("request", lambda request: self.requests.append(request.url))
 
@@ -46,18 +49,32 @@ class Tab:
     def open(self, path, view="desktop"):
         """The page must load cleanly, ask for nothing else and fit the window."""
         address = Path(path).resolve().as_uri()
-        self.errors.clear()
-        self.requests.clear()
         self.page.set_viewport_size({"width": _WIDTHS.get(view, self.width), "height": 800})
         self.page.emulate_media(
             media="print" if view == "print" else "screen",
             color_scheme="dark" if view in ("dark", "contrast") else "light",
             forced_colors="active" if view == "contrast" else "none",
         )
+        self.errors.clear()  # Only now has the last page's every event arrived.
+        self.requests.clear()
         self.page.goto(address)
         assert (self.errors, self.requests) == ([], [address])
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         return self.page
+
+
+def expect(subject):
+    """Playwright's assertions, which wait. Whatever follows a click or a key is read with them."""
+    from playwright import sync_api
+
+    sync_api.expect.set_options(timeout=_PATIENCE)
+    return sync_api.expect(subject)
+
+
+def expect_at(page, anchor):
+    """Wait until a link has led to the element of this id, and it is in the window."""
+    expect(page).to_have_url(re.compile(f"#{anchor}$"))
+    expect(page.locator(f"#{anchor}:target")).to_be_in_viewport()
 
 
 def pixels(element):

@@ -1,4 +1,4 @@
-"""`report` and `export`."""
+"""The commands `report` and `export`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -17,10 +17,11 @@ from sudmad_bench.cli.options import (
     load_registry,
     tell,
 )
-from sudmad_bench.errors import InputError
 
 
 class View(StrEnum):
+    """The documented views, any of which can be exported."""
+
     RESULTS = "results"
     PREDICTED_RUNS = "predicted_runs"
     TRUE_RUNS = "true_runs"
@@ -38,7 +39,7 @@ def report(
     without: WithoutOption = None,
 ) -> None:
     """Write the results as one HTML page that needs no network."""
-    from sudmad_bench.report.benchmark.page import write_report
+    from sudmad_bench.api.reports import write_report
 
     write_report(output, db, load_registry(plugin), experiment, metric, question, without or ())
     tell(f"Wrote {output}.")
@@ -56,12 +57,7 @@ def export(
     db: DatabaseOption = None,
 ) -> None:
     """Write a view, or a query's rows, as CSV, JSON Lines or Parquet."""
-    from sudmad_bench.report.benchmark.export import export_query, export_view
+    from sudmad_bench.api.reports import export_rows
+    from sudmad_bench.report.wording import count
 
-    if sql is None:
-        count = export_view(file, db, view or View.RESULTS, experiment)
-    elif view is None and experiment is None:
-        count = export_query(file, db, sql)
-    else:
-        raise InputError("--sql cannot go with --view or --experiment. Put those in the query.")
-    tell(f"Wrote {count:,} row{'' if count == 1 else 's'} to {file}.")
+    tell(f"Wrote {count(export_rows(file, db, view, experiment, sql), 'row')} to {file}.")

@@ -19,8 +19,8 @@ from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.parameters import default_parameters, explanations
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import write_value
-from sudmad_bench.report.common.escaping import for_terminal
 from sudmad_bench.report.common.tables import print_table
+from sudmad_bench.report.escaping import for_terminal
 
 if TYPE_CHECKING:
     from sudmad_bench.testing import Outcome
@@ -29,7 +29,7 @@ _BOUNDS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 
 def find_component(registry: Registry, name: str, kind: str | None) -> type[Component]:
-    """The class of this name, of whichever kind it is."""
+    """Return the class of this name, of whichever kind it is."""
     declared = _declared(registry, kind)
     found = [each for each in declared if each.name.casefold() == name.casefold()]
     if not found:
@@ -41,6 +41,7 @@ def find_component(registry: Registry, name: str, kind: str | None) -> type[Comp
 
 
 def print_components(registry: Registry, kind: str | None, form: str) -> None:
+    """Print every component of one kind, or of all, with its description and defaults."""
     rows = [_row(registry, declared) for declared in _declared(registry, kind)]
     if form != "table":
         print_table(pd.DataFrame(rows), form)
@@ -60,6 +61,7 @@ def print_components(registry: Registry, kind: str | None, form: str) -> None:
 
 
 def print_component(registry: Registry, name: str, kind: str | None, form: str) -> None:
+    """Print one component's documentation, and a table of its parameters."""
     declared = find_component(registry, name, kind)
     hints = _hints(declared)
     defaults = _written_defaults(declared)
@@ -77,17 +79,20 @@ def print_component(registry: Registry, name: str, kind: str | None, form: str) 
 
 
 def print_outcomes(outcomes: Sequence["Outcome"], form: str) -> None:
+    """Print the outcome of each check of a plugin, and their tally."""
     statuses = Counter(outcome.status for outcome in outcomes)
     tally = ", ".join(f"{count} {status}" for status, count in statuses.items())
     print_table(pd.DataFrame(map(asdict, outcomes)), form, notes=[f"\n{tally}."])
 
 
 def _declared(registry: Registry, kind: str | None) -> list[type[Component]]:
+    """Return the registered classes of one kind, or of all."""
     kinds = [kind] if kind else sorted(KINDS)
     return [declared for each in kinds for declared in registry.classes(each).values()]
 
 
 def _row(registry: Registry, declared: type[Component]) -> dict[str, Any]:
+    """Describe a component as a row of `plugins list`."""
     defaults = _written_defaults(declared)
     return {
         "kind": declared.kind,
@@ -103,16 +108,18 @@ def _row(registry: Registry, declared: type[Component]) -> dict[str, Any]:
 
 
 def _title(row: dict[str, Any]) -> Text:
-    marks = [(name, name) for name in ("reconstruction", "trained")]
-    marks.append(("estimates_count", "estimates the count"))
+    """Return a component's heading: its name, tags, version and package."""
+    tags = [(name, name) for name in ("reconstruction", "trained")]
+    tags.append(("estimates_count", "estimates the count"))
     return Text.assemble(
         (row["name"], "bold"),
-        *(f" [{mark}]" for column, mark in marks if row[column]),
+        *(f" [{tag}]" for column, tag in tags if row[column]),
         (for_terminal(f"  version {row['version']}, {row['package']}"), "dim"),
     )
 
 
 def _written_defaults(declared: type[Component]) -> dict[str, str]:
+    """Return each parameter's default as a user would type it."""
     values = to_jsonable_python(default_parameters(declared), fallback=repr)
     return {
         name: write_value(values[name]) if name in values else "(required)"
@@ -121,6 +128,7 @@ def _written_defaults(declared: type[Component]) -> dict[str, str]:
 
 
 def _hints(declared: type[Component]) -> dict[str, Any]:
+    """Return the types of a component's parameters, with their bounds."""
     try:
         return typing.get_type_hints(declared, include_extras=True)
     except NameError as error:
@@ -128,7 +136,7 @@ def _hints(declared: type[Component]) -> dict[str, Any]:
 
 
 def _allowed(hint: Any) -> str:
-    """A parameter's type, in the notation that a user would type its values in."""
+    """Write a parameter's type in the notation in which a user would type its values."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is Annotated:
         bounds = [

@@ -1,15 +1,17 @@
 """How pages and tables write numbers and names, and keep a machine's paths out of them."""
 
 import math
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from pathlib import PureWindowsPath
+from itertools import takewhile
+from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
-from sudmad_bench.report.common.escaping import for_terminal
+from sudmad_bench.report.escaping import for_terminal
 from sudmad_bench.support.digests import digest
 
 STAR = (
@@ -54,6 +56,45 @@ def redacted(text: str, among: Collection[str] = ()) -> str:
     text = re.sub(r"(://[^\s:/@]{0,200}:)\S{1,200}@", r"\1***@", text)
     text = re.sub(r"(?i)(password=)(?:'[^']*'|[^\s&\"]+)", r"\1***", text)
     return _PATH.sub(lambda at: names.get(at[0], at["name"]) if _is_path(at) else at[0], text)
+
+
+def redacted_frame(frame: pd.DataFrame, columns: Iterable[str] | None = None) -> pd.DataFrame:
+    """Return a copy of a table with `redacted` applied to its notes and to all or some columns."""
+    copy = frame.copy()
+    texts = {
+        column: {value for value in frame[column] if isinstance(value, str)}
+        for column in columns or frame.columns
+    }
+    among = frozenset(value for values in texts.values() for value in values)
+    for column, values in texts.items():
+        if changes := {old: new for old in values if (new := redacted(old, among)) != old}:
+            copy[column] = frame[column].replace(changes)
+    if "notes" in frame.attrs:
+        copy.attrs["notes"] = [redacted(note, among) for note in frame.attrs["notes"]]
+    return copy
+
+
+def shown_paths(paths: Sequence[str]) -> list[str]:
+    """Return distinct names for this machine's files, without the folders that lead to them.
+
+    A path that leads down from the current folder stays as it was typed. The others keep only what
+    is below the folder that they share, or their `file_names` if that is as wide as /home.
+    """
+    outside = {p: os.path.abspath(p) for p in paths if Path(p).anchor or ".." in Path(p).parts}  # noqa: PTH100
+    shared = shared_folders(outside.values())
+    short = file_names(outside.values())
+    if len(shared) > 2:
+        short = {path: Path(*Path(path).parts[len(shared) :]).as_posix() for path in short}
+    typed = set(paths) - outside.keys()
+    names = {path: short[full] for path, full in outside.items()}
+    names = {path: f"…/{name}" if name in typed else name for path, name in names.items()}
+    return [names.get(path, path) for path in paths]
+
+
+def shared_folders(paths: Iterable[str]) -> list[str]:
+    """Return the leading folders, the root included, that all these files lie in."""
+    levels = zip(*(Path(path).parent.parts for path in paths), strict=False)
+    return [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
 
 
 def file_names(paths: Iterable[str]) -> dict[str, str]:

@@ -5,8 +5,8 @@ import pytest
 from browser import Tab, chromium, find_chromium
 from manuscript.conftest import two_styles, using  # noqa: F401
 from report.conftest import database  # noqa: F401
+from sudmad_bench.api.reports import write_report
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.report.benchmark.page import write_report
 
 
 # Not for the session: while playwright runs, this thread can start no other event loop.

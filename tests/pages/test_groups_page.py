@@ -9,10 +9,10 @@ import pytest
 from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import squareform
 
-from browser import VIEWS, broken_links, contrast, pixels, printed
+from browser import VIEWS, broken_links, contrast, expect, expect_at, pixels, printed
 from pages.answers import findings_of, read, words
 from sudmad_bench.manuscript.distances import Profiles
-from sudmad_bench.report.manuscript import document_map, groups_page
+from sudmad_bench.report.manuscript import groups_page
 from sudmad_bench.testing.texts import sample_corpus
 
 
@@ -46,10 +46,11 @@ def test_each_of_many_points_has_a_label_that_none_hides(show, crowd):
         abs(a[0] - b[0]) >= a[2] or abs(a[1] - b[1]) >= a[3] for a, b in combinations(boxes, 2)
     )
     point = page.locator("#m86")
-    assert not point.locator(".full").is_visible()
+    expect(point.locator(".full")).to_be_hidden()
     point.focus()
-    assert point.locator(".full").is_visible()
+    expect(point.locator(".full")).to_be_visible()
     point.press("Enter")
+    expect_at(page, "d86")
     assert words(page.locator(":target .who")) == ["B86 no. 86"]
     assert broken_links(page) == []
 
@@ -133,7 +134,7 @@ def test_the_distances_are_saved_without_a_script_and_names_stay_text(
 
 def test_a_rejected_division_and_too_many_documents_for_labels(show, tmp_path, monkeypatch):
     monkeypatch.setattr(groups_page, "MAX_LEAVES", 3)
-    monkeypatch.setattr(document_map, "MAX_LABELLED", 3)
+    monkeypatch.setattr(groups_page, "MAX_LABELLED", 3)
     findings = findings_of(essays(2), [0] * 4, verdict="one", rejected=np.array([0, 1, 0, 1]))
     page = show(write(tmp_path, findings))
     assert words(page.locator("#rejected li"))[1] == "Part 2 A2 no. 2 A4 no. 4"

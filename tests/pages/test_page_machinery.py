@@ -1,20 +1,17 @@
 import pytest
 from markupsafe import Markup
 
+from sudmad_bench.analysis.breakdowns import Point
 from sudmad_bench.errors import InputError
-from sudmad_bench.report.common.figures import inline_svg, new_figure
-from sudmad_bench.report.common.pages import check_output, render_page, write_page
-from sudmad_bench.report.common.palette import look
+from sudmad_bench.report.charts import time_chart
+from sudmad_bench.report.files import check_output, write_page
+from sudmad_bench.report.html import render_page, series_style
 
 AWKWARD = '$5 and $\\x <b id="a">&amp; 源氏 שלום'
 
 
 def figure_with(label):
-    with new_figure() as figure:
-        axes = figure.subplots()
-        axes.plot([0.01, 100], [1, 2], marker="o")
-        axes.set(xscale="log", title=label)
-        return inline_svg(figure, label)
+    return time_chart([(label, [Point(0.01, 1, 1, 1), Point(100, 2, 2, 2)])], label)
 
 
 @pytest.mark.filterwarnings("error")
@@ -37,8 +34,10 @@ def test_the_browser_notices_requests_and_overflow(show, tmp_path, fault):
 
 
 def test_series_differ_in_shape_where_colours_repeat():
-    assert len({(look(index).colour, look(index).marker) for index in range(56)}) == 56
-    assert (look(0).tint(0), look(0).tint(1)) == ("#ffffff", look(0).colour)
+    assert (
+        len({(series_style(index).colour, series_style(index).marker) for index in range(56)}) == 56
+    )
+    assert (series_style(0).tint(0), series_style(0).tint(1)) == ("#ffffff", series_style(0).colour)
 
 
 def test_an_output_path_is_checked_without_changing_anything(tmp_path):

@@ -12,8 +12,8 @@ import sudmad_bench as sb
 from browser import pixels
 from report.stored import Attempt, Case, cells, noisy, random_case, store
 from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.breakdowns import sweeps
 from sudmad_bench.analysis.results import load_results
-from sudmad_bench.report.benchmark.sweeps import sweeps
 from sudmad_bench.store.lifecycle import open_database
 
 NOISE = {"close": 0.2, "rebuilt": 0.3, "far": 0.8}
@@ -184,7 +184,7 @@ def test_sweeps_vary_one_parameter_at_a_time(database, open_report):
     assert [s.parameter for s in (fold, size, merge)] == ["fold", "size", "max_run"]
 
     [folded] = [curve for curve in size.curves if curve.label == "grid[fold=true]"]
-    assert {point.setting: point.mean for point in folded.points} == pytest.approx(
+    assert {point.x: point.mean for point in folded.points} == pytest.approx(
         {
             value: fmean(t.purity() for t in trials if t.method == f"grid[fold=true,size={value}]")
             for value in (5, 10)
@@ -194,7 +194,7 @@ def test_sweeps_vary_one_parameter_at_a_time(database, open_report):
     for curve in merge.curves:
         own = [t for t in trials if t.method == curve.label and t.case != at_one_value]
         for point in curve.points:
-            values = [t.purity() for t in own if t.case.merge == merges[point.setting]]
+            values = [t.purity() for t in own if t.case.merge == merges[point.x]]
             expected = [fmean(values), *np.clip(interval(values), 0, 1)]
             assert [point.mean, point.low, point.high] == pytest.approx(expected)
     written = set(open_report().locator(".sweeps text").all_text_contents())

@@ -2,14 +2,15 @@
 
 import json
 import shlex
+import shutil
 
 import pytest
 
 import sudmad_bench as sb
-from browser import VIEWS, contrast, pixels
+from browser import VIEWS, contrast, expect, pixels
 from report.stored import Attempt, Case, cells, noisy, random_case, store
+from sudmad_bench.api.reports import write_report
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.report.benchmark.page import write_report
 
 CASES = [random_case(authors) for authors in ("AB", "CD", "EF")]
 MARKUP = '_</text></svg></title><b id="x">$\\a$ &amp;'
@@ -153,14 +154,25 @@ def test_bad_input_leaves_an_earlier_page(database, tmp_path):
 
 
 def test_from_a_run_to_a_page_and_back(checked, toy_corpus, show, tmp_path):
-    asked = ("--corpus", toy_corpus, "--authors", "ann,bob", "-d", "one-author", "--repeats", 1)
+    shutil.copytree(toy_corpus, tmp_path / "toy")
+    asked = (
+        "--corpus",
+        tmp_path / "toy",
+        "--authors",
+        "ann,bob",
+        "-d",
+        "one-author",
+        "--repeats",
+        1,
+    )
     checked("run", *asked, "--metric", "guest-f1", "--db", "toy.db", "-j", 1)
     done = checked("report", "-o", "toy.html", "--db", "toy.db", "--metric", "bcubed-f")
     assert (done.stdout, done.stderr) == ("", "Wrote toy.html.\n")
     page = show("toy.html")
     # One cluster of two equal authors has precision 1/2 and recall 1.
     assert cells(page, ".leaderboard")[0][1:3] == ["one-author", "0.6667"]
-    assert "toy" in page.inner_text("#provenance")
+    definition = json.loads(page.inner_text("#provenance dd > code"))
+    assert (definition["corpus"], definition["decomposers"]) == (["toy"], ["one-author"])
 
     before = (tmp_path / "toy.db").read_bytes()
     checked(*shlex.split(page.inner_text(".rerun"))[1:], "-j", 1)
@@ -188,8 +200,9 @@ def test_any_methods_worst_problems_open_from_the_keyboard(database, open_report
     *_, last = page.locator(".examples").all()
     method = last.locator("summary bdi").inner_text()
     worst = min(trial.purity() for trial in trials if trial.method == method)
-    assert not last.locator(".example").last.is_visible()
+    expect(last.locator(".example").last).to_be_hidden()
     last.locator("summary").press("Enter")
+    expect(last.locator(".example").last).to_be_visible()
     assert last.locator(".example p").last.inner_text().startswith(f"Worst {worst:.4f}")
     assert f" -d {method} " in last.locator(".rerun").last.inner_text()
 

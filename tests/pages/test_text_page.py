@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
-from browser import VIEWS, broken_links, contrast, pixels, printed
+from browser import VIEWS, broken_links, contrast, expect, expect_at, pixels, printed
 from pages.answers import book, findings_of, read, words
 from sudmad_bench.model import Boundary, Stability
 from sudmad_bench.report.manuscript import text_page
@@ -44,10 +44,6 @@ def halves(text):
     return findings_of([manuscript], np.arange(size) * 2 // size, 0.95)
 
 
-def target(page):
-    return page.url.rpartition("#")[2]
-
-
 def test_the_command_puts_the_whole_text_under_its_authors(command, using, two_styles, show):
     assert command("decompose", two_styles, "--html", "page.html", *using("halves")).status == 0
     page = show("page.html")
@@ -61,10 +57,13 @@ def test_the_command_puts_the_whole_text_under_its_authors(command, using, two_s
         [[100, -3], [100, -5], [300.5, -59], [300.5, -61], [500, -95], [500, -97]],
     )
     assert filled == [True, False] * 3
-    lane = page.locator(".lane.by1").bounding_box()
-    page.mouse.click(lane["x"] + 0.757 * lane["width"], lane["y"] + 10)
-    assert target(page) == "s453"
-    assert 0 < page.locator("#s453").bounding_box()["y"] < 800
+    lane, whole = (page.locator(at).bounding_box() for at in (".lane.by1", ".timeline"))
+    on_lane = {
+        "x": lane["x"] - whole["x"] + 0.757 * lane["width"],
+        "y": lane["y"] - whole["y"] + 10,
+    }
+    page.locator(".timeline").click(position=on_lane)
+    expect_at(page, "s453")
 
 
 def test_the_verdict_comes_first_and_passages_go_by_chapter(page_of):
@@ -91,12 +90,12 @@ def test_a_warning_hides_no_doubtful_sentence_and_each_leads_to_the_next(page_of
     assert marked == ["s21", "s22", "s151", "s401"]
     assert words(page.locator(".entries.doubts .measures b")) == ["70%", "55%", "60%"]
     page.locator(".entries.doubts a").first.press("Enter")
-    visited = [target(page)]
-    for _ in range(3):
+    expect_at(page, "s21")
+    for following in ("s151", "s401", "doubts"):
         page.keyboard.press("Tab")
+        expect(page.locator(".next:focus")).to_have_attribute("href", f"#{following}")
         page.keyboard.press("Enter")
-        visited.append(target(page))
-    assert visited == ["s21", "s151", "s401", "doubts"]
+        expect_at(page, following)
 
 
 def test_where_all_is_doubtful_the_least_sure_are_marked(page_of):
@@ -114,6 +113,7 @@ def test_confidence_needs_no_pointer(page_of):
 
     assert (note("#s22"), note("#s23")) == ('"70%"', "none")
     page.locator("#numbers").press("Space")
+    expect(page.locator("#numbers")).to_be_checked()
     assert note("#s23") == '"[23] 97%"'
 
 
@@ -123,14 +123,12 @@ def test_short_passages_can_be_hit_and_the_keyboard_reaches_all(page_of, view):
     pins = page.locator(".pin").all()
     for pin, sentence in zip(pins, ["s151", "s152", "s154"], strict=True):
         assert pin.bounding_box()["width"] > 12
-        pin.click(position={"x": 3, "y": 7}, timeout=20_000)
-        assert target(page) == sentence
+        pin.click(position={"x": 3, "y": 7})
+        expect_at(page, sentence)
     page.locator(".contents a").last.focus()
-    reached = []
-    for _ in NAMED.passages:
+    for start in ("#s1", "#s151", "#s152", "#s154", "#s155", "#s326"):
         page.keyboard.press("Tab")
-        reached.append(page.evaluate("document.activeElement.hash"))
-    assert reached == ["#s1", "#s151", "#s152", "#s154", "#s155", "#s326"]
+        expect(page.locator(":focus")).to_have_attribute("href", start)
 
 
 def test_a_phone_always_has_the_author_and_the_place_in_view(page_of):
@@ -270,6 +268,12 @@ def test_japanese_gains_no_spaces_and_fits_a_phone(page_of):
 def test_a_huge_text_is_abridged_and_every_link_still_leads_somewhere(page_of, monkeypatch):
     monkeypatch.setattr(text_page, "MAX_SENTENCES", 599)
     page = page_of(NAMED)
-    assert "too long for one page" in page.inner_text("main")
-    assert page.locator(".prose span").count() == 5 + 1 + 2 + 1 + 5 + 5
+    assert words(page.locator("#text + .note"))[0].startswith(
+        "The text is too long for one page. Here are the first sentences of its 6 longest passages"
+    )
+    kept = page.eval_on_selector_all(".prose span", "all => all.map(s => +s.dataset.number)")
+    assert kept == [*range(1, 6), *range(151, 160), *range(326, 331)]
+    assert words(page.locator(".prose .note")) == [
+        f"{count} more sentences not shown." for count in (145, 166, 270)
+    ]
     assert broken_links(page) == []

@@ -9,7 +9,7 @@ import pytest
 
 import sudmad_bench as sb
 from report.stored import METRICS, Attempt, Case, store
-from sudmad_bench.report.benchmark.export import export_query, export_view
+from sudmad_bench.api.reports import export_rows
 
 FORMULA = '=SUM(1;2) "源"'
 CASE = Case("AAB")
@@ -44,7 +44,7 @@ def small(tmp_path):
 def test_all_formats_hold_the_same_rows_at_full_precision(db, tmp_path):
     store(db, [FAILED, FINISHED])
     files = [tmp_path / f"out.{suffix}" for suffix in ("parquet", "jsonl", "csv")]
-    assert [export_view(file, db, "results", None) for file in files] == [1 + len(METRICS)] * 3
+    assert [export_rows(file, db, "results", None) for file in files] == [1 + len(METRICS)] * 3
     parquet, lines, table = map(read, files)
     assert parquet == lines
     assert list(lines[0]) == list(sb.query("SELECT * FROM results", db=db).columns)
@@ -65,7 +65,7 @@ def test_an_experiment_limits_each_view(db, tmp_path):
     store(db, [Attempt(Case("XYY"), "method", [4, 4, -1])], name)
 
     def exported(view, experiment=name):
-        export_view(out, db, view, experiment)
+        export_rows(out, db, view, experiment)
         return [tuple(row.values()) for row in read(out)]
 
     assert {row[:2] for row in exported("results")} == {(name, 2)}
@@ -80,9 +80,9 @@ def test_a_views_parquet_types_do_not_depend_on_its_rows(db, tmp_path):
     store(db, [FAILED], "failed")
     store(db, [FINISHED], "finished")
     files = [tmp_path / f"{number}.parquet" for number in range(3)]
-    export_view(files[0], db, "results", "failed")
-    export_view(files[1], db, "results", "finished")
-    assert export_query(files[2], db, "SELECT * FROM results WHERE trial_id < 0") == 0
+    export_rows(files[0], db, "results", "failed")
+    export_rows(files[1], db, "results", "finished")
+    assert export_rows(files[2], db, sql="SELECT * FROM results WHERE trial_id < 0") == 0
     first, second, empty = map(types_in, files)
     assert first == second == empty
     assert (first["value"], first["error"], first["seed"]) == ("double", "string", "int64")
@@ -92,7 +92,7 @@ def test_the_last_row_of_a_query_can_decide_a_type(db, tmp_path):
     store(db, [FINISHED])
     out, last = tmp_path / "out.parquet", "CASE WHEN n = 20001 THEN"
     columns = f"{last} n END AS late, {last} 0.5 ELSE n END AS mixed, {last} 'x' END AS word"
-    assert export_query(out, db, counting(columns, 20_001)) == 20_001
+    assert export_rows(out, db, sql=counting(columns, 20_001)) == 20_001
     assert types_in(out) == {"late": "int64", "mixed": "double", "word": "string"}
     rows = read(out)
     assert rows[0] == {"late": None, "mixed": 1.0, "word": None}
@@ -102,20 +102,22 @@ def test_the_last_row_of_a_query_can_decide_a_type(db, tmp_path):
 def test_aggregates_are_numbers_and_repeated_names_are_kept(db, tmp_path):
     store(db, [FINISHED])
     out = tmp_path / "out.jsonl"
-    export_query(out, db, "SELECT AVG(stop) AS x, SUM(stop) AS x FROM true_runs;")
+    export_rows(out, db, sql="SELECT AVG(stop) AS x, SUM(stop) AS x FROM true_runs;")
     assert out.read_text() == '{"x": 2.5, "x:2": 5}\n'
 
 
 def test_values_that_no_format_has(small, tmp_path):
     out = tmp_path / "out.parquet"
-    export_query(out, small, "SELECT 1 AS a, x'00ff' AS b, 9e999 AS c UNION ALL SELECT 'z', 2, 1.5")
+    export_rows(
+        out, small, sql="SELECT 1 AS a, x'00ff' AS b, 9e999 AS c UNION ALL SELECT 'z', 2, 1.5"
+    )
     assert read(out) == [{"a": "1", "b": "00ff", "c": math.inf}, {"a": "z", "b": "2", "c": 1.5}]
 
 
 def test_rows_are_not_held_in_memory(small, tmp_path):
     out = tmp_path / "out.csv"
     tracemalloc.start()
-    export_query(out, small, counting("hex(zeroblob(500)) AS text", 10_000))
+    export_rows(out, small, sql=counting("hex(zeroblob(500)) AS text", 10_000))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < out.stat().st_size / 5
@@ -130,7 +132,7 @@ def test_a_query_that_fails_halfway_loses_nothing(db, tmp_path, suffix):
     overflow = "abs(-9223372036854775807 - n / 10005)"
     for query in (counting(overflow, 10_010), "DELETE FROM scores"):
         with pytest.raises(sb.InputError, match="The query failed"):
-            export_query(out, db, query)
+            export_rows(out, db, sql=query)
     assert [path.read_text() for path in out.parent.iterdir()] == ["earlier"]
 
 
@@ -140,7 +142,7 @@ def test_the_database_is_never_overwritten(tmp_path):
     (tmp_path / "link.csv").symlink_to(database)
     for out in (database, tmp_path / "link.csv"):
         with pytest.raises(sb.InputError, match="would be overwritten"):
-            export_view(out, database, "results", None)
+            export_rows(out, database, "results", None)
     assert len(sb.query("SELECT * FROM results", db=database)) == len(METRICS)
 
 
@@ -149,7 +151,7 @@ def test_the_database_is_never_overwritten(tmp_path):
 )
 def test_a_bad_path_is_refused(small, tmp_path, name, message):
     with pytest.raises(sb.InputError, match=message):
-        export_view(tmp_path / name, small, "results", None)
+        export_rows(tmp_path / name, small, "results", None)
     assert not (tmp_path / name).exists()
 
 

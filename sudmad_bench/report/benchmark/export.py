@@ -1,71 +1,59 @@
-"""A view or a query as CSV, JSON Lines or Parquet, with one batch of rows in memory at a time."""
+"""Rows as CSV, JSON Lines or Parquet, with one batch of rows in memory at a time."""
 
 import math
 import pickle
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from sudmad_bench.report.common.output import draft_of
 from sudmad_bench.report.common.tables import json_objects, write_csv
-from sudmad_bench.store.connection import Connection, Location
-from sudmad_bench.store.lifecycle import open_database
+from sudmad_bench.report.wording import redacted
 from sudmad_bench.store.rows import batched
-from sudmad_bench.store.user_sql import stream_query
-from sudmad_bench.store.views import column_types, stream_view
 
 Rows = Iterator[Sequence[Any]]
-Consumer = Callable[[list[str], Rows], None]
 
+SUFFIXES = (".csv", ".jsonl", ".parquet")
 _BATCH = 20_000
 _PORTABLE = {str, int, bool, type(None)}
 
 
-def export_view(path: Path, db: Location, view: str, experiment: str | None) -> int:
-    """Returns the number of rows written, as `export_query` does."""
-    return _export(path, db, lambda c, consume: stream_view(c, str(view), experiment, consume))
+def write_rows(
+    path: Path,
+    suffix: str,
+    columns: list[str],
+    rows: Rows,
+    declared: Mapping[str, type],
+    labels: Collection[str],
+) -> int:
+    """Write rows in the format that `suffix` names, without their paths, and count them.
 
+    `declared` gives the types of Parquet columns that have no value. `labels` stay distinct.
+    """
+    public, written = lru_cache(4096)(partial(redacted, among=frozenset(labels))), 0
 
-def export_query(path: Path, db: Location, sql: str) -> int:
-    return _export(path, db, lambda c, consume: stream_query(c, sql, consume))
+    def cells() -> Rows:
+        nonlocal written
+        for row in rows:
+            written += 1
+            plain = (value if type(value) in _PORTABLE else _portable(value) for value in row)
+            yield [public(value) if type(value) is str else value for value in plain]
 
-
-def _export(path: Path, db: Location, stream: Callable[[Connection, Consumer], None]) -> int:
-    suffix = path.suffix.lower()
-
-    def write(connection: Connection) -> int:
-        declared, count = column_types(connection), 0
-
-        def portable(rows: Rows) -> Rows:
-            nonlocal count
-            for row in rows:
-                count += 1
-                yield [value if type(value) in _PORTABLE else _portable(value) for value in row]
-
-        def consume(columns: list[str], rows: Rows) -> None:
-            if suffix == ".parquet":
-                _write_parquet(draft, columns, portable(rows), declared)
-                return
-            with draft.open("w", encoding="utf-8", newline="") as file:
-                if suffix == ".csv":
-                    write_csv(file, columns, portable(rows))
-                else:
-                    file.writelines(f"{line}\n" for line in json_objects(columns, portable(rows)))
-
-        stream(connection, consume)
-        return count
-
-    with (
-        open_database(db) as database,
-        draft_of(path, (".csv", ".jsonl", ".parquet"), database) as draft,
-    ):
-        return database.read(write)
+    if suffix == ".parquet":
+        _write_parquet(path, columns, cells(), declared)
+        return written
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if suffix == ".csv":
+            write_csv(file, columns, cells())
+        else:
+            file.writelines(f"{line}\n" for line in json_objects(columns, cells()))
+    return written
 
 
 def _portable(value: Any) -> Any:
-    """The value as a number or as text, which all three formats can hold."""
+    """Return the value as a number or as text, which all three formats can hold."""
     if isinstance(value, Decimal):
         value = int(value) if value.as_tuple().exponent == 0 else float(value)
     if isinstance(value, float):
@@ -78,7 +66,7 @@ def _portable(value: Any) -> Any:
 def _write_parquet(
     path: Path, columns: list[str], rows: Rows, declared: Mapping[str, type]
 ) -> None:
-    """Parquet needs its types first, and the last row may decide them, so rows wait on disk."""
+    """Write Parquet, with the rows waiting on disk, as the last may decide a column's type."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -106,10 +94,12 @@ def _write_parquet(
 
 
 def _common_type(kinds: set[type]) -> type:
+    """Return the one type that can hold values of all these types."""
     if len(kinds) == 1:
         return next(iter(kinds))
     return float if kinds == {int, float} else str
 
 
 def _cast(values: Iterable[Any], kind: type) -> list[Any]:
+    """Convert a column's values to one type, keeping those that are missing."""
     return [None if value is None else kind(value) for value in values]

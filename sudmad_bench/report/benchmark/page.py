@@ -1,120 +1,311 @@
-"""Putting the page together: which results share a chapter, and what follows the chapters."""
+"""The benchmark report: a section for each task, then the failures and the provenance.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+Every figure is the leaderboard's own. Stored text reaches the page only through `redacted`.
+"""
 
+import json
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
 import pandas as pd
+from markupsafe import Markup
+from matplotlib.ticker import MaxNLocator
 
-from sudmad_bench.analysis import marks, tuned
+from sudmad_bench.analysis.board import Board
 from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.breakdowns import Breakdown, Point, Sweep, by_corpus, sweeps
+from sudmad_bench.analysis.comparison import record
+from sudmad_bench.analysis.error_profile import ErrorProfile, error_profile
+from sudmad_bench.analysis.marks import explained, marks_in, with_marks
 from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.ranking import BESIDE, leaderboard
 from sudmad_bench.analysis.references import References
-from sudmad_bench.analysis.results import Results, load_results
-from sudmad_bench.components import CollectiveMetric
-from sudmad_bench.errors import InputError
+from sudmad_bench.analysis.results import Results
+from sudmad_bench.analysis.tuned import SEEN, SEEN_MEANS
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.report.benchmark import appendix, wording
-from sudmad_bench.report.benchmark.sections import Section, sections
+from sudmad_bench.plugin.specs import write_value
+from sudmad_bench.report import charts, wording
+from sudmad_bench.report.benchmark.examples import ShownTrial, examples
 from sudmad_bench.report.benchmark.summaries import describe_overlap
-from sudmad_bench.report.common.output import draft_of
-from sudmad_bench.report.common.pages import render_page
-from sudmad_bench.store import frames
-from sudmad_bench.store.connection import Database, Location
-from sudmad_bench.store.lifecycle import open_database
+from sudmad_bench.report.html import render_page, series_style
+from sudmad_bench.store.connection import Database
 
-MAX_EXPERIMENTS = 12
+MAX_LISTED, MAX_DRAWN, MAX_PROFILED, MAX_SWEEPS = 100, 16, 6, 8
+_DARKEST = 0.62
+"""Type stays legible on a colour of this opacity."""
 
 
 @dataclass(frozen=True)
-class Chapter:
-    """`experiment` is None for all experiments together."""
+class ScoreAxis:
+    """The axis on which the leaderboard draws its intervals."""
 
-    experiment: str | None
-    notes: Sequence[str]
-    sections: Sequence[Section]
+    ticks: Sequence[float]
 
-
-def write_report(
-    path: Path,
-    db: Location,
-    registry: Registry,
-    experiment: str | None,
-    metric: str | None,
-    question: Question = Question.NEW_AUTHORS,
-    without: Sequence[str] = (),
-) -> None:
-    with open_database(db) as database, draft_of(path, (".html", ".htm"), database) as draft:
-        page = _render(database, registry, experiment, metric, question, without)
-        draft.write_text(page, encoding="utf-8", errors="replace")
+    def percent(self, value: float) -> str:
+        """Return a value's place as a CSS percentage. An infinite one stands at the end."""
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return f"{100 * np.clip(share, 0, 1):.2f}%"
 
 
-def _render(
-    database: Database,
-    registry: Registry,
-    experiment: str | None,
-    metric: str | None,
-    question: Question,
-    without: Sequence[str],
-) -> str:
-    results = load_results(database, experiment, metric, registry).without(without)
-    references, rebuilder = References(database), Rebuilder(database, at_hand=registry)
-    if results.asked_metric and isinstance(results.code.of(results.asked_metric), CollectiveMetric):
-        raise InputError(
-            f"'{metric}' has no score for a single problem, so it cannot be charted."
-            " Use `leaderboard` for it."
+class HeatCell(NamedTuple):
+    """A method's mean on one corpus, with its shade."""
+
+    mean: float
+    colour: str
+    is_best: bool
+
+
+class HeadToHead(NamedTuple):
+    """One method's record against another. It is `ahead` if it is shown to be better."""
+
+    wins: int
+    ties: int
+    losses: int
+    difference: float
+    ahead: bool
+
+    @property
+    def colour(self) -> str:
+        """Blue for more wins and orange for more losses, stronger as the lead grows."""
+        lead = (self.wins - self.losses) / (self.wins + self.ties + self.losses)
+        return series_style(0 if lead > 0 else 1).translucent(0.7 * _DARKEST * abs(lead))
+
+
+@dataclass(frozen=True)
+class TaskFigures:
+    """What is drawn for one task. Most figures keep to the `drawn` methods, which lead.
+
+    `heat` has a column for each part of the `breakdown`, with a cell for each method ranked there.
+    """
+
+    drawn: Sequence[str]
+    axis: ScoreAxis
+    breakdown: Breakdown
+    heat_rows: Sequence[str]
+    heat: Sequence[Mapping[str, HeatCell]]
+    head_to_head: Sequence[Sequence[HeadToHead | None]]
+    time_chart: Markup | None
+    sweep_chart: Markup | None
+    sweeps_left_out: int
+    errors: ErrorProfile
+    error_plots: Sequence[charts.ErrorPlot]
+    error_chart: Markup | None
+    examples: Sequence[Sequence[ShownTrial]]
+
+
+@dataclass(frozen=True)
+class TaskSection:
+    """One task's leaderboard, of which the top is `listed`, and its figures if any is ranked."""
+
+    title: str
+    board: Board
+    listed: pd.DataFrame
+    methods: int
+    figures: TaskFigures | None
+
+    def definition(self, metric: str) -> str | None:
+        """Return a metric's description, if the code that made its scores is at hand."""
+        code = self.board.code.of(metric)
+        return code.description() if code and code.description() != "No description." else None
+
+
+class ReportWriter:
+    """Makes the page of one database. `labels` are all its labels, which must stay distinct."""
+
+    def __init__(
+        self, database: Database, registry: Registry, question: Question, labels: Collection[str]
+    ) -> None:
+        self._database, self._question, self._labels = database, question, frozenset(labels)
+        self._references = References(database)
+        self._rebuilder = Rebuilder(database, at_hand=registry)
+
+    def page(
+        self,
+        trials: pd.DataFrame,
+        runs: pd.DataFrame,
+        experiments: Sequence[str],
+        chapters: Mapping[str | None, Results],
+        without_chapter: int,
+    ) -> str:
+        """Return the HTML. `chapters` are by experiment, with None for all of them together."""
+        database = self._database
+        # The name alone: a URL could hold a password, and a path is not for other readers.
+        source = database.path.name if database.path else database.url.database or "PostgreSQL"
+        code = trials.groupby(["decomposer", "version", "source_digest", "marks"], as_index=False)
+        return render_page(
+            "report.html",
+            title=self._shown(experiments[0] if len(experiments) == 1 else source),
+            source=source,
+            trials=trials,
+            experiments=experiments,
+            without_chapter=without_chapter,
+            chapters=[
+                (name, own.notes, [self._section(replace(own, trials=t)) for t in own.tasks()])
+                for name, own in chapters.items()
+            ],
+            causes=_causes(trials, self._labels),
+            setups=_setups(runs),
+            code=code.agg(trials=("trial_id", "size")),
+            words=wording,
+            shown=self._shown,
+            marks_in=marks_in,
+            explain_marks=explained,
+            describe_overlap=describe_overlap,
+            seen=SEEN,
+            seen_means=SEEN_MEANS,
+            second_metric=BESIDE,
+            fewest_units=charts.FEWEST_UNITS,
         )
-    stored = database.read(frames.experiment_frame).sort_values("last_run", ascending=False)
-    names = list(stored["experiment"]) if experiment is None else [experiment]
-    scopes: dict[str | None, Results] = {names[0] if len(names) == 1 else None: results}
-    without_chapter = []
-    if len(names) > 1 and _leaves_trials_out(results):
-        apart = {
-            name: load_results(database, name, metric, registry) for name in names[:MAX_EXPERIMENTS]
+
+    def _shown(self, text: str, limit: int = 300) -> str:
+        """Return stored text as others may read it: without paths, and not too long."""
+        return wording.text(wording.redacted(text, self._labels), limit)
+
+    def _legend_entry(self, label: str, marks: str) -> str:
+        """Return a method's name for a chart."""
+        return with_marks(self._shown(label, 150), marks)
+
+    def _section(self, task: Results) -> TaskSection:
+        """Rank one task's methods, and draw its figures."""
+        [board] = boards(task, questions=[self._question])
+        rows = leaderboard(task, self._references, questions=[self._question])
+        figures = self._figures(task, board, rows) if rows["rank"].notna().any() else None
+        title = _title(task.trials.iloc[0])
+        return TaskSection(title, board, rows.head(MAX_LISTED), len(rows), figures)
+
+    def _figures(self, task: Results, board: Board, rows: pd.DataFrame) -> TaskFigures:
+        """Draw everything under a task's leaderboard, whose `rows` rank at least one method."""
+        ranked, metric = rows[rows["rank"].notna()], self._shown(board.metric)
+        legend = {
+            row.method: self._legend_entry(row.method, row.marks) for row in ranked.itertuples()
         }
-        apart = {
-            name: own.without(without)
-            for name, own in apart.items()
-            if not without or own.trials["method"].isin(results.trials["method"]).any()
-        }
-        without_chapter = names[MAX_EXPERIMENTS:]
-        scopes = scopes if _joins_experiments(results, list(apart.values())) else {}
-        scopes.update(apart.items())
-    # The name alone: a URL could hold a password, and a path says nothing to other readers.
-    source = database.path.name if database.path else database.url.database or "PostgreSQL"
-    return render_page(
-        "report.html",
-        title=names[0] if len(names) == 1 else source,
-        source=source,
-        trials=results.trials,
-        experiments=names,
-        without_chapter=without_chapter,
-        chapters=[
-            Chapter(name, scope.notes, sections(database, references, rebuilder, scope, question))
-            for name, scope in scopes.items()
-        ],
-        causes=appendix.causes(results.trials),
-        setups=appendix.setups(database.read(lambda c: frames.run_frame(c, experiment))),
-        code=appendix.code_versions(results.trials),
-        words=wording,
-        marking=marks,
-        tuned=tuned,
-        describe_overlap=describe_overlap,
+        methods, breakdown, swept = list(legend), by_corpus(task), sweeps(board, ranked)
+        timed = [
+            (legend[row.method], [Point(row.seconds, row.mean, row.ci_low, row.ci_high)])
+            for row in ranked.head(MAX_DRAWN).itertuples()
+            if pd.notna(row.seconds) and math.isfinite(row.mean)
+        ]
+        heat_rows = list(rows["method"].head(MAX_DRAWN))  # An unranked method may have run on some.
+        sweep_plots = list(map(self._sweep_plot, swept[:MAX_SWEEPS]))
+        profiled = {method: legend[method] for method in methods[:MAX_PROFILED]}
+        errors = error_profile(self._database, self._rebuilder, board, list(profiled))
+        error_plots = _error_plots(errors, board.problems["unit"].iloc[0])
+        return TaskFigures(
+            drawn=methods[:MAX_DRAWN],
+            axis=_score_axis(rows.head(MAX_LISTED)),
+            breakdown=breakdown,
+            heat_rows=heat_rows,
+            heat=_heat(breakdown.parts, heat_rows),
+            head_to_head=_head_to_head(board, methods[:MAX_DRAWN]),
+            time_chart=charts.time_chart(timed, metric) if len(timed) > 1 else None,
+            sweep_chart=charts.sweep_chart(sweep_plots, metric) if sweep_plots else None,
+            sweeps_left_out=len(swept[MAX_SWEEPS:]),
+            errors=errors,
+            error_plots=error_plots,
+            error_chart=charts.error_chart(error_plots, profiled),
+            examples=[
+                examples(self._database, board, method, self._labels, with_best=place < MAX_DRAWN)
+                for place, method in enumerate(methods[:MAX_LISTED])
+            ],
+        )
+
+    def _sweep_plot(self, sweep: Sweep) -> charts.Plot:
+        """Put a sweep into words. A setting, too, may be a path."""
+
+        def public(point: Point) -> Point:
+            written = write_value(point.x)
+            shown = wording.redacted(written, self._labels)
+            return point if shown == written else point._replace(x=shown.strip('"'))
+
+        series = [
+            (self._legend_entry(curve.label, curve.marks), list(map(public, curve.points)))
+            for curve in sweep.curves
+        ]
+        return charts.Plot(self._shown(sweep.component), sweep.parameter, series)
+
+
+def _title(trial: pd.Series) -> str:
+    """Name the task to which a trial belongs."""
+    title = "Labelling sentences" if trial["unit"] == "sentences" else "Clustering documents"
+    if trial["changes_only"]:
+        title = f"Finding changes of author between {trial['unit']}"
+    return title + ("" if trial["count_given"] else ", author count withheld")
+
+
+def _score_axis(rows: pd.DataFrame) -> ScoreAxis:
+    """Choose round ticks that span a leaderboard's finite means, intervals and baseline."""
+    values = rows[["mean", "ci_low", "ci_high", "one_author"]].to_numpy(dtype=float)
+    values = values[np.isfinite(values)]
+    low, high = (values.min(), values.max()) if len(values) else (0, 1)
+    if high - low < 1e-6:
+        low, high = min(low, 0), max(high, 1)
+    ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return ScoreAxis(np.round(ticks, 12).tolist())
+
+
+def _heat(parts: Sequence[Board], methods: Sequence[str]) -> list[dict[str, HeatCell]]:
+    """Shade each method's mean on each board, on one scale from the worst shown to the best."""
+    shown = [part.merits[part.merits.index.intersection(methods)] for part in parts]
+    finite = [merit for merits in shown for merit in merits if math.isfinite(merit)] or [0]
+    low, span = min(finite), (max(finite) - min(finite)) or 1
+
+    def cell(part: Board, method: str) -> HeatCell:
+        merit = part.merits[method]
+        opacity = 0.03 + _DARKEST * min(max((merit - low) / span, 0), 1)
+        colour = series_style(0).translucent(opacity)
+        return HeatCell(part.means[method], colour, merit == part.merits.max())
+
+    return [{m: cell(part, m) for m in own.index} for part, own in zip(parts, shown, strict=True)]
+
+
+def _head_to_head(board: Board, methods: Sequence[str]) -> list[list[HeadToHead | None]]:
+    """Tabulate row against column, as `compare` counts them, on the leaderboard's problems."""
+    table: list[list[HeadToHead | None]] = [[None] * len(methods) for _ in methods]
+    for row, a in enumerate(methods):
+        for column, b in enumerate(methods[:row]):
+            wins, ties, losses = record(board, a, b)
+            difference = float(board.means[a]) - float(board.means[b])
+            table[row][column] = HeadToHead(wins, ties, losses, difference, board.beats.loc[a, b])
+            table[column][row] = HeadToHead(losses, ties, wins, -difference, board.beats.loc[b, a])
+    return table
+
+
+def _error_plots(errors: ErrorProfile, unit: str) -> list[charts.ErrorPlot]:
+    """Name those tables of an error profile that have any row."""
+    tables = [
+        ("Error by distance", "sentences to the nearest true change", errors.by_distance),
+        ("Error by length", f"words in the {unit.removesuffix('s')}", errors.by_length),
+        (charts.CALIBRATION, "confidence", errors.by_confidence),
+    ]
+    return [charts.ErrorPlot(*each) for each in tables if len(each[-1])]
+
+
+def _causes(trials: pd.DataFrame, labels: Collection[str]) -> pd.DataFrame:
+    """Count the trials of each method, status and first line of an error. Skips come last."""
+    troubled = trials[(trials["status"] != "ok") | trials["error"].notna()]
+    errors = [
+        wording.redacted(e, labels) for e in troubled["error"].fillna("No cause was recorded.")
+    ]
+    first = {column: (column, "first") for column in ("trial_id", "error", "marks")}
+    found = (
+        troubled.assign(error=errors, cause=[text.strip().partition("\n")[0] for text in errors])
+        .groupby(["method", "status", "cause"], as_index=False)
+        .agg(trials=("trial_id", "size"), **first)
     )
+    found = found.assign(skipped=found["status"] == "skipped")
+    return found.sort_values(["skipped", "trials"], ascending=[True, False], kind="stable")
 
 
-def _leaves_trials_out(results: Results) -> bool:
-    return sum(len(board.trials) for board in boards(results)) < len(_attempted(results))
-
-
-def _joins_experiments(together: Results, apart: Sequence[Results]) -> bool:
-    """Whether some leaderboard of them all makes a comparison that no single one makes."""
-    return any(
-        not any(board.trials["trial_id"].isin(_attempted(one)).all() for one in apart)
-        for board in boards(together)
+def _setups(runs: pd.DataFrame) -> list[Any]:
+    """Group an experiment's runs that share a definition and a provenance, the latest first."""
+    alike = runs.groupby(["experiment", "definition", "provenance"], as_index=False)
+    found = alike.agg(runs=("started_at", "size"), last_started=("started_at", "max"))
+    found = found.sort_values("last_started", ascending=False, kind="stable").assign(
+        definition=found["definition"].map(lambda d: json.dumps(json.loads(d), ensure_ascii=False)),
+        provenance=found["provenance"].map(json.loads),
     )
-
-
-def _attempted(results: Results) -> pd.Series:
-    return results.trials.loc[results.trials["status"] != "skipped", "trial_id"]
+    return list(found.itertuples())

@@ -10,14 +10,18 @@ from sudmad_bench.analysis.ranking import BESIDE
 from sudmad_bench.analysis.results import TASK
 from sudmad_bench.analysis.statistics import ALPHA
 from sudmad_bench.analysis.tuned import SEEN, SEEN_MEANS
-from sudmad_bench.report.benchmark import wording
-from sudmad_bench.report.common.escaping import for_markdown, for_terminal
+from sudmad_bench.report import wording
 from sudmad_bench.report.common.latex import paragraph
 from sudmad_bench.report.common.tables import print_table, to_latex
+from sudmad_bench.report.escaping import for_markdown, for_terminal
 
 
 def print_leaderboard(board: pd.DataFrame, form: str) -> None:
-    """CSV and JSON have every column; the other forms have a compact table for each task."""
+    """Print a leaderboard: every column as CSV or JSON, and otherwise a compact table a task.
+
+    Only the terminal's table keeps the paths in labels, which other commands need to be given.
+    """
+    board = board if form == "table" else wording.redacted_frame(board)
     if form in ("csv", "json") or board.empty:
         print_table(board, form, notes=board.attrs["notes"])
         return
@@ -37,7 +41,7 @@ def print_leaderboard(board: pd.DataFrame, form: str) -> None:
 
 
 def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
-    """The title, compact table and verdict of each task."""
+    """Yield the title, compact table and verdict of each task."""
     by = board.attrs["by"]
     for rows in _tasks(board):
         first = rows.iloc[0]
@@ -67,11 +71,13 @@ def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, st
 
 
 def _tasks(board: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Yield the rows of each task, in order."""
     key = ["metric", *board.attrs["by"], *TASK]
     return (rows for _, rows in board.groupby(key, sort=False, dropna=False))
 
 
 def legend(board: pd.DataFrame) -> list[str]:
+    """Explain the signs and columns that a leaderboard uses, and add its notes."""
     lines = [wording.STAR] if any(wording.stars(rows).any() for rows in _tasks(board)) else []
     if any(wording.some_do_not_vary(rows) for rows in _tasks(board)):
         lines.append(wording.NO_SPREAD)
@@ -86,7 +92,9 @@ def legend(board: pd.DataFrame) -> list[str]:
 
 
 def print_comparison(comparison: pd.DataFrame, form: str) -> None:
+    """Print what `compare` found: in words in a terminal, and otherwise as a table."""
     if form != "table":
+        comparison = wording.redacted_frame(comparison)
         print_table(comparison, form, notes=comparison.attrs["notes"])
         return
     paragraphs = [_in_words(row, comparison.attrs["by"]) for _, row in comparison.iterrows()]
@@ -96,6 +104,7 @@ def print_comparison(comparison: pd.DataFrame, form: str) -> None:
 
 
 def _in_words(row: pd.Series, by: list[str]) -> str:
+    """Describe one task's comparison of two methods, with its test and verdict."""
     facts = []
     if pd.notna(row["ci_low"]):
         facts.append(f"95% interval {row['ci_low']:+.4f} to {row['ci_high']:+.4f}")
@@ -124,10 +133,12 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
 
 
 def _marked(method: str, marks: str, seen: bool) -> str:
+    """Return a method's label with its marks, and a dagger if it was tuned on these texts."""
     return with_marks(method, marks) + SEEN * bool(seen)
 
 
 def _evidence(row: pd.Series) -> str:
+    """Say how many problems and groups of authors a row rests on."""
     problems = f"{row['problems']:,} shared problem{'' if row['problems'] == 1 else 's'}"
     if row["groups"] == 1:
         return f"{problems}, by one group of authors"
@@ -135,16 +146,18 @@ def _evidence(row: pd.Series) -> str:
 
 
 def _interval(low: float, high: float) -> str | None:
+    """Write an interval compactly, or return None if there is none."""
     places = wording.places_apart(low, high, 3)
     return None if pd.isna(low) else f"{low:.{places}f}–{high:.{places}f}"
 
 
 def _rounded(values: pd.Series, places: int) -> Any:
+    """Write a column's numbers to some decimal places, keeping those that are missing."""
     return values.map(lambda value: None if pd.isna(value) else f"{value:.{places}f}")
 
 
 def _remark(text: str, form: str, heading: bool = False) -> str:
-    """A caption or note that stays with the table when it is saved."""
+    """Write a caption or a note so that it stays with the table when that is saved."""
     if form == "table":
         return for_terminal(text)
     return paragraph(text, heading) if form == "latex" else f"{for_markdown(text)}\n"

@@ -1,4 +1,4 @@
-"""What a run did, or would do, in words."""
+"""What a run, an import, a merge, `verify` or `cite` did or found, in words."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,12 +11,16 @@ import pandas as pd
 from sudmad_bench.analysis.results import describe_left_out
 from sudmad_bench.execution.importing import Imported
 from sudmad_bench.execution.recording import Summary
+from sudmad_bench.execution.verification import DIFFERENT, NOT_CHECKED
 from sudmad_bench.experiment.plan import Plan, Trial
-from sudmad_bench.report.benchmark.wording import count
+from sudmad_bench.report.common.tables import print_table
+from sudmad_bench.report.escaping import for_terminal
+from sudmad_bench.report.wording import count, redacted_frame
 from sudmad_bench.store.merging import MergeSummary
 
 
 def describe_run(name: str, summary: Summary) -> list[str]:
+    """Say how many trials a run computed and reused, what it changed and what went wrong."""
     counts = ", ".join(
         f"{trials:,} {status}" for status, trials in sorted(summary.statuses.items()) if trials
     )
@@ -27,6 +31,7 @@ def describe_run(name: str, summary: Summary) -> list[str]:
 
 
 def describe_import(name: str, done: Imported) -> list[str]:
+    """Say how many problems an import answered, what it changed and what went wrong."""
     statuses = done.summary.statuses
     answered = f"{statuses['ok']:,} of {count(statuses.total(), 'problem')}"
     opening = f"Experiment {name}: imported the answers of {done.label} to {answered}."
@@ -34,6 +39,7 @@ def describe_import(name: str, done: Imported) -> list[str]:
 
 
 def problems_in_import(done: Imported) -> list[str]:
+    """Say what an import left unanswered or unscored."""
     lines = problems_in(replace(done.summary, statuses=Counter()))
     if failed := done.summary.statuses["failed"]:
         lines.append(f"Counted as failed, for want of an answer: {count(failed, 'problem')}.")
@@ -45,14 +51,14 @@ def problems_in_import(done: Imported) -> list[str]:
 
 
 def describe_training(plan: Plan) -> list[str]:
-    """What each model learns from, and how much of its tests it has seen."""
+    """Say what each model learns from, and how much of its tests it has seen."""
     if not plan.training_sets and any(block.train for block in plan.experiment.blocks()):
         return ["No method here learns from examples, so the training set is not used."]
     return [describe_overlap(asdict(each)) for own in plan.overlaps.values() for each in own]
 
 
 def describe_overlap(overlap: Mapping[str, Any]) -> str:
-    """`overlap` has the fields of an `Overlap`, as a run's provenance does."""
+    """Say how much of a test set its training holds, from an `Overlap` as a mapping."""
     sentences, authors = overlap["recurring_sentences"], overlap["recurring_authors"]
     return (
         f"For {overlap['tested_on']}, training is on {count(overlap['problems'], 'problem')} of"
@@ -62,6 +68,7 @@ def describe_overlap(overlap: Mapping[str, Any]) -> str:
 
 
 def changes_in(summary: Summary) -> list[str]:
+    """Say which trials a run displaced, and which metrics and libraries have changed."""
     lines = describe_displaced(summary.displaced, "the experiment")
     for name, labels in summary.metrics_changed.items():
         lines.append(f"Experiment {name} is now scored by the present code of {_some(labels)}.")
@@ -74,6 +81,7 @@ def changes_in(summary: Summary) -> list[str]:
 
 
 def describe_displaced(displaced: Mapping[int, str], experiment: str) -> list[str]:
+    """Say which trials left an experiment, and why. `displaced` has causes by trial."""
     by_cause = defaultdict(list)
     for trial, cause in sorted(displaced.items()):
         by_cause[cause].append(trial)
@@ -85,6 +93,7 @@ def describe_displaced(displaced: Mapping[int, str], experiment: str) -> list[st
 
 
 def describe_merge(done: MergeSummary) -> list[str]:
+    """Say what merging another database added, renamed and displaced."""
     lines = [
         f"Added {done.added:,} trials, replaced {done.repaired:,} failed ones,"
         f" and found {done.already_present:,} already present."
@@ -99,16 +108,19 @@ def describe_merge(done: MergeSummary) -> list[str]:
 
 
 def _ranges(ids: Sequence[int]) -> list[str]:
+    """Write sorted numbers as ranges, such as 1-3 and 7."""
     stretches = ([n for _, n in run] for _, run in groupby(enumerate(ids), lambda p: p[1] - p[0]))
     return [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in stretches]
 
 
 def _some(items: Sequence[str], limit: int = 10) -> str:
+    """List the first items, and count the rest."""
     more = f" and {len(items) - limit:,} more" if items[limit:] else ""
     return ", ".join(items[:limit]) + more
 
 
 def problems_in(summary: Summary) -> list[str]:
+    """Say which trials failed, went unscored or were not run, and what to do about it."""
     lines = [f"{method}: {error.splitlines()[0]}" for method, error in summary.first_errors.items()]
     if failed := summary.statuses["failed"] + summary.statuses["timeout"]:
         lines.append(
@@ -125,6 +137,7 @@ def problems_in(summary: Summary) -> list[str]:
 
 
 def warnings_about(plan: Plan) -> list[str]:
+    """List what a user should know before a plan is run."""
     messages = plan.registry.failure_messages()
     records = (problem.record for problem, _ in plan.problems)
     if any(r.n_authors == 1 and r.count_given and not r.part for r in records):
@@ -136,9 +149,45 @@ def warnings_about(plan: Plan) -> list[str]:
 
 
 def describe_plan(plan: Plan, to_do: Iterable[Trial]) -> pd.DataFrame:
+    """Count the trials planned, and those still to run, by corpus, merge and method."""
+
     def kind(trial: Trial) -> tuple[str, str, str]:
         return trial.problem.record.corpus, trial.problem.record.merge_label, trial.method.label
 
     planned, missing = Counter(map(kind, plan.trials())), Counter(map(kind, to_do))
     rows = [(*key, trials, missing[key]) for key, trials in planned.items()]
     return pd.DataFrame(rows, columns=["corpus", "merge", "method", "trials", "to_run"])
+
+
+def print_verification(found: pd.DataFrame, form: str) -> None:
+    """Print what `verify` found: differences by cause in a terminal, and otherwise every trial."""
+    if form != "table":
+        print_table(found, form, notes=found.attrs["notes"])
+        return
+    for (cause, detail), rows in found[found["outcome"] == DIFFERENT].groupby(["cause", "detail"]):
+        table = rows[["trial_id", "method", "corpus", "difference"]]
+        print_table(table, title=f"Likely cause: {cause} ({detail}).")
+        print()
+    for why, rows in found[found["outcome"] == NOT_CHECKED].groupby("detail"):
+        print(for_terminal(f"{count(len(rows), 'trial')} not checked: {why}"))
+    print(for_terminal("\n".join(found.attrs["notes"])))
+
+
+def print_citations(found: pd.DataFrame, form: str) -> None:
+    """Print the citations. A terminal has each once, on one line, so that it can be copied."""
+    found = redacted_frame(found, ["name", "note"])
+    if form != "table":
+        print_table(found, form)
+        return
+    used = found.assign(
+        use=found["name"] + (" (" + found["note"].astype("string") + ")").fillna("")
+    )
+    paragraphs = [
+        f"{citation}\n  for {', '.join(uses)}"
+        for citation, uses in used.groupby("citation", sort=False)["use"]
+    ]
+    paragraphs += [
+        f"No citation for {', '.join(names)}: {why}."
+        for why, names in found[found["citation"].isna()].groupby("note")["name"]
+    ]
+    print(for_terminal("\n\n".join(paragraphs)))

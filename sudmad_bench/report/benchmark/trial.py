@@ -9,9 +9,9 @@ import pandas as pd
 from sudmad_bench.analysis.marks import marks_in
 from sudmad_bench.analysis.mistakes import wrong_passages
 from sudmad_bench.model import UNASSIGNED
-from sudmad_bench.report.benchmark import wording
-from sudmad_bench.report.common.escaping import for_terminal
+from sudmad_bench.report import wording
 from sudmad_bench.report.common.tables import format_cell, print_table
+from sudmad_bench.report.escaping import for_terminal
 
 _STRIP_WIDTH = 64
 _EXCERPT = 240
@@ -19,6 +19,7 @@ _SYMBOLS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
 def print_trial(trial: Mapping[str, Any], form: str) -> None:
+    """Print what `describe_trial` gives: in words in a terminal, and otherwise as a row."""
     if form == "json":
         print_table(pd.DataFrame([trial]), form)
     elif form == "table":
@@ -29,6 +30,7 @@ def print_trial(trial: Mapping[str, Any], form: str) -> None:
 
 
 def print_errors(trial: Mapping[str, Any], sentences: pd.DataFrame, form: str) -> None:
+    """Print a trial's wrong passages, and how much of the problem they make up."""
     passages = wrong_passages(sentences)
     wrong, size, noun = sentences["wrong"].sum(), len(sentences), "sentences"
     if trial["changes_only"]:
@@ -47,7 +49,7 @@ def print_errors(trial: Mapping[str, Any], sentences: pd.DataFrame, form: str) -
 
 
 def print_sentences(rows: pd.DataFrame, form: str, notes: Sequence[str] = ()) -> None:
-    """CSV and JSON have every column, and the whole of each text."""
+    """Print sentences or passages. Only CSV and JSON have every column and whole texts."""
     if form not in ("csv", "json"):
         spare = [f"(label {n})" if n != UNASSIGNED else "(unassigned)" for n in rows["label"]]
         rows = rows.assign(
@@ -59,6 +61,7 @@ def print_sentences(rows: pd.DataFrame, form: str, notes: Sequence[str] = ()) ->
 
 
 def _lines(trial: Mapping[str, Any]) -> list[str]:
+    """Describe a trial: its facts, parameters, scores, labels, error and rerun command."""
     count = f"{trial['n_authors']} authors" if trial["n_authors"] else "author count unknown"
     facts = {
         "status": trial["status"],
@@ -106,6 +109,7 @@ def _lines(trial: Mapping[str, Any]) -> list[str]:
 
 
 def _aligned(values: Mapping[str, Any]) -> list[str]:
+    """Write names and values in two columns, leaving out the empty ones."""
     width = max(map(len, values))
     return [
         f"  {name:{width}}  {format_cell(v)}" for name, v in values.items() if v not in (None, "")
@@ -113,6 +117,7 @@ def _aligned(values: Mapping[str, Any]) -> list[str]:
 
 
 def _strip(runs: Sequence[Sequence[Any]]) -> str:
+    """Sample runs of labels as a line of letters, with a dot for what is unassigned."""
     size = runs[-1][1]
     width = min(size, _STRIP_WIDTH)
     symbols: dict[Any, str] = {}

@@ -19,9 +19,10 @@ _FEW, _NOTICEABLE = 10, 0.02
 
 @dataclass(frozen=True)
 class Doubts:
-    """`stretches` are runs of marked units by one author, each with its lowest confidence.
+    """The units that a page marks as doubtful.
 
-    `doubtful` units are under `CONFIDENT`, and the `marked` ones are under `limit`.
+    `doubtful` counts those under `CONFIDENT`, and `marked` those under `limit`. `stretches` are
+    runs of marked units by one author, each with its lowest confidence.
     """
 
     stretches: Sequence[Passage] = ()
@@ -30,10 +31,12 @@ class Doubts:
     limit: float = CONFIDENT
 
     def marks(self, confidence: float) -> bool:
+        """Say whether a unit of this confidence is marked."""
         return confidence < self.limit
 
 
 def find_doubts(findings: Findings) -> Doubts:
+    """Find the units under `CONFIDENT` or, if they are very many, the least sure of them."""
     labels, confidence = findings.result.labels, findings.result.confidence
     if confidence is None or not findings.rated:
         return Doubts()

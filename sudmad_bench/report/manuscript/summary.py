@@ -1,8 +1,11 @@
-"""Findings on standard output: a summary for people, or a row a unit for programs."""
+"""Findings in brief: a summary for people, a row a unit for programs, and the `--summary` file."""
 
+import json
+import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
 import pandas as pd
 from rich.console import Console
@@ -11,16 +14,13 @@ from rich.text import Text
 
 from sudmad_bench.manuscript.division import Division, Passage
 from sudmad_bench.manuscript.findings import Findings
-from sudmad_bench.manuscript.wording import (
-    certainty,
-    letter,
-    opening,
-    sentence_range,
-    short_names,
-)
+from sudmad_bench.manuscript.wording import certainty, letter, opening, sentence_range, short_names
 from sudmad_bench.model import UNASSIGNED
-from sudmad_bench.report.common.escaping import for_terminal
+from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.report.common.tables import print_table
+from sudmad_bench.report.escaping import for_terminal
+from sudmad_bench.report.wording import redacted, shown_paths
+from sudmad_bench.text.manuscript import Manuscript
 
 MAX_PASSAGES = 40
 MAX_DOCUMENTS = 200
@@ -29,6 +29,7 @@ _TITLE_WIDTH = 36
 
 
 def print_findings(findings: Findings, form: str) -> None:
+    """Print a summary in a terminal, a row a unit as CSV or JSON, and otherwise the main table."""
     if form == "table":
         _print_summary(findings)
         return
@@ -39,22 +40,38 @@ def print_findings(findings: Findings, form: str) -> None:
     else:
         print_table(_passages(findings, findings.passages, width=60), form)
     if findings.notices or (not findings.by_document and findings.manuscripts[0].titles[1:]):
-        print(for_terminal("\n".join([findings.reading, *findings.notices])), file=sys.stderr)
+        print(for_terminal("\n".join([findings.reading, *shown_notices(findings)])), file=sys.stderr)
     _print_warnings(findings, Console(stderr=True))
 
 
+def document_names(division: Division) -> list[str]:
+    """Return the documents' paths as others may read them."""
+    return shown_paths([manuscript.source for manuscript in division.manuscripts])
+
+
+def shown_notices(findings: Findings) -> list[str]:
+    """Return the notices about the input, with the files in them named as others may read them."""
+    sources = [manuscript.source for manuscript in findings.manuscripts]
+    paths = [*sources, *findings.passed_over]
+    names = dict(
+        zip(paths, [*shown_paths(sources), *shown_paths(findings.passed_over)], strict=True)
+    )
+    known = re.compile("|".join(map(re.escape, sorted(paths, key=len, reverse=True))))
+    return [redacted(known.sub(lambda at: names[at[0]], notice)) for notice in findings.notices]
+
+
 def _print_summary(findings: Findings) -> None:
+    """Print the verdict, how the input was read, the authors and passages, and any warnings."""
     console = Console()
-    source = "" if findings.by_document else f"{findings.manuscripts[0].source}: "
+    source = "" if findings.by_document else f"{document_names(findings)[0]}: "
     console.print(Text(for_terminal(source + findings.headline), style="bold"), soft_wrap=True)
     if findings.verdict:
         console.print(Text(f"Verdict: {findings.verdict}", style="bold"), soft_wrap=True)
     for conclusion in findings.conclusions:
-        print(for_terminal(conclusion))
-    print(for_terminal(f"Method: {findings.request}"))
-    console.print(
-        Text(for_terminal("\n".join([findings.reading, *findings.notices, ""]))), soft_wrap=True
-    )
+        print(for_terminal(redacted(conclusion)))
+    print(for_terminal(redacted(f"Method: {findings.request}")))
+    reading = "\n".join([findings.reading, *shown_notices(findings), ""])
+    console.print(Text(for_terminal(reading)), soft_wrap=True)
     _print_division(findings, MAX_PASSAGES)
     if findings.rejected:
         console.print(Text("Rejected: the strongest division that was found", style="bold"))
@@ -65,6 +82,7 @@ def _print_summary(findings: Findings) -> None:
 
 
 def _print_division(division: Division, most_passages: int, hint: str = "") -> None:
+    """Print the table of authors, and that of the documents or of the longest passages."""
     width = max(24, min(70, shutil.get_terminal_size().columns - 42))
     print_table(_authors(division, width - 6))
     print()
@@ -81,9 +99,10 @@ def _print_division(division: Division, most_passages: int, hint: str = "") -> N
 
 
 def _print_warnings(findings: Findings, console: Console) -> None:
+    """Print the warnings: in a red box in a terminal, and otherwise as plain lines."""
     if not findings.warnings:
         return
-    lines = [for_terminal(warning) for warning in findings.warnings]
+    lines = [for_terminal(redacted(warning)) for warning in findings.warnings]
     if console.is_terminal:
         text = Text("\n".join(lines), style="bold")
         console.print(Panel(text, title="Warning", title_align="left", border_style="red"))
@@ -92,6 +111,7 @@ def _print_warnings(findings: Findings, console: Console) -> None:
 
 
 def _authors(division: Division, width: int) -> pd.DataFrame:
+    """Tabulate the authors, with their distinctive words in at most `width` cells."""
     rows = [
         {
             "author": letter(author.label),
@@ -107,6 +127,7 @@ def _authors(division: Division, width: int) -> pd.DataFrame:
 
 
 def _passages(division: Division, passages: Sequence[Passage], width: int) -> pd.DataFrame:
+    """Tabulate passages, with their places and their opening words in about `width` cells."""
     (manuscript,) = division.manuscripts
     sentences = manuscript.sentences
     is_citable = bool(manuscript.titles[1:] or manuscript.page_starts)
@@ -138,7 +159,8 @@ def _passages(division: Division, passages: Sequence[Passage], width: int) -> pd
 
 
 def _documents(division: Division) -> pd.DataFrame:
-    names = short_names([manuscript.source for manuscript in division.manuscripts])
+    """Tabulate the documents, grouped by author."""
+    names = short_names(document_names(division))
     rows = [
         {
             "author": letter(author.label),
@@ -155,15 +177,18 @@ def _documents(division: Division) -> pd.DataFrame:
 
 
 def _share(support: float | None) -> str:
+    """Write support as a percentage, or nothing if it was not measured."""
     return "" if support is None else f"{support:7.0%}"
 
 
 def _without_blank_columns(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
+    """Make a table of rows, leaving out the columns that are blank in all of them."""
     filled = [column for column in rows[0] if any(str(row[column]).strip() for row in rows)]
     return pd.DataFrame(rows, columns=filled)
 
 
 def _unit_rows(findings: Findings) -> pd.DataFrame:
+    """Tabulate every sentence or document, with its author and its place."""
     labels = pd.Series(findings.result.labels, dtype="Int64")
     index = {"index": range(len(labels))}
     answer = {"author": labels.mask(labels == UNASSIGNED), "confidence": findings.result.confidence}
@@ -172,8 +197,7 @@ def _unit_rows(findings: Findings) -> pd.DataFrame:
     if findings.stability:
         added["support"] = pd.Series(findings.stability.support)
     if findings.by_document:
-        sources = [manuscript.source for manuscript in findings.manuscripts]
-        return pd.DataFrame({**index, "document": sources, **answer, **added})
+        return pd.DataFrame({**index, "document": document_names(findings), **answer, **added})
     (manuscript,) = findings.manuscripts
     starts, ends = zip(*manuscript.spans, strict=True)
     texts = pd.Series([manuscript.text[start:end] for start, end in manuscript.spans], dtype=object)
@@ -188,3 +212,83 @@ def _unit_rows(findings: Findings) -> pd.DataFrame:
     }
     spans = {"start": starts, "end": ends}
     return pd.DataFrame({**index, **spans, **answer, "text": texts, **places, **added})
+
+
+def summary_json(findings: Findings) -> str:
+    """Return the `--summary` file. Users' programs read its keys, so they may only be added to."""
+    rejected, names = findings.rejected, document_names(findings)
+    record = {
+        "n_authors": findings.result.n_authors,
+        "verdict": findings.result.verdict,
+        "p_several": findings.result.p_several,
+        "verdict_in_words": findings.verdict or None,
+        "grounds": list(findings.result.grounds),
+        "names": list(findings.result.names),
+        "authors": _author_records(findings),
+        "passages": _passage_records(findings),
+        "rejected": rejected
+        and {"authors": _author_records(rejected), "passages": _passage_records(rejected)},
+        "stability": _stability(findings),
+        "ignored": list(findings.request.ignore),
+        "conclusions": list(map(redacted, findings.conclusions)),
+        "count_given": findings.request.n_authors is not None,
+        "method": redacted(label_of(findings.request.decomposer)),
+        "seed": findings.request.seed,
+        "warnings": list(map(redacted, findings.warnings)),
+        "n_sentences": sum(len(manuscript.sentences) for manuscript in findings.manuscripts),
+        "n_sections": sum(len(manuscript.titles) for manuscript in findings.manuscripts),
+        "notices": shown_notices(findings),
+        "read": list(map(_reading, findings.manuscripts, names)),
+        "passed_over": shown_paths(findings.passed_over),
+    }
+    return json.dumps(record, ensure_ascii=False, indent=2) + "\n"
+
+
+def _author_records(division: Division) -> list[dict[str, object]]:
+    """Describe each author for the `--summary` file."""
+    return [
+        {"author": _label(a.label), "name": a.name, "share": a.share, "words": a.words}
+        for a in division.authors
+    ]
+
+
+def _passage_records(division: Division) -> list[dict[str, object]]:
+    """Describe each run of sentences or documents by `index`, with `stop` exclusive."""
+    return [
+        {
+            "start": passage.start,
+            "stop": passage.stop,
+            "author": _label(passage.label),
+            "name": division.result.name_of(passage.label),
+            "confidence": passage.confidence,
+            "support": passage.support,
+        }
+        for passage in division.passages
+    ]
+
+
+def _stability(findings: Findings) -> dict[str, object] | None:
+    """Describe the reruns of `--stability`, or return None if there were none."""
+    if not (stability := findings.stability):
+        return None
+    boundaries = list(map(asdict, stability.boundaries))
+    return {"runs": stability.runs, "level": stability.level, "boundaries": boundaries}
+
+
+def _label(label: int) -> int | None:
+    """Return an author's number, or None for what is unassigned."""
+    return None if label == UNASSIGNED else label
+
+
+def _reading(manuscript: Manuscript, name: str) -> dict[str, object]:
+    """Describe how one document was read."""
+    return {
+        "document": name,
+        "format": manuscript.format,
+        "encoding": manuscript.encoding,
+        "n_sentences": len(manuscript.sentences),
+        "n_paragraphs": manuscript.paragraphs[-1] + 1,
+        "sections": list(manuscript.titles),
+        "words_left_out": dict(manuscript.left_out),
+        "notices": list(manuscript.notices),
+    }

@@ -1,22 +1,25 @@
-"""Finding the parameters that an experiment varied, and the score at each of their values."""
+"""A leaderboard's means broken down: by corpus, and along each parameter that was varied."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from sudmad_bench.analysis.board import Board
+from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.results import Results
 from sudmad_bench.plugin.specs import trained_label, write_spec, write_value
 
-MAX_CURVES = 6
+MAX_CURVES, MAX_COLUMNS = 6, 14
 
 
-@dataclass(frozen=True)
-class Point:
-    setting: Any
+class Point(NamedTuple):
+    """A mean score and its 95% interval, at one value `x` of whatever was varied."""
+
+    x: Any
     mean: float
     low: float
     high: float
@@ -24,6 +27,8 @@ class Point:
 
 @dataclass(frozen=True)
 class Curve:
+    """One method's scores as a parameter varies and nothing else does."""
+
     label: str
     marks: str
     points: Sequence[Point]
@@ -31,19 +36,44 @@ class Curve:
 
 @dataclass(frozen=True)
 class Sweep:
-    """One parameter of one component. Along a curve nothing else changes. The best come first."""
+    """The curves along one parameter of one component, the best first."""
 
     component: str
     parameter: str
     curves: Sequence[Curve]
 
 
+@dataclass(frozen=True)
+class Breakdown:
+    """One task's leaderboards for the commonest values of the column `facet`.
+
+    `left_out` counts the other values.
+    """
+
+    facet: str
+    parts: Sequence[Board]
+    left_out: int
+
+
+def by_corpus(task: Results) -> Breakdown:
+    """Split a task as `leaderboard --by corpus` does, or more finely if there is one corpus."""
+    trials, facet = task.trials, "corpus"
+    if trials["corpus"].nunique() == 1:
+        finer = ("dataset", "authors", "merge_label")
+        facet = next((each for each in finer if 1 < trials[each].nunique() <= MAX_COLUMNS), facet)
+    sizes = trials.groupby(facet).size().sort_values(ascending=False, kind="stable")
+    largest = replace(task, trials=trials[trials[facet].isin(sizes.index[:MAX_COLUMNS])])
+    parts = [part for part in boards(largest, [facet]) if len(part.values)]
+    return Breakdown(facet, parts, len(sizes[MAX_COLUMNS:]))
+
+
 def sweeps(board: Board, ranked: pd.DataFrame) -> list[Sweep]:
-    """`ranked` holds the board's rows of the leaderboard."""
-    return [*_of_decomposers(ranked), *_of_merges(board, ranked.head(MAX_CURVES))]
+    """Find every varied parameter of a method or a merge. `ranked` is the board's leaderboard."""
+    return [*_decomposer_sweeps(ranked), *_merge_sweeps(board, ranked.head(MAX_CURVES))]
 
 
-def _of_decomposers(ranked: pd.DataFrame) -> Iterator[Sweep]:
+def _decomposer_sweeps(ranked: pd.DataFrame) -> Iterator[Sweep]:
+    """Yield the sweeps of the methods' parameters, whose points are rows of the leaderboard."""
     for (decomposer, trained_on), rows in ranked.groupby(["decomposer", "trained_on"], sort=False):
         by_method = rows.set_index("method")
         for parameter, families in _families(by_method["params"].to_dict()):
@@ -61,7 +91,8 @@ def _of_decomposers(ranked: pd.DataFrame) -> Iterator[Sweep]:
             yield Sweep(str(decomposer), parameter, curves)
 
 
-def _of_merges(board: Board, leaders: pd.DataFrame) -> Iterator[Sweep]:
+def _merge_sweeps(board: Board, leaders: pd.DataFrame) -> Iterator[Sweep]:
+    """Yield the sweeps of the merges' parameters, with a curve for each leading method."""
     for strategy, problems in board.problems.groupby("merge_strategy"):
         params = dict(zip(problems["merge_label"], problems["merge_params"], strict=True))
         for parameter, families in _families(params):
@@ -69,26 +100,27 @@ def _of_merges(board: Board, leaders: pd.DataFrame) -> Iterator[Sweep]:
                 own = problems[problems["merge_label"].isin(list(members))]
                 # Otherwise a change of authors would pass for an effect of the parameter.
                 own = own[own.groupby("group")["merge_label"].transform("nunique") == len(members)]
-                at = [(members[label], rows) for label, rows in own.groupby("merge_label")]
+                at = [(members[n], board.on(rows.index)) for n, rows in own.groupby("merge_label")]
                 curves = [
-                    Curve(method, marks, [_point(board, method, *each) for each in at])
+                    Curve(method, marks, [_point(x, part, method) for x, part in at])
                     for method, marks in leaders[["method", "marks"]].to_numpy()
                 ]
                 if at:
                     yield Sweep(f"{write_spec(str(strategy), fixed)} merge", parameter, curves)
 
 
-def _point(board: Board, method: str, setting: Any, problems: pd.DataFrame) -> Point:
-    found = board.on(problems.index).mean_of(method)
-    return Point(setting, found.mean, found.low, found.high)
+def _point(x: Any, board: Board, method: str) -> Point:
+    """Return a method's mean and interval on a board, as the point at `x`."""
+    found = board.mean_of(method)
+    return Point(x, found.mean, found.low, found.high)
 
 
-Family = tuple[dict[str, Any], dict[str, Any]]
+_Family = tuple[dict[str, Any], dict[str, Any]]
 """The values at which the other varied parameters are held, and this one's value by label."""
 
 
-def _families(params: Mapping[str, str]) -> Iterator[tuple[str, list[Family]]]:
-    """For each parameter, the sets of labels that differ in it alone. `params` holds JSON."""
+def _families(params: Mapping[str, str]) -> Iterator[tuple[str, list[_Family]]]:
+    """Yield each parameter with the sets of labels that differ in it alone. `params` holds JSON."""
     settings = {label: json.loads(text) for label, text in params.items()}
     names = sorted({name for values in settings.values() for name in values})
     varied = [n for n in names if len({write_value(v.get(n)) for v in settings.values()}) > 1]

@@ -1,0 +1,115 @@
+"""Writing a database's results to a file for others: the HTML report, and exports."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.components import CollectiveMetric
+from sudmad_bench.errors import InputError
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.report.benchmark.export import SUFFIXES, Rows, write_rows
+from sudmad_bench.report.files import draft_of
+from sudmad_bench.store import frames
+from sudmad_bench.store.connection import Connection, Location
+from sudmad_bench.store.lifecycle import open_database
+from sudmad_bench.store.user_sql import stream_query
+from sudmad_bench.store.views import column_types, stream_view
+
+MAX_CHAPTERS = 12
+
+
+def write_report(
+    path: Path,
+    db: Location,
+    registry: Registry,
+    experiment: str | None,
+    metric: str | None,
+    question: Question = Question.NEW_AUTHORS,
+    without: Sequence[str] = (),
+) -> None:
+    """Write the HTML report of one experiment, or of all."""
+    from sudmad_bench.report.benchmark.page import ReportWriter  # An export needs no matplotlib.
+
+    with open_database(db) as database, draft_of(path, (".html", ".htm"), database) as draft:
+        results = load_results(database, experiment, metric, registry).without(without)
+        asked = results.asked_metric
+        if asked and isinstance(results.code.of(asked), CollectiveMetric):
+            raise InputError(
+                f"'{metric}' has no score for a single problem, so it cannot be charted."
+                " Use `leaderboard` for it."
+            )
+        stored = database.read(frames.experiment_frame).sort_values("last_run", ascending=False)
+        names = list(stored["experiment"]) if experiment is None else [experiment]
+        chapters: Mapping[str | None, Results] = {names[0] if len(names) == 1 else None: results}
+        left_out = 0
+        if len(names) > 1 and _leaves_trials_out(results):
+            apart = {n: load_results(database, n, metric, registry) for n in names[:MAX_CHAPTERS]}
+            chapters, left_out = _chapters(results, apart, without), len(names[MAX_CHAPTERS:])
+        runs = database.read(lambda c: frames.run_frame(c, experiment))
+        writer = ReportWriter(database, registry, question, database.read(_labels))
+        page = writer.page(results.trials, runs, names, chapters, left_out)
+        draft.write_text(page, encoding="utf-8", errors="replace")
+
+
+def export_rows(
+    path: Path,
+    db: Location,
+    view: str | None = None,
+    experiment: str | None = None,
+    sql: str | None = None,
+) -> int:
+    """Write a view, by default `results`, or a query's rows, and return how many there were."""
+    if sql is not None and (view, experiment) != (None, None):
+        raise InputError("--sql cannot go with --view or --experiment. Put those in the query.")
+
+    def write(connection: Connection) -> int:
+        declared, labels = column_types(connection), _labels(connection)
+
+        def consume(columns: list[str], rows: Rows) -> int:
+            return write_rows(draft, path.suffix.lower(), columns, rows, declared, labels)
+
+        if sql is not None:
+            return stream_query(connection, sql, consume)
+        return stream_view(connection, str(view or "results"), experiment, consume)
+
+    with open_database(db) as database, draft_of(path, SUFFIXES, database) as draft:
+        return database.read(write)
+
+
+def _labels(connection: Connection) -> frozenset[str]:
+    """Return every label and setting of a database, so that all its outputs name a file alike."""
+    query = (
+        "SELECT label FROM methods UNION SELECT params FROM methods UNION SELECT label FROM metrics"
+        " UNION SELECT merge_label FROM problems UNION SELECT merge_params FROM problems"
+    )
+    return stream_query(connection, query, lambda _, rows: frozenset(row[0] for row in rows))
+
+
+def _leaves_trials_out(results: Results) -> bool:
+    """Say whether some attempted trial is on none of these results' leaderboards."""
+    return sum(len(board.trials) for board in boards(results)) < len(_attempted(results))
+
+
+def _chapters(
+    together: Results, apart: Mapping[str, Results], without: Sequence[str]
+) -> dict[str | None, Results]:
+    """Give each experiment a chapter, after one for them all if that compares something new."""
+    kept: dict[str | None, Results] = {
+        name: own.without(without)
+        for name, own in apart.items()
+        if not without or own.trials["method"].isin(together.trials["method"]).any()
+    }
+    repeats_itself = all(
+        any(board.trials["trial_id"].isin(_attempted(own)).all() for own in kept.values())
+        for board in boards(together)
+    )
+    return kept if repeats_itself else {None: together, **kept}
+
+
+def _attempted(results: Results) -> pd.Series:
+    """Return the ids of the trials that were not skipped."""
+    return results.trials.loc[results.trials["status"] != "skipped", "trial_id"]
