@@ -3,8 +3,8 @@
 import numpy as np
 
 import sudmad_bench as sb
-from sudmad_bench.manuscript.findings import Findings
-from sudmad_bench.manuscript.request import Request
+from sudmad_bench.manuscript.inputs import AttributionRequest
+from sudmad_bench.manuscript.result import Attribution
 from sudmad_bench.text.manuscript import parse_manuscript
 
 LINES = ("The cat sat upon the mat, whilst it rained.", "A dog ran and ran, although it snowed.")
@@ -34,9 +34,9 @@ def findings_of(manuscripts, labels, confidence=None, *, method=None, **answer):
         confidence = np.broadcast_to(confidence, labels.shape)
         own = np.eye(2)[labels]
         answer["probabilities"] = own * confidence[:, None] + (1 - own) * (1 - confidence[:, None])
-    request = Request(method or Silent(), None, 0)
+    request = AttributionRequest(method or Silent(), None, 0)
     result = sb.Decomposition(labels, confidence, **answer)
-    return Findings(manuscripts, result, request)
+    return Attribution(manuscripts, result, request)
 
 
 def words(locator):

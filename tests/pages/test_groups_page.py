@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 
 from browser import VIEWS, broken_links, contrast, expect, expect_at, pixels, printed
 from pages.answers import findings_of, read, words
-from sudmad_bench.manuscript.distances import Profiles
+from sudmad_bench.manuscript.vocabulary import DeltaProfiles
 from sudmad_bench.report.manuscript import groups_page
 from sudmad_bench.testing.texts import sample_corpus
 
@@ -83,7 +83,7 @@ def test_the_marks_show_in_every_view(show, crowd, view):
 
 def test_the_tree_and_the_neighbours_follow_the_distances(show, tmp_path):
     documents = essays(4)
-    distances = Profiles.of(documents).distances()
+    distances = DeltaProfiles.of(documents).distances()
     page = show(write(tmp_path, findings_of(documents, np.arange(8) % 2)))
     order = [int(tag[1:]) - 1 for tag in words(page.locator(".tree .tag"))]
     joined = squareform(cophenet(linkage(squareform(distances, checks=False), "average")))
@@ -129,7 +129,7 @@ def test_the_distances_are_saved_without_a_script_and_names_stay_text(
     assert header[1:] == ["'=1+1.txt", names[1], "'-2;@a.md"]
     assert [row[0] for row in rows] == header[1:]
     table = np.array([row[1:] for row in rows], dtype=float)
-    assert table == pytest.approx(Profiles.of(documents).distances(), abs=1e-5)
+    assert table == pytest.approx(DeltaProfiles.of(documents).distances(), abs=1e-5)
 
 
 def test_a_rejected_division_and_too_many_documents_for_labels(show, tmp_path, monkeypatch):

@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis.results import describe_left_out
-from sudmad_bench.execution.importing import Imported
 from sudmad_bench.execution.recording import Summary
-from sudmad_bench.execution.verification import DIFFERENT, NOT_CHECKED
 from sudmad_bench.experiment.plan import Plan, Trial
 from sudmad_bench.report.common.tables import print_table
 from sudmad_bench.report.escaping import for_terminal
 from sudmad_bench.report.wording import count, redacted_frame
+from sudmad_bench.review.importing import Imported
+from sudmad_bench.review.verification import DIFFERENT, NOT_CHECKED
 from sudmad_bench.store.merging import MergeSummary
 
 

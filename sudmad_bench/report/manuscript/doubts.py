@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sudmad_bench.labels import to_runs
-from sudmad_bench.manuscript.division import Passage
-from sudmad_bench.manuscript.findings import Findings
+from sudmad_bench.manuscript.result import Attribution, Passage
 from sudmad_bench.model import UNASSIGNED
 
 CONFIDENT = 0.9
@@ -35,7 +34,7 @@ class Doubts:
         return confidence < self.limit
 
 
-def find_doubts(findings: Findings) -> Doubts:
+def find_doubts(findings: Attribution) -> Doubts:
     """Find the units under `CONFIDENT` or, if they are very many, the least sure of them."""
     labels, confidence = findings.result.labels, findings.result.confidence
     if confidence is None or not findings.rated:

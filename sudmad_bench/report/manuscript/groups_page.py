@@ -13,10 +13,9 @@ from rich.cells import cell_len
 from scipy.cluster.hierarchy import leaves_list
 
 from sudmad_bench.manuscript import wording
-from sudmad_bench.manuscript.distances import RESAMPLES, Numbers, Profiles, Tree
-from sudmad_bench.manuscript.division import Passage
-from sudmad_bench.manuscript.findings import Findings
-from sudmad_bench.manuscript.reasons import Why, reasons_for
+from sudmad_bench.manuscript.explanation import Explanation, explain_passages
+from sudmad_bench.manuscript.result import Attribution, Passage
+from sudmad_bench.manuscript.vocabulary import RESAMPLES, BootstrapTree, DeltaProfiles, Numbers
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.report.common.tables import write_csv
 from sudmad_bench.report.html import render_page
@@ -49,7 +48,7 @@ class DocumentEntry:
     label: int
     nearest: Sequence[tuple[int, float]]
     doubts: Sequence[str]
-    why: Why
+    why: Explanation
 
 
 @dataclass(frozen=True)
@@ -107,10 +106,10 @@ class Dendrogram:
     ticks: Sequence[tuple[float, float]]
 
 
-def groups_page(findings: Findings) -> str:
+def groups_page(findings: Attribution) -> str:
     """Return the page's HTML."""
     names = wording.short_names(document_names(findings))
-    profiles = Profiles.of(findings.manuscripts)
+    profiles = DeltaProfiles.of(findings.manuscripts)
     folder = PurePath(*shared_folders(each.source for each in findings.manuscripts)).name
     if len(suffixes := {PurePath(name).suffix for name in names}) == 1:
         names = [name.removesuffix(*suffixes) for name in names]
@@ -143,10 +142,10 @@ def groups_page(findings: Findings) -> str:
     )
 
 
-def distances_csv(findings: Findings, profiles: Profiles | None = None) -> str:
+def distances_csv(findings: Attribution, profiles: DeltaProfiles | None = None) -> str:
     """Return the table of every pair's distance, with the names along the top and down the side."""
     names = wording.short_names(document_names(findings))
-    profiles = profiles or Profiles.of(findings.manuscripts)
+    profiles = profiles or DeltaProfiles.of(findings.manuscripts)
     distances = profiles.distances().round(5)
     rows = ([name, *row.tolist()] for name, row in zip(names, distances, strict=True))
     write_csv(
@@ -156,12 +155,14 @@ def distances_csv(findings: Findings, profiles: Profiles | None = None) -> str:
 
 
 def _entries(
-    findings: Findings, profiles: Profiles, names: Sequence[str], unsure: Doubts
+    findings: Attribution, profiles: DeltaProfiles, names: Sequence[str], unsure: Doubts
 ) -> list[DocumentEntry]:
     """Describe each document: its neighbours, any doubts, and the reasons for its author."""
     labels = findings.result.labels.tolist()
     sizes = Counter(labels)
-    reasons = reasons_for(findings, [Passage(n, n + 1, own, None) for n, own in enumerate(labels)])
+    reasons = explain_passages(
+        findings, [Passage(n, n + 1, own, None) for n, own in enumerate(labels)]
+    )
     entries = []
     for at, nearest in enumerate(profiles.nearest(_NEIGHBOURS)):
         label, confidence, support = labels[at], findings.confidence(at), findings.support(at)
@@ -178,7 +179,9 @@ def _entries(
     return entries
 
 
-def _document_map(profiles: Profiles, tags: Sequence[str], names: Sequence[str]) -> DocumentMap:
+def _document_map(
+    profiles: DeltaProfiles, tags: Sequence[str], names: Sequence[str]
+) -> DocumentMap:
     """Place the documents, and a label for each so that none hides another."""
     plane, explained = profiles.plane()
     height = min(360 + 2 * len(plane), 900)
@@ -225,7 +228,7 @@ def _named(points: Sequence[MapPoint], names: Sequence[str], width: int) -> list
     return named
 
 
-def _dendrogram(tree: Tree) -> Dendrogram:
+def _dendrogram(tree: BootstrapTree) -> Dendrogram:
     """Lay out a tree. Each fork lies between its branches, in a gap between rows of its own."""
     leaves, heights = leaves_list(tree.merges).tolist(), tree.merges[:, 2]
     step = 0.1 if np.ptp(heights) < 0.6 else 0.2

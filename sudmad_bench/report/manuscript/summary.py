@@ -12,8 +12,7 @@ from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
 
-from sudmad_bench.manuscript.division import Division, Passage
-from sudmad_bench.manuscript.findings import Findings
+from sudmad_bench.manuscript.result import Attribution, Division, Passage
 from sudmad_bench.manuscript.wording import certainty, letter, opening, sentence_range, short_names
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.plugin.parameters import label_of
@@ -28,7 +27,7 @@ MAX_REJECTED = 10
 _TITLE_WIDTH = 36
 
 
-def print_findings(findings: Findings, form: str) -> None:
+def print_findings(findings: Attribution, form: str) -> None:
     """Print a summary in a terminal, a row a unit as CSV or JSON, and otherwise the main table."""
     if form == "table":
         _print_summary(findings)
@@ -40,7 +39,9 @@ def print_findings(findings: Findings, form: str) -> None:
     else:
         print_table(_passages(findings, findings.passages, width=60), form)
     if findings.notices or (not findings.by_document and findings.manuscripts[0].titles[1:]):
-        print(for_terminal("\n".join([findings.reading, *shown_notices(findings)])), file=sys.stderr)
+        print(
+            for_terminal("\n".join([findings.reading, *shown_notices(findings)])), file=sys.stderr
+        )
     _print_warnings(findings, Console(stderr=True))
 
 
@@ -49,7 +50,7 @@ def document_names(division: Division) -> list[str]:
     return shown_paths([manuscript.source for manuscript in division.manuscripts])
 
 
-def shown_notices(findings: Findings) -> list[str]:
+def shown_notices(findings: Attribution) -> list[str]:
     """Return the notices about the input, with the files in them named as others may read them."""
     sources = [manuscript.source for manuscript in findings.manuscripts]
     paths = [*sources, *findings.passed_over]
@@ -60,7 +61,7 @@ def shown_notices(findings: Findings) -> list[str]:
     return [redacted(known.sub(lambda at: names[at[0]], notice)) for notice in findings.notices]
 
 
-def _print_summary(findings: Findings) -> None:
+def _print_summary(findings: Attribution) -> None:
     """Print the verdict, how the input was read, the authors and passages, and any warnings."""
     console = Console()
     source = "" if findings.by_document else f"{document_names(findings)[0]}: "
@@ -98,7 +99,7 @@ def _print_division(division: Division, most_passages: int, hint: str = "") -> N
         print(f"Shown: {len(table)} of {total:,}{which}. {hint}")
 
 
-def _print_warnings(findings: Findings, console: Console) -> None:
+def _print_warnings(findings: Attribution, console: Console) -> None:
     """Print the warnings: in a red box in a terminal, and otherwise as plain lines."""
     if not findings.warnings:
         return
@@ -187,7 +188,7 @@ def _without_blank_columns(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame
     return pd.DataFrame(rows, columns=filled)
 
 
-def _unit_rows(findings: Findings) -> pd.DataFrame:
+def _unit_rows(findings: Attribution) -> pd.DataFrame:
     """Tabulate every sentence or document, with its author and its place."""
     labels = pd.Series(findings.result.labels, dtype="Int64")
     index = {"index": range(len(labels))}
@@ -214,7 +215,7 @@ def _unit_rows(findings: Findings) -> pd.DataFrame:
     return pd.DataFrame({**index, **spans, **answer, "text": texts, **places, **added})
 
 
-def summary_json(findings: Findings) -> str:
+def summary_json(findings: Attribution) -> str:
     """Return the `--summary` file. Users' programs read its keys, so they may only be added to."""
     rejected, names = findings.rejected, document_names(findings)
     record = {
@@ -267,7 +268,7 @@ def _passage_records(division: Division) -> list[dict[str, object]]:
     ]
 
 
-def _stability(findings: Findings) -> dict[str, object] | None:
+def _stability(findings: Attribution) -> dict[str, object] | None:
     """Describe the reruns of `--stability`, or return None if there were none."""
     if not (stability := findings.stability):
         return None

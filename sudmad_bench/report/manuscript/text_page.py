@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 
 from sudmad_bench.labels import to_runs
 from sudmad_bench.manuscript import wording
-from sudmad_bench.manuscript.division import Division, Passage
-from sudmad_bench.manuscript.findings import Findings
-from sudmad_bench.manuscript.reasons import reasons_for
-from sudmad_bench.manuscript.stability import aligned
-from sudmad_bench.manuscript.words import even_edges
+from sudmad_bench.manuscript.explanation import explain_passages
+from sudmad_bench.manuscript.result import Attribution, Division, Passage
+from sudmad_bench.manuscript.robustness import aligned
+from sudmad_bench.manuscript.vocabulary import even_edges
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.report.html import render_page
 from sudmad_bench.report.manuscript.doubts import CONFIDENT, find_doubts
@@ -107,7 +106,7 @@ class Timeline:
     pins: dict[int, int]
 
 
-def text_page(findings: Findings, lines: bool = False) -> str:
+def text_page(findings: Attribution, lines: bool = False) -> str:
     """Return the page's HTML. With `lines`, each sentence stands on a line of its own."""
     (manuscript,) = findings.manuscripts
     size = len(manuscript.sentences)
@@ -133,7 +132,7 @@ def text_page(findings: Findings, lines: bool = False) -> str:
         rejected_lanes=findings.rejected and _lanes(findings.rejected),
         sections=_sections(findings),
         listed=listed,
-        reasons=dict(zip(listed, reasons_for(findings, listed), strict=True)),
+        reasons=dict(zip(listed, explain_passages(findings, listed), strict=True)),
         boundaries={boundary.at: boundary for boundary in boundaries},
         doubts=doubts,
         listed_doubts=sorted(least_sure, key=lambda each: each.start),
@@ -161,7 +160,7 @@ def _place(manuscript: Manuscript, index: int) -> str:
     return ", ".join(filter(None, (title, manuscript.locator(index))))
 
 
-def _sections(findings: Findings) -> list[SectionBar]:
+def _sections(findings: Attribution) -> list[SectionBar]:
     """Return a bar for each section, or none if there is nothing to compare or too much to read."""
     spans = to_runs(findings.manuscripts[0].sections)
     if len(findings.authors) < 2 or not 1 < len(spans) <= _MAX_SECTIONS:
@@ -176,7 +175,7 @@ def _sections(findings: Findings) -> list[SectionBar]:
     return sections
 
 
-def _excerpt(findings: Findings, passage: Passage, abridged: bool, by_line: bool) -> Excerpt:
+def _excerpt(findings: Attribution, passage: Passage, abridged: bool, by_line: bool) -> Excerpt:
     """Divide a passage, or only its start if `abridged`, into blocks and paragraphs."""
     (book,) = findings.manuscripts
     stop = min(passage.stop, passage.start + _ABRIDGED_SENTENCES) if abridged else passage.stop
@@ -202,7 +201,10 @@ def _excerpt(findings: Findings, passage: Passage, abridged: bool, by_line: bool
 
 
 def _timeline(
-    findings: Findings, passages: Sequence[Passage], doubts: Sequence[Passage], shown: Sequence[int]
+    findings: Attribution,
+    passages: Sequence[Passage],
+    doubts: Sequence[Passage],
+    shown: Sequence[int],
 ) -> Timeline:
     """Draw the timeline. Its links lead only to the `shown` sentences, which the page has."""
     size, sections = len(findings.result.labels), findings.manuscripts[0].sections
@@ -235,7 +237,7 @@ def _lanes(division: Division) -> dict[int, str]:
     }
 
 
-def _unabridged(findings: Findings) -> dict[int, str]:
+def _unabridged(findings: Attribution) -> dict[int, str]:
     """Return the outlines of the answer with nothing ignored, under the matching labels."""
     if findings.unabridged is None:
         return {}
