@@ -11,10 +11,13 @@ from sudmad_bench.support.config import read_toml, validated
 
 
 def _as_ranges(given: Any) -> Any:
+    """Return a single range `[first, last]` as a list of one, and anything else as it is."""
     return [given] if isinstance(given, list) and given and isinstance(given[0], int) else given
 
 
-class Section(BaseModel):
+class BookSection(BaseModel):
+    """The ranges of lines that make one section, and their author."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     author: str = Field(min_length=1)
@@ -24,22 +27,27 @@ class Section(BaseModel):
 
     @property
     def first(self) -> int:
+        """Return the number of the section's first line."""
         return self.lines[0][0]
 
     @property
     def last(self) -> int:
+        """Return the number of the section's last line."""
         return self.lines[-1][1]
 
 
-def _section(table: Any) -> Section:
-    return validated(Section, table, "in a section")
+def _section(table: Any) -> BookSection:
+    """Return a section from its TOML table, with a suggestion for a misspelt key."""
+    return validated(BookSection, table, "in a section")
 
 
-class Book(BaseModel):
+class BookDescription(BaseModel):
+    """A book's file and sections, and where the attribution comes from."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     file: str
-    sections: list[Annotated[Section, BeforeValidator(_section)]] = Field(min_length=1)
+    sections: list[Annotated[BookSection, BeforeValidator(_section)]] = Field(min_length=1)
     encoding: str = "utf-8"
     sections_are_pages: bool = False
     title: str = ""
@@ -50,6 +58,7 @@ class Book(BaseModel):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        """Check that the ranges rise, and that each author has one spelling."""
         spans = [span for section in self.sections for span in section.lines]
         for (_, end), (first, last) in pairwise([(0, 0), *spans]):
             if not end < first <= last:
@@ -61,7 +70,8 @@ class Book(BaseModel):
         return self
 
 
-def read_descriptions(path: Path) -> dict[str, Book]:
+def read_descriptions(path: Path) -> dict[str, BookDescription]:
+    """Return the books that a TOML file describes, by name."""
     tables = read_toml(path)
     if not tables or not all(isinstance(table, dict) for table in tables.values()):
         raise sb.InputError(
@@ -70,4 +80,7 @@ def read_descriptions(path: Path) -> dict[str, Book]:
         )
     if slashed := next((name for name in tables if "/" in name), None):
         raise sb.InputError(f"The book '{slashed}' in {path} has a / in its name. Rename it.")
-    return {name: validated(Book, table, f"[{name}] in {path}") for name, table in tables.items()}
+    return {
+        name: validated(BookDescription, table, f"[{name}] in {path}")
+        for name, table in tables.items()
+    }

@@ -9,7 +9,7 @@ import sudmad_bench as sb
 from sudmad_corpora.sources import only_path
 
 if TYPE_CHECKING:
-    from sudmad_corpora.book_descriptions import Book
+    from sudmad_corpora.book_descriptions import BookDescription
 
 CATALOGUED = Path(__file__).parent / "data" / "books.toml"
 
@@ -49,7 +49,8 @@ class CataloguedBooks(sb.CorpusLoader):
         return _problems(books, {names[path.name]: path for path in paths})
 
 
-def _problems(books: Mapping[str, "Book"], files: Mapping[str, Path]) -> list[sb.Corpus]:
+def _problems(books: Mapping[str, "BookDescription"], files: Mapping[str, Path]) -> list[sb.Corpus]:
+    """Return a ready-made problem for each book that `files` has."""
     problems = []
     for name, file in files.items():
         book, lines = books[name], _lines(file, books[name])
@@ -63,7 +64,8 @@ def _problems(books: Mapping[str, "Book"], files: Mapping[str, Path]) -> list[sb
     return problems
 
 
-def _lines(file: Path, book: "Book") -> list[str]:
+def _lines(file: Path, book: "BookDescription") -> list[str]:
+    """Return a book's lines, which must be as many as its description needs."""
     from sudmad_bench.text import files
 
     text = files.decode(files.read_bytes(file), str(file), book.encoding)
@@ -76,7 +78,8 @@ def _lines(file: Path, book: "Book") -> list[str]:
     return lines
 
 
-def _by_sections(book: "Book", lines: Sequence[str]) -> Iterator[sb.Document]:
+def _by_sections(book: "BookDescription", lines: Sequence[str]) -> Iterator[sb.Document]:
+    """Yield a document for each section, with its paragraphs marked."""
     from sudmad_bench.text.sentences import split_paragraphs
 
     # A section is shown to methods only where a reader would see it: after a heading or the like.
@@ -99,8 +102,8 @@ def _by_sections(book: "Book", lines: Sequence[str]) -> Iterator[sb.Document]:
         )
 
 
-def _by_turns(book: "Book", lines: Sequence[str]) -> Iterator[sb.Document]:
-    """Pages are no units, so an author's are joined, and methods are shown no structure."""
+def _by_turns(book: "BookDescription", lines: Sequence[str]) -> Iterator[sb.Document]:
+    """Yield a document for each run of pages by one author, with no structure marked."""
     from sudmad_bench.text.sentences import split_sentences
 
     for author, pages in groupby(book.sections, lambda section: section.author):

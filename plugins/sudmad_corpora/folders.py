@@ -10,10 +10,9 @@ import sudmad_bench as sb
 from sudmad_bench.errors import unknown_name
 from sudmad_bench.text.names import composed, is_document, is_note, natural_key
 from sudmad_corpora import sources
-from sudmad_corpora.labelled import LabelledTexts
-from sudmad_corpora.pan_clustering import PanClustering
-from sudmad_corpora.pan_style_change import PanStyleChange
+from sudmad_corpora.pan import PanClustering, PanStyleChange
 from sudmad_corpora.sources import Entry
+from sudmad_corpora.tables import LabelledTexts
 
 if TYPE_CHECKING:
     from sudmad_bench.text.manuscript import Manuscript
@@ -90,7 +89,7 @@ class Folders(sb.CorpusLoader):
     def _regrouped(
         self, by_author: dict[str, list[_Named]]
     ) -> tuple[dict[str, list[_Named]], list[str]]:
-        """The authors with their works if the files are named as in stylo, and a notice of it."""
+        """Return the files by author, read as stylo's names if they are, and any notice."""
         named = [(author, *entry) for author, own in by_author.items() for entry in own]
         is_flat = all(
             name == author != composed(PurePath(str(file)).parent.name)
@@ -111,6 +110,7 @@ class Folders(sb.CorpusLoader):
         return by_author, [f"Each file was read as one author. {_OTHERWISE.format('author_title')}"]
 
     def _chosen(self, by_author: dict[str, list[_Named]]) -> dict[str, list[_Named]]:
+        """Return the files of the authors that `only` names, or of all."""
         if not self.only:
             return by_author
         folded = {author.casefold(): own for author, own in by_author.items()}
@@ -120,6 +120,7 @@ class Folders(sb.CorpusLoader):
         return {author: folded[author.casefold()] for author in self.only}
 
     def _read(self, file: Entry) -> "Manuscript":
+        """Return a file's sentences, sections and paragraphs."""
         from sudmad_bench.text.manuscript import parse_manuscript
 
         if file.name.lower().endswith(_UNREADABLE):
@@ -148,7 +149,7 @@ class Lines(Folders):
 
 
 def _files_by_author(folder: Entry) -> dict[str, list[_Named]]:
-    """Each author's files, with their paths below the author's folder as names."""
+    """Return each author's files, with their paths below the author's folder as names."""
     nested = {sub: own for sub in sources.subfolders(folder) if (own := list(_documents(sub)))}
     loose = [(name, file) for file in sources.children(folder) if (name := _document_name(file))]
     if len(nested) == 1 and len(loose) > 1:
@@ -168,12 +169,14 @@ def _files_by_author(folder: Entry) -> dict[str, list[_Named]]:
 
 
 def _documents(folder: Entry) -> Iterator[_Named]:
+    """Yield each document below a folder, with its path less the suffix as its name."""
     for path, file in _files_below(folder):
         if name := _document_name(file):
             yield path.removesuffix(file.name) + name, file
 
 
 def _files_below(folder: Entry, prefix: str = "") -> Iterator[_Named]:
+    """Yield every file below a folder, with its path from there."""
     for entry in sources.children(folder):
         if entry.is_dir():
             yield from _files_below(entry, f"{prefix}{entry.name}/")
@@ -182,12 +185,15 @@ def _files_below(folder: Entry, prefix: str = "") -> Iterator[_Named]:
 
 
 def _document_name(entry: Entry) -> str | None:
+    """Return a file's name without its suffix, or None if it is not a document."""
     name = PurePath(composed(entry.name))
     is_unreadable = name.suffix.lower() in _UNREADABLE and not is_note(name.name)
     return name.stem if is_document(entry) or (is_unreadable and not entry.is_dir()) else None
 
 
 def _document(author: str, name: str, manuscript: "Manuscript", structured: bool) -> sb.Document:
+    """Return a manuscript as a document, with its sections and paragraphs if `structured`."""
+
     def starts(numbers: Sequence[int]) -> tuple[str, ...]:
         return tuple("1" if a != b else "" for a, b in pairwise([-1, *numbers]))
 

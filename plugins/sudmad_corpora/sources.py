@@ -16,6 +16,7 @@ Entry = Path | zipfile.Path
 
 
 def only_path(paths: Sequence[Path], loader: str) -> Path:
+    """Return the one path that a loader was given, or refuse any other number."""
     if len(paths) != 1:
         raise sb.InputError(
             f"The loader '{loader}' reads one file or folder, but the catalogue entry gives "
@@ -26,7 +27,7 @@ def only_path(paths: Sequence[Path], loader: str) -> Path:
 
 @contextmanager
 def opened(path: Path, inside: str = "") -> Iterator[Entry]:
-    """The folder `inside` a folder or a zip archive."""
+    """Yield the folder `inside` a folder or a zip archive."""
     if path.is_dir():
         yield _folder(path / inside)
         return
@@ -44,7 +45,7 @@ def opened(path: Path, inside: str = "") -> Iterator[Entry]:
 
 
 def holds(path: Path, find: Callable[[Entry], Iterable[object]]) -> bool:
-    """Whether the path is a folder or a zip archive in which `find` finds anything."""
+    """Return whether the path is a folder or a zip archive in which `find` finds anything."""
     if not (path.is_dir() or path.suffix.lower() == ".zip"):
         return False
     with opened(path) as folder:
@@ -52,16 +53,18 @@ def holds(path: Path, find: Callable[[Entry], Iterable[object]]) -> bool:
 
 
 def children(folder: Entry) -> list[Entry]:
-    """A folder's entries in natural order, without stray files."""
+    """Return a folder's entries in natural order, without stray files."""
     kept = (entry for entry in folder.iterdir() if not is_stray(entry.name))
     return sorted(kept, key=lambda entry: natural_key(entry.name))
 
 
 def subfolders(folder: Entry) -> list[Entry]:
+    """Return a folder's folders in natural order."""
     return [entry for entry in children(folder) if entry.is_dir()]
 
 
 def content(entry: Entry) -> bytes:
+    """Return a file's bytes."""
     if isinstance(entry, Path):
         return files.read_bytes(entry)
     with entry.open("rb") as file:  # No more than its stated size, whatever it would unpack to.
@@ -69,6 +72,7 @@ def content(entry: Entry) -> bytes:
 
 
 def read_json(entry: Entry) -> Any:
+    """Return the value in a JSON file."""
     if not entry.is_file():
         raise sb.InputError(f"{entry} is missing, and the problems cannot be read without it.")
     try:
@@ -78,6 +82,7 @@ def read_json(entry: Entry) -> Any:
 
 
 def write_json(value: object, path: Path) -> None:
+    """Write a JSON file, and make its folder if need be."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(value) + "\n", encoding="utf-8")
@@ -88,7 +93,25 @@ def write_json(value: object, path: Path) -> None:
 
 
 def _folder(entry: Entry) -> Entry:
+    """Return the entry if it is a folder, or refuse it."""
     is_root = isinstance(entry, zipfile.Path) and not entry.at
     if not is_root and not (entry.exists() and entry.is_dir()):
         raise sb.InputError(f"There is no folder {entry}. Check the option `inside`.")
     return entry
+
+
+def json_lines(lines: Iterable[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield the number, from 1, and the JSON object of each line that is not blank."""
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                yield number, dict(json.loads(line).items())
+            except (ValueError, AttributeError, RecursionError) as error:
+                raise sb.InputError(
+                    f"Line {number} of {path} is not a JSON object. Write one object a line."
+                ) from error
+
+
+def read_utf8(entry: Entry) -> str:
+    """Return the text of a file that must be in UTF-8."""
+    return files.decode(content(entry), str(entry), "utf-8")

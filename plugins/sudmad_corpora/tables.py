@@ -1,27 +1,31 @@
-"""Tables with a column of authors and a column of texts."""
+"""Corpora with a record a line: tables of authors and texts, and texts labelled by sentence."""
 
 import csv
 import io
-import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sudmad_bench as sb
 from sudmad_bench.text import files
 from sudmad_bench.text.names import composed
 from sudmad_corpora import sources
-from sudmad_corpora.labelled import JSON_LINES, LabelledTexts
 
 _MAX_TITLE_LINES = 50
+_JSON_LINES = (".jsonl", ".ndjson")
+_KEYS = re.compile(rb'"(sentences|authors)"\s*:\s*\[', re.IGNORECASE)
+
 
 _Record = tuple[int, dict[str, str]]
 """A row's first line number, and its cells by folded column name."""
 
 
-class _Row(NamedTuple):
+class _TextRow(NamedTuple):
+    """One row of a table, with its text split into sentences."""
+
     author: str
     document: str
     sentences: list[str]
@@ -44,13 +48,13 @@ class Table(sb.CorpusLoader):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        is_table = path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".tab", *JSON_LINES)
+        is_table = path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".tab", *_JSON_LINES)
         return is_table and not LabelledTexts.recognises(path)
 
     def load(self, paths: Sequence[Path]) -> sb.Corpus:
         path = sources.only_path(paths, self.name)
         text = files.read_text(path, self.encoding)
-        is_json = path.suffix.lower() in JSON_LINES
+        is_json = path.suffix.lower() in _JSON_LINES
         records = self._json_records(text, path) if is_json else self._csv_records(text, path)
         documents = groupby(self._rows(records, path), lambda row: (row.author, row.document))
         return sb.Corpus(
@@ -60,7 +64,8 @@ class Table(sb.CorpusLoader):
             )
         )
 
-    def _rows(self, records: Iterator[_Record], path: Path) -> Iterator[_Row]:
+    def _rows(self, records: Iterator[_Record], path: Path) -> Iterator[_TextRow]:
+        """Yield the rows, with each author spelt as on first appearance."""
         from sudmad_bench.text.sentences import normalise, split_sentences
 
         spellings: dict[str, str] = {}
@@ -74,23 +79,18 @@ class Table(sb.CorpusLoader):
                     f"Line {line} of {path} has no '{missing}'. Fill it in, or delete the row."
                 )
             author = spellings.setdefault(author.casefold(), author)
-            yield _Row(
+            yield _TextRow(
                 author, normalise(document) or f"row-{number}", sentences or [normalise(text)]
             )
 
     def _columns(self) -> list[str]:
+        """Return the folded names of the author, text and document columns."""
         return [_fold(c) for c in (self.author_column, self.text_column, self.document_column)]
 
     def _json_records(self, text: str, path: Path) -> Iterator[_Record]:
-        for number, line in enumerate(io.StringIO(text, newline=None), 1):
-            if not line.strip():
-                continue
-            try:
-                cells = {_fold(key): value for key, value in json.loads(line).items()}
-            except (ValueError, AttributeError, RecursionError) as error:
-                raise sb.InputError(
-                    f"Line {number} of {path} is not a JSON object. Write one object a line."
-                ) from error
+        """Yield the records of a JSON Lines file."""
+        for number, written in sources.json_lines(io.StringIO(text, newline=None), path):
+            cells = {_fold(key): value for key, value in written.items()}
             kept = {key: cells[key] for key in self._columns() if cells.get(key) is not None}
             for key, value in kept.items():
                 if isinstance(value, list | dict):
@@ -98,6 +98,7 @@ class Table(sb.CorpusLoader):
             yield number, {key: str(value) for key, value in kept.items()}
 
     def _csv_records(self, text: str, path: Path) -> Iterator[_Record]:
+        """Yield the records below the header, without blank rows and repeated headers."""
         csv.field_size_limit(files.MAX_FILE_BYTES)
         lines = io.StringIO(text, newline="")
         header_line, delimiter, header = self._header(lines, path)
@@ -125,7 +126,7 @@ class Table(sb.CorpusLoader):
             ) from error
 
     def _header(self, lines: io.StringIO, path: Path) -> tuple[int, str, list[str]]:
-        """Read up to the line that names both columns, which also shows the delimiter."""
+        """Read up to the header, and return its line number, its delimiter and its columns."""
         wanted = self._columns()
         for number, line in enumerate(islice(lines, _MAX_TITLE_LINES), 1):
             for delimiter in ",;\t|":
@@ -145,16 +146,89 @@ class Table(sb.CorpusLoader):
 
 
 def _fold(column: str) -> str:
+    """Return a column's name in a form that ignores case, spacing and underscores."""
     return " ".join(composed(column).replace("_", " ").casefold().split())
 
 
 def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Return whether a row is the header again, as in files that were joined."""
     return all(_fold(cell) == column for cell, column in zip(cells, header, strict=False))
 
 
 def _is_well_quoted(lines: io.StringIO, delimiter: str) -> bool:
+    """Return whether the remaining lines parse with quoting, without consuming them."""
     start, well_quoted = lines.tell(), False
     with suppress(csv.Error):
         well_quoted = all(True for _ in csv.reader(lines, delimiter=delimiter, strict=True))
     lines.seek(start)
     return well_quoted
+
+
+class LabelledTexts(sb.CorpusLoader):
+    """JSON Lines with a text a line: its `sentences`, and the name of each one's author."""
+
+    name = "labelled-texts"
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        for file in _json_files(path)[:1]:
+            # Without its zero bytes, UTF-16 can be searched too.
+            data = files.read_bytes(file).replace(b"\0", b"")
+            first = data.partition(b"{")[2].partition(b"\n")[0]
+            return len({key.lower() for key in _KEYS.findall(first)}) == 2
+        return False
+
+    def load(self, paths: Sequence[Path]) -> list[sb.Corpus]:
+        problems: dict[str, sb.Corpus] = {}
+        spellings: dict[str, str] = {}
+        found = _json_files(sources.only_path(paths, self.name))
+        for file in found:
+            lines = files.decode(files.read_bytes(file), str(file)).split("\n")
+            for line, written in sources.json_lines(lines, file):
+                record = {key.casefold(): value for key, value in written.items()}
+                where = f"Line {line} of {file}"
+                split = record.get("split") or (file.stem if found[1:] else "")
+                name = record.get("id", f"line-{line}")
+                part = "/".join(str(each).replace("/", "-") for each in (split, name) if each != "")
+                if not part or part in problems:
+                    raise sb.InputError(f"{where} needs an id of its own, not '{name}'.")
+                problems[part] = sb.Corpus(tuple(_passages(record, where, spellings)), part)
+        return list(problems.values())
+
+
+def _json_files(path: Path) -> list[Path]:
+    """Return the JSON Lines files in a folder, or the path itself if it is one."""
+    entries = sources.children(path) if path.is_dir() else [path]
+    return [e for e in entries if isinstance(e, Path) and e.suffix.lower() in _JSON_LINES]
+
+
+def _passages(
+    record: dict[str, Any], where: str, spellings: dict[str, str]
+) -> Iterator[sb.Document]:
+    """Yield a text's runs by one author. `spellings` gathers each name's first spelling."""
+    from sudmad_bench.text.sentences import normalise
+
+    sentences, authors = record.get("sentences"), record.get("authors")
+    if not (_is_list_of(str, sentences) and sentences and _is_list_of(str | int, authors)):
+        raise sb.InputError(f'{where} needs "sentences" and "authors", each a list of strings.')
+    names = [normalise(str(author)) for author in record["authors"]]
+    if len(names) != len(sentences) or not all(names):
+        raise sb.InputError(
+            f"{where} has {len(sentences)} sentences, but {sum(map(bool, names))} authors' names."
+            " Give one for each."
+        )
+    starts = record.get("paragraph_starts")
+    if starts is not None and not (_is_list_of(int, starts) and {*starts} <= {*range(len(names))}):
+        raise sb.InputError(f'{where} needs "paragraph_starts" to number sentences, from 0.')
+    names = [spellings.setdefault(name.casefold(), name) for name in names]
+    for author, run in groupby(range(len(names)), names.__getitem__):
+        own = list(run)
+        layers = {"paragraph_start": tuple("1" * (at in starts) for at in own)} if starts else {}
+        yield sb.Document(
+            author, str(own[0]), tuple(normalise(sentences[at]) for at in own), layers
+        )
+
+
+def _is_list_of(kind: Any, value: Any) -> bool:
+    """Return whether a value is a list of items of this type."""
+    return isinstance(value, list) and all(isinstance(item, kind) for item in value)

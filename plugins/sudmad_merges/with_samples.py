@@ -8,13 +8,13 @@ from annotated_types import Ge
 
 import sudmad_bench as sb
 from sudmad_bench.model import Indices
-from sudmad_bench.text.stretches import random_stretch, word_counts
-from sudmad_merges.uniform import Uniform
+from sudmad_bench.text.tokens import random_stretch, word_counts
+from sudmad_merges.runs import Uniform
 from sudmad_merges.whole import Documents, Natural
 
 
 class WithSamples(sb.MergeStrategy):
-    """Merges all the text as the next class in line would, and takes out what is set aside."""
+    """A mixin that sets samples aside, and merges the rest as the next base class would."""
 
     words: Annotated[int, Ge(1)] = 2500
     """The length of a sample. It is shorter where an author has too little to spare."""
@@ -47,7 +47,11 @@ class WithSamples(sb.MergeStrategy):
     def set_aside(
         self, documents: list[Indices], lengths: Indices, rng: np.random.Generator
     ) -> tuple[Indices, Indices]:
-        """One author's sample, and all of their text that is kept out of the merge."""
+        """Return one author's sample, and all their text that is kept out of the merge.
+
+        `documents` has the sentence numbers of each of their documents, and `lengths` the words in
+        each sentence of the corpus.
+        """
         raise NotImplementedError
 
 
@@ -98,11 +102,12 @@ class DocumentsWithSamples(WithSamples, Documents):
 
 
 def _joined(pieces: list[Indices]) -> Indices:
+    """Return the pieces, of which there may be none, as one array."""
     return np.concatenate([np.empty(0, dtype=np.int64), *pieces])
 
 
 def _keeping(corpus: sb.Corpus, kept: np.ndarray) -> sb.Corpus:
-    """Without annotations, which the built-in merges do not read."""
+    """Return the corpus with only the `kept` sentences, and without its annotations."""
     documents = []
     for number, document in enumerate(corpus.documents):
         own = kept[corpus.document_of_sentence == number]

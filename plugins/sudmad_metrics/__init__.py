@@ -1,17 +1,24 @@
 """The built-in metrics. Leaving a unit unassigned never scores better than labelling it."""
 
 import sudmad_bench as sb
-from sudmad_metrics.agreement import AdjustedRand, BCubedF, MatchingAccuracy, Nmi, Purity
+from sudmad_metrics.agreement import (
+    AdjustedRand,
+    AuthorCountError,
+    BCubedF,
+    Coverage,
+    GuestF1,
+    MatchingAccuracy,
+    Nmi,
+    Purity,
+)
 from sudmad_metrics.changes import ChangeF1, WindowDiff
-from sudmad_metrics.counts import AuthorCountError, Coverage
-from sudmad_metrics.guests import GuestF1
-from sudmad_metrics.kappa import CohenKappa
-from sudmad_metrics.names import NamingAccuracy, OutsiderShare
+from sudmad_metrics.names import CohenKappa, NamingAccuracy, OutsiderShare
 from sudmad_metrics.verdicts import CollaborationsFound, FalseAlarms, SeveralAuc, SeveralBrier
 
 
 @sb.hookimpl
 def sudmad_metrics() -> list[type[sb.Metric]]:
+    """Return the built-in metrics."""
     return [
         Purity,
         MatchingAccuracy,

@@ -1,26 +1,60 @@
 """Metrics that compare the predicted clusters with the true authors, ignoring order."""
 
+from dataclasses import dataclass
 from itertools import permutations
 from operator import getitem
 
 import numpy as np
+from numpy.typing import NDArray
 
 import sudmad_bench as sb
 from sudmad_bench.model import Labels
-from sudmad_metrics.overlap import Counts, Overlap
 
+Counts = NDArray[np.int64]
 # Every pairing of so few is tried, since importing scipy doubles the time a worker takes to start.
 _FEW = 5
 
 
+@dataclass(frozen=True, eq=False)
+class Contingency:
+    """The contingency table of predicted clusters and true authors.
+
+    `cells[c, a]` counts author a's units in cluster c, and `unassigned[a]` those in no cluster.
+    """
+
+    cells: Counts
+    unassigned: Counts
+    cluster_sizes: Counts
+    author_sizes: Counts
+    units: int
+
+    @classmethod
+    def between(cls, true: Labels, predicted: Labels) -> "Contingency":
+        """Return the table for true and predicted labels."""
+        authors, rows = _without_gaps(true), _without_gaps(predicted)
+        if predicted.min() != sb.UNASSIGNED:
+            rows = rows + 1  # The first row is kept for the unassigned.
+        width, height = authors.max() + 1, rows.max() + 1
+        cells = np.bincount(rows * width + authors, minlength=height * width).reshape(-1, width)
+        return cls(cells[1:], cells[0], cells[1:].sum(axis=1), cells.sum(axis=0), len(true))
+
+
+def _without_gaps(labels: Labels) -> Labels:
+    """Return the labels renumbered from 0, in the same order of size."""
+    return np.searchsorted(np.unique(labels), labels)
+
+
 class _Agreement(sb.Metric):
+    """A metric that is a function of the contingency table."""
+
     def score(self, truth: sb.Truth, predicted: Labels) -> float | None:
         if truth.changes_only:
             return None
-        overlap = Overlap.between(truth.labels, predicted)
-        return float(self.from_overlap(overlap)) if len(overlap.cells) else self.worst
+        table = Contingency.between(truth.labels, predicted)
+        return float(self.from_table(table)) if len(table.cells) else self.worst
 
-    def from_overlap(self, overlap: Overlap) -> float:
+    def from_table(self, table: Contingency) -> float:
+        """Return the score for a table that has at least one cluster."""
         raise NotImplementedError
 
 
@@ -29,8 +63,9 @@ class Purity(_Agreement):
 
     name = "purity"
 
-    def from_overlap(self, overlap: Overlap) -> float:
-        return overlap.cells.max(axis=1).sum() / overlap.units
+    def from_table(self, table: Contingency) -> float:
+        """Return the sum over clusters of the largest cell, divided by the number of units."""
+        return table.cells.max(axis=1).sum() / table.units
 
 
 class MatchingAccuracy(_Agreement):
@@ -38,16 +73,17 @@ class MatchingAccuracy(_Agreement):
 
     name = "matching-accuracy"
 
-    def from_overlap(self, overlap: Overlap) -> float:
-        cells = overlap.cells
+    def from_table(self, table: Contingency) -> float:
+        """Return the largest sum of cells in distinct rows and columns, per unit."""
+        cells = table.cells
         if max(cells.shape) <= _FEW:
             rows = (cells if len(cells) <= cells.shape[1] else cells.T).tolist()
             pairings = permutations(range(len(rows[0])), len(rows))
-            return max(sum(map(getitem, rows, pairing)) for pairing in pairings) / overlap.units
+            return max(sum(map(getitem, rows, pairing)) for pairing in pairings) / table.units
 
         from scipy.optimize import linear_sum_assignment
 
-        return cells[linear_sum_assignment(cells, maximize=True)].sum() / overlap.units
+        return cells[linear_sum_assignment(cells, maximize=True)].sum() / table.units
 
 
 class AdjustedRand(_Agreement):
@@ -56,15 +92,20 @@ class AdjustedRand(_Agreement):
     name = "adjusted-rand"
     worst = -0.5
 
-    def from_overlap(self, overlap: Overlap) -> float:
-        same = _pairs(overlap.author_sizes)
-        different = overlap.units * (overlap.units - 1) // 2 - same
+    def from_table(self, table: Contingency) -> float:
+        """Return Hubert and Arabie's (1985) index from the counts of pairs of units.
+
+        It is 2 (TP TN - FN FP) / ((TP + FN)(FN + TN) + (FP + TN)(TP + FP)), where a positive is a
+        pair in one cluster. Below, TP is `joined`, TN `parted`, FN `missed` and FP `false`.
+        """
+        same = _pairs(table.author_sizes)
+        different = table.units * (table.units - 1) // 2 - same
         # Only a pair of assigned units can be right.
-        joined = _pairs(overlap.cells)
+        joined = _pairs(table.cells)
         parted = (
-            _pairs(overlap.cluster_sizes.sum(keepdims=True))
-            - _pairs(overlap.cluster_sizes)
-            - _pairs(overlap.author_sizes - overlap.unassigned)
+            _pairs(table.cluster_sizes.sum(keepdims=True))
+            - _pairs(table.cluster_sizes)
+            - _pairs(table.author_sizes - table.unassigned)
             + joined
         )
         missed, false = same - joined, different - parted
@@ -80,15 +121,16 @@ class Nmi(_Agreement):
 
     name = "nmi"
 
-    def from_overlap(self, overlap: Overlap) -> float:
+    def from_table(self, table: Contingency) -> float:
+        """Return 2 (H(A) + H(C) - H(A, C)) / (H(A) + H(C)), for authors A and clusters C."""
         # Each entropy takes the unassigned units at its worst: they all join the largest cluster,
         # and yet each is alone in its cell.
-        unassigned = overlap.unassigned.sum()
-        cluster_sizes = overlap.cluster_sizes.copy()
+        unassigned = table.unassigned.sum()
+        cluster_sizes = table.cluster_sizes.copy()
         cluster_sizes[cluster_sizes.argmax()] += unassigned
-        units = overlap.units
-        apart = _entropy(overlap.author_sizes, units) + _entropy(cluster_sizes, units)
-        joint = _entropy(overlap.cells, units) + unassigned / units * np.log(units)
+        units = table.units
+        apart = _entropy(table.author_sizes, units) + _entropy(cluster_sizes, units)
+        joint = _entropy(table.cells, units) + unassigned / units * np.log(units)
         if apart == 0:
             return self.worst if unassigned else self.best
         return min(max(2 * (apart - joint) / apart, self.worst), self.best)
@@ -99,19 +141,69 @@ class BCubedF(_Agreement):
 
     name = "bcubed-f"
 
-    def from_overlap(self, overlap: Overlap) -> float:
+    def from_table(self, table: Contingency) -> float:
+        """Return 2 P R / (P + R), with the BCubed measures of Bagga and Baldwin (1998).
+
+        P is the sum over cells of cell² / (cluster size × units), and R the same with the author's
+        size.
+        """
         # An unassigned unit earns nothing, and is an intruder beside other authors' units.
-        intruders = overlap.unassigned.sum() - overlap.unassigned
-        links = overlap.cells**2 / overlap.units
-        precision = (links / (overlap.cluster_sizes[:, None] + intruders)).sum()
-        recall = (links / overlap.author_sizes).sum()
+        intruders = table.unassigned.sum() - table.unassigned
+        links = table.cells**2 / table.units
+        precision = (links / (table.cluster_sizes[:, None] + intruders)).sum()
+        recall = (links / table.author_sizes).sum()
         return min(2 * precision * recall / (precision + recall), self.best)
 
 
 def _pairs(sizes: Counts) -> int:
+    """Return the number of pairs within groups of these sizes."""
     return int((sizes * (sizes - 1)).sum()) // 2
 
 
 def _entropy(sizes: Counts, units: int) -> float:
+    """Return -sum(p log p) in nats, where p is a size divided by `units`."""
     shares = sizes[sizes > 0] / units
     return float(-shares @ np.log(shares))
+
+
+class GuestF1(sb.Metric):
+    """The F1 for the units that are not by the author who wrote most."""
+
+    name = "guest-f1"
+
+    def score(self, truth: sb.Truth, predicted: Labels) -> float | None:
+        true = _guests(truth.labels)
+        if truth.changes_only or not true.any():
+            return None
+        marked = np.where(predicted == sb.UNASSIGNED, ~true, _guests(predicted))
+        return float(2 * np.count_nonzero(true & marked) / (true.sum() + marked.sum()))
+
+
+def _guests(labels: Labels) -> NDArray[np.bool_]:
+    """Return which units lack the commonest label or, on a tie, the first of those to appear."""
+    names, firsts, counts = np.unique(labels, return_index=True, return_counts=True)
+    counts[names == sb.UNASSIGNED] = 0
+    return labels != names[np.lexsort((firsts, -counts))[0]]
+
+
+class AuthorCountError(sb.Metric):
+    """The error in the number of authors, as a share of the larger count. Lower is better."""
+
+    name = "author-count-error"
+    best = 0.0
+    worst = 1.0
+
+    def score(self, truth: sb.Truth, predicted: Labels) -> float | None:
+        if truth.n_authors is None:
+            return None
+        found = len(np.unique(predicted[predicted != sb.UNASSIGNED]))
+        return abs(found - truth.n_authors) / max(found, truth.n_authors)
+
+
+class Coverage(sb.Metric):
+    """The share of units that were given an author."""
+
+    name = "coverage"
+
+    def score(self, truth: sb.Truth, predicted: Labels) -> float:
+        return float(np.count_nonzero(predicted != sb.UNASSIGNED) / len(predicted))

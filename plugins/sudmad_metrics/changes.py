@@ -20,6 +20,7 @@ class WindowDiff(sb.Metric):
     worst = 1.0
 
     def score(self, truth: sb.Truth, predicted: Labels) -> float | None:
+        """Return Pevzner and Hearst's (2002) measure, with windows of half the mean true run."""
         if truth.unit == "documents" or len(predicted) < 2:
             return None
         true = _changes(truth.labels)
@@ -35,7 +36,7 @@ class ChangeF1(sb.PooledMetric):
     name = "change-f1"
 
     def tally(self, truth: sb.Truth, predicted: Labels) -> Sequence[int] | None:
-        """The gaps rightly left alone, falsely marked, missed and found."""
+        """Return the counts of gaps rightly left alone, falsely marked, missed and found."""
         if truth.unit == "documents":
             return None
         true = _changes(truth.labels)
@@ -43,6 +44,7 @@ class ChangeF1(sb.PooledMetric):
         return tuple(np.bincount(2 * true + marked, minlength=4).tolist())
 
     def from_tally(self, tally: Sequence[int]) -> float | None:
+        """Return the mean over both classes of 2 TP / (2 TP + FP + FN), or 0 if TP is 0."""
         left_alone, false, missed, found = tally
         if not any(tally):
             return None
@@ -52,14 +54,17 @@ class ChangeF1(sb.PooledMetric):
 
 
 def _changes(labels: Labels) -> Gaps:
+    """Return whether the label changes at each gap."""
     return labels[1:] != labels[:-1]
 
 
 def _undecided(predicted: Labels) -> Gaps:
+    """Return whether each gap touches an unassigned unit."""
     unassigned = predicted == sb.UNASSIGNED
     return unassigned[1:] | unassigned[:-1]
 
 
 def _window_sums(gaps: Gaps, width: int) -> NDArray[np.int64]:
+    """Return how many gaps are marked in each window of `width` gaps."""
     totals = np.concatenate(([0], gaps.cumsum()))
     return totals[width:] - totals[:-width]

@@ -50,23 +50,29 @@ class SeveralAuc(sb.CollectiveMetric):
         return _has_several(truth), _p_several(answer)
 
     def combine(self, observations: Sequence[Sequence[float]]) -> float | None:
+        """Return the Mann-Whitney U over the number of pairs, with a tie counted as half."""
         several, p = np.reshape(observations, (-1, 2)).T
-        ours, rivals = p[several == 1], np.sort(p[several == 0])
-        if not len(ours) or not len(rivals):
+        positives, negatives = p[several == 1], np.sort(p[several == 0])
+        if not len(positives) or not len(negatives):
             return None
-        beaten = np.searchsorted(rivals, ours, "left") + np.searchsorted(rivals, ours, "right")
-        return float(beaten.mean() / (2 * len(rivals)))
+        beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(
+            negatives, positives, "right"
+        )
+        return float(beaten.mean() / (2 * len(negatives)))
 
 
 def _has_several(truth: sb.Truth) -> bool:
+    """Return whether a text really has more than one author."""
     return bool(truth.labels.any())
 
 
 def _says_several(answer: sb.Decomposition) -> bool:
+    """Return whether the verdict, or else the number of labels, means several authors."""
     return answer.n_authors > 1 if answer.verdict is None else answer.verdict == "several"
 
 
 def _p_several(answer: sb.Decomposition) -> float:
+    """Return the method's probability of several authors, or the one its verdict implies."""
     if answer.p_several is not None:
         return answer.p_several
     return 0.5 if answer.verdict == "undecided" else float(_says_several(answer))

@@ -1,6 +1,6 @@
 """`corpora list` and `corpora fetch`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,18 +12,36 @@ from sudmad_bench.cli.options import (
     load_registry,
 )
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sudmad_bench.corpora import LoadedCorpus
+    from sudmad_bench.corpora.catalogue import CatalogueEntry
+
 app = typer.Typer(no_args_is_help=True, help="List and download corpora.")
 
 
 @app.command("list")
 def list_corpora(catalogue: CatalogueOption = None, form: FormatOption = Format.TABLE) -> None:
     """Show the catalogue, and which files are still to be downloaded."""
+    import pandas as pd
+
     from sudmad_bench.corpora.catalogue import read_catalogue
     from sudmad_bench.corpora.downloads import data_folder
-    from sudmad_bench.corpora.summary import catalogue_table
     from sudmad_bench.report.common.tables import print_table
 
-    table = catalogue_table(read_catalogue(catalogue))
+    table = pd.DataFrame(
+        {
+            "name": name,
+            "files": _presence(entry),
+            "language": entry.language,
+            "authors": ", ".join(entry.authors),
+            "description": entry.description,
+            "licence": entry.licence,
+            "citation": entry.citation,
+        }
+        for name, entry in read_catalogue(catalogue).items()
+    )
     notes = [f"Downloads are kept in {data_folder()}."]
     if form is Format.TABLE:
         table = table.drop(columns=["licence", "citation"])
@@ -40,8 +58,30 @@ def fetch(
 ) -> None:
     """Download a corpus if need be, check that it loads, and count what it holds."""
     from sudmad_bench.corpora import load_corpus
-    from sudmad_bench.corpora.summary import corpus_table
     from sudmad_bench.report.common.tables import print_table
 
     corpus = load_corpus(name, load_registry(plugin), catalogue)
-    print_table(corpus_table(corpus), form, title=corpus.name)
+    print_table(_sizes(corpus), form, title=corpus.name)
+
+
+def _presence(entry: "CatalogueEntry") -> str:
+    """Return a word for whether an entry's files are on this machine."""
+    from sudmad_bench.corpora.downloads import location
+
+    if entry.path:
+        return "present" if entry.path.exists() else "missing"
+    return "present" if all(location(file).exists() for file in entry.downloads) else "to fetch"
+
+
+def _sizes(corpus: "LoadedCorpus") -> "pd.DataFrame":
+    """Return a row of counts for each author or, for ready-made problems, for each dataset."""
+    import pandas as pd
+
+    if corpus.parts[0].part:
+        group, members = "dataset", "problems"
+        rows = [(p.part.rpartition("/")[0] or corpus.name, len(p.sentences)) for p in corpus.parts]
+    else:
+        group, members = "author", "documents"
+        rows = [(d.author, len(d.sentences)) for part in corpus.parts for d in part.documents]
+    lengths = pd.DataFrame(rows, columns=[group, "length"]).groupby(group)["length"]
+    return lengths.agg(**{members: "size", "sentences": "sum"}).reset_index()

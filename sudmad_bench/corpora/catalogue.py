@@ -20,6 +20,8 @@ FILE_NAME = "corpora.toml"
 
 
 class Download(BaseModel):
+    """A file to download, pinned by its SHA-256."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     url: str = Field(pattern=r"^https?://")
@@ -28,11 +30,14 @@ class Download(BaseModel):
     sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{64}$", to_lower=True)]
 
 
-def _download(table: Any) -> Download:
+def _validated_download(table: Any) -> Download:
+    """Return a download from its TOML table, with a suggestion for a misspelt key."""
     return validated(Download, table, "in a download")
 
 
 class CatalogueEntry(BaseModel):
+    """One corpus of the catalogue: where its files are, and which loader reads them."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     description: str = ""
@@ -44,10 +49,11 @@ class CatalogueEntry(BaseModel):
     loader: str | None = None
     options: dict[str, Any] = {}
     path: Path | None = None
-    downloads: tuple[Annotated[Download, BeforeValidator(_download)], ...] = ()
+    downloads: tuple[Annotated[Download, BeforeValidator(_validated_download)], ...] = ()
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
+        """Check that the entry says where its text comes from, in one way."""
         if self.path and self.downloads:
             raise ValueError("give `path` or `downloads`, not both")
         if not (self.loader or self.path or len(self.downloads) == 1):
@@ -56,13 +62,14 @@ class CatalogueEntry(BaseModel):
 
 
 def read_catalogue(own: Path | None = None) -> dict[str, CatalogueEntry]:
-    """Entries by case-folded name. `own` defaults to ./corpora.toml, if there is one."""
+    """Return the entries by case-folded name. `own` defaults to any ./corpora.toml."""
     if own is None and Path(FILE_NAME).is_file():
         own = Path(FILE_NAME)
     return _entries(bundled(FILE_NAME)) | (_entries(own) if own else {})
 
 
 def _entries(file: Path) -> dict[str, CatalogueEntry]:
+    """Return one file's entries, with their paths taken as relative to that file."""
     entries = {}
     for name, table in read_toml(file).items():
         if not isinstance(table, dict):

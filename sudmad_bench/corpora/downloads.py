@@ -1,18 +1,27 @@
-"""Pinned files in the data folder. One that is already there is never changed or removed."""
+"""Downloading pinned files to the data folder. One that is there is never changed or removed."""
 
 import hashlib
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from sudmad_bench.corpora.catalogue import Download
 from sudmad_bench.errors import InputError
 
 DATA_VARIABLE = "SUDMAD_BENCH_DATA"
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_TIMEOUT_SECONDS = 30
+
+
+class _RequestFailed(Exception):
+    """A request that urllib3 has given up on, which pooch must not begin again."""
 
 
 def data_folder() -> Path:
+    """Return the folder of downloaded files: SUDMAD_BENCH_DATA, or else the user's cache."""
     if chosen := os.environ.get(DATA_VARIABLE):
         return Path(chosen).expanduser()
     import platformdirs
@@ -21,11 +30,12 @@ def data_folder() -> Path:
 
 
 def location(download: Download) -> Path:
+    """Return where a download is kept, whether or not it is there yet."""
     return data_folder() / download.file
 
 
 def fetch(download: Download) -> Path:
-    """The file, with its checksum verified. The network is used only if it is absent."""
+    """Return a file's path once its checksum is verified. It is downloaded only if it is absent."""
     path = location(download)
     if not os.path.lexists(path):
         _download(download, path)
@@ -43,6 +53,7 @@ def fetch(download: Download) -> Path:
 
 
 def _download(download: Download, path: Path) -> None:
+    """Save a file whole or not at all. Pooch repeats a transfer that is cut or has a wrong hash."""
     import pooch
     import requests
 
@@ -50,12 +61,13 @@ def _download(download: Download, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".download-", dir=path.parent) as folder:
-            private = pooch.retrieve(download.url, f"sha256:{download.sha256}", "private", folder)
+            hashes, urls = {"private": f"sha256:{download.sha256}"}, {"private": download.url}
+            source = pooch.Pooch(Path(folder), "", hashes, urls, retry_if_failed=3)
+            private = source.fetch("private", downloader=_transfer)
             # Only its owner may read pooch's file. A copy has the mode that any new file would.
             shutil.copyfile(private, Path(folder, "copy")).replace(path)
-    except requests.RequestException as error:
-        status = None if error.response is None else error.response.status_code
-        cause = f"the server answered {status}" if status else "the server cannot be reached"
+    except (_RequestFailed, requests.RequestException) as error:
+        cause = error if isinstance(error, _RequestFailed) else "each transfer was cut short"
         raise InputError(
             f"Cannot download {path.name}: {cause}. Get {download.url} by other means and save it "
             f"as {path}, or set {DATA_VARIABLE} to a folder that has it."
@@ -70,3 +82,35 @@ def _download(download: Download, path: Path) -> None:
             f"The download of {path.name} from {download.url} has the wrong checksum, and was not "
             "kept. Try again, or check `sha256` in the catalogue."
         ) from error
+
+
+def _transfer(url: str, file: str, _pooch: object) -> None:
+    """Stream a URL to a file, asking again while the server is busy, as its Retry-After says.
+
+    This is a downloader for pooch, whose own takes no retry policy.
+    """
+    import requests
+    from requests.adapters import HTTPAdapter, Retry
+
+    class AnnouncedRetry(Retry):
+        """A retry policy that says so before it waits as long as a server asks."""
+
+        def sleep_for_retry(self, response: Any) -> bool:
+            if seconds := self.get_retry_after(response):
+                print(f"{url} is busy. Waiting {seconds:.0f} s. Ctrl-C stops.", file=sys.stderr)
+            return super().sleep_for_retry(response)
+
+    retry = AnnouncedRetry(
+        5, connect=2, backoff_factor=1, status_forcelist=_PASSING_STATUSES, raise_on_status=False
+    )
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        try:
+            response = session.get(url, stream=True, timeout=_TIMEOUT_SECONDS)
+        except requests.RequestException as error:
+            raise _RequestFailed("the server cannot be reached") from error
+        with response, Path(file).open("wb") as saved:
+            if not response.ok:
+                raise _RequestFailed(f"the server answered {response.status_code}")
+            saved.writelines(response.iter_content(2**16))

@@ -1,4 +1,4 @@
-"""From a name or a path to a loaded corpus."""
+"""Loading a corpus, given its name in the catalogue or its path."""
 
 import hashlib
 import os
@@ -17,14 +17,15 @@ from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 
 STRUCTURE = {"sections": "section_start", "paragraphs": "paragraph_start"}
-"""The layer from which each of these fields of a problem is made. Most problems show neither."""
+"""The annotation layer from which each of these fields of a problem is made."""
 
 
 @dataclass(frozen=True)
 class LoadedCorpus:
-    """`parts` is one corpus to be merged, or several ready-made problems.
+    """A corpus as it was loaded, with its name and checksums.
 
-    `checksums` has the SHA-256 of each download, and under "text" that of what was loaded.
+    `parts` is one corpus to be merged, or several ready-made problems. `checksums` has the SHA-256
+    of each download, and under "text" that of what was loaded.
     """
 
     name: str
@@ -64,12 +65,12 @@ def load_corpus(
 
 
 def corpus_source(asked: str, corpus: LoadedCorpus) -> str:
-    """What `--corpus` would need, from any folder."""
+    """Return the value of `--corpus` that finds this corpus from any folder."""
     return os.path.abspath(asked) if os.path.exists(asked) else corpus.name  # noqa: PTH100, PTH110
 
 
 def load_inputs(path: Path, registry: Registry) -> tuple[CorpusLoader, Sequence[Corpus]]:
-    """A shared task's problems without truth. They are no `LoadedCorpus`, which can be scored."""
+    """Return the loader and the problems of a shared task's folder that has no truth."""
     if not os.path.exists(path):  # noqa: PTH110
         raise InputError(f"There is no folder {path}. Check the path.")
     loader = cast(CorpusLoader, registry.create("loader", _recognise(path, registry), {}))
@@ -78,6 +79,7 @@ def load_inputs(path: Path, registry: Registry) -> tuple[CorpusLoader, Sequence[
 
 
 def _find(name_or_path: str, entries: Mapping[str, CatalogueEntry]) -> tuple[str, CatalogueEntry]:
+    """Return the corpus's name and its catalogue entry, which is made up for a path."""
     if (name := name_or_path.strip().casefold()) in entries:
         return name, entries[name]
     path = Path(name_or_path).expanduser()
@@ -94,7 +96,7 @@ def _find(name_or_path: str, entries: Mapping[str, CatalogueEntry]) -> tuple[str
 
 
 def _recognise(path: Path, registry: Registry) -> str:
-    """The one loader that claims the path. A subclass is preferred to the loader it extends."""
+    """Return the name of the one loader that claims a path. A subclass wins over its base."""
     classes = cast(Mapping[str, type[CorpusLoader]], registry.classes("loader"))
     claims = {}
     for name, loader in classes.items():
@@ -117,7 +119,7 @@ def _recognise(path: Path, registry: Registry) -> str:
 
 
 def _usable(parts: Sequence[Corpus], name: str, authors: Sequence[str]) -> tuple[Corpus, ...]:
-    """The parts with only the wanted authors, and without empty documents."""
+    """Return the parts with only the wanted authors, and without empty documents."""
     parts = list(map(_with_storable_names, parts))
     found = {author for part in parts for author in part.authors}
     wanted = {author.casefold() for author in authors or found}
@@ -138,16 +140,18 @@ def _usable(parts: Sequence[Corpus], name: str, authors: Sequence[str]) -> tuple
 
 
 def storable(name: str) -> str:
-    """A file name that is not UTF-8 has its stray bytes written out, as in caf\\xe9."""
+    """Return a file name with any bytes that are not UTF-8 written out, as in `caf\\xe9`."""
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _with_storable_names(part: Corpus) -> Corpus:
+    """Return a part whose own name and authors' names a database can hold."""
     documents = tuple(replace(d, author=storable(d.author)) for d in part.documents)
     return replace(part, documents=documents, part=storable(part.part))
 
 
 def _digest(parts: Sequence[Corpus]) -> str:
+    """Return the SHA-256 of the names, sentences and annotations, apart from the structure."""
     digest = hashlib.sha256()
     for part in parts:
         for document in part.documents:

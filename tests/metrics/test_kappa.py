@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import sudmad_bench as sb
-from sudmad_metrics.kappa import CohenKappa
+from sudmad_metrics.names import CohenKappa
 
 NAMES = np.array(["Ann", "Bob", "Cy", "Di"])
 

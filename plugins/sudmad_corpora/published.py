@@ -1,20 +1,32 @@
-"""The five biblical books of the papers: a verse is a sentence, and a chapter is a document."""
+"""The corpora of the published papers: five biblical books, and the files of Aldebei et al.
 
+In the Bible a verse is a sentence, and a chapter is a document. Aldebei's files mark no documents,
+so `data/document-starts.json` gives each one's first line, from 0 and without empty lines. The
+articles were aligned with per-article copies, so a boundary may be off by a sentence. The chapters
+are those of the Open Scriptures Hebrew Bible (CC BY 4.0), whose verses the files follow.
+"""
+
+import csv
 import hashlib
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import sudmad_bench as sb
+from sudmad_corpora.folders import Lines
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 
 @dataclass(frozen=True)
-class _Book:
+class _BibleBook:
+    """A biblical book: its name as an author and in OSIS, its number, and the chapters used."""
+
     author: str
     osis_name: str
     number: int
@@ -23,11 +35,11 @@ class _Book:
 
 # Only the chapters commonly given to one hand: First Isaiah, and Job without its prose frame.
 _BOOKS = (
-    _Book("Jer", "Jer", 24, range(1, 53)),
-    _Book("Eze", "Ezek", 26, range(1, 49)),
-    _Book("Isa", "Isa", 23, range(1, 36)),
-    _Book("Job", "Job", 18, range(3, 42)),
-    _Book("Prov", "Prov", 20, range(1, 32)),
+    _BibleBook("Jer", "Jer", 24, range(1, 53)),
+    _BibleBook("Eze", "Ezek", 26, range(1, 49)),
+    _BibleBook("Isa", "Isa", 23, range(1, 36)),
+    _BibleBook("Job", "Job", 18, range(3, 42)),
+    _BibleBook("Prov", "Prov", 20, range(1, 32)),
 )
 _ENGLISH_SHA256 = "782635b28ff591bf81932978f21e3add1e151e49aa600ffcd65932496c42d349"
 _OTHER_ENGLISH = (
@@ -37,6 +49,7 @@ _OTHER_ENGLISH = (
 _OSIS = "{http://www.bibletechnologies.net/2003/OSIS/namespace}"
 _NOT_A_LETTER = re.compile("[^א-ת]")
 _NUMBER = re.compile(r"\d+")
+_DATA = Path(__file__).parent / "data"
 
 
 class PythonBible(sb.CorpusLoader):
@@ -84,7 +97,8 @@ class Osis(sb.CorpusLoader):
         )
 
 
-def _english_verses(book: _Book, chapter: int) -> tuple[str, ...]:
+def _english_verses(book: _BibleBook, chapter: int) -> tuple[str, ...]:
+    """Return a chapter's verses in the American Standard Version."""
     import pythonbible
 
     title = pythonbible.Book(book.number)
@@ -94,6 +108,7 @@ def _english_verses(book: _Book, chapter: int) -> tuple[str, ...]:
 
 
 def _hebrew_chapter(author: str, number: int, chapter: "Element") -> sb.Document:
+    """Return a chapter as a document of unpointed verses, with lemmas and tags."""
     # Words inside notes are variant readings, so only a verse's own children count.
     verses = [verse.findall(f"{_OSIS}w") for verse in chapter.iter(f"{_OSIS}verse")]
     sentences, lemmas, tags = (
@@ -106,16 +121,60 @@ def _hebrew_chapter(author: str, number: int, chapter: "Element") -> sb.Document
 
 
 def _unpointed(word: "Element") -> str:
+    """Return a word's Hebrew letters, without vowel points and accents."""
     return _NOT_A_LETTER.sub("", "".join(word.itertext()))
 
 
 def _strongs_number(word: "Element") -> str:
-    """0 for a preposition with a suffix, which has none. Words and lemmas then stay in step."""
+    """Return a word's lemma as a Strong's number.
+
+    A preposition with a suffix has none and gets 0, so that words and lemmas stay in step.
+    """
     number = _NUMBER.search(word.get("lemma", ""))
     return number[0] if number else "0"
 
 
 def _tag(word: "Element") -> str:
-    """The language, then each morpheme's part of speech and type: `HR/Ncmsc` gives `HR_Nc`."""
+    """Return a word's language and each morpheme's part of speech: `HR/Ncmsc` gives `HR_Nc`."""
     code = word.get("morph", "H")
     return code[0] + "_".join(morpheme[:2] for morpheme in code[1:].split("/"))
+
+
+class Aldebei(sb.CorpusLoader):
+    """The sentence files of Aldebei et al., divided into their articles or chapters."""
+
+    name = "aldebei"
+    collection: Literal["Bible", "Becker-Posner", "NewYorkTimesArticles"] = "Bible"
+    """The folder of the archive to read."""
+
+    def load(self, paths: Sequence[Path]) -> sb.Corpus:
+        starts = json.loads((_DATA / "document-starts.json").read_text(encoding="utf-8"))
+        documents = []
+        for author, sentences in _sentences(paths, self.collection).items():
+            spans = pairwise([*starts[author], len(sentences)])
+            first = 3 if author == "Job" else 1  # The file omits the prose frame.
+            for number, (start, stop) in enumerate(spans, first):
+                documents.append(sb.Document(author, str(number), sentences[start:stop]))
+        return sb.Corpus(tuple(documents))
+
+
+class AldebeiThreads(sb.CorpusLoader):
+    """Six exchanges between Becker and Posner, each on one topic, as ready-made problems."""
+
+    name = "aldebei-threads"
+
+    def load(self, paths: Sequence[Path]) -> list[sb.Corpus]:
+        sentences = _sentences(paths, "Becker-Posner")
+        threads: dict[str, list[sb.Document]] = {}
+        for row in csv.DictReader((_DATA / "single-topic.csv").read_text("utf-8").splitlines()):
+            posts, first = threads.setdefault(row["topic"], []), int(row["first_sentence"])
+            own = sentences[row["author"]][first : first + int(row["sentences"])]
+            posts.append(sb.Document(row["author"], str(len(posts) + 1), own))
+        return [sb.Corpus(tuple(posts), part=topic) for topic, posts in threads.items()]
+
+
+def _sentences(paths: Sequence[Path], collection: str) -> dict[str, tuple[str, ...]]:
+    """Return each author's sentences in one folder of Aldebei's archive."""
+    # The blog's files mix UTF-8 with stray Windows-1252 bytes.
+    loader = Lines(inside=f"dataset/{collection}", encoding="utf-8", errors="replace")
+    return {file.author: file.sentences for file in loader.load(paths).documents}
