@@ -19,7 +19,7 @@ import sudmad_bench as sb
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.experiment.samples import Sampler
 from sudmad_bench.text.stretches import random_stretch
-from sudmad_decomposers.shared.naming import Candidates, best_pairs, log_odds, signs
+from sudmad_decomposers.shared.naming import Candidates, best_pairs, log_odds, pair_features
 
 CORPORA = [
     "books",
@@ -33,10 +33,10 @@ MOST_SENTENCES = 1500
 
 @dataclass(frozen=True)
 class Case:
-    """`signs` and `same` have a row a group and a column a candidate."""
+    """`features` and `same` have a row a group and a column a candidate."""
 
     corpus: str
-    signs: np.ndarray
+    features: np.ndarray
     same: np.ndarray
 
     @property
@@ -95,7 +95,7 @@ def cases_of(corpus, texts, samples, rng):
     choices = ({tuple(range(size)), (one,)} for size, one in zip(same.shape, pair, strict=True))
     for groups, writers in product(*map(sorted, choices)):
         kept = np.ix_(*[[*groups, *(len(texts) + writer for writer in writers)]] * 2)
-        found = signs(net[kept], gross[kept], len(groups), len(writers))
+        found = pair_features(net[kept], gross[kept], len(groups), len(writers))
         yield Case(corpus, found, same[np.ix_(groups, writers)].astype(bool))
 
 
@@ -116,16 +116,16 @@ def fit(cases):
     for kind in product((False, True), repeat=2):
         own = [case for case in cases if case.kind == kind]
         model = LogisticRegression(C=10, fit_intercept=False, max_iter=1000).fit(
-            np.vstack([case.signs.reshape(case.same.size, -1) for case in own]),
+            np.vstack([case.features.reshape(case.same.size, -1) for case in own]),
             np.concatenate([case.same.ravel() for case in own]),
         )
         weights[kind] = tuple(model.coef_[0].round(2).tolist())
-    distances = np.concatenate([case.signs[case.same][:, 1] for case in cases])
+    distances = np.concatenate([case.features[case.same][:, 1] for case in cases])
     return weights, round(float(np.quantile(distances, 0.99)), 2)
 
 
 def outcomes(case, weights, farthest):
-    given = dict(best_pairs(log_odds(case.signs, weights[case.kind], farthest)))
+    given = dict(best_pairs(log_odds(case.features, weights[case.kind], farthest)))
     for group, same in enumerate(case.same):
         right = group in given and same[given[group]]
         yield {

@@ -30,7 +30,7 @@ from sudmad_bench.model import Indices, Labels
 from sudmad_bench.plugin.contract import apply_decomposer
 from sudmad_bench.text.counts import TokenCounts
 from sudmad_bench.text.tokens import tokenize
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 
 CORPORA = ("becker-posner", "bible-en")
 
@@ -95,12 +95,12 @@ SWAPS = {
         ("sequential-ud-refined", "cosine-delta"),
     ),
     "directions": Swap(
-        "sudmad_decomposers.shared.spectral.leading_directions",
+        "sudmad_decomposers.shared.mixture.leading_directions",
         directions_by_pca,
         ("sequential-ud-refined",),
     ),
     "mixture": Swap(
-        "sudmad_decomposers.shared.spectral.spherical_mixture",
+        "sudmad_decomposers.shared.mixture.spherical_mixture",
         mixture_by_scikit_learn,
         ("sequential-ud-refined",),
         merges=20,
@@ -112,7 +112,7 @@ SWAPS = {
         merges=20,
     ),
     "ngrams": Swap(
-        "sudmad_decomposers.baselines.ngrams.count_ngrams",
+        "sudmad_decomposers.baselines.daks_clark.count_ngrams",
         ngrams_by_vectorizer,
         ("daks-clark",),
         merges=1,

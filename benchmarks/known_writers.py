@@ -38,7 +38,7 @@ SETTINGS = {
 
 
 def without_samples(problem, seed):
-    from sudmad_decomposers import StyleHmm
+    from sudmad_decomposers.style_hmm.method import StyleHmm
 
     return StyleHmm().decompose(replace(problem, samples={}), seed)
 

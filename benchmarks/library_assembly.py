@@ -13,9 +13,10 @@ from sklearn.naive_bayes import MultinomialNB
 
 import sudmad_bench as sb
 from sudmad_bench.model import Labels
-from sudmad_decomposers.shared.chunks import chunk_numbers, frequent_words, pool, presence
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.shared.fill import fill_gaps, margins
-from sudmad_decomposers.shared.hmm import Chain, Floats
+from sudmad_decomposers.shared.groups import chunk_numbers, frequent_words, pool, presence
+from sudmad_decomposers.shared.hmm import Chain
 
 
 class GivenEmissions(BaseHMM):

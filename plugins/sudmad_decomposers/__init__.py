@@ -1,10 +1,12 @@
 """The decomposers that ship with sudmad-bench."""
 
 import sudmad_bench as sb
+from sudmad_decomposers.baselines.rolling import RollingClassifier as RollingClassifier  # FORWARD
 
 
 @sb.hookimpl
 def sudmad_decomposers() -> list[type[sb.Decomposer]]:
+    """Return the class of every bundled method."""
     # Imported here: every method depends on what its package imports as it loads.
     from sudmad_decomposers import trivial
     from sudmad_decomposers.baselines import (
@@ -14,11 +16,10 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         change_point,
         cosine_delta,
         daks_clark,
-        embedding_clusters,
         koppel,
+        rolling,
     )
     from sudmad_decomposers.by_sections import BySections
-    from sudmad_decomposers.rolling.method import RollingClassifier
     from sudmad_decomposers.sequential_ud import methods
     from sudmad_decomposers.style_hmm.method import StyleHmm
     from sudmad_decomposers.trained.methods import TrainedAuthors, TrainedChanges
@@ -38,8 +39,8 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         daks_clark.DaksClark,
         cosine_delta.CosineDelta,
         change_point.ChangePoint,
-        embedding_clusters.EmbeddingClusters,
-        RollingClassifier,
+        change_point.EmbeddingClusters,
+        rolling.RollingClassifier,
         BySections,
         TrainedChanges,
         TrainedAuthors,
@@ -48,11 +49,3 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         trivial.EachAlone,
         trivial.Random,
     ]
-
-
-def __getattr__(name: str) -> object:
-    """Each method's class, as in `from sudmad_decomposers import StyleHmm`."""
-    for method in sudmad_decomposers() if name[0].isupper() else ():
-        if method.__name__ == name:
-            return method
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

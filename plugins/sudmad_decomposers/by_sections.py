@@ -1,13 +1,13 @@
-"""The simplest use of a book's structure."""
+"""A method that gives each of a book's sections to one author."""
 
 from typing import Any
 
 import sudmad_bench as sb
 from sudmad_bench.labels import spread, to_runs
-from sudmad_decomposers.shared.rehearsal import Rehearsed
+from sudmad_decomposers.shared.base import WarmedUpDecomposer
 
 
-class BySections(Rehearsed):
+class BySections(WarmedUpDecomposer):
     """Groups whole sections with another method, so that authors change only between them."""
 
     name = "by-sections"

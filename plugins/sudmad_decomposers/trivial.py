@@ -58,10 +58,10 @@ class Random(sb.Decomposer):
 
 
 def _units(problem: sb.Problem) -> Indices:
-    """Each sentence's document or, where none are marked, its own number."""
+    """Return each sentence's document or, where none are marked, its own number."""
     return np.array(problem.documents or range(len(problem.sentences)), dtype=np.int64)
 
 
 def _at_most(labels: Labels, n_authors: int | None) -> Labels:
-    """The last author takes all that would exceed the count."""
+    """Limit the labels to the count, by giving the last author all that would exceed it."""
     return labels if n_authors is None else np.minimum(labels, n_authors - 1)

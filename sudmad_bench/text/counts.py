@@ -32,7 +32,7 @@ _PATTERNS = {
 
 @dataclass(frozen=True, eq=False)
 class TokenCounts:
-    """`matrix[s, w]` is how often sentence s has `vocabulary[w]`, in order of first appearance."""
+    """How often sentence s has `vocabulary[w]`, as `matrix[s, w]`, in order of first appearance."""
 
     matrix: sparse.csr_array
     vocabulary: Sequence[str]
@@ -40,7 +40,7 @@ class TokenCounts:
 
 @dataclass(frozen=True, eq=False)
 class TokenStream:
-    """Sentence s is `tokens[pointers[s] : pointers[s + 1]]`, as positions in `vocabulary`."""
+    """Positions in `vocabulary`. Sentence s has `tokens[pointers[s] : pointers[s + 1]]`."""
 
     tokens: NDArray[np.int32]
     pointers: NDArray[np.int32]
@@ -48,7 +48,7 @@ class TokenStream:
 
 
 def number_tokens(sentences: Sequence[str], *, punctuation: bool = False) -> TokenStream:
-    """What `tokenize` finds in each sentence, in order."""
+    """Return the tokens that `tokenize` finds in each sentence, in order, as numbers."""
     canonical = [tokens._canonical(sentence) for sentence in sentences]
     codes = np.frombuffer("".join(canonical).encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
     lengths = np.fromiter(map(len, canonical), dtype=np.int64, count=len(canonical))
@@ -82,7 +82,7 @@ def count_tokens(
 
 
 def _classify(codes: _CodePoints, punctuation: bool) -> NDArray[np.uint8]:
-    """A table from each code point in the text to its class."""
+    """Return a table from each code point in the text to its class."""
     seen = np.zeros(int(codes.max(initial=127)) + 1, dtype=bool)
     seen[:128] = seen[codes[codes > 127]] = True
     alphabet = "".join(map(chr, np.flatnonzero(seen).tolist()))
@@ -97,7 +97,7 @@ def _classify(codes: _CodePoints, punctuation: bool) -> NDArray[np.uint8]:
 def _number_tokens(
     codes: _CodePoints, classes: NDArray[np.uint8], lengths: NDArray[np.int64], table_size: int
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], _CodePoints] | None:
-    """Each token's number, how many tokens precede each sentence, and the vocabulary's letters.
+    """Return each token's number, each sentence's first token, and the vocabulary's letters.
 
     A zero ends each spelling. The result is None if the hash table, a power of two, is too small.
     """

@@ -1,28 +1,36 @@
-"""What every baseline must do, on synthetic text."""
+"""What every baseline must do, on synthetic and real text."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 
 import sudmad_bench as sb
+from real_texts import first_part
 from sudmad_bench.plugin.contract import apply_decomposer
+from sudmad_decomposers import sudmad_decomposers
 from sudmad_decomposers.baselines import (
-    BASELINES,
     akiva_koppel,
+    base,
     bayes_ad,
     cosine_delta,
     daks_clark,
     koppel,
     synonyms,
-    units,
 )
+from sudmad_merges.uniform import Uniform
 
 pytestmark = pytest.mark.filterwarnings("error")
-# A real encoder is slow, so tests/training/test_neural.py tests the method that needs one.
-WITHOUT_ENCODER = [each for each in BASELINES if each.name != "embedding-clusters"]
-every_baseline = pytest.mark.parametrize("declared", WITHOUT_ENCODER, ids=lambda each: each.name)
+# The two that need an encoder or samples are tested with those.
+BASELINES = [
+    each
+    for each in sudmad_decomposers()
+    if ".baselines." in each.__module__
+    and each.name not in ("embedding-clusters", "rolling-classifier")
+]
+every_baseline = pytest.mark.parametrize("declared", BASELINES, ids=lambda each: each.name)
 
 WORDS = sorted(synonyms.generic_words())
 # One member for each author from the sets "abominations" and "afraid".
@@ -61,7 +69,7 @@ def test_clusters_documents(declared):
     assert adjusted_rand_score(authors, labels) > 0.95
 
 
-@pytest.mark.parametrize("declared", WITHOUT_ENCODER[1:], ids=lambda each: each.name)
+@pytest.mark.parametrize("declared", BASELINES[1:], ids=lambda each: each.name)
 def test_separates_three_authors(declared):
     authors = np.repeat([0, 1, 2, 1, 0, 2], 120)
     labels = apply_decomposer(declared(), written_by(authors), 0).labels
@@ -137,7 +145,7 @@ def test_koppel_needs_two_authors_and_unpointed_hebrew():
     ],
 )
 def test_too_many_units_to_pair_are_refused(declared):
-    size = units.MAX_PAIRED_UNITS + 1
+    size = base.MAX_PAIRED_UNITS + 1
     with pytest.raises(sb.Unsupported, match="at most 5,000; the text has 5,001"):
         declared().decompose(sb.Problem(("a",) * size, 2, tuple(range(size))), 0)
 
@@ -153,3 +161,27 @@ def test_every_switch_works_in_its_other_position(declared):
         labels = apply_decomposer(method, problem, 0).labels
         assigned = labels != sb.UNASSIGNED
         assert adjusted_rand_score(authors[assigned], labels[assigned]) > 0.7, parameter
+
+
+@pytest.fixture(scope="module")
+def jeremiah_and_job(real_corpora):
+    corpus = first_part(real_corpora, "bible-oshb").only(["Jer", "Job"])
+    order = Uniform().merge(corpus, np.random.default_rng(0)).order
+    annotations = {}
+    for layer in ("lemmas", "tags", "chapter_start"):
+        values = [value for document in corpus.documents for value in document.annotations[layer]]
+        annotations[layer] = tuple(values[verse] for verse in order)
+    sentences = tuple(corpus.sentences[verse] for verse in order)
+    return sb.Problem(sentences, 2, annotations=annotations), corpus.author_of_sentence[order]
+
+
+@every_baseline
+@pytest.mark.slow
+def test_tells_jeremiah_from_job(declared, jeremiah_and_job):
+    """The floor is one that a broken step would fall through: one author scores 0.57."""
+    problem, authors = jeremiah_and_job
+    labels = declared().decompose(problem, 0)
+    assigned = labels != sb.UNASSIGNED
+    right = contingency_matrix(authors[assigned], labels[assigned]).max(axis=0).sum()
+    assert right / len(authors) > 0.75
+    assert assigned.all() == (declared is not koppel.Koppel2011)

@@ -10,18 +10,10 @@ from scipy.stats import zscore
 from sklearn.metrics import adjusted_rand_score
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines import (
-    akiva_koppel,
-    aldebei,
-    changes,
-    clustering,
-    delta,
-    delta_tree,
-    units,
-    vectors,
-)
-from sudmad_decomposers.baselines.graph_cut import least_cut
-from sudmad_decomposers.baselines.parameters import NcutSvmMethod
+from sudmad_decomposers.baselines import akiva_koppel, aldebei, change_point, clustering, vectors
+from sudmad_decomposers.baselines.base import NcutSvmMethod
+from sudmad_decomposers.baselines.ncut_svm import least_cut
+from sudmad_decomposers.shared import fill
 
 
 def test_commonest_words_break_ties_alphabetically():
@@ -33,15 +25,15 @@ def test_commonest_words_break_ties_alphabetically():
 
 @pytest.mark.parametrize(("size", "lengths"), [(170, [40] * 4 + [10]), (9, [2] * 4 + [1])])
 def test_chunks_shrink_to_give_two_for_each_author(size, lengths):
-    chunks = units.chunks(sb.Problem(("",) * size, 2), akiva_koppel.AkivaKoppel2012())
+    chunks = akiva_koppel.AkivaKoppel2012().chunks(sb.Problem(("",) * size, 2))
     assert np.bincount(chunks).tolist() == lengths
 
 
 def test_cores_round_up_as_in_the_2015_papers_example():
     clusters = np.repeat([0, 1], [42, 35])
-    core = clustering.best_of_each_cluster(np.arange(77.0), clusters, 0.8)
+    core = fill.best_of_each_cluster(np.arange(77.0), clusters, 0.8)
     assert np.flatnonzero(core).tolist() == [*range(42 - 34, 42), *range(77 - 28, 77)]
-    assert clustering.best_share(np.zeros(25), 0.28).tolist() == [True] * 7 + [False] * 18
+    assert fill.best_share(np.zeros(25), 0.28).tolist() == [True] * 7 + [False] * 18
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -92,22 +84,22 @@ def test_naive_bayes_on_paper_and_without_words(priors, odds):
 def test_delta_is_the_cosine_distance_between_z_scores():
     counts = np.random.default_rng(0).poisson(4, (7, 12))
     scores = zscore(counts / counts.sum(axis=1, keepdims=True))
-    profiles = delta.delta_vectors(sparse.csr_array(counts))
+    profiles = vectors.delta_vectors(sparse.csr_array(counts))
     assert 1 - profiles @ profiles.T == pytest.approx(cdist(scores, scores, "cosine"), abs=1e-9)
 
 
 @pytest.mark.parametrize("groups", [[0, 0, 0, 0], [0, 0, 1, 1], [0, 1, 1, 2, 2, 0], [0, 0, 1]])
 def test_the_tree_is_cut_into_as_many_groups_as_there_are_distinct_vectors(groups):
-    labels = delta_tree.cluster(np.eye(3)[groups], None, "ward", 50)
+    labels = clustering.agglomerate(np.eye(3)[groups], None, "ward", 50)
     assert adjusted_rand_score(groups, labels) == 1
 
 
 def test_changes_are_found_where_the_mean_steps():
     signal = np.repeat([0.0, 2.0, 0.0], [30, 20, 50])[:, None]
-    assert changes.segment(signal, 1.0, 2, wanted=2).tolist() == [0, 30, 50]
+    assert change_point.segment(signal, 1.0, 2, wanted=2).tolist() == [0, 30, 50]
 
 
 def test_the_penalty_falls_until_every_author_has_a_segment():
     signal = np.repeat([0.0, 0.2], 50)[:, None]
-    assert changes.segment(signal, 1.0, 2, wanted=1).tolist() == [0]
-    assert changes.segment(signal, 1.0, 2, wanted=2).tolist() == [0, 50]
+    assert change_point.segment(signal, 1.0, 2, wanted=1).tolist() == [0]
+    assert change_point.segment(signal, 1.0, 2, wanted=2).tolist() == [0, 50]

@@ -9,7 +9,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines import DaksClark, ngrams, tagging
+from sudmad_decomposers.baselines import daks_clark
+from sudmad_decomposers.baselines.daks_clark import DaksClark
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -25,12 +26,12 @@ pytestmark = pytest.mark.filterwarnings("error")
 )
 def test_english_is_tagged_alike_however_it_is_typed(sentence, tags):
     expected = tags or "QUOTE UH COMMA QUOTE PRP VBD RB COLON CD PERIOD"
-    assert tagging.tags_of(sb.Problem((sentence,))) == [expected.split()]
+    assert daks_clark.tags_of(sb.Problem((sentence,))) == [expected.split()]
 
 
 def test_a_problems_own_tags_are_used():
     problem = sb.Problem(("", ""), annotations={"tags": ("PRP$ # NN .", "HR_Nc N")})
-    assert tagging.tags_of(problem) == [["PRP", "NN", "PERIOD"], ["HR_Nc", "N"]]
+    assert daks_clark.tags_of(problem) == [["PRP", "NN", "PERIOD"], ["HR_Nc", "N"]]
 
 
 @pytest.mark.parametrize("sentence", ["Das Wetter ist heute schön", "ויהי דבר יהוה אלי לאמר"])
@@ -48,7 +49,7 @@ def test_our_tags_are_distributed_like_the_authors(real_corpora):
             archive.read(f"data/{folder}/sandition_1.txt").decode()
             for folder in ("austen", "austen_pos")
         )
-    ours = Counter(tagging.tags_of(sb.Problem((text,)))[0])
+    ours = Counter(daks_clark.tags_of(sb.Problem((text,)))[0])
     theirs = Counter(tags.replace("$", "").split())
     assert (ours & theirs).total() > 0.9 * max(ours.total(), theirs.total())
 
@@ -58,14 +59,14 @@ def test_similarities_agree_with_scikit_learns_tf_idf():
     sentences = [rng.choice(["aa", "bb", "cc"], rng.integers(6)).tolist() for _ in range(120)]
     documents = [" ".join(" ".join(s) for s in sentences[n : n + 3]) for n in range(0, 120, 3)]
     theirs = TfidfVectorizer(ngram_range=(3, 5)).fit_transform(documents).toarray()
-    ours = ngrams.tf_idf(ngrams.count_ngrams(sentences, np.arange(120) // 3, 3, 5))
+    ours = daks_clark.tf_idf(daks_clark.count_ngrams(sentences, np.arange(120) // 3, 3, 5))
     assert ours.shape == theirs.shape
-    assert ngrams.dot_products(ours) == pytest.approx(theirs @ theirs.T)
+    assert daks_clark.dot_products(ours) == pytest.approx(theirs @ theirs.T)
 
 
 def test_a_far_unit_is_no_core_and_a_cluster_of_equals_is_kept():
     points = np.array([[0.0], [0], [0], [0], [0], [0], [7], [20], [22]])
-    core = ngrams.typical_members(points @ points.T, np.repeat([0, 1], [7, 2]), 2)
+    core = daks_clark.typical_members(points @ points.T, np.repeat([0, 1], [7, 2]), 2)
     assert np.flatnonzero(~core).tolist() == [6]
 
 
@@ -73,7 +74,7 @@ def test_the_forest_relabels_only_the_units_outside_the_cores():
     # The last two lie with the other cluster. So does the first, but it is in a core.
     values = np.array([3.1] + [1.0] * 20 + [3.0] * 20 + [2.9, 1.1])[:, None]
     clusters, core = np.repeat([0, 1, 0, 1], [21, 20, 1, 1]), np.arange(43) < 41
-    labels = ngrams.relabel_outliers(sparse.csr_array(values), clusters, core, 20, 0)
+    labels = daks_clark.relabel_outliers(sparse.csr_array(values), clusters, core, 20, 0)
     assert labels.tolist() == [*clusters[:41], 1, 0]
 
 
@@ -81,6 +82,6 @@ def test_the_seed_decides_the_forest():
     vectors = sparse.csr_array(np.random.default_rng(0).random((60, 9)))
     clusters, core = np.arange(60) % 2, np.arange(60) < 30
     first, again, other = (
-        ngrams.relabel_outliers(vectors, clusters, core, 3, seed).tolist() for seed in (1, 1, 2)
+        daks_clark.relabel_outliers(vectors, clusters, core, 3, seed).tolist() for seed in (1, 1, 2)
     )
     assert first == again != other

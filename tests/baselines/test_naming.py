@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
-from sudmad_decomposers.shared.naming import Candidates, signs
+from sudmad_decomposers.shared.naming import Candidates, pair_features
 from sudmad_decomposers.shared.profiles import profiles_of
 from synthetic import sentences_by
 
@@ -58,7 +58,7 @@ def test_the_leads_are_projections_and_a_cosine():
     group, rival, writer, other = points = np.random.default_rng(1).normal(size=(4, 30))
     squares = ((points[:, None] - points) ** 2).sum(axis=2)
     groups, writers = group - rival, writer - other
-    assert signs(squares, squares, 2, 2)[0, 0, 3:6] == pytest.approx(
+    assert pair_features(squares, squares, 2, 2)[0, 0, 3:6] == pytest.approx(
         [
             (2 * writer - group - rival) @ groups / (groups @ groups),
             (2 * group - writer - other) @ writers / (writers @ writers),

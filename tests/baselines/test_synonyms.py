@@ -5,7 +5,8 @@ import pytest
 from scipy import sparse
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines import Koppel2011, koppel_steps
+from sudmad_decomposers.baselines import koppel
+from sudmad_decomposers.baselines.koppel import Koppel2011
 from sudmad_decomposers.baselines.synonyms import SynonymSets, count_synonyms
 
 TWO_SETS = SynonymSets(np.array([0, 0, 1, 1]))
@@ -38,8 +39,8 @@ def test_a_centroid_averages_each_set_over_the_units_that_use_it():
 
 def test_a_separating_set_has_a_favourite_in_each_cluster():
     units = np.array([[1.0, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]])
-    marks = TWO_SETS.separating(units, np.array([0, 0, 1, 1]))
-    assert marks.tolist() == [True, True, False, False]
+    selected = TWO_SETS.separating(units, np.array([0, 0, 1, 1]))
+    assert selected.tolist() == [True, True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -61,13 +62,13 @@ def test_a_unit_is_split_where_its_synonyms_change(used, starts):
 
 def test_a_unit_halfway_between_the_clusters_leaves_the_cores():
     units = np.array([[1.0, 0, 1, 0]] * 6 + [[0, 1, 0, 1]] * 6 + [[1, 0, 0, 1]])
-    core, clusters = koppel_steps.cluster_cores(units, TWO_SETS, Koppel2011(), 0)
+    core, clusters = koppel.cluster_cores(units, TWO_SETS, Koppel2011(), 0)
     assert core.tolist() == list(range(12))
     assert (clusters == clusters[0]).tolist() == [True] * 6 + [False] * 6
 
 
 def test_smoothing_is_triangular_and_renormalised_at_the_ends():
-    smoothed = koppel_steps.smooth(np.array([[0.0], [0], [9], [0], [0], [0]]), 2)
+    smoothed = koppel.smooth(np.array([[0.0], [0], [9], [0], [0], [0]]), 2)
     assert smoothed.ravel() == pytest.approx([9 / 6, 18 / 8, 27 / 9, 18 / 9, 9 / 8, 0])
 
 
@@ -79,4 +80,4 @@ def test_verses_between_two_authors_stay_unassigned(assign_all, labels):
     leaning = np.array([1.0, -9, 1, -9, -1, 1, 9, -1])
     method = Koppel2011(trusted_share=3 / 8, assign_all=assign_all)
     scores = np.column_stack([-leaning, leaning])
-    assert koppel_steps.assign_verses(scores, method).tolist() == labels
+    assert koppel.assign_verses(scores, method).tolist() == labels

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
-from sudmad_decomposers.shared.emissions import WordModel
+from sudmad_decomposers.shared.hmm import WordModel
 
 LABELS = np.arange(30) % 3
 SHARES = np.eye(3)[LABELS]

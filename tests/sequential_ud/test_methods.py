@@ -14,10 +14,11 @@ from sudmad_decomposers.sequential_ud.methods import (
     SequentialUD,
     SequentialUDRefined,
 )
-from sudmad_decomposers.sequential_ud.segments import Segments, cluster_segments
-from sudmad_decomposers.sequential_ud.stages import (
-    Stage,
+from sudmad_decomposers.sequential_ud.steps import (
+    DecodedHmm,
+    Segments,
     boosted_hmm,
+    cluster_segments,
     modpip,
     preliminary_hmm,
     vote,
@@ -53,7 +54,7 @@ def stage_with(labels, probabilities):
     probabilities = np.array(probabilities)
     chain = Chain.from_labels(np.array(labels), 2)
     posterior = Posterior(probabilities, chain.transitions, 0.0)
-    return Stage(np.array(labels), Fit(chain, probabilities, posterior, (0.0,), "converged"))
+    return DecodedHmm(np.array(labels), Fit(chain, probabilities, posterior, (0.0,), "converged"))
 
 
 @pytest.mark.parametrize("method", VARIANTS)
@@ -175,7 +176,17 @@ def test_fixed_answers_respect_documents_and_the_count(method, n_authors, docume
     assert apply_decomposer(method, problem, 0).labels.tolist() == labels
 
 
-def test_registering_imports_nothing_heavy():
-    code = "import sys, sudmad_decomposers; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numba", "scipy", "sklearn", "regex"} & set(loaded)
+@pytest.mark.slow
+def test_registering_imports_nothing_heavy_and_a_method_only_what_it_uses():
+    code = """
+import sys, sudmad_decomposers
+methods = {each.name: each for each in sudmad_decomposers.sudmad_decomposers()}
+print(*sys.modules)
+for name in ("sequential-ud-refined", "bayes-ad", "style-hmm"):
+    methods[name]().warm_up()
+print(*sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    registered, warmed_up = (set(line.split()) for line in printed.splitlines())
+    assert not {"numba", "scipy", "sklearn", "regex"} & registered
+    assert "numba" in warmed_up and not {"sklearn", "pandas", "ruptures"} & warmed_up

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
-from sudmad_bench.corpora import load_corpus
-from sudmad_bench.plugin.registry import Registry
+from real_texts import first_part
 from sudmad_merges.uniform import Alternating
 from sudmad_metrics.agreement import Purity
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
-def load(real_corpora, monkeypatch):
-    monkeypatch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
-    return lambda name, authors: load_corpus(name, Registry.discover()).parts[0].only(authors)
+def load(real_corpora):
+    return lambda name, authors: first_part(real_corpora, name).only(authors)
 
 
 def purities(corpus, method, merges, max_run=200):

@@ -8,11 +8,15 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import normalize
 
-from sudmad_decomposers.shared.chunks import chunk_numbers, frequent_words, pool, presence
+from sudmad_decomposers.shared.groups import chunk_numbers, frequent_words, pool, presence
 from sudmad_decomposers.shared.hmm import Chain, forward_backward
-from sudmad_decomposers.shared.mixture import spherical_mixture
-from sudmad_decomposers.shared.persistence import most_persistent, persistence
-from sudmad_decomposers.shared.spectral import candidate_clusterings, leading_directions
+from sudmad_decomposers.shared.mixture import (
+    candidate_clusterings,
+    leading_directions,
+    most_persistent,
+    persistence,
+    spherical_mixture,
+)
 
 
 def chunks_by(authors):

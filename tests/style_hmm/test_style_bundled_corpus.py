@@ -11,6 +11,8 @@ from sudmad_decomposers.style_hmm.features import find_features
 from sudmad_merges.uniform import Uniform
 from sudmad_metrics.agreement import Purity
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def bible():

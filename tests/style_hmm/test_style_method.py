@@ -19,6 +19,7 @@ def turns(n_authors, n_turns=12, length=50):
     return [sentence for passage in passages for sentence in passage], np.repeat(authors, length)
 
 
+@pytest.mark.slow
 def test_it_keeps_the_contract():
     check(StyleHmm)
 
@@ -55,6 +56,11 @@ def test_a_forced_split_of_one_author_has_that_many_groups_and_is_called_weak(co
 def test_a_tiny_text_is_undecided_however_cleanly_it_divides():
     result = sb.decompose(turns(2, 2, 6)[0], None, "style-hmm")
     assert (result.verdict, result.warnings, result.n_authors) == ("undecided", (TOO_SHORT,), 2)
+
+
+def test_the_switch_that_had_no_effect_is_refused():
+    with pytest.raises(sb.InputError, match="discount_drift"):
+        sb.decompose(["One.", "Two."], 2, "style-hmm[discount_drift=false]")
 
 
 def test_a_close_count_is_named():

@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
+from real_texts import first_part
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.plugin.registry import Registry
 from sudmad_merges.uniform import Uniform
 from sudmad_metrics.agreement import Purity
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
-def load(real_corpora, monkeypatch):
-    monkeypatch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
-    return lambda name: load_corpus(name, Registry.discover()).parts[0]
+def load(real_corpora):
+    return lambda name: first_part(real_corpora, name)
 
 
 def purity(corpus, order):

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import silhouette_score
 
 from sudmad_decomposers.shared.groups import memberships
-from sudmad_decomposers.shared.spectral import unit_rows
+from sudmad_decomposers.shared.mixture import unit_rows
 from sudmad_decomposers.style_hmm.changes import ChangePrior
 from sudmad_decomposers.style_hmm.climbing import climb, gain, margins, summed
 from sudmad_decomposers.style_hmm.study import silhouette

@@ -41,6 +41,7 @@ def test_random_text_in_mixed_scripts(lowercase, punctuation):
         assert_counts_match_tokenize(sentences, lowercase=lowercase, punctuation=punctuation)
 
 
+@pytest.mark.slow
 def test_every_code_point_beside_a_letter_and_a_han_character():
     # Planes 4 to 13 are unassigned, and 15 and 16 are private.
     codes = [*range(0x40000), *range(0xE0000, 0xE1000), sys.maxunicode]

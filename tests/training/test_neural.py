@@ -1,6 +1,8 @@
-"""The methods that need an encoder. Loading one is slow, so one test does all that needs it."""
+"""The methods that need an encoder. Loading a real one is slow, so one test does that."""
 
 import contextlib
+import json
+import shutil
 import sqlite3
 import sys
 
@@ -11,9 +13,13 @@ import sudmad_bench as sb
 from lessons import write_levels
 from plugin_files import write
 from sudmad_bench.testing import cases, watching
-from sudmad_decomposers import EmbeddingClusters, TrainedAuthors, TrainedChanges
+from sudmad_decomposers.baselines.change_point import EmbeddingClusters
 from sudmad_decomposers.shared.encoder import Encoder
+from sudmad_decomposers.trained.methods import TrainedAuthors, TrainedChanges
 
+pytestmark = pytest.mark.slow
+
+NO_EXTRA = "the neural extra is not installed"
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 SUBJECTS = {
     "cook": "bread soup butter cheese onions garlic pastry noodles pepper honey rice salad",
@@ -31,7 +37,7 @@ def text(words, runs):
 
 
 def test_a_real_encoder_serves_every_method_and_embeds_a_sentence_once(tmp_path, monkeypatch):
-    pytest.importorskip("sentence_transformers", reason="the neural extra is not installed")
+    pytest.importorskip("sentence_transformers", reason=NO_EXTRA)
     monkeypatch.setenv("SUDMAD_BENCH_CACHE", str(tmp_path))
 
     def embedded():
@@ -64,18 +70,99 @@ def test_a_real_encoder_serves_every_method_and_embeds_a_sentence_once(tmp_path,
         if case.check == cases.TINY and len(case.given.sentences) < 30:
             assert watching.observe(EmbeddingClusters(), case).answer, case.description
 
-    # A copy in a folder shares the cache, until its weights change.
     encoder = sb.loaded(Encoder, MODEL, "cpu")
-    peer = encoder._model
-    assert encoder.embed(sentences) == pytest.approx(peer.encode(list(sentences)), abs=1e-5)
-    peer.save(str(tmp_path / "own"), create_model_card=False)
-    copy = Encoder(str(tmp_path / "own"), "cpu")
-    assert copy.digest == encoder.digest
+    expected = encoder._model.encode(list(sentences))
+    assert encoder.embed(sentences) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.fixture(scope="module")
+def tiny_model(tmp_path_factory):
+    """The folder of a small random BERT, which reads letters as words and six of them at once."""
+    library = pytest.importorskip("sentence_transformers", reason=NO_EXTRA)
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("tiny")
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklmnop猫犬"]
+    write(folder / "bert/vocab.txt", "\n".join(vocabulary))
+    tokenizer = transformers.BertTokenizerFast.from_pretrained(folder / "bert", model_max_length=8)
+    tokenizer.save_pretrained(folder / "bert")
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+    config = transformers.BertConfig(
+        vocab_size=len(vocabulary), num_attention_heads=2, initializer_range=0.5, **sizes
+    )
+    torch.manual_seed(0)
+    transformers.BertModel(config).save_pretrained(folder / "bert")
+    model = library.SentenceTransformer(str(folder / "bert"), device="cpu")
+    model.save(str(folder / "model"), create_model_card=False)
+    return folder / "model"
+
+
+def copy_with(folder, copy, edits):
+    """An encoder from a copy of `folder`, with new values in the JSON files that `edits` names."""
+    shutil.copytree(folder, copy)
+    for name, values in edits.items():
+        (copy / name).write_text(json.dumps(json.loads((copy / name).read_bytes()) | values))
+    return sb.loaded(Encoder, str(copy), "cpu")
+
+
+def by_the_library(encoder, texts):
+    return encoder._model.encode(texts, normalize_embeddings=True)
+
+
+SETTINGS = "config_sentence_transformers.json"
+PROMPT = {SETTINGS: {"prompts": {"short": "o p "}, "default_prompt_name": "short"}}
+EDITS = {
+    "truncate_dim": {SETTINGS: {"truncate_dim": 4}},
+    "prompt": PROMPT,
+    "heads": {"config.json": {"num_attention_heads": 4}},
+    "epsilon": {"config.json": {"layer_norm_eps": 1.0}},
+    "tokeniser": {"tokenizer_config.json": {"tokenize_chinese_chars": False}},
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_setting_that_changes_the_embeddings_changes_the_key(edit, tiny_model, tmp_path):
+    usual, texts = sb.loaded(Encoder, str(tiny_model), "cpu"), ["a b 猫犬", "c"]
+    edited = copy_with(tiny_model, tmp_path / "edited", EDITS[edit])
+    assert abs(usual.embed(texts)[0, 0] - by_the_library(edited, texts)[0, 0]) > 1e-4
+    assert edited.digest != usual.digest
+    assert edited.embed(texts) == pytest.approx(by_the_library(edited, texts), abs=1e-6)
+
+
+def test_a_copy_has_the_same_key_until_its_weights_change(tiny_model, tmp_path):
+    usual, texts = sb.loaded(Encoder, str(tiny_model), "cpu"), ["a b", "c"]
+    copy = copy_with(tiny_model, tmp_path / "copy", {})
+    assert copy.digest == usual.digest
     next(copy._model.parameters()).data *= 2
     copy._model.save(str(tmp_path / "tuned"), create_model_card=False)
-    tuned = Encoder(str(tmp_path / "tuned"), "cpu")
-    assert not np.allclose(tuned.embed(sentences), encoder.embed(sentences), atol=1e-3)
+    tuned = sb.loaded(Encoder, str(tmp_path / "tuned"), "cpu")
+    assert tuned.digest != usual.digest
+    assert not np.allclose(tuned.embed(texts), usual.embed(texts), atol=1e-3)
 
+
+@pytest.mark.parametrize(
+    ("edits", "windows"),
+    [
+        ({}, ["a b c d e f"]),
+        ({}, ["a b c d", " e f g"]),
+        ({}, ["a b c d", " e f g h", " i j k l", " m n o p"]),
+        ({}, ["猫猫猫猫", "犬犬犬犬犬"]),
+        (PROMPT, ["a b c d"]),
+        (PROMPT, ["a b c", " d e"]),
+    ],
+    ids=["fits exactly", "one over", "long", "no spaces", "fits with prompt", "over with prompt"],
+)
+def test_a_long_unit_is_the_mean_of_its_windows(edits, windows, tiny_model, tmp_path):
+    encoder = copy_with(tiny_model, tmp_path / "copy", edits)
+    mean = [len("".join(w.split())) for w in windows] @ by_the_library(encoder, windows)
+    before, after = by_the_library(encoder, ["", "p o n m"])
+    expected = np.array([before, mean / np.linalg.norm(mean), after])
+    assert encoder.embed(["", "".join(windows), "p o n m"]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_an_encoder_that_cannot_be_loaded_is_named_as_the_cause(tmp_path):
+    pytest.importorskip("sentence_transformers", reason=NO_EXTRA)
     (tmp_path / "empty").mkdir()
     for settings, message in [
         ({"encoder": str(tmp_path / "empty")}, "Cannot load the encoder"),
@@ -83,7 +170,7 @@ def test_a_real_encoder_serves_every_method_and_embeds_a_sentence_once(tmp_path,
         ({"device": "abacus"}, "cannot use the device 'abacus'"),
     ]:
         with pytest.raises(sb.Unavailable, match=message):
-            sb.decompose(sentences, 2, EmbeddingClusters(**settings))
+            sb.decompose(["a", "b"], 2, EmbeddingClusters(**settings))
 
 
 def test_without_the_extra_a_run_stops_with_one_message(checked, tmp_path):

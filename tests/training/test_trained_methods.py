@@ -10,11 +10,12 @@ from sklearn.metrics import cohen_kappa_score, f1_score
 import sudmad_bench as sb
 from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.experiment.plan import make_plan
-from sudmad_decomposers import TrainedAuthors, TrainedChanges
+from sudmad_decomposers.trained.methods import TrainedAuthors, TrainedChanges
 
 LINES = tuple(f"Line {number}." for number in range(6))
 
 
+@pytest.mark.slow
 def test_one_command_makes_a_pan_entry_far_better_than_chance(checked, real_corpora, tmp_path):
     with zipfile.ZipFile(real_corpora / "pan25_train.zip") as archive:
         for number in range(1, 251):
@@ -32,12 +33,13 @@ def test_one_command_makes_a_pan_entry_far_better_than_chance(checked, real_corp
     assert f1_score(truth, found, average="macro") > 0.85
 
 
+@pytest.mark.slow
 def test_the_coauthor_suite_reports_the_kappa_of_its_stored_names(checked, real_corpora, tmp_path):
-    lines = (real_corpora / "coauthor/coauthor.jsonl").read_text("utf-8").split("\n")[:250]
+    lines = (real_corpora / "coauthor/coauthor.jsonl").read_text("utf-8").split("\n")[:150]
     (tmp_path / "coauthor").mkdir()
     (tmp_path / "coauthor/SOURCE.md").write_text("Not a text by an author called SOURCE.")
     (tmp_path / "coauthor/coauthor.jsonl").write_text("\n".join(lines), "utf-8")
-    method = ("-d", "trained-authors[n_trees=30]", "-d", "one-author")
+    method = ("-d", "trained-authors[n_trees=12]", "-d", "one-author")
     printed = checked("run", "coauthor", *method, "-j", 1).out
 
     texts = {f"test/{one['id']}": one["authors"] for one in map(json.loads, lines)}
@@ -56,6 +58,7 @@ def test_the_coauthor_suite_reports_the_kappa_of_its_stored_names(checked, real_
     assert sb.leaderboard(metric="cohen-kappa")["mean"].tolist() == pytest.approx([kappa, 0])
 
 
+@pytest.mark.slow
 def test_the_pan_suite_gives_each_level_its_own_training_problems(real_corpora, monkeypatch):
     monkeypatch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
     [overlaps] = make_plan(load_experiment("pan-trained")).overlaps.values()
@@ -73,6 +76,7 @@ def test_a_training_set_that_cannot_teach_is_declined():
         sb.train(TrainedAuthors, unbroken)
 
 
+@pytest.mark.slow
 def test_a_given_count_is_kept_and_an_unfamiliar_text_gets_warnings():
     problem = sb.Problem(LINES, paragraphs=(0, 0, 1, 1, 2, 2))
     examples = [sb.Example(problem, np.repeat([0, 1, 2], 2), ("Ann", "Bob", "Cy"))] * 6

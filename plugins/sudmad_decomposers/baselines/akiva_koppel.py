@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines.parameters import Count, NcutSvmMethod, Share, SynonymMethod
+from sudmad_bench.model import Indices, Labels
+from sudmad_decomposers.baselines.base import NcutSvmMethod, SynonymMethod, author_count, pairable
+from sudmad_decomposers.shared.base import Count, Floats, Share
+from sudmad_decomposers.shared.fill import best_of_each_cluster, best_share, fill_gaps, margins
 
 if TYPE_CHECKING:
-    from sudmad_bench.model import Indices, Labels
     from sudmad_bench.text.counts import TokenCounts
-    from sudmad_decomposers.baselines.vectors import Cosine, Floats
+    from sudmad_decomposers.baselines.vectors import Cosine
 
 
 class _AkivaKoppel(NcutSvmMethod):
@@ -26,36 +28,36 @@ class _AkivaKoppel(NcutSvmMethod):
     def _vectors(
         self, problem: sb.Problem, words: TokenCounts, units: Indices
     ) -> tuple[Floats, Cosine]:
-        """A vector a unit, and the way to compare them."""
+        """Return a vector for each unit, and the way to compare them."""
         raise NotImplementedError
 
     def _label(
         self, problem: sb.Problem, seed: int, *, core_share: float, whole_documents: bool
     ) -> Labels:
+        """Cluster the units, train an SVM on their cores, and label sentences or documents."""
         from sudmad_bench.text.counts import count_tokens
-        from sudmad_decomposers.baselines import clustering, graph_cut, svm, units
-        from sudmad_decomposers.shared.chunks import frequent_words, pool
-        from sudmad_decomposers.shared.fill import fill_gaps, margins
+        from sudmad_decomposers.baselines.ncut_svm import least_cut, svm_scores
+        from sudmad_decomposers.shared.groups import frequent_words, pool
 
-        choose_units = units.documents_or_chunks if whole_documents else units.chunks
-        unit_of = units.pairable(choose_units(problem, self))
+        choose_units = self.documents_or_chunks if whole_documents else self.chunks
+        unit_of = pairable(choose_units(problem))
         words = count_tokens(problem.sentences, lowercase=self.lowercase)
         vectors, space = self._vectors(problem, words, unit_of)
         similarity = space.similarity(vectors, vectors)
-        clusters = graph_cut.least_cut(similarity, units.author_count(problem), seed, self)
+        clusters = least_cut(similarity, author_count(problem), seed, self)
         closeness = space.similarity(vectors, space.centroids(vectors, clusters))
-        core = clustering.best_of_each_cluster(margins(closeness, clusters), clusters, core_share)
+        core = best_of_each_cluster(margins(closeness, clusters), clusters, core_share)
 
         counts = words.matrix[:, frequent_words(words.matrix, self.min_count)]
         if not counts.shape[1]:
             return clusters[unit_of]
         pooled = pool(counts, unit_of)
         if whole_documents:
-            scores = svm.svm_scores(pooled[core], clusters[core], pooled, self, seed)
+            scores = svm_scores(pooled[core], clusters[core], pooled, self, seed)
             return scores.argmax(axis=1)[unit_of]
-        scores = svm.svm_scores(pooled[core], clusters[core], counts, self, seed)
+        scores = svm_scores(pooled[core], clusters[core], counts, self, seed)
         labels = scores.argmax(axis=1)
-        trusted = clustering.best_share(margins(scores, labels), self.trusted_share)
+        trusted = best_share(margins(scores, labels), self.trusted_share)
         if not self.fill_ends:
             trusted[: trusted.argmax()] = True
             trusted[len(trusted) - trusted[::-1].argmax() :] = True
@@ -74,7 +76,7 @@ class _CommonWords(_AkivaKoppel):
         self, problem: sb.Problem, words: TokenCounts, units: Indices
     ) -> tuple[Floats, Cosine]:
         from sudmad_decomposers.baselines.vectors import Cosine, commonest_words
-        from sudmad_decomposers.shared.chunks import pool, presence
+        from sudmad_decomposers.shared.groups import pool, presence
 
         used = presence(pool(words.matrix, units))
         ranked = used if self.commonest_by == "units" else words.matrix
@@ -126,7 +128,7 @@ class AkivaKoppel2013Synonyms(_FromCores, SynonymMethod):
         self, problem: sb.Problem, words: TokenCounts, units: Indices
     ) -> tuple[Floats, Cosine]:
         from sudmad_decomposers.baselines.synonyms import count_synonyms
-        from sudmad_decomposers.shared.chunks import pool
+        from sudmad_decomposers.shared.groups import pool
 
         counts, sets = count_synonyms(problem, self.min_set_members, self.centroid_over_users)
         return sets.vectors(pool(counts, units)), sets

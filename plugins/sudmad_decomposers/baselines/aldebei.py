@@ -6,19 +6,13 @@ import warnings
 from typing import TYPE_CHECKING, Literal
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines.parameters import (
-    ChunkMethod,
-    Count,
-    NonNegative,
-    Positive,
-    Share,
-)
+from sudmad_bench.model import Labels
+from sudmad_decomposers.baselines.base import ChunkMethod, author_count
+from sudmad_decomposers.shared.base import Count, Floats, NonNegative, Positive, Share
+from sudmad_decomposers.shared.fill import best_of_each_cluster, fill_gaps, margins
 
 if TYPE_CHECKING:
     from scipy import sparse
-
-    from sudmad_bench.model import Labels
-    from sudmad_decomposers.baselines.vectors import Floats
 
 
 class Aldebei2015(ChunkMethod):
@@ -54,23 +48,21 @@ class Aldebei2015(ChunkMethod):
 
     def decompose(self, problem: sb.Problem, seed: int) -> Labels:
         from sudmad_bench.text.counts import count_tokens
-        from sudmad_decomposers.baselines import clustering, units, vectors
-        from sudmad_decomposers.shared.chunks import frequent_words, pool, presence
-        from sudmad_decomposers.shared.fill import fill_gaps, margins
-        from sudmad_decomposers.shared.groups import without_gaps
-        from sudmad_decomposers.shared.persistence import most_persistent
+        from sudmad_decomposers.baselines import vectors
+        from sudmad_decomposers.shared.groups import frequent_words, pool, presence, without_gaps
+        from sudmad_decomposers.shared.mixture import most_persistent
 
         words = count_tokens(problem.sentences, lowercase=self.lowercase)
         frequent = frequent_words(words.matrix, self.min_count)
-        chunk_of = units.chunks(problem, self)
+        chunk_of = self.chunks(problem)
         chunks = pool(words.matrix, chunk_of)
-        mixtures = self._mixtures(presence(chunks[:, frequent]), units.author_count(problem), seed)
+        mixtures = self._mixtures(presence(chunks[:, frequent]), author_count(problem), seed)
         clusters = without_gaps(most_persistent(mixtures, words.matrix, chunk_of, self.smoothing))
 
         commonest = vectors.commonest_words(words.matrix, words.vocabulary, self.n_words)
         used = presence(chunks[:, commonest])
         merit = margins(self._naive_bayes(used, clusters, used), clusters)
-        core = clustering.best_of_each_cluster(merit, clusters, self.core_share)
+        core = best_of_each_cluster(merit, clusters, self.core_share)
 
         training = chunks[core][:, frequent]
         scores = self._naive_bayes(training, clusters[core], words.matrix[:, frequent])
@@ -78,8 +70,8 @@ class Aldebei2015(ChunkMethod):
         return fill_gaps(labels, margins(scores, labels) > self.threshold, scores)
 
     def _mixtures(self, chunks: sparse.csr_array, n_authors: int, seed: int) -> list[Labels]:
-        from sudmad_decomposers.shared.diagonal import diagonal_mixture
-        from sudmad_decomposers.shared.spectral import candidate_clusterings
+        """Return the candidate clusterings of the chunks."""
+        from sudmad_decomposers.shared.mixture import candidate_clusterings, diagonal_mixture
 
         if self.mixture == "diagonal":
             starts, floor = self.mixture_starts, self.variance_floor
@@ -89,7 +81,7 @@ class Aldebei2015(ChunkMethod):
     def _naive_bayes(
         self, training: sparse.csr_array, labels: Labels, targets: sparse.csr_array
     ) -> Floats:
-        """Multinomial log posteriors, up to a constant a row: a row a target, a column a class."""
+        """Return each target's multinomial log posterior for each class, up to a constant."""
         from scipy import sparse
         from sklearn.naive_bayes import MultinomialNB
 

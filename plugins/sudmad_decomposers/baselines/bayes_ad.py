@@ -1,14 +1,11 @@
 """BayesAD (Giannella 2016): Bayesian segmentation, then clustering of the segments."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+import numpy as np
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines.parameters import Count, NonNegative, Positive, WordMethod
-
-if TYPE_CHECKING:
-    from sudmad_bench.model import Labels
+from sudmad_bench.model import Labels
+from sudmad_decomposers.baselines.base import WordMethod, pairable, units_from_starts
+from sudmad_decomposers.shared.base import Count, NonNegative, Positive
 
 
 class BayesAD(WordMethod):
@@ -34,22 +31,20 @@ class BayesAD(WordMethod):
     """How many words model a long text. With all of them, its segments merge by subject."""
 
     def decompose(self, problem: sb.Problem, seed: int) -> Labels:
-        import numpy as np
-
         from sudmad_bench.text.counts import count_tokens
-        from sudmad_decomposers.baselines import dirichlet, units, vectors
-        from sudmad_decomposers.shared.chunks import pool
+        from sudmad_decomposers.baselines import dirichlet, vectors
+        from sudmad_decomposers.shared.groups import pool
 
         words = count_tokens(problem.sentences, lowercase=self.lowercase)
         counts = words.matrix
         if len(problem.sentences) > self.long_text:
             counts = counts[:, vectors.commonest_words(counts, words.vocabulary, self.n_words)]
-        evidence = dirichlet.Evidence.for_text(counts, self.concentration)
+        likelihood = dirichlet.MarginalLikelihood.for_text(counts, self.concentration)
         if problem.documents is None:
             penalty = self.segment_penalty * np.log(len(problem.sentences))
-            starts = dirichlet.segment(counts, evidence, penalty, self.max_segment_length)
-            segment_of = units.from_starts(starts, len(problem.sentences))
+            starts = dirichlet.segment(counts, likelihood, penalty, self.max_segment_length)
+            segment_of = units_from_starts(starts, len(problem.sentences))
         else:
             segment_of = np.array(problem.documents)
-        segments = pool(counts, units.pairable(segment_of))
-        return dirichlet.merge(segments, evidence, problem.n_authors)[segment_of]
+        segments = pool(counts, pairable(segment_of))
+        return dirichlet.merge(segments, likelihood, problem.n_authors)[segment_of]

@@ -1,21 +1,26 @@
-"""Clustering units and finding each cluster's core. Labels run from 0 with none left out."""
+"""Clustering units by k-means, by a graph's eigenvectors or by a tree. Labels have no gaps."""
 
 import warnings
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.cluster import hierarchy
 from scipy.linalg import eigh
-from sklearn.cluster import KMeans
+from scipy.spatial.distance import squareform
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import silhouette_score
 
 from sudmad_bench.model import Labels
-from sudmad_decomposers.baselines.vectors import Floats, unit_rows
+from sudmad_decomposers.baselines.vectors import unit_rows
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.shared.groups import without_gaps
 
 _K_MEANS_STARTS = 5
 
 
 def k_means(points: Floats, n_clusters: int, seed: int, weights: Floats | None = None) -> Labels:
+    """Return the points' k-means clusters, or a cluster each if there are too few."""
+    from sklearn.cluster import KMeans  # Here, because `cosine-delta` does not need it.
+
     if len(points) <= n_clusters:
         return np.arange(len(points))
     with warnings.catch_warnings():
@@ -26,10 +31,11 @@ def k_means(points: Floats, n_clusters: int, seed: int, weights: Floats | None =
 
 
 def normalised_cut(similarity: Floats, n_clusters: int, seed: int, floor: float) -> Labels:
-    """The spectral relaxation: k-means on the unit rows of the graph's leading eigenvectors.
+    """Cut a graph by k-means on the unit rows of the leading eigenvectors of D^-½ W D^-½.
 
-    scikit-learn's `spectral_clustering` does not scale the rows to unit length, and costs the
-    baselines about a point of purity with several authors: see benchmarks/hand_written.py.
+    This is the spectral relaxation of Ng, Jordan and Weiss (2001). scikit-learn's
+    `spectral_clustering` does not scale the rows to unit length, and costs the baselines about a
+    point of purity with several authors: see benchmarks/hand_written.py.
     """
     n_units = len(similarity)
     if n_units <= n_clusters:
@@ -43,19 +49,28 @@ def normalised_cut(similarity: Floats, n_clusters: int, seed: int, floor: float)
     return k_means(unit_rows(leading), n_clusters, seed)
 
 
-def best_of_each_cluster(merit: Floats, labels: Labels, share: float) -> NDArray[np.bool_]:
-    """Marks the `share` of each cluster, rounded up, that has the greatest merit."""
-    kept = np.zeros(len(labels), dtype=bool)
-    for cluster in range(labels.max() + 1):
-        members = labels == cluster
-        kept[members] = best_share(merit[members], share)
-    return kept
+def agglomerate(vectors: Floats, n_clusters: int | None, linkage: str, max_clusters: int) -> Labels:
+    """Cluster unit vectors hierarchically, by their cosine distance.
 
+    The tree is cut at `n_clusters` or, with None, where the mean silhouette is greatest.
+    """
+    n_units = len(vectors)
+    if n_units == 1:
+        return np.zeros(1, dtype=np.int64)
+    delta = (1 - vectors @ vectors.T).clip(min=0)
+    np.fill_diagonal(delta, 0)
+    condensed = squareform(delta, checks=False)
+    # Ward's criterion needs Euclidean distances, which between unit vectors are sqrt(2 delta).
+    tree = hierarchy.linkage(np.sqrt(2 * condensed) if linkage == "ward" else condensed, linkage)
 
-def best_share(merit: Floats, share: float) -> NDArray[np.bool_]:
-    """Marks the `share` with the greatest merit, rounded up. The earlier wins a tie."""
-    # Rounded first, because 0.28 * 25 is a little over 7 in floating point.
-    count = max(1, int(np.ceil(round(share * len(merit), 9))))
-    kept = np.zeros(len(merit), dtype=bool)
-    kept[np.argsort(-merit, kind="stable")[:count]] = True
-    return kept
+    def cut(count: int) -> Labels:
+        return hierarchy.fcluster(tree, count, "maxclust").astype(np.int64) - 1
+
+    def silhouette(labels: Labels) -> float:
+        # It is undefined for one cluster, which wins unless a cut scores above zero.
+        return silhouette_score(delta, labels, metric="precomputed") if labels.any() else 0.0
+
+    if n_clusters is not None:
+        return cut(n_clusters)
+    candidates = map(cut, range(1, min(max_clusters, n_units - 1) + 1))
+    return max(candidates, key=silhouette)

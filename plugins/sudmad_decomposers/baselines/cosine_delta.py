@@ -1,14 +1,11 @@
 """Cosine Delta: the stylometrists' usual distance, with hierarchical clustering."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines.parameters import ChunkMethod, Count
-
-if TYPE_CHECKING:
-    from sudmad_bench.model import Labels
+from sudmad_bench.model import Labels
+from sudmad_decomposers.baselines.base import ChunkMethod, pairable
+from sudmad_decomposers.shared.base import Count
 
 
 class CosineDelta(ChunkMethod):
@@ -26,12 +23,12 @@ class CosineDelta(ChunkMethod):
 
     def decompose(self, problem: sb.Problem, seed: int) -> Labels:
         from sudmad_bench.text.counts import count_tokens
-        from sudmad_decomposers.baselines import delta, delta_tree, units, vectors
-        from sudmad_decomposers.shared.chunks import pool
+        from sudmad_decomposers.baselines import clustering, vectors
+        from sudmad_decomposers.shared.groups import pool
 
-        unit_of = units.pairable(units.documents_or_chunks(problem, self))
+        unit_of = pairable(self.documents_or_chunks(problem))
         words = count_tokens(problem.sentences, lowercase=self.lowercase)
         commonest = vectors.commonest_words(words.matrix, words.vocabulary, self.n_words)
-        profiles = delta.delta_vectors(pool(words.matrix[:, commonest], unit_of))
-        clusters = delta_tree.cluster(profiles, problem.n_authors, self.linkage, self.max_authors)
-        return clusters[unit_of]
+        profiles = vectors.delta_vectors(pool(words.matrix[:, commonest], unit_of))
+        count, most = problem.n_authors, self.max_authors
+        return clustering.agglomerate(profiles, count, self.linkage, most)[unit_of]

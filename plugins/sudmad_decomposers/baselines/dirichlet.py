@@ -9,18 +9,23 @@ from scipy.special import gammaln
 
 from sudmad_bench.model import Indices, Labels
 from sudmad_bench.support.kernels import kernel
-from sudmad_decomposers.baselines.vectors import Floats
+from sudmad_decomposers.shared.base import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """A text's log-likelihood is `by_length[its tokens]` plus `by_count[n]` for each word's n."""
+class MarginalLikelihood:
+    """Tables of the log-likelihood of N tokens from V words, under a Dirichlet prior α.
+
+    It is log Γ(Vα) - log Γ(N + Vα), which is `by_length[N]`, plus the sum over the words' counts n
+    of log Γ(n + α) - log Γ(α), which is `by_count[n]`.
+    """
 
     by_count: Floats
     by_length: Floats
 
     @classmethod
-    def for_text(cls, counts: sparse.csr_array, concentration: float) -> "Evidence":
+    def for_text(cls, counts: sparse.csr_array, concentration: float) -> "MarginalLikelihood":
+        """Make tables that are long enough for any part of this text."""
         word_counts = np.arange(counts.sum(axis=0).max(initial=0) + 1)
         lengths = np.arange(counts.sum() + 1)
         total = concentration * max(1, counts.shape[1])
@@ -30,14 +35,16 @@ class Evidence:
         )
 
 
-def segment(counts: sparse.csr_array, evidence: Evidence, penalty: float, longest: int) -> Indices:
-    """The first sentence of each segment, in the likeliest segmentation less `penalty` apiece."""
+def segment(
+    counts: sparse.csr_array, likelihood: MarginalLikelihood, penalty: float, longest: int
+) -> Indices:
+    """Return the segments' first sentences in the likeliest segmentation, less `penalty` apiece."""
     # Unsigned, which spares the compiled loop a test for negative indices.
     tokens = np.repeat(counts.indices, counts.data).astype(np.uint32)
     offsets = np.append(0, np.cumsum(counts.sum(axis=1))).astype(np.int64)
     seen = np.zeros(counts.shape[1], dtype=np.uint32)
     last_start = _last_starts(
-        tokens, offsets, seen, np.diff(evidence.by_count), evidence.by_length, penalty, longest
+        tokens, offsets, seen, np.diff(likelihood.by_count), likelihood.by_length, penalty, longest
     )
     starts = [last_start[-1]]
     while starts[-1]:
@@ -45,7 +52,9 @@ def segment(counts: sparse.csr_array, evidence: Evidence, penalty: float, longes
     return np.array(starts[::-1])
 
 
-def merge(segments: sparse.csr_array, evidence: Evidence, n_clusters: int | None) -> Labels:
+def merge(
+    segments: sparse.csr_array, likelihood: MarginalLikelihood, n_clusters: int | None
+) -> Labels:
     """Join the pair that gains most, until `n_clusters` are left or, with None, no pair gains."""
     n_segments = segments.shape[0]
     by_word = segments.tocsc()
@@ -60,10 +69,10 @@ def merge(segments: sparse.csr_array, evidence: Evidence, n_clusters: int | None
     def gains_with(kept: int, absorbed: int) -> Floats:
         gains = np.zeros(n_segments)
         _absorb(
-            kept, absorbed, words[kept], firsts, ends, holders, counts, evidence.by_count, gains
+            kept, absorbed, words[kept], firsts, ends, holders, counts, likelihood.by_count, gains
         )
         others = alive & (np.arange(n_segments) != kept)
-        own, theirs, table = lengths[kept], lengths[others], evidence.by_length
+        own, theirs, table = lengths[kept], lengths[others], likelihood.by_length
         gains[others] += table[own + theirs] - table[own] - table[theirs]
         return np.where(others, gains, -np.inf)
 
@@ -97,7 +106,7 @@ def _last_starts(
     penalty: float,
     longest: int,
 ) -> Indices:
-    """For each j, where the last segment starts in the best segmentation of j sentences."""
+    """Return for each j where the last segment starts in the best segmentation of j sentences."""
     n_sentences = len(offsets) - 1
     best = np.zeros(n_sentences + 1)
     last_start = np.zeros(n_sentences + 1, np.int64)

@@ -11,7 +11,8 @@ from scipy import sparse
 
 import sudmad_bench as sb
 from sudmad_bench.model import Indices, Labels
-from sudmad_decomposers.baselines.vectors import Cosine, Floats, ratio
+from sudmad_decomposers.baselines.vectors import Cosine, ratio
+from sudmad_decomposers.shared.base import Floats, Mask
 from sudmad_decomposers.shared.groups import memberships
 
 _DATA = files("sudmad_decomposers.baselines") / "data"
@@ -19,12 +20,13 @@ _DATA = files("sudmad_decomposers.baselines") / "data"
 
 @cache
 def generic_words() -> frozenset[str]:
+    """Return the common biblical words that `koppel-2011` classifies by."""
     return frozenset((_DATA / "hebrew-generic-words.txt").read_text(encoding="utf-8").split())
 
 
 @cache
 def _members() -> tuple[dict[str, int], Indices]:
-    """Each Strong's number's column, and each column's set."""
+    """Return each Strong's number's column, and each column's set."""
     lines = (_DATA / "hebrew-synonym-sets.tsv").read_text(encoding="utf-8").splitlines()
     sets = [line.split("\t")[1].split() for line in lines]
     numbers = [number for members in sets for number in members]
@@ -43,17 +45,17 @@ class SynonymSets(Cosine):
     centroid_over_users: bool = True
 
     def totals(self, values: NDArray[np.number | np.bool_]) -> Floats:
-        """A column a set: the sum of its members' columns."""
+        """Return a column for each set: the sum of its members' columns."""
         firsts = np.flatnonzero(np.diff(self.set_of, prepend=-1))
         return np.add.reduceat(values, firsts, axis=1, dtype=np.float64)
 
     def vectors(self, counts: sparse.csr_array) -> Floats:
-        """Each of the j members of a set that a unit uses gets 1/j."""
+        """Return the units' vectors, in which each of the j members used from a set gets 1/j."""
         used = (counts.toarray() > 0).astype(np.float64)
         return ratio(used, self.totals(used)[:, self.set_of])
 
     def similarity(self, left: Floats, right: Floats) -> Floats:
-        """The cosine over the sets that both vectors use, or 0 if there is none."""
+        """Return the cosines over the sets that both vectors use, or 0 if there is none."""
         left_squares, right_squares = self.totals(left**2), self.totals(right**2)
         squares = (left_squares @ (right_squares > 0).T) * ((left_squares > 0) @ right_squares.T)
         return ratio(left @ right.T, np.sqrt(squares))
@@ -65,11 +67,11 @@ class SynonymSets(Cosine):
         users = members @ (self.totals(vectors) > 0)
         return ratio(members @ vectors, users[:, self.set_of])
 
-    def separating(self, vectors: Floats, labels: Labels) -> NDArray[np.bool_]:
-        """Marks the columns of the sets that have an over-represented member in every cluster."""
+    def separating(self, vectors: Floats, labels: Labels) -> Mask:
+        """Select the columns of the sets that have an over-represented member in each cluster."""
         members = memberships(labels).T
 
-        def cluster_given(used: NDArray[np.bool_]) -> Floats:
+        def cluster_given(used: Mask) -> Floats:
             return ratio(members @ used, used.sum(axis=0))
 
         given_set = cluster_given(self.totals(vectors) > 0)[:, self.set_of]
@@ -78,7 +80,7 @@ class SynonymSets(Cosine):
         return self.totals(over_represented).min(axis=0)[self.set_of] > 0
 
     def split_mixed_units(self, counts: sparse.csr_array, starts: Indices) -> Indices:
-        """`starts`, and a cut in each unit where it best parts members of one set."""
+        """Return `starts` with a cut added in each unit where it best parts one set's members."""
         cuts = []
         for start, stop in pairwise([*starts.tolist(), counts.shape[0]]):
             used = counts[start:stop].toarray() > 0
@@ -89,15 +91,15 @@ class SynonymSets(Cosine):
                 cuts.append(start + best[np.abs(best - len(used) / 2).argmin()])
         return np.union1d(starts, np.array(cuts, dtype=np.int64))
 
-    def _mixed_so_far(self, used: NDArray[np.bool_]) -> Indices:
-        """How many sets have had two or more members used, up to and including each sentence."""
+    def _mixed_so_far(self, used: Mask) -> Indices:
+        """Count the sets with two or more members used, up to and including each sentence."""
         return (self.totals(np.logical_or.accumulate(used)) >= 2).sum(axis=1)
 
 
 def count_synonyms(
     problem: sb.Problem, min_members: int, centroid_over_users: bool
 ) -> tuple[sparse.csr_array, SynonymSets]:
-    """A row a sentence and a column a synonym, for the sets with `min_members` in the text."""
+    """Count each sentence's synonyms, from the sets that have `min_members` in the text."""
     if "lemmas" not in problem.annotations:
         raise sb.Unsupported(
             "This method needs Hebrew text annotated with Strong's numbers as `lemmas`, "

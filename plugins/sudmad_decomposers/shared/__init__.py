@@ -1,1 +1,4 @@
-"""Steps that several methods share. Import them inside `decompose`, as most are slow to load."""
+"""Steps that several methods share.
+
+Only `base` and `fill` are quick to import. Import the others inside the function that uses them.
+"""

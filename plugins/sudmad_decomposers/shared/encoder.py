@@ -3,8 +3,10 @@
 import contextlib
 import hashlib
 import io
+import math
 import re
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,32 +17,59 @@ from numpy.typing import NDArray
 import sudmad_bench as sb
 
 Embeddings = NDArray[np.float32]
-_PROBE = "It's “Naïve”, ISN’T it?  Да; 1,000…"
-"""A sentence on which tokenisers differ."""
+_SPACE = re.compile(r"\s")
 
 
 class Encoder:
-    """Get one with `sb.loaded(Encoder, name, device)`. `name` is a hub's or a folder's."""
+    """A model from a hub or a folder. Get one with `sb.loaded(Encoder, name, device)`."""
 
     def __init__(self, name: str, device: str) -> None:
         self._model = _load(name, device)
-        self.digest = _digest(self._model)
+        self._prompt = self._model.prompts.get(self._model.default_prompt_name) or ""
+        self.digest = _digest(self._model, self._prompt)
 
     def embed(self, sentences: Sequence[str]) -> Embeddings:
-        """A row of length 1 for each sentence."""
+        """Return a row of length 1 for each sentence, from the cache if it is there."""
         return sb.cached(self._encode, sentences, self.digest)
 
     def _encode(self, sentences: list[str]) -> Embeddings:
-        # A batch is padded to its longest sentence, and only a GPU gains that back.
-        size = 8 if self._model.device.type == "cpu" else 64
-        whole = [sentence.encode(errors="replace").decode() for sentence in sentences]
+        """Embed each sentence, or a long one as its windows' mean, weighted by their tokens."""
+        windows = [self._windows(each.encode(errors="replace").decode()) for each in sentences]
         rows = self._model.encode(
-            whole, batch_size=size, normalize_embeddings=True, show_progress_bar=False
+            [window for own in windows for window in own],
+            # A batch is padded to its longest sentence, and only a GPU gains that back.
+            batch_size=8 if self._model.device.type == "cpu" else 64,
+            normalize_embeddings=True,
+            show_progress_bar=False,
         )
-        return np.asarray(rows, dtype=np.float32)
+        found, start = [], 0
+        for own in windows:
+            row = rows[start]
+            if len(own) > 1:
+                lengths = [self._length(window, add_special_tokens=False) for window in own]
+                row = np.array(lengths) @ rows[start : start + len(own)]
+                row /= np.linalg.norm(row) or 1
+            found.append(row)
+            start += len(own)
+        return np.array(found, dtype=np.float32)
+
+    def _windows(self, text: str) -> list[str]:
+        """Halve a text, at a space if one is near, until the model would read each piece whole."""
+        limit = self._model.max_seq_length or math.inf
+        if limit == math.inf or len(text) < 2 or self._length(self._prompt + text) <= limit:
+            return [text]
+        middle = len(text) // 2
+        space = _SPACE.search(text, middle, middle + len(text) // 4)
+        cut = space.start() if space else middle
+        return self._windows(text[:cut]) + self._windows(text[cut:])
+
+    def _length(self, text: str, **options: bool) -> int:
+        """Return the number of the model's tokens in a text."""
+        return len(self._model.tokenizer.encode(text, verbose=False, **options))
 
 
 def _load(name: str, device: str) -> Any:
+    """Return the model, or raise `Unavailable` with the cause and the fix."""
     source = _source(name)
     try:
         import torch
@@ -73,6 +102,7 @@ def _load(name: str, device: str) -> Any:
 
 
 def _source(name: str) -> str:
+    """Return the folder or hub name to load the model from."""
     folder = Path(name).expanduser()
     if not folder.is_dir():
         if not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
@@ -86,17 +116,30 @@ def _source(name: str) -> str:
 
 
 def _gist(error: Exception) -> str:
+    """Return the first line of an error's message, shortened."""
     return str(error).strip().partition("\n")[0].rstrip(".")[:200] or type(error).__name__
 
 
-def _digest(model: Any) -> str:
-    """Of the model itself, since its name may come to mean other weights."""
+def _digest(model: Any, prompt: str) -> str:
+    """Return a digest of all that decides an embedding, since a name may come to mean another."""
     import torch
+    from transformers import PretrainedConfig
 
-    prompt = model.prompts.get(model.default_prompt_name)
-    tokens = model.tokenizer.encode(_PROBE)
-    form = (model, model.max_seq_length, prompt, getattr(tokens, "ids", tokens))
+    configs = [vars(part).get("config") for part in model.modules()]
+    settings = [each.to_json_string() for each in configs if isinstance(each, PretrainedConfig)]
+    # A model's `repr` lists its layers, with their settings such as the kind of pooling.
+    form = (model, settings, model.max_seq_length, model.truncate_dim, prompt, model.device.type)
     digest = hashlib.sha256(repr(form).encode())
+    digest.update(_saved(model.tokenizer))
     for weights in model.state_dict().values():
         digest.update(weights.cpu().flatten().view(torch.uint8).numpy())
     return digest.hexdigest()
+
+
+def _saved(tokenizer: Any) -> bytes:
+    """Return a tokeniser's vocabulary and settings, as it saves them."""
+    if hasattr(tokenizer, "to_str"):  # That of a static embedding.
+        return tokenizer.to_str().encode()
+    with tempfile.TemporaryDirectory() as folder:
+        tokenizer.save_pretrained(folder)
+        return b"".join(f.read_bytes() for f in sorted(Path(folder).rglob("*")) if f.is_file())

@@ -1,20 +1,38 @@
-"""Labelling doubtful sentences from the trusted ones around them (PIP and ModPIP)."""
+"""Choosing the labels to trust, and filling in the others from them (PIP and ModPIP)."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sudmad_bench.model import Labels
+from sudmad_decomposers.shared.base import Floats, Mask
 
 
-def margins(scores: NDArray[np.float64], labels: Labels) -> NDArray[np.float64]:
-    """How far each row's score for its own label exceeds its best other score."""
+def margins(scores: Floats, labels: Labels) -> Floats:
+    """Return how far each row's score for its own label exceeds its best other score."""
     rows = np.arange(len(labels))
     others = np.array(scores, dtype=np.float64, order="F")
     others[rows, labels] = -np.inf
     return scores[rows, labels] - others.max(axis=1)
 
 
-def fill_gaps(labels: Labels, trusted: NDArray[np.bool_], scores: NDArray[np.float64]) -> Labels:
+def best_share(merit: Floats, share: float) -> Mask:
+    """Select the `share` with the greatest merit, rounded up. The earlier wins a tie."""
+    # Rounded first, because 0.28 * 25 is a little over 7 in floating point.
+    count = max(1, int(np.ceil(round(share * len(merit), 9))))
+    kept = np.zeros(len(merit), dtype=bool)
+    kept[np.argsort(-merit, kind="stable")[:count]] = True
+    return kept
+
+
+def best_of_each_cluster(merit: Floats, labels: Labels, share: float) -> Mask:
+    """Select the `share` of each cluster, rounded up, that has the greatest merit."""
+    kept = np.zeros(len(labels), dtype=bool)
+    for cluster in range(labels.max() + 1):
+        members = labels == cluster
+        kept[members] = best_share(merit[members], share)
+    return kept
+
+
+def fill_gaps(labels: Labels, trusted: Mask, scores: Floats) -> Labels:
     """Keep the `trusted` labels and derive the rest from them; with none, keep all the labels.
 
     Each end of the text copies the nearest trusted label. A gap between two trusted sentences

@@ -9,12 +9,11 @@ from scipy import sparse
 
 from sudmad_bench.model import Indices
 from sudmad_bench.text.counts import count_tokens
-from sudmad_decomposers.shared.chunks import pool
-from sudmad_decomposers.shared.groups import without_gaps
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
+from sudmad_decomposers.shared.groups import pool, without_gaps
 
 _N_WORDS = 400
-_SIGNS = frozenset(",;:!?(、")
+_PUNCTUATION = frozenset(",;:!?(、")
 """Quotation marks and dashes are left out, since editions differ in them."""
 _CHUNK_WORDS = 500
 _MOST_CHUNKS, _PRIOR_USES = 20, 5
@@ -26,7 +25,7 @@ _TAILS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Profiles:
+class WordProfiles:
     """The counts of the common words, a row a sentence, in each of several `texts`.
 
     The last column is for all other words. `bursts` is each word's variance over a Poisson's.
@@ -40,7 +39,11 @@ class Profiles:
     registers: Floats
 
     def distances(self, these: Floats, those: Floats) -> tuple[Floats, Floats]:
-        """Between rows of summed counts: less what chance would give, and with it."""
+        """Return the distances between rows of summed counts: net of chance, and gross.
+
+        A distance is a weighted mean over words of Student's loss, ν log(1 + d² / νσ²), where d is
+        the difference in the square root of the word's rate and σ² is its variance in one writer.
+        """
         roots, sizes = self._roots(those)
         net, gross = np.zeros((2, len(these), len(those)))
         for row, (own, size) in enumerate(zip(*self._roots(these), strict=True)):
@@ -57,22 +60,26 @@ class Profiles:
         return net, gross
 
     def _beyond_register(self, gaps: Floats, variance: Floats, shortness: Floats) -> Floats:
-        """What a ridge regression on the registers leaves. Short texts differ more in them."""
+        """Return the gaps' residuals from a ridge regression on the registers.
+
+        Short texts differ more in register, so their ridge is weaker.
+        """
         weighted = self.registers / variance[:, None]
         ridge = np.eye(len(self.registers)) / (0.5 + _CHUNK_WORDS * shortness[:, None, None])
         amounts = np.linalg.solve(weighted @ self.registers.T + ridge, weighted @ gaps[..., None])
         return gaps - amounts[..., 0] @ self.registers
 
     def _roots(self, totals: Floats) -> tuple[Floats, Floats]:
+        """Return the square roots of the words' rates in each row, and its number of words."""
         sizes = np.maximum(1, totals @ self.is_word)
         return np.sqrt(totals[:, :-1] / sizes[:, None]), sizes
 
 
-def profiles_of(texts: Sequence[Sequence[str]]) -> Profiles:
-    """Every text has an equal say in which words are common."""
+def profiles_of(texts: Sequence[Sequence[str]]) -> WordProfiles:
+    """Choose the common words, giving every text an equal say, and measure them in each text."""
     counts = count_tokens(list(chain.from_iterable(texts)), lowercase=True, punctuation=True)
     is_word = np.array([token[0].isalnum() for token in counts.vocabulary], dtype=bool)
-    allowed = is_word | np.array([token in _SIGNS for token in counts.vocabulary], dtype=bool)
+    allowed = is_word | np.array([token in _PUNCTUATION for token in counts.vocabulary], dtype=bool)
     lengths = counts.matrix @ is_word.astype(np.int64)
     spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, texts)]))]
     roots = sum(np.sqrt(counts.matrix[s].sum(axis=0) / max(1, lengths[s].sum())) for s in spans)
@@ -88,11 +95,11 @@ def profiles_of(texts: Sequence[Sequence[str]]) -> Profiles:
     drift = _DRIFT * roots[columns] ** 1.5 * bursts
     registers = _registers([rates[:, steadiest] for rates, _ in chunked])
     own = [matrix[span] for span in spans]
-    return Profiles(own, np.append(is_word[columns], 1.0), bursts, drift, registers)
+    return WordProfiles(own, np.append(is_word[columns], 1.0), bursts, drift, registers)
 
 
 def _chunks(matrix: sparse.csr_array, lengths: Indices) -> tuple[Floats, Floats]:
-    """The rates and sizes of a text's equal chunks."""
+    """Cut a text into equal chunks, and return their word rates and sizes."""
     n_chunks = max(1, round(lengths.sum() / _CHUNK_WORDS))
     middles = (lengths.cumsum() - lengths / 2) * n_chunks // (lengths.sum() + 1)
     owners = without_gaps(middles)
@@ -101,7 +108,10 @@ def _chunks(matrix: sparse.csr_array, lengths: Indices) -> tuple[Floats, Floats]
 
 
 def _bursts(chunked: Sequence[tuple[Floats, Floats]]) -> Floats:
-    """From each chunk's difference with the next, which a change of author seldom touches."""
+    """Return each word's variance over a Poisson's, and at least 1.
+
+    It is measured between neighbouring chunks, which a change of author seldom parts.
+    """
     found, due = np.full((2, chunked[0][0].shape[1]), float(_PRIOR_USES))
     for rates, sizes in chunked:
         weight = _CHUNK_WORDS * min(1, _MOST_CHUNKS / len(sizes))
@@ -111,7 +121,7 @@ def _bursts(chunked: Sequence[tuple[Floats, Floats]]) -> Floats:
 
 
 def _registers(rates: Sequence[Floats]) -> Floats:
-    """The directions in which neighbouring chunks differ most, less what noise would show."""
+    """Return the directions in which neighbouring chunks differ most, less what noise shows."""
     steps = np.vstack([np.diff(np.sqrt(own), axis=0)[:: 1 + len(own) // 160] for own in rates])
     if len(steps) <= _N_REGISTERS or not steps.any():
         return np.zeros((0, steps.shape[1]))

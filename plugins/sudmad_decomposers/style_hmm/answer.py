@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import softmax
 
 import sudmad_bench as sb
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.shared.groups import memberships
-from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.choosing import Ranking
 from sudmad_decomposers.style_hmm.climbing import margins
 from sudmad_decomposers.style_hmm.consensus import casting_vote, vote, with_dissent

@@ -11,9 +11,8 @@ from scipy import sparse
 
 from sudmad_bench.model import Writings
 from sudmad_bench.text.counts import count_tokens
-from sudmad_decomposers.shared.chunks import pool
-from sudmad_decomposers.shared.groups import members_of
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
+from sudmad_decomposers.shared.groups import members_of, pool
 from sudmad_decomposers.style_hmm.features import Features
 
 ENGLISH = files("sudmad_decomposers.style_hmm") / "data" / "english.json"

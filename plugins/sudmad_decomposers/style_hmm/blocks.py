@@ -7,7 +7,7 @@ from scipy import sparse
 
 from sudmad_bench.model import Indices
 from sudmad_bench.support.kernels import kernel
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.text import Flags, Text
 

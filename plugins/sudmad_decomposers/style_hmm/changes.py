@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaln
 
 from sudmad_bench.model import Labels
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.blocks import Blocks
 from sudmad_decomposers.style_hmm.text import Flags, Text
 

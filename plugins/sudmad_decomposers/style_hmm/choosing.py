@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from sudmad_bench.model import Labels
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.fitted import Fitted, weigh
 from sudmad_decomposers.style_hmm.study import Measures, Study
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from sudmad_bench.model import Labels
 from sudmad_bench.support.kernels import kernel
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.shared.groups import memberships
-from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.text import Flags
 
 _SHORT_MOVE = 8

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from sudmad_bench.support.kernels import kernel
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.features import Columns
 
 _LONGEST_PASSAGE = 60

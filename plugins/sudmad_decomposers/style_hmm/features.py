@@ -10,7 +10,7 @@ from scipy import sparse
 from sudmad_bench.model import Indices
 from sudmad_bench.support.kernels import kernel
 from sudmad_bench.text.counts import number_tokens
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 
 Columns = NDArray[np.int32]
 

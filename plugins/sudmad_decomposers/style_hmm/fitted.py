@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 
 FITTED = files("sudmad_decomposers.style_hmm") / "data" / "fitted.json"
 

@@ -11,8 +11,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 
 from sudmad_bench.model import Labels
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.shared.groups import in_order, memberships
-from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.shared.naming import Candidates
 from sudmad_decomposers.style_hmm.choosing import Ranking, safest
 from sudmad_decomposers.style_hmm.fitted import Fitted, weigh

@@ -4,7 +4,7 @@ import numpy as np
 
 from sudmad_bench.model import Indices
 from sudmad_bench.support.kernels import kernel
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.features import Columns
 
 

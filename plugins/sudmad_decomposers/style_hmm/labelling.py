@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.held_out import held_out_scores
 from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.switching import smooth

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from sudmad_decomposers.shared.hmm import Floats
-from sudmad_decomposers.shared.spectral import unit_rows
+from sudmad_decomposers.shared.base import Floats
+from sudmad_decomposers.shared.mixture import unit_rows
 from sudmad_decomposers.style_hmm.background import Background
 from sudmad_decomposers.style_hmm.blocks import Blocks
 from sudmad_decomposers.style_hmm.settings import Settings

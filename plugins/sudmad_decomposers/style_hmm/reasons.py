@@ -6,7 +6,7 @@ import numpy as np
 
 import sudmad_bench as sb
 from sudmad_bench.model import UNASSIGNED, Indices
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.features import spell_marks
 from sudmad_decomposers.style_hmm.labelling import Labeller
 from sudmad_decomposers.style_hmm.settings import Settings

@@ -8,9 +8,9 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 
 from sudmad_bench.model import Labels
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.shared.groups import in_order, memberships
-from sudmad_decomposers.shared.hmm import Floats
-from sudmad_decomposers.shared.spectral import unit_rows
+from sudmad_decomposers.shared.mixture import unit_rows
 from sudmad_decomposers.style_hmm.changes import ChangePrior
 from sudmad_decomposers.style_hmm.climbing import climb, gain, group_sums, summed
 from sudmad_decomposers.style_hmm.likeness import Views

@@ -8,13 +8,13 @@ from typing import Annotated
 
 from annotated_types import Ge, Gt, Interval
 
-from sudmad_decomposers.shared.rehearsal import Rehearsed
+from sudmad_decomposers.shared.base import WarmedUpDecomposer
 
 Positive = Annotated[float, Gt(0)]
 Power = Annotated[float, Interval(ge=0, le=20)]
 
 
-class Settings(Rehearsed):
+class Settings(WarmedUpDecomposer):
     """The parameters of `style-hmm`."""
 
     max_authors: Annotated[int, Ge(1)] | None = None
@@ -30,8 +30,6 @@ class Settings(Rehearsed):
     """Whether features that come in bursts, as topic words and names do, count for less."""
     follow_subjects: bool = True
     """Whether the author is likelier to change where the vocabulary does, and to resume it."""
-    discount_drift: bool = True
-    """Accepted for version 1's sake. It has no effect."""
     discount_repeats: bool = True
     """Whether the search counts a sentence that is said many times about once."""
     soften_outliers: bool = True

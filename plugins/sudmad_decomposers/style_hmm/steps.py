@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import sudmad_bench as sb
-from sudmad_decomposers.shared.named_answer import named_answer
-from sudmad_decomposers.shared.naming import Candidates
+from sudmad_decomposers.shared.naming import Candidates, named_answer
 from sudmad_decomposers.style_hmm import verdict
 from sudmad_decomposers.style_hmm.answer import label, one_author
 from sudmad_decomposers.style_hmm.background import choose_background

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sudmad_bench.model import Labels
+from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.shared.groups import memberships
-from sudmad_decomposers.shared.hmm import Floats
 from sudmad_decomposers.style_hmm.background import Background
 from sudmad_decomposers.style_hmm.blocks import choose_blocks
 from sudmad_decomposers.style_hmm.changes import ChangePrior

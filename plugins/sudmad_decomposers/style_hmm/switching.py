@@ -3,7 +3,7 @@
 import numpy as np
 
 from sudmad_bench.support.kernels import kernel
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
 
 
 @kernel(fastmath=True)

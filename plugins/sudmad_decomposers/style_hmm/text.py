@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 import sudmad_bench as sb
 from sudmad_bench.model import Indices
-from sudmad_decomposers.shared.chunks import chunk_numbers
-from sudmad_decomposers.shared.hmm import Floats
+from sudmad_decomposers.shared.base import Floats
+from sudmad_decomposers.shared.groups import chunk_numbers
 from sudmad_decomposers.style_hmm.cohesion import subject_breaks
 from sudmad_decomposers.style_hmm.features import Features, evenness, find_features
 from sudmad_decomposers.style_hmm.settings import Settings

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from sudmad_bench.model import Labels
-from sudmad_decomposers.trained.texts import Floats, Texts, Vectors
+from sudmad_decomposers.trained.texts import Floats, JoinedTexts, Vectors
 
 IGNORED = -1
 """The target of a row that teaches nothing, such as the gap before a text."""
@@ -24,7 +24,7 @@ _PIECE = 200
 
 
 def linear(rows: Vectors, cost: float, seed: int) -> Any:
-    """A logistic regression, by the solver that is quickest on such rows."""
+    """Return a logistic regression, with the solver that is quickest on such rows."""
     if isinstance(rows, np.ndarray):
         return LogisticRegression(C=cost, tol=1e-3)
     solver = LogisticRegression(C=cost, solver="liblinear", dual=True, tol=0.1, random_state=seed)
@@ -32,7 +32,7 @@ def linear(rows: Vectors, cost: float, seed: int) -> Any:
 
 
 def trees(count: int, n_rows: int, seed: int) -> Any:
-    """More trees take smaller steps towards the same fit."""
+    """Return gradient-boosted trees. More trees take smaller steps towards the same fit."""
     return HistGradientBoostingClassifier(
         max_iter=count,
         learning_rate=min(0.3, 9 / count),
@@ -47,12 +47,12 @@ def trees(count: int, n_rows: int, seed: int) -> Any:
 
 
 def trees_and_network(count: int, n_rows: int, seed: int) -> Any:
-    """The two are about as good, and err in different places."""
+    """Return the mean of boosted trees and a small network, which err in different places."""
     batch = int(np.clip(n_rows // 60, 1, 256))
     network = make_pipeline(
         FunctionTransformer(_signed_root),
         StandardScaler(),
-        FunctionTransformer(_tamed),
+        FunctionTransformer(_clipped),
         MLPClassifier((64,), alpha=batch / 128, batch_size=batch, max_iter=12, random_state=seed),
     )
     members = [("trees", trees(count, n_rows, seed)), ("network", network)]
@@ -60,25 +60,28 @@ def trees_and_network(count: int, n_rows: int, seed: int) -> Any:
 
 
 def _signed_root(rows: Floats) -> Floats:
+    """Return the square root of each value's size, with its sign."""
     return np.sign(rows) * np.sqrt(np.abs(rows))
 
 
-def _tamed(rows: Floats) -> Floats:
+def _clipped(rows: Floats) -> Floats:
+    """Limit z-scores to ±4, and make the missing ones 0."""
     return np.nan_to_num(rows).clip(-4, 4)
 
 
-def folds_of(texts: Texts, count: int) -> Labels:
+def folds_of(texts: JoinedTexts, count: int) -> Labels:
+    """Return each sentence's fold, keeping a text, or a piece of a long one, together."""
     piece = min(_PIECE, max(1, len(texts) // count))
     return (np.cumsum(texts.position % piece == 0) - 1) % count
 
 
-class Classifier:
-    """Gives every class a column, even one that its examples lacked."""
+class PaddedClassifier:
+    """A fitted classifier that gives every class a column, even one that its examples lacked."""
 
     def __init__(self, estimator: Any, rows: Vectors, targets: Labels, n_classes: int) -> None:
         self._n_classes, kept = n_classes, np.flatnonzero(targets != IGNORED)
         self._classes, rows = np.unique(targets[kept]), rows[kept]
-        self._columns = _telling_columns(rows)
+        self._columns = _informative_columns(rows)
         self._fitted = None
         if len(self._classes) > 1 and len(self._columns):
             # Stopping early is part of the regularisation.
@@ -94,7 +97,7 @@ class Classifier:
         return found / found.sum(axis=1, keepdims=True)
 
 
-class Committee:
+class FoldEnsemble:
     """A classifier for each fold. `held_out` scores each row by the one that never saw it."""
 
     def __init__(
@@ -104,7 +107,7 @@ class Committee:
         for fold in np.unique(folds):
             own = np.flatnonzero(folds == fold)
             others = np.where(folds == fold, IGNORED, targets)
-            self._members.append(Classifier(clone(estimator), rows, others, n_classes))
+            self._members.append(PaddedClassifier(clone(estimator), rows, others, n_classes))
             self.held_out[own] = self._members[-1](rows[own])
 
     def __call__(self, rows: Vectors) -> Floats:
@@ -112,10 +115,12 @@ class Committee:
 
 
 def table(*columns: NDArray[Any]) -> Floats:
+    """Join columns and blocks of columns into one table of 32-bit floats."""
     return np.column_stack([column.astype(np.float32, copy=False) for column in columns])
 
 
-def _telling_columns(rows: Vectors) -> Labels:
+def _informative_columns(rows: Vectors) -> Labels:
+    """Return the dense columns that vary, or the sparse ones that three rows or more use."""
     if not isinstance(rows, np.ndarray):
         return np.flatnonzero(np.bincount(rows.indices) >= 3)
     highest = np.fmax.reduce(rows, axis=0, initial=-np.inf)

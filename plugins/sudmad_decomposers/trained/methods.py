@@ -17,18 +17,20 @@ _MOST_SEGMENTS = 5000
 
 
 @dataclass(frozen=True)
-class Experience:
-    """What kind of text a model has met."""
+class TrainingScope:
+    """What kind of text a model was trained on: the most sentences, and whether in paragraphs."""
 
     longest: int
     paragraphs: bool
 
     @classmethod
-    def of(cls, examples: Sequence[sb.Example]) -> Experience:
+    def of(cls, examples: Sequence[sb.Example]) -> TrainingScope:
+        """Return the scope of a training set."""
         problems = [example.problem for example in examples]
         return cls(max(len(p.sentences) for p in problems), any(p.paragraphs for p in problems))
 
     def warnings(self, problem: sb.Problem) -> tuple[str, ...]:
+        """Return a warning for each way in which a problem is unlike the training set."""
         found = []
         if len(problem.sentences) > 2 * self.longest:
             found.append(
@@ -41,6 +43,8 @@ class Experience:
 
 
 class _Trained(sb.TrainedDecomposer):
+    """The parameters and the optional encoder that both trained methods have."""
+
     estimates_count = True
 
     encoder: str | None = None
@@ -51,7 +55,7 @@ class _Trained(sb.TrainedDecomposer):
     """Gradient-boosted trees in the last pass. The first has a third as many."""
 
     def warm_up(self) -> None:
-        from sudmad_decomposers.trained import reading  # noqa: F401
+        from sudmad_decomposers.trained import features, learners  # noqa: F401
 
         if self.encoder:
             from sudmad_decomposers.shared.encoder import Encoder
@@ -59,6 +63,7 @@ class _Trained(sb.TrainedDecomposer):
             sb.loaded(Encoder, self.encoder, self.device)
 
     def _embed(self, problems: Sequence[sb.Problem]) -> Floats | None:
+        """Return the embeddings of all the problems' sentences, or None without an encoder."""
         if not self.encoder:
             return None
         from sudmad_decomposers.shared.encoder import Encoder
@@ -76,24 +81,23 @@ class TrainedChanges(_Trained):
     """A likelier change is marked. By default, the best for macro F1 on held-out training texts."""
 
     def train(self, examples: Sequence[sb.Example], seed: int) -> Any:
-        from sudmad_decomposers.trained.changes import ChangeModel
-        from sudmad_decomposers.trained.segments import AuthorCounts
+        from sudmad_decomposers.trained.changes import AuthorCounts, ChangeModel
 
         embeddings = self._embed([example.problem for example in examples])
         model = ChangeModel(examples, embeddings, self.n_trees, seed)
-        return model, AuthorCounts(examples), Experience.of(examples)
+        return model, AuthorCounts(examples), TrainingScope.of(examples)
 
     def predict(self, model: Any, problem: sb.Problem, seed: int) -> sb.Decomposition:
-        from sudmad_decomposers.trained import segments
-        from sudmad_decomposers.trained.texts import Texts
+        from sudmad_decomposers.trained import changes
+        from sudmad_decomposers.trained.texts import JoinedTexts
 
         if problem.documents is not None:
             raise sb.Unsupported(f"{self.name} divides one text, and does not group documents.")
-        gaps, counts, experience = model
-        reading = gaps.reader.read(Texts([problem]), self._embed([problem]))
-        changes = gaps.probabilities(reading)[1:] * (problem.n_authors != 1)
+        gaps, counts, scope = model
+        features = gaps.extractor.extract(JoinedTexts([problem]), self._embed([problem]))
+        chances = gaps.probabilities(features)[1:] * (problem.n_authors != 1)
         threshold = self.threshold or gaps.threshold
-        segment = segments.cut(changes, threshold, problem.n_authors)
+        segment = changes.cut(chances, threshold, problem.n_authors)
         if segment[-1] >= _MOST_SEGMENTS:
             raise sb.Unsupported(
                 f"{self.name} compares every pair of segments, and takes at most"
@@ -101,9 +105,9 @@ class TrainedChanges(_Trained):
             )
         n_authors = problem.n_authors or counts.usual(int(segment[-1]) + 1)
         return sb.Decomposition(
-            segments.authors_of(segment, reading.views, n_authors)[segment],
-            segments.confidence(changes, segment),
-            warnings=experience.warnings(problem),
+            changes.authors_of(segment, features.views, n_authors)[segment],
+            changes.confidence(chances, segment),
+            warnings=scope.warnings(problem),
             diagnostics={"threshold": round(threshold, 3)},
         )
 
@@ -117,17 +121,17 @@ class TrainedAuthors(_Trained):
         from sudmad_decomposers.trained.authors import AuthorModel
 
         embeddings = self._embed([example.problem for example in examples])
-        return AuthorModel(examples, embeddings, self.n_trees, seed), Experience.of(examples)
+        return AuthorModel(examples, embeddings, self.n_trees, seed), TrainingScope.of(examples)
 
     def predict(self, model: Any, problem: sb.Problem, seed: int) -> sb.Decomposition:
         import numpy as np
 
-        from sudmad_decomposers.trained.texts import Texts
+        from sudmad_decomposers.trained.texts import JoinedTexts
 
-        authors, experience = model
-        reading = authors.reader.read(Texts([problem]), self._embed([problem]))
-        probabilities = authors.probabilities(reading)
-        merits = probabilities - authors.handicap
+        authors, scope = model
+        features = authors.extractor.extract(JoinedTexts([problem]), self._embed([problem]))
+        probabilities = authors.probabilities(features)
+        merits = probabilities - authors.offsets
         if problem.n_authors:
             likeliest = np.argsort(-probabilities.sum(axis=0), kind="stable")
             merits[:, likeliest[problem.n_authors :]] = -np.inf
@@ -136,6 +140,6 @@ class TrainedAuthors(_Trained):
             labels,
             probabilities[np.arange(len(labels)), labels],
             probabilities,
-            experience.warnings(problem),
+            scope.warnings(problem),
             names=authors.names,
         )

@@ -1,13 +1,25 @@
-"""Keeping imports and compiling out of the time that is recorded for a method's first trial."""
+"""The types of parameters and arrays that methods share, and a base class that warms up."""
 
 import contextlib
 import random
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Ge, Gt, Le
+from numpy.typing import NDArray
 
 import sudmad_bench as sb
 
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Count = Annotated[int, Ge(1)]
+Share = Annotated[float, Gt(0), Le(1)]
+Positive = Annotated[float, Gt(0)]
+NonNegative = Annotated[float, Ge(0)]
 
-class Rehearsed(sb.Decomposer):
-    """A method that warms up by labelling a small made-up text, in both tasks."""
+
+class WarmedUpDecomposer(sb.Decomposer):
+    """A method that imports and compiles before it is timed, by labelling a small made-up text."""
 
     def warm_up(self) -> None:
         rng = random.Random(0)

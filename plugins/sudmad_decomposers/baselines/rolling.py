@@ -1,23 +1,61 @@
-"""Slices of running text as rates of common words, and their classification."""
+"""Rolling classification (Eder 2016), rewritten after stylo's `rolling.classify`."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Annotated, Literal
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from sklearn.svm import SVC
+from annotated_types import Ge
 
 import sudmad_bench as sb
 from sudmad_bench.labels import to_runs
 from sudmad_bench.model import Indices, Labels, Writings
-from sudmad_bench.text.tokens import tokenize
-from sudmad_decomposers.baselines.vectors import Floats, ratio
+from sudmad_decomposers.shared.base import Count, Floats
+
+
+class RollingClassifier(sb.Decomposer):
+    """Eder (2016): gives each overlapping slice of the text to the nearest candidate."""
+
+    name = "rolling-classifier"
+    citation = (
+        'Eder (2016), "Rolling stylometry", Digital Scholarship in the Humanities 31(3), 457-469,'
+        " doi:10.1093/llc/fqv010"
+    )
+    estimates_count = True
+
+    classifier: Literal["svm", "delta"] = "svm"
+    """A linear SVM, or the nearest sample by Burrows's Delta."""
+    n_words: Count = 100
+    """How many of the samples' commonest words are compared."""
+    slice_words: Count = 5000
+    """The length of a slice. A document that is to be labelled whole is one slice."""
+    overlap: Annotated[int, Ge(0)] = 4500
+    """How many words a slice shares with the next."""
+
+    def __post_init__(self) -> None:
+        if self.overlap >= self.slice_words:
+            raise ValueError("the overlap must be shorter than a slice.")
+
+    def warm_up(self) -> None:
+        samples = {"one": (("A b.",),), "other": (("C d.",),)}
+        self.decompose(sb.Problem(("A b.", "C d."), samples=samples), 0)
+
+    def decompose(self, problem: sb.Problem, seed: int) -> sb.Decomposition:
+        writings = reference_set(problem)
+        if not writings:
+            raise sb.Unsupported(f"{self.name} needs samples. Give them, as in --sample NAME=PATH.")
+        text, works, owners = word_columns(problem.sentences, writings, self.n_words)
+        training, writers = training_slices(works, owners, self.slice_words, text.width)
+        slices, slice_of = text_slices(text, problem.documents, self.slice_words, self.overlap)
+        scores = classify(training, writers, slices, self.classifier)
+        labels = best_within_count(scores[slice_of], problem.n_authors)
+        return sb.Decomposition(labels, names=tuple(writings))
 
 
 @dataclass(frozen=True, eq=False)
-class Running:
+class RunningText:
     """Each word's column, or `width` if it is not compared, and where each sentence starts."""
 
     columns: Indices
@@ -26,7 +64,7 @@ class Running:
 
 
 def reference_set(problem: sb.Problem) -> Writings:
-    """The samples, with each writer's known sentences as one more work."""
+    """Return the samples, with each writer's known sentences as one more work."""
     writings = dict(problem.samples)
     for name in dict.fromkeys(filter(None, problem.known or ())):
         pairs = zip(problem.sentences, problem.known or (), strict=True)
@@ -36,22 +74,24 @@ def reference_set(problem: sb.Problem) -> Writings:
 
 def word_columns(
     sentences: Sequence[str], writings: Writings, n_words: int
-) -> tuple[Running, list[Indices], list[int]]:
-    """The text and the reference works as columns, and each work's writer."""
+) -> tuple[RunningText, list[Indices], list[int]]:
+    """Return the text and the reference works as columns of words, and each work's writer."""
+    from sudmad_bench.text.tokens import tokenize
+
     owners = [number for number, works in enumerate(writings.values()) for _ in works]
     works = [tokenize(" ".join(w), lowercase=True) for w in chain.from_iterable(writings.values())]
     commonest = Counter(chain.from_iterable(works)).most_common(n_words)
     column = {word: at for at, (word, _) in enumerate(commonest)}
     words = [tokenize(sentence, lowercase=True) for sentence in sentences]
     edges = np.cumsum([0, *map(len, words)])
-    text = Running(_columns(list(chain.from_iterable(words)), column), edges, len(column))
+    text = RunningText(_columns(list(chain.from_iterable(words)), column), edges, len(column))
     return text, [_columns(work, column) for work in works], owners
 
 
 def training_slices(
     works: Sequence[Indices], owners: Sequence[int], length: int, width: int
 ) -> tuple[Floats, Labels]:
-    """Each work cut into whole slices, or kept whole if it is shorter than one."""
+    """Return the word rates and writers of the works' whole slices. A short work is one slice."""
     pieces = [
         (_rates(work[start : start + length], width), owner)
         for work, owner in zip(works, owners, strict=True)
@@ -60,10 +100,10 @@ def training_slices(
     return np.array([rates for rates, _ in pieces]), np.array([owner for _, owner in pieces])
 
 
-def slices(
-    text: Running, documents: Sequence[int] | None, length: int, overlap: int
+def text_slices(
+    text: RunningText, documents: Sequence[int] | None, length: int, overlap: int
 ) -> tuple[Floats, Indices]:
-    """The slices' rates, and for each sentence the slice whose middle is nearest to its own."""
+    """Return the slices' rates, and for each sentence the slice whose middle is nearest its own."""
     if documents is not None:
         spans = [(text.edges[start], text.edges[stop]) for start, stop, _ in to_runs(documents)]
         slice_of = np.array(documents)
@@ -76,7 +116,12 @@ def slices(
 
 
 def classify(training: Floats, writers: Labels, targets: Floats, classifier: str) -> Floats:
-    """A row a target and a column a writer, on z-scores taken from the training slices."""
+    """Return each target's score for each writer, on z-scores taken from the training slices."""
+    from scipy.spatial.distance import cdist
+    from sklearn.svm import SVC
+
+    from sudmad_decomposers.baselines.vectors import ratio
+
     n_writers = writers.max() + 1
     if n_writers == 1 or not training.shape[1]:
         return np.zeros((len(targets), n_writers))
@@ -90,15 +135,17 @@ def classify(training: Floats, writers: Labels, targets: Floats, classifier: str
 
 
 def best_within_count(scores: Floats, n_authors: int | None) -> Labels:
-    """Where the count is given, only the candidates who win most sentences may have any."""
+    """Return each sentence's best candidate, among the `n_authors` who win most sentences."""
     wins = np.bincount(scores.argmax(axis=1), minlength=scores.shape[1])
     allowed = np.sort(np.argsort(-wins, kind="stable")[:n_authors])
     return allowed[scores[:, allowed].argmax(axis=1)]
 
 
 def _columns(words: Sequence[str], column: Mapping[str, int]) -> Indices:
+    """Return each word's column, or one past the last if it is not compared."""
     return np.array([column.get(word, len(column)) for word in words], dtype=np.int64)
 
 
 def _rates(columns: Indices, width: int) -> Floats:
+    """Return the relative frequency of each word that is compared."""
     return np.bincount(columns, minlength=width + 1)[:width] / max(1, len(columns))

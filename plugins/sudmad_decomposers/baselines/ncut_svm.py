@@ -1,20 +1,27 @@
-"""Searching for the least normalised cut directly, as the algorithm that the papers use does."""
+"""The two steps that all the methods of Koppel and Akiva take: a graph cut and a linear SVM."""
+
+import warnings
 
 import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
 
 from sudmad_bench.model import Labels
 from sudmad_bench.support.kernels import kernel
 from sudmad_decomposers.baselines import clustering
-from sudmad_decomposers.baselines.parameters import NcutSvmMethod
-from sudmad_decomposers.baselines.vectors import Floats
+from sudmad_decomposers.baselines.base import NcutSvmMethod
+from sudmad_decomposers.baselines.vectors import ratio, sparse_unit_rows
+from sudmad_decomposers.shared.base import Floats
 
 _LEAST_GAIN = 1e-12
 
 
 def least_cut(similarity: Floats, n_clusters: int, seed: int, settings: NcutSvmMethod) -> Labels:
-    """The best of several local searches: one from the spectral relaxation, the rest at random.
+    """Return the least normalised cut found by local searches, as the papers' algorithm does.
 
-    On the nearly even graphs of similar books, the relaxation alone is often far from the least.
+    One search starts from the spectral relaxation, and the rest at random. On the nearly even
+    graphs of similar books, the relaxation alone is often far from the least.
     """
     relaxed = clustering.normalised_cut(similarity, n_clusters, seed, settings.similarity_floor)
     if not settings.cut_starts or len(relaxed) <= n_clusters:
@@ -64,3 +71,42 @@ def _improve(graph: Floats, start: Labels) -> tuple[float, Labels]:
                     links[cluster] += sign * graph[unit]
                 labels[unit], moved = best, True
     return (inside / volumes).sum(), labels
+
+
+def svm_scores(
+    training: sparse.csr_array,
+    labels: Labels,
+    targets: sparse.csr_array,
+    method: NcutSvmMethod,
+    seed: int,
+) -> Floats:
+    """Train a linear SVM on word counts, and return each target's score for each class.
+
+    Each class is set against the rest. With two, the scores differ by the one decision function.
+    """
+    n_classes, n_words = labels.max() + 1, training.shape[1]
+    if n_classes == 1 or n_words == 0:
+        return np.zeros((targets.shape[0], n_classes))
+    if method.scale_words:
+        # Otherwise a few very common words make up nearly all of each vector's length.
+        scale = sparse.diags_array(ratio(np.ones(n_words), np.sqrt(targets.sum(axis=0))))
+        training, targets = training @ scale, targets @ scale
+    if method.scale_lengths:
+        training, targets = sparse_unit_rows(training), sparse_unit_rows(targets)
+    model = LinearSVC(
+        C=method.svm_cost,
+        fit_intercept=method.svm_intercept,
+        random_state=seed,
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        model.fit(_with_short_indices(training), labels)
+    scores = targets @ model.coef_.T + model.intercept_
+    return np.hstack([-scores, scores]) / 2 if n_classes == 2 else scores
+
+
+def _with_short_indices(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Return the matrix with 32-bit indices, which are all that liblinear accepts."""
+    entries = (matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32))
+    return sparse.csr_array(entries, shape=matrix.shape)

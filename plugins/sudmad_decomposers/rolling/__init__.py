@@ -1,1 +1,0 @@
-"""Rolling classification, the baseline for naming authors from samples."""
