@@ -20,7 +20,6 @@ from sudmad_bench.model import Decomposition
 from sudmad_bench.plugin.contract import ContractError
 from sudmad_bench.plugin.known import impose_known
 from sudmad_bench.report.common.pages import check_output, write_page
-from sudmad_bench.report.manuscript.groups_page import distances_csv, groups_page
 from sudmad_bench.report.manuscript.record import summary_json
 from sudmad_bench.report.manuscript.text_page import text_page
 from sudmad_bench.support.progress import stage
@@ -33,7 +32,8 @@ MIN_SENTENCES = 10
 class FileOptions:
     """How to read the texts, which files to read beside them, and which to write.
 
-    Each of `samples` is NAME=PATH. `plugins` are named so that no output overwrites one.
+    Each of `samples` is NAME=PATH. `plugins` are named so that no output overwrites one. Only
+    clustering writes `distances`.
     """
 
     encoding: str | None = None
@@ -59,19 +59,26 @@ def decompose_file(
     manuscript = inputs.read_input(file, options.encoding, options.lines, sections)
     request = replace(request, known=known_writers(known, manuscript))
     found = attribute_sentences(manuscript, _with_references(request, samples, background, options))
-    return _written(found, options, partial(text_page, lines=options.lines))
+    page = partial(text_page, lines=options.lines)
+    _write(found, (options.html, page), (options.summary, summary_json))
+    return found
 
 
 def cluster_files(
     paths: Sequence[Path], request: AttributionRequest, options: FileOptions
 ) -> Attribution:
     """Group files, and the documents below folders, by author, and write the outputs."""
+    # This page needs SciPy's clustering, which `decompose` should not wait for.
+    from sudmad_bench.report.manuscript.groups_page import distances_csv, groups_page
+
     files, others = inputs.find_documents(paths)
     samples, background = _checked_files(files, options)
     request = _with_references(request, samples, background, options)
     manuscripts = inputs.read_inputs(files, options.encoding, options.lines)
     found = attribute_documents(manuscripts, request, [inputs.shown_name(file) for file in others])
-    return _written(found, options, groups_page)
+    outputs = (options.html, groups_page), (options.distances, distances_csv)
+    _write(found, *outputs, (options.summary, summary_json))
+    return found
 
 
 def attribute_sentences(manuscript: Manuscript, request: AttributionRequest) -> Attribution:
@@ -161,15 +168,11 @@ def _with_references(
     return replace(request, samples=samples.read(*how), background=background.read(*how))
 
 
-def _written(
-    found: Attribution, options: FileOptions, page: Callable[[Attribution], str]
-) -> Attribution:
-    """The result, after writing the files that were asked for."""
-    paths = options.html, options.distances, options.summary
+def _write(found: Attribution, *outputs: tuple[Path | None, Callable[[Attribution], str]]) -> None:
+    """Write each output that has a path, with the function that renders it."""
     with stage("Describing the result"):
-        for path, render in zip(paths, (page, distances_csv, summary_json), strict=True):
+        for path, render in outputs:
             if path:
                 write_page(path, render(found))
                 tell(f"Wrote {path}.")
         _ = found.authors  # The slow part of what will be printed, while progress is still shown.
-    return found
