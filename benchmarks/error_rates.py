@@ -17,10 +17,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from sudmad_bench.analysis.evidence import evidence_for
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.statistics import Jackknife, Numbers, beats, corrected
-from sudmad_bench.report.common.tables import to_markdown
+from sudmad_bench.analysis.statistics import Jackknife, Numbers, beats, corrected, evidence_for
+from sudmad_bench.report.tables import to_markdown
 
 LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.93, 0.06
 METHODS = (2, 5, 13)

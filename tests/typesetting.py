@@ -9,12 +9,15 @@ import pytest
 
 
 def typeset(source, folder, options=""):
-    """The text of the PDF. Fails on an error, and on anything too wide or too tall for the page."""
+    """The text of the PDF. Fails on an error, and on anything too wide or too tall for the page.
+
+    The document loads only the packages that the source's own comments ask for.
+    """
     if shutil.which("pdflatex") is None:
         pytest.skip("no pdflatex")
-    document = (
-        f"\\documentclass[{options}]{{article}}\n\\begin{{document}}\n{source}\\end{{document}}\n"
-    )
+    packages = "".join(sorted(set(re.findall(r"^% Needs (.*)", source, re.MULTILINE))))
+    document = f"\\documentclass[{options}]{{article}}{packages}\n"
+    document += f"\\begin{{document}}\n{source}\\end{{document}}\n"
     (folder / "paper.tex").write_text(document, encoding="utf-8")
     command = ["pdflatex", "-interaction=batchmode", "-halt-on-error", "-no-shell-escape", "paper"]
     done = subprocess.run(command, cwd=folder, capture_output=True, timeout=120)

@@ -1,1 +1,1 @@
-"""Leaderboards and paired tests."""
+"""Every figure and test: leaderboards, comparisons, errors and the tables of a paper."""

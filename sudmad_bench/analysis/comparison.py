@@ -1,4 +1,4 @@
-"""Two methods, problem by problem, with the leaderboard's verdict."""
+"""Paired comparisons of two methods, and the verdicts that every output gives in words."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,21 +6,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sudmad_bench.analysis import verdicts
-from sudmad_bench.analysis.board import Board
-from sudmad_bench.analysis.boards import board_of, with_scores
-from sudmad_bench.analysis.question import USUAL, Questions
+from sudmad_bench.analysis.board import Board, board_of, with_scores
+from sudmad_bench.analysis.caveats import seen_in_tuning
+from sudmad_bench.analysis.question import USUAL, Question, Questions
 from sudmad_bench.analysis.results import TASK, Results
-from sudmad_bench.analysis.statistics import beats, holm
-from sudmad_bench.analysis.tuned import seen_in_tuning
+from sudmad_bench.analysis.statistics import beats, evidence_for, holm
 from sudmad_bench.errors import InputError
 from sudmad_bench.store.records import FAILURES
+
+_ASKED = {
+    Question.NEW_AUTHORS: "Who would win on new authors?",
+    Question.THESE_TEXTS: "Who wins on these texts?",
+}
 
 
 def compare(
     results: Results, a: str, b: str, by: Sequence[str] = (), questions: Questions = USUAL
 ) -> pd.DataFrame:
-    """A row for each task that both attempted. The difference is `a` minus `b`."""
+    """Return a row for each task that both methods attempted. The difference is `a` minus `b`."""
     a, b, by = results.method_label(a), results.method_label(b), list(dict.fromkeys(by))
     if a == b:
         raise InputError(f"Both names mean {a}. Give two different methods.")
@@ -51,7 +54,7 @@ def compare(
 def against(
     results: Results, trials: pd.DataFrame, rivals: Sequence[str], b: str, questions: Questions
 ) -> Iterator[tuple[Board, dict[str, Any]]]:
-    """Each rival and `b`, on all of one task's problems that the two share."""
+    """Yield the board and row of each rival against `b`, on all the problems that the two share."""
     attempted, whole = trials[trials["status"] != "skipped"], None
     for a in rivals:
         both = attempted[attempted["method"].isin([a, b])]
@@ -66,17 +69,18 @@ def against(
             yield pair, _paired(pair, a, b) | task | _judged(pair, whole, a, b)
 
 
-def record(board: Board, a: str, b: str) -> tuple[int, int, int]:
-    """The problems that `a` wins, ties and loses."""
+def wins_ties_losses(board: Board, a: str, b: str) -> tuple[int, int, int]:
+    """Count the problems on which `a` is better than `b`, equal to it, and worse."""
     # Two infinite scores have no difference, and tie.
     lead = (board.direction * (board.values[a] - board.values[b])).round(12).fillna(0)
     return int((lead > 0).sum()), int((lead == 0).sum()), int((lead < 0).sum())
 
 
 def _paired(board: Board, a: str, b: str) -> dict[str, Any]:
-    found, (wins, ties, losses) = board.difference(a, b), record(board, a, b)
+    """Return the means, difference and counts of a board of two methods."""
+    found, (wins, ties, losses) = board.difference(a, b), wins_ties_losses(board, a, b)
     failed = board.trials.loc[board.trials["status"].isin(FAILURES), "method"]
-    marks = board.trials.groupby("method")["marks"].first()
+    caveats = board.trials.groupby("method")["marks"].first()
     return {
         "a": a,
         "b": b,
@@ -94,13 +98,13 @@ def _paired(board: Board, a: str, b: str) -> dict[str, Any]:
         "groups": board.problems["group"].nunique(),
         "failed_a": int((failed == a).sum()),
         "failed_b": int((failed == b).sum()),
-        "marks_a": marks[a],
-        "marks_b": marks[b],
+        "marks_a": caveats[a],
+        "marks_b": caveats[b],
     }
 
 
 def _judged(pair: Board, whole: Board, a: str, b: str) -> dict[str, Any]:
-    """The pair's test, corrected among those of the whole leaderboard."""
+    """Return the pair's test and verdict, corrected among the pairs of the whole leaderboard."""
     methods = whole.values.columns if len(whole.values) else []
     p_values = {frozenset([a, b]): pair.p_values.loc[a, b]}
     for row, column in zip(*np.triu_indices(len(methods), 1), strict=True):
@@ -109,9 +113,11 @@ def _judged(pair: Board, whole: Board, a: str, b: str) -> dict[str, Any]:
     p_holm = holm(list(p_values.values()))[0]
     wins = beats(pair.merits[[a, b]].to_numpy(), np.full((2, 2), p_holm))
     better = a if wins[0, 1] else b if wins[1, 0] else None
-    verdict = verdicts.of_pair(pair, better)
+    verdict = (
+        _decided(pair, better) if better else _undecided(pair, "neither is shown to be better")
+    )
     if a in methods and b in methods:
-        verdict += verdicts.unlike_leaderboard(whole, a, b, better)
+        verdict += _unlike_leaderboard(whole, a, b, better)
     return {
         "p_holm": p_holm,
         "pairs": len(p_values),
@@ -119,3 +125,63 @@ def _judged(pair: Board, whole: Board, a: str, b: str) -> dict[str, Any]:
         "question": str(pair.evidence.question),
         "verdict": verdict,
     }
+
+
+def board_verdict(board: Board) -> str:
+    """Return the question that a board answers, and its answer."""
+    possible, count = board.could_be_best.index[board.could_be_best], len(board.means)
+    if count == 1:
+        subject, basis = board.evidence.question.subject, board.evidence.basis
+        if np.isinf(board.means.iloc[0]):
+            return f"One method is ranked, with no interval for {subject}: its mean is infinite."
+        if board.evidence.jackknife is None:
+            return f"One method is ranked, with no interval for {subject}: {basis}."
+        return f"One method is ranked. Its interval is for {subject}, judging from {basis}."
+    if len(possible) == 1:
+        return _decided(board, possible[0])
+    if len(possible) == 0:
+        return f"{_ASKED[board.evidence.question]} None: every mean is infinitely bad."
+    if len(possible) == count:
+        return _undecided(board, "no method is shown to beat another")
+    return _undecided(board, f"{len(possible)} of the {count} methods could be the best")
+
+
+def _unlike_leaderboard(whole: Board, a: str, b: str, better: str | None) -> str:
+    """Return a sentence on what a leaderboard's reader would not expect of the pair's verdict."""
+    there = a if whole.beats.loc[a, b] else b if whole.beats.loc[b, a] else None
+    if there != better:
+        found = f"{there} is the better" if there else "it is undecided"
+        return f" On the {len(whole.values):,} problems that the whole leaderboard shares, {found}."
+    for first, second in ((a, b), (b, a)):
+        if not better and whole.ranks[first] == 1 and (rival := whole.beaten_by(second)):
+            return f" But {second} is not the best of all, since {rival} beats it."
+    return ""
+
+
+def _decided(board: Board, winner: str) -> str:
+    """Return the verdict for a board with one winner."""
+    evidence = board.evidence
+    if board.p_values[winner].isna().all():
+        return f"{_ASKED[evidence.question]} {winner}, since an infinite score decides it."
+    verb = "would" if evidence.question == Question.NEW_AUTHORS else "does"
+    return f"{_ASKED[evidence.question]} {winner} {verb}, judging from {evidence.basis}."
+
+
+def _undecided(board: Board, finding: str) -> str:
+    """Return the verdict for a board with no sure winner, saying what it lacks."""
+    evidence = board.evidence
+    if evidence.jackknife:
+        answer = f"Undecided: judging from {evidence.basis}, {finding}."
+    elif evidence.question == Question.NEW_AUTHORS:
+        answer = f"There is too little to tell: {evidence.basis}."
+    else:
+        first = board.ranks.index[board.ranks == 1]
+        leads = f"{first[0]} has" if len(first) == 1 else f"{len(first)} methods share"
+        answer = f"{leads} the best mean, but there is nothing to test: {evidence.basis}."
+    narrower = evidence.question == Question.NEW_AUTHORS and board.could_be_best.all()
+    if narrower and evidence_for(board.problems, [Question.THESE_TEXTS]).jackknife:
+        answer += f" To ask about these texts alone, add --question {Question.THESE_TEXTS}."
+    return f"{_ASKED[evidence.question]} {answer}"
+
+
+from sudmad_bench.analysis.comparison import wins_ties_losses as record  # FORWARD

@@ -1,27 +1,38 @@
-"""Where a trial went wrong: unit by unit, sentence by sentence, and in passages."""
+"""Which units a trial got wrong, and error rates by distance to a change, length and confidence."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache, partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sudmad_bench.analysis.board import Board
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.model import UNASSIGNED, Labels
-from sudmad_bench.store import frames, reading
+from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import StoredLabels
-from sudmad_bench.text.stretches import word_counts
+from sudmad_bench.text.tokens import tokenize
+
+MAX_PROBLEMS = 200
+_DISTANCES = (0, 1, 2, 3, 5, 10, 20, 50)
+_LENGTHS = {"sentences": (0, 5, 10, 15, 20, 30, 50), "documents": (0, 100, 300, 1000, 3000, 10000)}
+_PERCENTS = tuple(range(0, 100, 10))
 
 
 @dataclass(frozen=True, eq=False)
-class Marking:
-    """A value a scored unit. `predicted` is numbered as `true` is, and beyond for a spare cluster.
+class UnitErrors:
+    """A trial's truth, answer and errors, with a value for each scored unit.
 
-    Where the truth has only changes, `wrong` and `distance` are of the gap before each unit.
-    `distance` is NaN where there is no change, or the units are documents in no order.
+    `predicted` is numbered as `true` is, and beyond for a spare cluster. Where the truth has only
+    changes, `wrong` and `distance` are of the gap before each unit. `distance` is NaN where there
+    is no change, or the units are documents in no order.
     """
 
     true: Labels
@@ -30,8 +41,8 @@ class Marking:
     distance: NDArray[np.float64]
 
 
-def mark(stored: StoredLabels) -> Marking:
-    """`wrong` counts what `matching-accuracy` does or, with only changes, `change-f1`."""
+def find_errors(stored: StoredLabels) -> UnitErrors:
+    """Find the wrong units, as `matching-accuracy` or, with only changes, `change-f1` has them."""
     true, predicted = stored.truth().labels, stored.answer().labels
     if stored.changes_only:
         undecided = (predicted[1:] == UNASSIGNED) | (predicted[:-1] == UNASSIGNED)
@@ -45,41 +56,11 @@ def mark(stored: StoredLabels) -> Marking:
     following = edges.searchsorted(places, side="right")
     ahead = edges[following] - places - (not stored.changes_only)
     distance = np.minimum(places - edges[following - 1], ahead)
-    return Marking(true, predicted, wrong, np.where(np.isinf(distance), np.nan, distance))
-
-
-def sentence_frame(database: Database, trial_id: int, source: str | Path | None) -> pd.DataFrame:
-    """In clustering, each sentence has its document's answer."""
-    trial = database.read(lambda c: frames.trial_details(c, trial_id))
-    if trial["status"] != "ok":
-        raise InputError(
-            f"Trial {trial_id} has no labels: its status is {trial['status']}."
-            f" `sudmad-bench show {trial_id}` gives the cause."
-        )
-    [stored] = database.read(lambda c: reading.stored_labels(c, [trial_id]))
-    problem = Rebuilder(database, source).problem(trial["problem_id"])
-    marking, answer, authors = mark(stored), stored.answer(), stored.truth().authors
-    size = len(problem.sentences)
-    unit = np.arange(size) if problem.documents is None else np.array(problem.documents)
-    named = {} if stored.changes_only else dict(enumerate(authors))
-    return pd.DataFrame(
-        {
-            "sentence": np.arange(size),
-            "document": pd.array(problem.documents or [None] * size, dtype="Int64"),
-            "truth": [authors[number] for number in marking.true[unit]],
-            "prediction": [named.get(number) for number in marking.predicted[unit].tolist()],
-            "label": answer.labels[unit],
-            "wrong": marking.wrong[unit],
-            "confidence": np.nan if answer.confidence is None else answer.confidence[unit],
-            "length": word_counts(problem.sentences),
-            "distance": pd.array(marking.distance[unit], dtype="Int64"),
-            "text": problem.sentences,
-        }
-    )
+    return UnitErrors(true, predicted, wrong, np.where(np.isinf(distance), np.nan, distance))
 
 
 def wrong_passages(sentences: pd.DataFrame) -> pd.DataFrame:
-    """The runs of wrong sentences that share a document, an author and a label."""
+    """Return the runs of wrong sentences that share a document, an author and a label."""
     alike = sentences.groupby(["document", "truth", "label", "wrong"], dropna=False).ngroup()
     runs = sentences.assign(run=alike.diff().ne(0).cumsum(), stop=sentences["sentence"] + 1)
     passages = (
@@ -116,3 +97,88 @@ def _matched(true: Labels, predicted: Labels) -> Labels:
     renumbered = predicted.copy()
     renumbered[assigned] = numbers[members]
     return renumbered
+
+
+@dataclass(frozen=True)
+class ErrorProfile:
+    """Error rates, in tables with a row for each method and bin.
+
+    A row has its `units`, the share `wrong` and the `mean` of what was binned. `unread` has the
+    reason for each of the `problems` whose text could not be rebuilt.
+    """
+
+    problems: int
+    unread: Sequence[str]
+    by_distance: pd.DataFrame
+    by_length: pd.DataFrame
+    by_confidence: pd.DataFrame
+
+
+def error_profile(
+    database: Database, rebuilder: Rebuilder, board: Board, methods: Sequence[str]
+) -> ErrorProfile:
+    """Pool the errors of finished trials on a sample of problems, which their digests choose."""
+    sample = board.problems.sort_values("text_digest", kind="stable").head(MAX_PROBLEMS)
+    trials = board.trials[board.trials["method"].isin(methods) & (board.trials["status"] == "ok")]
+    edges = {
+        "distance": _DISTANCES,
+        "length": _LENGTHS[sample["unit"].iloc[0]],
+        "confidence": _PERCENTS,
+    }
+    sums: dict[str, dict[str, Any]] = {kind: defaultdict(float) for kind in edges}
+    words, unread = cache(lambda sentence: len(tokenize(sentence))), []
+    for _, own in trials[trials["problem_id"].isin(sample.index)].groupby("problem_id"):
+        lengths = None
+        try:
+            problem = rebuilder.problem(int(own["problem_id"].iloc[0]))
+            lengths = np.array(list(map(words, problem.sentences)))
+            if problem.documents is not None:
+                lengths = np.bincount(problem.documents, lengths)
+        except InputError as fault:
+            unread.append(str(fault))
+        method_of = dict(zip(own["trial_id"].tolist(), own["method"], strict=True))
+        for stored in database.read(partial(reading.stored_labels, trial_ids=method_of)):
+            errors, answer = find_errors(stored), stored.answer()
+            percents = None
+            # A confidence is in a label, which says nothing of a change or of a unit without one.
+            if answer.confidence is not None and not stored.changes_only:
+                percents = np.round(100 * answer.confidence, 1)
+                percents[answer.labels == UNASSIGNED] = np.nan
+            values = {"distance": errors.distance, "length": lengths, "confidence": percents}
+            first = int(stored.changes_only)  # No gap comes before the first unit.
+            for kind, binned in values.items():
+                if binned is not None:
+                    counted = _sums(binned[first:], errors.wrong[first:], edges[kind])
+                    sums[kind][method_of[stored.trial_id]] += counted
+    tables = (_table(sums[kind], methods, _names(kind, edges[kind])) for kind in edges)
+    return ErrorProfile(len(sample), unread, *tables)
+
+
+def _sums(values: np.ndarray, wrong: np.ndarray, edges: Sequence[int]) -> np.ndarray:
+    """Return, for each bin, its units, the wrong ones, and the sum of their values."""
+    known = ~np.isnan(values)
+    bins = np.digitize(values[known], edges) - 1
+    weights = (None, wrong[known], values[known])
+    return np.array([np.bincount(bins, weight, len(edges)) for weight in weights], float).T
+
+
+def _names(kind: str, edges: Sequence[int]) -> list[str]:
+    """Return the label of each bin, such as "5–9"."""
+    if kind == "confidence":
+        return [f"{low}–{low + 10}%" for low in edges]
+    ranges = pairwise(edges)
+    return [*(f"{a}–{b - 1}" if b - a > 1 else str(a) for a, b in ranges), f"{edges[-1]}+"]
+
+
+def _table(sums: dict[str, np.ndarray], methods: Sequence[str], names: list[str]) -> pd.DataFrame:
+    """Turn each method's sums into one of the tables of an `ErrorProfile`."""
+    rows = [
+        (method, place, names[place], int(units), wrong / units, total / units)
+        for method in methods
+        for place, (units, wrong, total) in enumerate(sums.get(method, ()))
+        if units
+    ]
+    return pd.DataFrame(rows, columns=["method", "place", "bin", "units", "wrong", "mean"])
+
+
+from sudmad_bench.analysis.mistakes import find_errors as mark  # FORWARD

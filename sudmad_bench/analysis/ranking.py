@@ -1,19 +1,28 @@
-"""The leaderboard."""
+"""The leaderboard, and the reference figures that stand beside its scores."""
 
-from collections.abc import Sequence
+import json
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from sudmad_bench.analysis import verdicts
-from sudmad_bench.analysis.board import Board
-from sudmad_bench.analysis.boards import boards, with_scores
-from sudmad_bench.analysis.marks import MARKS
+from sudmad_bench.analysis.board import Board, boards, with_scores
+from sudmad_bench.analysis.caveats import CAVEATS, seen_in_tuning
+from sudmad_bench.analysis.comparison import board_verdict
 from sudmad_bench.analysis.question import USUAL, Questions
-from sudmad_bench.analysis.references import References
 from sudmad_bench.analysis.results import TASK, Results
-from sudmad_bench.analysis.tuned import seen_in_tuning
-from sudmad_bench.store.records import FAILURES
+from sudmad_bench.analysis.statistics import Numbers, pseudo_values
+from sudmad_bench.components import AnswerMetric, CollectiveMetric, PooledMetric
+from sudmad_bench.plugin.contract import apply_metric
+from sudmad_bench.plugin.one_file import at_home
+from sudmad_bench.store import reading
+from sudmad_bench.store.connection import Database
+from sudmad_bench.store.records import FAILURES, truth_from
+from sudmad_bench.store.rows import batched
 from sudmad_bench.support.resources import defaults
 
 BESIDE = defaults()["shown_beside"].replace("-", "_")
@@ -53,6 +62,73 @@ _COLUMNS = {
 }
 
 
+class References:
+    """Computes the figures that need a metric's code as well as its stored scores.
+
+    Each is NaN where the metric's plugin is absent, is edited or cannot give it.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def one_author(self, board: Board) -> float:
+        """Return the mean score, on the board's problems, of giving every unit the same label."""
+        metric = board.code.of(board.metric)
+        # A trial that answered so has that score already, unless more than labels count.
+        by_labels = not isinstance(metric, AnswerMetric | CollectiveMetric)
+        known = board.trials[board.trials["one_label"] & by_labels].drop_duplicates("problem_id")
+        rest, scores = board.problems.drop(known["problem_id"]), []
+        described = rest[["n_authors", "unit", "changes_only"]].itertuples()
+        for batch in batched(described, 500):
+            if metric is None:
+                return math.nan
+            runs = self._database.read(
+                partial(reading.true_runs, problem_ids=[r[0] for r in batch])
+            )
+            for problem, count, unit, changes_only in batch:
+                n_authors = None if pd.isna(count) else int(count)
+                truth = truth_from(runs[problem], n_authors, unit, bool(changes_only))
+                try:
+                    scores.append(apply_metric(metric, truth, np.zeros_like(truth.labels)))
+                except Exception:
+                    return math.nan
+        values = [*known["value"], *(score.value for score in scores)]
+        if isinstance(metric, CollectiveMetric):
+            with at_home(metric):
+                values = [metric.combine([score.tally for score in scores if score.tally])]
+        return float(np.mean(np.array(values, dtype=np.float64)))
+
+    def pooled(self, board: Board, tallies: pd.Series) -> float:
+        """Return the metric over the summed counts of all problems, or NaN if any trial failed."""
+        return float(self._from_counts(board, tallies, lambda counts: [counts.sum(axis=0)])[0])
+
+    def as_pooled(self, board: Board) -> Board:
+        """Return the board whose means are the pooled scores, without methods that have none.
+
+        Its intervals and tests come from how much a score moves without each problem.
+        """
+        shares = {}
+        for method, own in board.trials.groupby("method"):
+            tallies = own.set_index("problem_id")["tally"]
+            whole = self.pooled(board, tallies)
+            without = self._from_counts(board, tallies, lambda c: c.sum(axis=0) - c)
+            values = [whole] if len(tallies) == 1 else pseudo_values(whole, without)
+            if np.isfinite(values).all():
+                shares[method] = pd.Series(values, tallies.index)
+        return replace(board, values=pd.DataFrame(shares, board.values.index), pooled=True)
+
+    def _from_counts(
+        self, board: Board, tallies: pd.Series, sums: Callable[[np.ndarray], Iterable[np.ndarray]]
+    ) -> Numbers:
+        """Return the score of each row that `sums` makes of the problems' counts."""
+        metric = board.code.of(board.metric) if tallies.notna().all() else None
+        if not isinstance(metric, PooledMetric):
+            return np.array([math.nan])
+        counts = np.array([json.loads(tally) for tally in tallies])
+        with at_home(metric):
+            return np.array([metric.from_tally(one.tolist()) for one in sums(counts)], np.float64)
+
+
 def leaderboard(
     results: Results,
     references: References,
@@ -60,7 +136,7 @@ def leaderboard(
     methods: Sequence[str] = (),
     questions: Questions = USUAL,
 ) -> pd.DataFrame:
-    """A row for each method on each board, best first. `attrs["notes"]` says what was left out."""
+    """Return a row for each method on each board, best first, with `attrs["notes"]`."""
     by = list(dict.fromkeys(by))
     rows, notes = [], list(results.notes)
     for board in boards(results, by, methods, questions):
@@ -76,6 +152,7 @@ def leaderboard(
 def _ranked_rows(
     results: Results, references: References, board: Board, by: Sequence[str]
 ) -> list[dict[str, Any]]:
+    """Return the leaderboard's rows for the ranked methods of one board."""
     merit = (board.direction * board.values).round(12)
     mean_ranks = merit.rank(axis="columns", ascending=False).mean()
     beside = with_scores(results, board.trials, defaults()["shown_beside"])
@@ -86,7 +163,7 @@ def _ranked_rows(
         "problems": len(board.values),
         "groups": board.problems["group"].nunique(),
         "question": str(board.evidence.question),
-        "verdict": verdicts.of_board(board),
+        "verdict": board_verdict(board),
     }
     rows, tried = [], results.settings_tried(board.values.index)
     for place, (method, rank) in enumerate(board.ranks.items()):
@@ -115,15 +192,9 @@ def _ranked_rows(
 
 
 def _described(trials: pd.DataFrame, board: Board, by: Sequence[str]) -> dict[str, Any]:
-    columns = [
-        *by,
-        *TASK,
-        "method",
-        "decomposer",
-        "params",
-        "marks",
-        *(mark.column for mark in MARKS),
-    ]
+    """Return the columns that a method has whether it is ranked or not."""
+    columns = [*by, *TASK, "method", "decomposer", "params", "marks"]
+    columns += [caveat.column for caveat in CAVEATS]
     return trials.iloc[0][columns].to_dict() | {
         "metric": board.metric,
         "failed": trials["status"].isin(FAILURES).sum(),

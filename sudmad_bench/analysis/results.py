@@ -1,19 +1,24 @@
-"""Stored trials and scores, ready to be compared."""
+"""Stored trials and scores, loaded and ready to be compared."""
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cache
 
 import pandas as pd
 
-from sudmad_bench.analysis.marks import letters_of, named_mark
-from sudmad_bench.analysis.metric_code import MetricCode
-from sudmad_bench.analysis.parts import MIXED_MEANS, Part, part_of
+from sudmad_bench.analysis.caveats import caveat_letters, named_caveat
+from sudmad_bench.components import Metric
 from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.experiment.groups import authors_of
+from sudmad_bench.experiment.holding_out import DEVELOPMENT
+from sudmad_bench.plugin.dependencies import still_holds
 from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.plugin.shipping import expand
 from sudmad_bench.plugin.specs import parse_spec, split_label, write_value
-from sudmad_bench.store import frames
+from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Connection, Database
 from sudmad_bench.store.current import Entry
 from sudmad_bench.support.resources import defaults
@@ -21,13 +26,56 @@ from sudmad_bench.support.resources import defaults
 TASK = ["unit", "count_given", "changes_only"]
 """Problems that differ in any of these never share a leaderboard."""
 FACETS = ("corpus", "authors", "merge_strategy", "merge_label", "dataset", "part", "n_authors")
+MIXED_NOTE = (
+    "These results mix authors that settings were chosen on with authors held out to test them."
+    " Name a test part with --experiment, to which only `run --hold-out` has added."
+)
+
+
+class Split(Enum):
+    """Which side of a `--hold-out` division of authors an experiment's trials are on."""
+
+    UNDIVIDED = auto()
+    DEVELOPMENT = auto()
+    TEST = auto()
+    MIXED = auto()
+
+
+class MetricCode:
+    """Finds the code of stored metrics, for the figures that stored scores do not give.
+
+    `stored` is indexed by label. With no `registry`, the installed plugins are asked.
+    """
+
+    def __init__(self, stored: pd.DataFrame, registry: Registry | None) -> None:
+        self._stored, self._registry = stored, registry
+        self.of = cache(self._find)
+
+    def _find(self, label: str) -> Metric | None:
+        """Return the metric, or None if its plugin is absent or was edited after scoring."""
+        try:
+            [present] = expand("metric", label, self._registry or Registry.discover())
+        except InputError:
+            return None
+        version = self._stored.loc[label]
+        used = json.loads(version["dependencies"])
+        if used.keys() <= {"declaration", f"parameters of {label}"}:
+            # No file is on record, as in revision 0001, so only the declaration can be compared.
+            declared = present.component
+            same = (str(declared.version), declared.best, declared.worst) == tuple(
+                version[["version", "best", "worst"]]
+            )
+        else:
+            same = still_holds(used, present.facts, present.shipment.folder)
+        return present.component if same else None
 
 
 @dataclass(frozen=True)
 class Results:
-    """`trials`, `scores` and `attempts` are as `store.frames` gives them.
+    """An experiment's current trials and their scores.
 
-    `metrics` is indexed by label.
+    `trials`, `scores` and `attempts` are as `store.frames` gives them, and `metrics` is indexed by
+    label. `notes` say what was left out.
     """
 
     trials: pd.DataFrame
@@ -37,18 +85,22 @@ class Results:
     notes: tuple[str, ...]
     code: MetricCode
     attempts: pd.DataFrame
-    part: Part = Part.UNDIVIDED
+    split: Split = Split.UNDIVIDED
 
     def metric_for(self, trials: pd.DataFrame) -> str:
-        """The one that was asked for, or the usual one for these trials' task."""
+        """Return the metric that was asked for, or the usual one for these trials' task."""
         if self.asked_metric is not None:
             return self.asked_metric
         if trials["changes_only"].iloc[0]:
             return str(defaults()["rank_changes_by"])
         return str(defaults()["rank_by" if trials["count_given"].iloc[0] else "rank_withheld_by"])
 
+    def ranked_by(self) -> set[str]:
+        """Return the metrics of all the tasks."""
+        return set(map(self.metric_for, self.tasks()))
+
     def tasks(self, by: Sequence[str] = ()) -> Iterator[pd.DataFrame]:
-        """The trials of each task, further split by the `by` columns."""
+        """Yield the trials of each task, further split by the `by` columns."""
         for facet in by:
             if facet not in FACETS:
                 raise unknown_name("column to split by", facet, FACETS)
@@ -57,27 +109,29 @@ class Results:
         return (trials for _, trials in ordered.groupby([*by, *TASK], sort=False, dropna=False))
 
     def settings_tried(self, problem_ids: pd.Index) -> Mapping[str, int]:
-        """By decomposer, on any of these problems, whether or not those trials are shown."""
+        """Count each decomposer's settings that have met any of these problems, shown or not."""
         met = self.attempts[self.attempts["problem_id"].isin(problem_ids)]
         return defaultdict(lambda: 1, met.groupby("decomposer")["setting"].nunique().to_dict())
 
     def only(self, methods: Collection[str]) -> "Results":
+        """Keep these methods alone, named as a user would name them."""
         labels = [self.method_label(method) for method in methods]
         return replace(self, trials=self.trials[self.trials["method"].isin(labels)])
 
-    def without(self, marks: Collection[str]) -> "Results":
-        """Leave out the methods that have any of these marks, such as "trained"."""
+    def without(self, names: Collection[str]) -> "Results":
+        """Leave out the methods that have any of these caveats, such as "trained"."""
         kept, notes = self.trials, self.notes
-        for mark in map(named_mark, marks):
-            marked = kept["marks"].str.contains(mark.letter)
+        for caveat in map(named_caveat, names):
+            marked = kept["marks"].str.contains(caveat.letter)
             if marked.any():
-                notes += (f"Methods marked ({mark.letter}) are left out: each is {mark.noun}.",)
+                notes += (f"Methods marked ({caveat.letter}) are left out: each is {caveat.noun}.",)
             kept = kept[~marked]
         if kept.empty and len(self.trials):
-            raise InputError(f"No method is left without {' and '.join(marks)} ones. Run another.")
+            raise InputError(f"No method is left without {' and '.join(names)} ones. Run another.")
         return replace(self, trials=kept, notes=notes)
 
     def within(self, dataset: str | None, withheld: bool | None) -> "Results":
+        """Keep one dataset, and the trials with the count withheld or given. None keeps all."""
         kept = pd.Series(True, self.trials.index)
         if dataset is not None:
             kept &= self.trials["dataset"] == dataset
@@ -86,7 +140,7 @@ class Results:
         return replace(self, trials=self.trials[kept])
 
     def around(self, trial_ids: Collection[int]) -> "Results":
-        """One run's trials, with the other methods that have met all of its problems."""
+        """Keep one run's trials, and the other methods that have met all of its problems."""
         trials = self.trials
         own = trials["trial_id"].isin(trial_ids)
         problems = trials.loc[own, "problem_id"].unique()
@@ -101,7 +155,7 @@ class Results:
         return replace(self, trials=trials[kept], notes=notes)
 
     def method_label(self, written: str) -> str:
-        """The stored method that a user means, with or without its default parameters."""
+        """Return the stored method that a user means, with or without its default parameters."""
         known = self.trials.drop_duplicates("method").set_index("method")
         if written in known.index:
             return written
@@ -114,7 +168,8 @@ class Results:
             if spec.size == 1
             and trained_on in ("", row["trained_on"])
             and row["decomposer"].casefold() == spec.name.casefold()
-            and wanted.items() <= _written_parameters(row["params"]).items()
+            and wanted.items()
+            <= {(k, write_value(v)) for k, v in json.loads(row["params"]).items()}
         }
         exact = [label for label, extra in candidates.items() if not extra]
         if len(exact or candidates) == 1:
@@ -130,6 +185,8 @@ def load_results(
     metric: str | None = None,
     registry: Registry | None = None,
 ) -> Results:
+    """Read one experiment, or all, with the scores of `metric` or of each task's usual one."""
+
     def read(connection: Connection) -> Results:
         trials, outdated = frames.trial_frame(connection, experiment)
         if trials.empty:
@@ -141,12 +198,12 @@ def load_results(
         tasks = Results(
             trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, (), code, attempts
         )
-        ranked_by = set(map(tasks.metric_for, tasks.tasks()))
+        ranked_by = tasks.ranked_by()
         every = frames.score_frame(connection, experiment, {defaults()["shown_beside"], *ranked_by})
         every = every[every["trial_id"].isin(trials["trial_id"])]
         scores = every[every["metric_id"].isin(metrics["id"])]
-        part = part_of(connection, experiment)
-        notes = describe_left_out(outdated) + [MIXED_MEANS] * (part == Part.MIXED)
+        split = split_of(connection, experiment)
+        notes = describe_left_out(outdated) + [MIXED_NOTE] * (split == Split.MIXED)
         for name in sorted(ranked_by):
             own = [set(s.loc[s["metric"] == name, "trial_id"]) for s in (every, scores)]
             if others := own[0] - own[1]:
@@ -158,18 +215,25 @@ def load_results(
         methods = trials.drop_duplicates("method_id").to_dict("records")
         trials = trials.assign(
             marks=trials["method_id"].map(
-                {each["method_id"]: letters_of(each) for each in methods}
+                {each["method_id"]: caveat_letters(each) for each in methods}
             ),
             dataset=trials["part"].map({p: p.rpartition("/")[0] for p in trials["part"].unique()}),
             group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
             n_authors=trials["n_authors"].astype("Int64"),
         )
-        return Results(trials, scores, metrics, asked, tuple(notes), code, attempts, part)
+        return Results(trials, scores, metrics, asked, tuple(notes), code, attempts, split)
 
     return database.read(read)
 
 
+def by_metric(load: Callable[[str | None], Results], names: Sequence[str]) -> list[Results]:
+    """Return the results under each metric once, however it is spelt, or under the usual ones."""
+    loaded = map(load, names) if names else [load(None)]
+    return list({results.asked_metric: results for results in loaded}.values())
+
+
 def _stored_metric(name: str, known: Collection[str]) -> str:
+    """Return the stored label of a metric, whatever the case of `name`."""
     for label in known:
         if label.casefold() == name.casefold():
             return label
@@ -179,6 +243,7 @@ def _stored_metric(name: str, known: Collection[str]) -> str:
 
 
 def describe_left_out(outdated: Mapping[Entry, str]) -> list[str]:
+    """Return a note for each experiment and cause, with the number of its outdated trials."""
     counts = Counter((entry.experiment, cause) for entry, cause in outdated.items())
     return [
         f"{count:,} trials of the experiment {experiment} {cause}, and are left out."
@@ -186,5 +251,19 @@ def describe_left_out(outdated: Mapping[Entry, str]) -> list[str]:
     ]
 
 
-def _written_parameters(params: str) -> dict[str, str]:
-    return {key: write_value(value) for key, value in json.loads(params).items()}
+def split_of(connection: Connection, experiment: str | None) -> Split:
+    """Return an experiment's side of its division. None stands for all experiments together."""
+    divided = reading.names_run_under_suffix(connection, DEVELOPMENT)
+    if experiment is None:
+        return Split.MIXED if divided else Split.UNDIVIDED
+    if experiment not in divided:
+        return (
+            Split.DEVELOPMENT
+            if experiment.removesuffix(DEVELOPMENT) in divided
+            else Split.UNDIVIDED
+        )
+    test, development = (
+        {author for group in reading.groups_in(connection, name) for author in authors_of(*group)}
+        for name in (experiment, experiment + DEVELOPMENT)
+    )
+    return Split.MIXED if test & development else Split.TEST

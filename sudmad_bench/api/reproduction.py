@@ -1,29 +1,95 @@
-"""A reproduction from start to finish: plan, lay out, run, measure and write."""
+"""A reproduction from start to finish: plan its suites, run them, and write or check its folder."""
 
+import itertools
+import shlex
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
+from sudmad_bench.analysis.layouts import FOLDER, Contents, Suite, read_contents
+from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.reproduction import SuiteResults, measure_tables
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
-from sudmad_bench.experiment.plan import Plan
+from sudmad_bench.experiment.definition import Experiment, load_experiment, suites
+from sudmad_bench.experiment.plan import Plan, make_plan
 from sudmad_bench.report.benchmark.summaries import describe_run, describe_training
-from sudmad_bench.report.common.tables import to_csv
-from sudmad_bench.report.paper import charts
-from sudmad_bench.report.paper.cells import planned_layout
-from sudmad_bench.report.paper.contents import FOLDER, Contents, read_contents
-from sudmad_bench.report.paper.measuring import measure
-from sudmad_bench.report.paper.page import INDEX, index_page, read_command, read_figures
-from sudmad_bench.report.paper.planning import Scope, plan_suites
-from sudmad_bench.report.paper.published import Literature
-from sudmad_bench.report.paper.suites import SuiteResults
-from sudmad_bench.report.paper.tables import PaperTable
+from sudmad_bench.report.paper.page import INDEX, read_command, read_figures, reproduction_files
 from sudmad_bench.store.connection import Location
 from sudmad_bench.store.lifecycle import open_database
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to reproduce: `suites`, or else the usual ones. `everything` adds all the declared."""
+
+    suites: tuple[str, ...] = ()
+    everything: bool = False
+    quick: bool = False
+    question: Question = Question.NEW_AUTHORS
+
+    def command(self) -> str:
+        """Return the command that asks for it."""
+        flags = [*["--all"] * self.everything, *["--quick"] * self.quick]
+        flags += [word for suite in self.suites for word in ("--suite", suite)]
+        flags += ["--question", self.question] * (self.question != Question.NEW_AUTHORS)
+        return shlex.join(["sudmad-bench", "reproduce", *flags])
+
+    @classmethod
+    def of_command(cls, command: str) -> "Scope":
+        """Read back what `command` wrote."""
+        words = shlex.split(command)
+        options = list(itertools.pairwise(words))
+        names = tuple(value for option, value in options if option == "--suite")
+        question = Question(dict(options).get("--question", Question.NEW_AUTHORS))
+        return cls(names, "--all" in words, "--quick" in words, question)
+
+    def own_files(self) -> list[Path]:
+        """Return the suites that are the user's own experiment files."""
+        return [Path(source) for source in self.suites if source.casefold() not in suites()]
+
+
+def suite_table() -> pd.DataFrame:
+    """Return a row for each built-in suite, with its corpora and whether `reproduce` runs it."""
+    rows, contents = [], read_contents()
+    for name in sorted(suites()):
+        experiment, declared = load_experiment(name), contents.suites.get(name)
+        corpora = dict.fromkeys(corpus for block in experiment.blocks() for corpus in block.corpus)
+        reproduced = "no" if declared is None else "with --all" if declared.extra else "yes"
+        rows.append((name, reproduced, experiment.description, ", ".join(corpora)))
+    return pd.DataFrame(rows, columns=["suite", "in_reproduce", "description", "corpora"])
+
+
+def plan_suites(contents: Contents, request: Scope) -> dict[str, Plan]:
+    """Plan and check every suite before any starts. Return the plans by experiment name."""
+    declared = [
+        name
+        for name, suite in contents.suites.items()
+        if request.everything or not (suite.extra or request.suites)
+    ]
+    experiments: dict[str, Experiment] = {}
+    for source in [*declared, *request.suites]:
+        experiment = load_experiment(source)
+        if experiments.setdefault(experiment.name, experiment) != experiment:
+            raise InputError(f"Two different suites are named '{experiment.name}'. Rename one.")
+    return {
+        name: make_plan(_shortened(whole, contents.suite(name)) if request.quick else whole)
+        for name, whole in experiments.items()
+    }
+
+
+def _shortened(experiment: Experiment, suite: Suite) -> Experiment:
+    """Keep the first repetitions of the same problems, so that a full run reuses them."""
+    blocks = [
+        block.settings() | {"repeats": min(block.repeats, suite.quick_repeats), "decomposers": kept}
+        for block in experiment.blocks()
+        if (kept := [method for method in block.decomposers if method not in suite.quick_omits])
+    ]
+    return Experiment.model_validate(experiment.settings() | {"problems": blocks})
 
 
 def run_and_write(
@@ -37,11 +103,16 @@ def run_and_write(
     """Run the suites, write their tables in `folder`, and return whether every trial succeeded."""
     contents = read_contents(declarations)
     plans = plan_suites(contents, request)
-    _check_writable(folder)
-    succeeded = _run(plans, db, options, tell)
-    for name, text in _output(contents, plans, request, db).items():
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another.") from error
+    succeeded, files = _reproduce(contents, request, plans, db, options, tell)
+    for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
+    tell(f"Wrote {folder / INDEX}.")
     return succeeded
 
 
@@ -68,12 +139,13 @@ def run_and_compare(
             " reproduction's folder with -o, or run `reproduce` again."
         ) from error
     request = replace(recorded, suites=request.suites or recorded.suites)
+    if absent := [file for file in request.own_files() if not file.is_file()]:
+        raise InputError(f"There is no experiment file {absent[0]}. Name each suite with --suite.")
     contents = read_contents(declarations)
     plans = plan_suites(contents, request)
     with tempfile.TemporaryDirectory() as scratch:
         db = db or Path(scratch, "check.db")
-        _run(plans, db, options, tell)
-        after = read_figures(_output(contents, plans, request, db))
+        after = read_figures(_reproduce(contents, request, plans, db, options, tell)[1])
     rows = [
         (*place, before.get(place), after.get(place))
         for place in before | after
@@ -82,46 +154,25 @@ def run_and_compare(
     return pd.DataFrame(rows, columns=["file", "row", "column", "kept", "recomputed"])
 
 
-def _run(
-    plans: Mapping[str, Plan], db: Location, options: RunOptions, tell: Callable[[str], None]
-) -> bool:
-    """Compute each suite's missing trials, and return whether every trial succeeded."""
+def _reproduce(
+    contents: Contents,
+    request: Scope,
+    plans: Mapping[str, Plan],
+    db: Location,
+    options: RunOptions,
+    tell: Callable[[str], None],
+) -> tuple[bool, dict[str, str]]:
+    """Compute the missing trials. Return whether all succeeded, and the text of each file."""
     succeeded = True
     for name, plan in plans.items():
         summary = carry_out(plan, db, options)
         tell("\n".join([*describe_training(plan), *describe_run(name, summary)]))
         succeeded &= summary.succeeded
-    return succeeded
-
-
-def _output(
-    contents: Contents, plans: Mapping[str, Plan], request: Scope, db: Location
-) -> dict[str, str]:
-    """Return the text of each file of a reproduction, by its path in the folder."""
-    layout = planned_layout(contents, Literature(contents.folder), plans)
-    laid_out = [(table, cells) for table in contents.tables if (cells := layout.cells(table))]
+    own = list(dict.fromkeys(load_experiment(file).name for file in request.own_files()))
     with open_database(db) as database:
-        suites = {
-            name: SuiteResults(database, plans[name], contents.suite(name), request.question)
-            for name in plans
+        results = {
+            name: SuiteResults(database, plan, contents.suite(name), request.question)
+            for name, plan in plans.items()
         }
-        measured = [PaperTable(table, *measure(table, cells, suites)) for table, cells in laid_out]
-        files = {name: text for made in measured for name, text in _files(made)}
-        return files | {INDEX: index_page(contents, suites, measured, request)}
-
-
-def _check_writable(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another.") from error
-
-
-def _files(made: PaperTable) -> Iterator[tuple[str, str]]:
-    table = made.declared
-    yield f"tables/{table.name}.csv", to_csv(made.frame.round(4))
-    yield f"tables/{table.name}.md", made.to_markdown()
-    yield f"tables/{table.name}.tex", made.to_latex()
-    if table.chart:
-        yield f"charts/{table.name}.svg", charts.draw(table, table.chart, made.figures)
+        measured = measure_tables(contents, results)
+        return succeeded, reproduction_files(contents, results, measured, request.command(), own)

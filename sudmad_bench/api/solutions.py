@@ -22,7 +22,8 @@ from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.summaries import describe_overlap
 from sudmad_bench.store import frames, reading
-from sudmad_bench.store.connection import Database
+from sudmad_bench.store.connection import Location
+from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.support.digests import seed_from
 from sudmad_bench.support.resources import defaults
 
@@ -36,6 +37,7 @@ class Solutions:
     count_given: bool
 
     def write(self, folder: Path) -> None:
+        """Write each answer in `folder`, in the format of the problems' loader."""
         with at_home(self.loader):
             for problem, labels in self.answers:
                 self.loader.write_solution(problem, labels, folder)
@@ -68,34 +70,35 @@ def solve_inputs(
 
 
 def stored_solutions(
-    database: Database,
+    db: Location,
     registry: Registry,
     method: str,
     *,
-    experiment: str | None,
-    corpus: str | None,
-    count_given: bool,
+    experiment: str | None = None,
+    corpus: str | None = None,
+    count_given: bool = False,
 ) -> Solutions:
-    """The labels of the first repetition, for every problem of one corpus."""
-    trials = load_results(database, experiment).only([method]).trials
-    trials = _one_run(_one_corpus(trials, method, corpus), count_given)
-    name = trials["corpus"].iloc[0]
-    runs = database.read(lambda connection: frames.run_frame(connection, experiment))
-    asking = runs[runs["started_at"].isin(trials["asked_at"])]
-    records = {run.started_at: json.loads(run.provenance) for run in asking.itertuples()}
-    latest = records[trials["asked_at"].max()]
-    source, catalogue = latest["corpora"][name]["source"], latest["catalogue"]
-    loaded = load_corpus(source, registry, Path(catalogue) if catalogue else None)
-    current = [
-        started
-        for started, record in records.items()
-        if record["corpora"][name]["checksums"]["text"] == loaded.checksums["text"]
-    ]
-    if trials["asked_at"].max() not in current:
-        raise InputError(f"The text of {source} has changed since {method} ran. Run it again.")
-    by_part = trials[trials["asked_at"].isin(current)].sort_values("asked_at").groupby("part")
-    ids = _finished(by_part.tail(1).set_index("part"), loaded.parts, method)
-    stored = database.read(lambda connection: reading.stored_labels(connection, ids))
+    """Return a method's stored labels of the first repetition, for every problem of one corpus."""
+    with open_database(db) as database:
+        trials = load_results(database, experiment).only([method]).trials
+        trials = _one_run(_one_corpus(trials, method, corpus), count_given)
+        name = trials["corpus"].iloc[0]
+        runs = database.read(lambda connection: frames.run_frame(connection, experiment))
+        asking = runs[runs["started_at"].isin(trials["asked_at"])]
+        records = {run.started_at: json.loads(run.provenance) for run in asking.itertuples()}
+        latest = records[trials["asked_at"].max()]
+        source, catalogue = latest["corpora"][name]["source"], latest["catalogue"]
+        loaded = load_corpus(source, registry, Path(catalogue) if catalogue else None)
+        current = [
+            started
+            for started, record in records.items()
+            if record["corpora"][name]["checksums"]["text"] == loaded.checksums["text"]
+        ]
+        if trials["asked_at"].max() not in current:
+            raise InputError(f"The text of {source} has changed since {method} ran. Run it again.")
+        by_part = trials[trials["asked_at"].isin(current)].sort_values("asked_at").groupby("part")
+        ids = _finished(by_part.tail(1).set_index("part"), loaded.parts, method)
+        stored = database.read(lambda connection: reading.stored_labels(connection, ids))
     labels = {trial.trial_id: from_runs(trial.predicted_runs) for trial in stored}
     answers = [(part, labels[trial]) for part, trial in zip(loaded.parts, ids, strict=True)]
     return Solutions(loaded.loader, answers, bool(trials["count_given"].iloc[0]))
@@ -108,7 +111,7 @@ def _trained(
     problems: Sequence[Corpus],
     tell: Callable[[str], None],
 ) -> list[Decomposer]:
-    """For each problem, the method with the model that a run would give it."""
+    """Return, for each problem, the method with the model that a run would give it."""
     name = path.resolve().name
     lessons = [training_set.lesson_for(name, problem.part) for problem in problems]
     for lesson in dict.fromkeys(lessons):
@@ -122,6 +125,7 @@ def _trained(
 
 
 def _solve(decomposer: Decomposer, corpus: Corpus, n_authors: int | None) -> Labels:
+    """Return a decomposer's label for each unit of one problem."""
     documents = corpus.document_of_sentence.tolist() if corpus.unit == "documents" else None
     n_units = len(corpus.documents if documents else corpus.sentences)
     count = n_authors and min(n_authors, n_units)
@@ -134,6 +138,7 @@ def _solve(decomposer: Decomposer, corpus: Corpus, n_authors: int | None) -> Lab
 
 
 def _one_corpus(trials: pd.DataFrame, method: str, corpus: str | None) -> pd.DataFrame:
+    """Keep the trials on one corpus of ready-made problems, in those problems' own order."""
     # Any other merge would put the labels in another order than the problem's files.
     as_given = trials["merge_label"] == defaults()["ready_made_merge"]
     trials = trials[as_given & (trials["part"] != "")]
@@ -152,7 +157,7 @@ def _one_corpus(trials: pd.DataFrame, method: str, corpus: str | None) -> pd.Dat
 
 
 def _one_run(trials: pd.DataFrame, count_given: bool) -> pd.DataFrame:
-    """One seed and one repetition, with the count withheld if the method ran that way."""
+    """Keep one seed and one repetition, with the count withheld if the method ran that way."""
     attempted = trials[trials["status"] != "skipped"]
     given = count_given or (attempted if len(attempted) else trials)["count_given"].all()
     trials = trials[trials["count_given"] == int(given)]
@@ -164,7 +169,7 @@ def _one_run(trials: pd.DataFrame, count_given: bool) -> pd.DataFrame:
 
 
 def _finished(trials: pd.DataFrame, parts: Sequence[Corpus], method: str) -> list[int]:
-    """Each part's trial. PAN's evaluators skip or abort at a missing file, so all are needed."""
+    """Return each part's trial, since PAN's evaluators skip or abort at a missing file."""
     statuses = trials["status"].reindex([part.part for part in parts]).fillna("not run")
     if len(unfinished := statuses[statuses != "ok"]):
         raise InputError(

@@ -1,28 +1,32 @@
-"""Tables for a paper, from stored results."""
+"""Tables for a paper, from stored results: methods against corpora or metrics, or an ablation."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from sudmad_bench.analysis.cells import Cell, CellFinder, stored_trials
+from sudmad_bench.analysis.figures import ScoreSource, measure
+from sudmad_bench.analysis.layouts import (
+    LayoutLine,
+    TableLayout,
+    read_contents,
+    read_layout,
+)
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.results import Results
+from sudmad_bench.analysis.results import FACETS, TASK, Results, by_metric
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.report.paper import layouts
-from sudmad_bench.report.paper.cells import Cell, CellFinder, stored_trials
-from sudmad_bench.report.paper.contents import FOLDER, read_contents
-from sudmad_bench.report.paper.declaration import Table
-from sudmad_bench.report.paper.measuring import Scores, measure
-from sudmad_bench.report.paper.published import Literature
 from sudmad_bench.report.paper.tables import PaperTable
+from sudmad_bench.report.wording import task_in_words
 from sudmad_bench.store.connection import Location
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.support.config import validated
+from sudmad_bench.text.names import natural_key
 
 Names = str | Sequence[str]
-_Declare = Callable[[Sequence[Results]], Table]
 
 
 def table(
@@ -34,6 +38,7 @@ def table(
     methods: Names = (),
     without: Names = (),
     layout: str | Path | None = None,
+    ablate: str | None = None,
     names: Mapping[str, str] | None = None,
     digits: int | None = None,
     percent: bool | None = None,
@@ -43,105 +48,74 @@ def table(
     question: str = "new-authors",
     plugins: Iterable[str | Path] = (),
 ) -> PaperTable:
-    """Methods against corpora, against `by`, or against several metrics.
+    """Make a table of methods against corpora, against `by`, or against several metrics.
 
     `layout` is instead a TOML file that declares a table, or the name of one of `reproduce`'s.
-    `names` gives the text to show for a method, corpus, metric or other heading.
+    `ablate` names a method whose settings are the rows, as in `ablation`. `names` gives the text
+    to show for a method, corpus, metric or other heading.
     """
-    declare: Table | _Declare
-    if layout is None:
-        name = experiment or "results"
-        declare = partial(layouts.of_methods, methods=listed(methods), by=by, name=name)
-    elif metric or by or methods:
-        raise InputError("A layout chooses the methods, metrics and columns. Give them there.")
-    else:
-        declare = layouts.of_file(layout, read_contents())
-        if experiment and "" not in declare.suites():
-            raise InputError("The layout names its experiment, as `suite`. Drop --experiment.")
-    style = {"digits": digits, "percent": percent, "intervals": intervals, "title": title}
-    style |= {"name": label}
-    return _made(declare, db, experiment, metric, without, names or {}, style, question, plugins)
-
-
-def ablation(
-    method: str,
-    db: Location = None,
-    *,
-    experiment: str | None = None,
-    metric: Names = (),
-    by: str | None = None,
-    names: Mapping[str, str] | None = None,
-    digits: int | None = None,
-    percent: bool | None = None,
-    intervals: bool | None = None,
-    title: str | None = None,
-    label: str | None = None,
-    question: str = "new-authors",
-    plugins: Iterable[str | Path] = (),
-) -> PaperTable:
-    """Each stored setting of a method, as its paired difference from `method`."""
-    declare = partial(layouts.of_settings, base=method, by=by)
-    style = {"digits": digits, "percent": percent, "intervals": intervals, "title": title}
-    style |= {"name": label}
-    return _made(declare, db, experiment, metric, (), names or {}, style, question, plugins)
-
-
-def listed(names: Names) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
-
-
-def _made(
-    declare: Table | _Declare,
-    db: Location,
-    experiment: str | None,
-    metric: Names,
-    without: Names,
-    names: Mapping[str, str],
-    style: Mapping[str, Any],
-    question: str,
-    plugins: Iterable[str | Path],
-) -> PaperTable:
-    registry, asked = Registry.discover(plugins), Question.named(question)
     contents = read_contents()
+    if layout is not None and (metric or by or methods or ablate):
+        raise InputError("A layout chooses the methods, metrics and columns. Give them there.")
+    if ablate and methods:
+        raise InputError("An ablation shows every setting of its method. Drop `methods`.")
+    declared = None if layout is None else read_layout(layout, contents)
+    if declared and experiment and "" not in declared.suites():
+        raise InputError("The layout names its experiment, as `suite`. Drop --experiment.")
+    by_hand = declared is not None and declared not in contents.tables
+    registry, asked = Registry.discover(plugins), Question.named(question)
     with open_database(db) as database:
-
-        @cache
-        def scores_of(suite: str) -> Scores:
-            return Scores(database, suite or experiment, registry, asked, listed(without))
-
-        by_hand = isinstance(declare, Table) and declare not in contents.tables
-        if not isinstance(declare, Table):
-            loaded = [scores_of("").results(name or None) for name in listed(metric or "")]
-            declare = declare(list({each.asked_metric: each for each in loaded}.values()))
-        suites = {suite: scores_of(suite) for suite in declare.suites()}
-        trials = {suite: stored_trials(scores.results(None)) for suite, scores in suites.items()}
-        finder = CellFinder(contents, Literature(FOLDER), trials, registry)
-        cells = finder.cells(declare)
-        unmatched = list(finder.unmatched(declare)) if cells and by_hand else []
+        suites = {
+            suite: ScoreSource(database, suite or experiment, registry, asked, listed(without))
+            for suite in (declared.suites() if declared else [""])
+        }
+        loaded = {
+            suite: by_metric(own.results, listed(metric or ())) for suite, own in suites.items()
+        }
+        if ablate is not None:
+            declared = _of_settings(loaded[""], ablate, by)
+        elif declared is None:
+            declared = _of_methods(loaded[""], listed(methods), by, experiment or "results")
+        trials = {suite: stored_trials(results) for suite, results in loaded.items()}
+        finder = CellFinder(contents, trials, registry)
+        cells = finder.cells(declared)
+        unmatched = list(finder.unmatched(declared)) if cells and by_hand else []
         if unmatched or not cells:
             what = unmatched[0].model_dump(exclude_unset=True) if unmatched else "the table"
             raise InputError(f"No stored trial fits {what}. Check its names against `results`.")
         corpora = {name for own in trials.values() for name in own["corpus"].unique()}
-        styled = _styled(declare, cells, corpora, names, style)
-        made = PaperTable(styled, *measure(styled, cells, suites))
-    frame = made.frame
-    if frame["measured"].isna().all():
-        metrics = ", ".join(frame["metric"].unique())
+        style = {"digits": digits, "percent": percent, "intervals": intervals, "title": title}
+        styled = _styled(declared, cells, corpora, names or {}, style | {"name": label})
+        measured = measure(styled, cells, suites)
+    if all(pd.isna(figure.value) for figure in measured.figures):
+        metrics = ", ".join(dict.fromkeys(cell.selection.metric for cell in cells))
         raise InputError(f"No method has a score for {metrics} here. Choose another metric.")
-    return made
+    return PaperTable(measured)
+
+
+def ablation(method: str, db: Location = None, **options: Any) -> PaperTable:
+    """Make a table of each stored setting's paired difference from `method`.
+
+    The options are those of `table`, but for `methods` and `layout`.
+    """
+    return table(db, ablate=method, **options)
+
+
+def listed(names: Names) -> Sequence[str]:
+    """Return one name, or several, as a sequence."""
+    return [names] if isinstance(names, str) else names
 
 
 def _styled(
-    declared: Table,
+    declared: TableLayout,
     cells: Sequence[Cell],
     corpora: set[str],
     names: Mapping[str, str],
     style: Mapping[str, Any],
-) -> Table:
+) -> TableLayout:
+    """Return the layout with the user's names and style, refusing names that unite two figures."""
     shown = dict(declared.names)
-    every = [each for cell in cells for each in (cell, *cell.candidates)]
-    headings = ((c.panel, c.across, c.method, c.decomposer, c.selection.metric) for c in every)
-    known = corpora.union(*headings) - {""}
+    known = corpora.union(*(cell.labels for cell in cells)) - {""}
     for written, text in names.items():
         meant = {written} & known or {n for n in known if n.casefold() == written.casefold()}
         if not meant:
@@ -151,7 +125,7 @@ def _styled(
         shown |= dict.fromkeys(meant, text)
     given = {key: value for key, value in style.items() if value is not None}
     checked = validated(
-        Table, declared.model_dump(exclude_unset=True) | given | {"names": shown}, "The table"
+        TableLayout, declared.model_dump(exclude_unset=True) | given | {"names": shown}, "The table"
     )
     places = Counter(tuple(map(checked.shown, (c.panel, c.row, c.column))) for c in cells)
     [(place, count)] = places.most_common(1)
@@ -159,3 +133,77 @@ def _styled(
         where = ", ".join(f"'{name}'" for name in place if name)
         raise InputError(f"{count} figures would stand under {where}. Give each its own name.")
     return checked
+
+
+def _of_methods(
+    scored: Sequence[Results], methods: Sequence[str], by: str | None, name: str
+) -> TableLayout:
+    """Declare a row for each of `methods`, or for all. `scored` has the results of each metric."""
+    results = scored[0]
+    labels = list(map(results.method_label, methods)) or sorted(
+        set(results.trials["method"]), key=natural_key
+    )
+    return _declared(scored, dict(zip(labels, labels, strict=True)), by, name=name, intervals=False)
+
+
+def _of_settings(scored: Sequence[Results], base: str, by: str | None) -> TableLayout:
+    """Declare a row for each stored setting of one decomposer, against `base`."""
+    results = scored[0]
+    base = _base_setting(results, base)
+    decomposers = results.trials.groupby("method")["decomposer"].first()
+    name = decomposers[base]
+    others = sorted(decomposers.index[decomposers == name].drop(base), key=natural_key)
+    if not others:
+        raise InputError(
+            f"{base} is the only setting of {name} here. Run it beside others:"
+            f" -d {name} -d '{name}[parameter=value,value]'."
+        )
+    rows = {base: base}
+    for label in others:
+        # Where the base is the defaults, a setting's parameters alone make its heading.
+        inside = label.removeprefix(f"{base}[")
+        rows[label] = inside[:-1] if inside != label and "@" not in label else label
+    return _declared(scored, rows, by, name=f"ablation-{name}", against=base)
+
+
+def _base_setting(results: Results, written: str) -> str:
+    """Return the setting to subtract. A bare name means the defaults, and never another setting."""
+    known = results.trials.drop_duplicates("method")
+    own = known.loc[known["decomposer"].str.casefold() == written.casefold(), "method"]
+    if len(own) and own.str.contains(r"^[^@]*\[").all():
+        raise InputError(
+            f"{written} has not run with its defaults. Add -d {written} to the run, or name the"
+            f" setting to compare with: {', '.join(own)}."
+        )
+    return results.method_label(written)
+
+
+def _declared(
+    scored: Sequence[Results], rows: dict[str, str], by: str | None, **keys: Any
+) -> TableLayout:
+    """Declare a panel for each task and, where the metrics are not the columns, for each metric."""
+    if by is not None and by not in FACETS:
+        raise unknown_name("column to split by", str(by), FACETS)
+    results = scored[0].only(rows)
+    tasks = list(results.tasks())
+    metrics_across = by is None and len(scored) > 1
+    panels = []
+    for trials in tasks:
+        first = trials.iloc[0]
+        task = first[TASK].to_dict()
+        metrics = [each.metric_for(trials) for each in (scored[:1] if metrics_across else scored)]
+        for metric in metrics:
+            words = [task_in_words(first)] * (len(tasks) > 1)
+            varies = not metrics_across and (len(metrics) > 1 or len(tasks) > 1)
+            panels.append(
+                LayoutLine(label=": ".join(words + [metric] * varies), metric=metric, **task)
+            )
+    facet = "merge" if by == "merge_label" else by or "corpus"
+    columns = [{"each": facet}]
+    if metrics_across:
+        columns = [dict.fromkeys(["label", "metric"], str(each.asked_metric)) for each in scored]
+    lines = [LayoutLine(method=method, label=label) for method, label in rows.items()]
+    plain = {"shared": True, "published": False, "percent": False}
+    return TableLayout.model_validate(
+        {"panels": panels, "rows": lines, "columns": columns} | plain | keys
+    )

@@ -1,4 +1,4 @@
-"""`suites`, `reproduce` and `solutions`."""
+"""The commands for published work: `suites`, `reproduce` and `solutions`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -24,11 +24,10 @@ from sudmad_bench.errors import InputError
 
 def suites(form: FormatOption = Format.TABLE) -> None:
     """List the built-in experiments, for `run SUITE` and `reproduce --suite SUITE`."""
-    from sudmad_bench.report.common.tables import print_table
-    from sudmad_bench.report.paper.contents import read_contents
-    from sudmad_bench.report.paper.planning import suite_table
+    from sudmad_bench.api.reproduction import suite_table
+    from sudmad_bench.report.tables import print_table
 
-    print_table(suite_table(read_contents()), form)
+    print_table(suite_table(), form)
 
 
 def reproduce(
@@ -55,18 +54,14 @@ def reproduce(
     ] = False,
 ) -> None:
     """Run the papers' experiments, and write their tables and charts beside the published ones."""
-    from sudmad_bench.api.reproduction import run_and_compare, run_and_write
+    from sudmad_bench.api.reproduction import Scope, run_and_compare, run_and_write
     from sudmad_bench.execution.options import RunOptions
-    from sudmad_bench.report.common.tables import print_table
-    from sudmad_bench.report.paper.page import INDEX
-    from sudmad_bench.report.paper.planning import Scope
+    from sudmad_bench.report.tables import print_table
 
     request = Scope(tuple(names or ()), extras, quick, question)
     options = RunOptions(jobs, retry_failed=retry_failed, threads=threads)
     if not check:
-        succeeded = run_and_write(request, folder, db, options, tell)
-        tell(f"Wrote {folder / INDEX}.")
-        raise typer.Exit(0 if succeeded else 1)
+        raise typer.Exit(0 if run_and_write(request, folder, db, options, tell) else 1)
     differences = run_and_compare(request, folder, db, options, tell)
     if len(differences):
         print_table(differences)
@@ -102,7 +97,6 @@ def solutions(
 ) -> None:
     """Write a method's answers to PAN problems as solution files, from a run or from --input."""
     from sudmad_bench.api.solutions import solve_inputs, stored_solutions
-    from sudmad_bench.store.lifecycle import open_database
     from sudmad_bench.support.resources import defaults
 
     method, registry = method or defaults()["decomposer"], load_registry(plugin)
@@ -117,15 +111,9 @@ def solutions(
     elif train is not None:
         raise InputError("--train goes with --input. For stored trials, write -d METHOD@CORPUS.")
     else:
-        with open_database(db) as database:
-            found = stored_solutions(
-                database,
-                registry,
-                method,
-                experiment=experiment,
-                corpus=corpus,
-                count_given=count_given,
-            )
+        found = stored_solutions(
+            db, registry, method, experiment=experiment, corpus=corpus, count_given=count_given
+        )
     found.write(folder)
     tell(
         f"Wrote the answers of {method} to {len(found.answers):,} problems in {folder}."

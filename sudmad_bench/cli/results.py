@@ -1,4 +1,4 @@
-"""`leaderboard`, `compare`, `show` and `sql`."""
+"""The commands that read stored results: `leaderboard`, `compare`, `show` and `sql`."""
 
 from typing import Annotated
 
@@ -98,21 +98,17 @@ def show(
     corpus: MovedCorpusOption = None,
 ) -> None:
     """Display one trial, with the command that runs it again."""
-    from sudmad_bench.analysis.mistakes import sentence_frame
-    from sudmad_bench.analysis.trial import describe_trial
+    from sudmad_bench.api.mistakes import trial_details, trial_sentences
     from sudmad_bench.report.benchmark.trial import print_errors, print_sentences, print_trial
-    from sudmad_bench.store.lifecycle import open_database
 
     if errors and sentences:
         raise InputError("--errors cannot go with --sentences, whose `wrong` column marks them.")
-    with open_database(db) as database:
-        described = describe_trial(database, trial)
-        if errors:
-            print_errors(described, sentence_frame(database, trial, corpus), form)
-        elif sentences:
-            print_sentences(sentence_frame(database, trial, corpus), form)
-        else:
-            print_trial(described, form)
+    if errors:
+        print_errors(trial_details(trial, db), trial_sentences(trial, db, corpus=corpus), form)
+    elif sentences:
+        print_sentences(trial_sentences(trial, db, corpus=corpus), form)
+    else:
+        print_trial(trial_details(trial, db), form)
 
 
 def sql(
@@ -122,6 +118,6 @@ def sql(
 ) -> None:
     """Run a read-only query. The views are results, predicted_runs and true_runs."""
     from sudmad_bench import api
-    from sudmad_bench.report.common.tables import print_table
+    from sudmad_bench.report.tables import print_table
 
     print_table(api.query(statement, db), form)

@@ -1,7 +1,9 @@
-"""`table` and `ablation`."""
+"""The commands that make a paper's tables: `table` and `ablation`."""
 
+import inspect
 import re
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
@@ -49,91 +51,77 @@ LabelOption = Annotated[
 ]
 
 
-def table(
+def _print_paper_table(
+    rows: dict[str, Any],
+    /,
     experiment: ExperimentOption = None,
     metric: MetricsOption = None,
     by: ByOption = None,
+    names: NamesOption = None,
+    digits: DigitsOption = None,
+    percent: PercentOption = None,
+    intervals: IntervalsOption = None,
+    title: TitleOption = None,
+    label: LabelOption = None,
+    question: QuestionOption = Question.NEW_AUTHORS,
+    plugin: PluginOption = None,
+    db: DatabaseOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Print the table whose rows these arguments of `sb.table` choose, with the shared options."""
+    from sudmad_bench import api
+
+    api.table(
+        db,
+        **rows,
+        experiment=experiment,
+        metric=metric or (),
+        by=by,
+        names=dict(map(_renaming, names or ())),
+        digits=digits,
+        percent=percent,
+        intervals=intervals,
+        title=title,
+        label=label,
+        question=question,
+        plugins=plugin or (),
+    ).print(form)
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the options of `_print_paper_table` in the place of a command's `**shared`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    _, *shared = inspect.signature(_print_paper_table).parameters.values()
+    command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    return command
+
+
+@_with_shared_options
+def table(
     methods: MethodsOption = None,
     without: WithoutOption = None,
     layout: Annotated[
         str | None,
         typer.Option(metavar="FILE.toml", help="A declared table, or one of `reproduce`'s."),
     ] = None,
-    names: NamesOption = None,
-    digits: DigitsOption = None,
-    percent: PercentOption = None,
-    intervals: IntervalsOption = None,
-    title: TitleOption = None,
-    label: LabelOption = None,
-    question: QuestionOption = Question.NEW_AUTHORS,
-    plugin: PluginOption = None,
-    db: DatabaseOption = None,
-    form: FormatOption = Format.TABLE,
+    **shared: Any,
 ) -> None:
     """Make a paper's table of methods against corpora or metrics, with the best in bold."""
-    from sudmad_bench import api
-    from sudmad_bench.report.paper.tables import print_paper_table
-
-    made = api.table(
-        db,
-        experiment=experiment,
-        metric=metric or (),
-        by=by,
-        methods=methods or (),
-        without=without or (),
-        layout=layout,
-        names=dict(map(_renaming, names or ())),
-        digits=digits,
-        percent=percent,
-        intervals=intervals,
-        title=title,
-        label=label,
-        question=question,
-        plugins=plugin or (),
-    )
-    print_paper_table(made, form)
+    rows = {"methods": methods or (), "without": without or (), "layout": layout}
+    _print_paper_table(rows, **shared)
 
 
+@_with_shared_options
 def ablation(
     method: Annotated[str, typer.Argument(help="A method's name, or the setting to subtract.")],
-    experiment: ExperimentOption = None,
-    metric: MetricsOption = None,
-    by: ByOption = None,
-    names: NamesOption = None,
-    digits: DigitsOption = None,
-    percent: PercentOption = None,
-    intervals: IntervalsOption = None,
-    title: TitleOption = None,
-    label: LabelOption = None,
-    question: QuestionOption = Question.NEW_AUTHORS,
-    plugin: PluginOption = None,
-    db: DatabaseOption = None,
-    form: FormatOption = Format.TABLE,
+    **shared: Any,
 ) -> None:
     """Make a table of each setting's paired difference from a method's default."""
-    from sudmad_bench import api
-    from sudmad_bench.report.paper.tables import print_paper_table
-
-    made = api.ablation(
-        method,
-        db,
-        experiment=experiment,
-        metric=metric or (),
-        by=by,
-        names=dict(map(_renaming, names or ())),
-        digits=digits,
-        percent=percent,
-        intervals=intervals,
-        title=title,
-        label=label,
-        question=question,
-        plugins=plugin or (),
-    )
-    print_paper_table(made, form)
+    _print_paper_table({"ablate": method}, **shared)
 
 
 def _renaming(written: str) -> tuple[str, str]:
-    # A setting's own signs are inside its brackets.
+    """Split NAME=TEXT at the first sign that is outside the brackets of a setting."""
     match = re.fullmatch(r"((?:\[[^\]]*\]|[^=\[])+)=(.+)", written, re.DOTALL)
     if match is None:
         raise InputError(f"Cannot read --name '{written}'. Write NAME=TEXT, as in nyt=Columnists.")

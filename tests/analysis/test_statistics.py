@@ -10,9 +10,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from sudmad_bench.analysis.evidence import evidence_for
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.statistics import beats, corrected, holm
+from sudmad_bench.analysis.statistics import beats, corrected, evidence_for, holm
 
 AUTHORS, TEXTS = Question
 simulation = SimpleNamespace(

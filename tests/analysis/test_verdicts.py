@@ -10,8 +10,8 @@ from scipy import stats
 
 import sudmad_bench as sb
 from report.stored import noisy, random_case, store
-from sudmad_bench.analysis.boards import boards
-from sudmad_bench.analysis.references import References
+from sudmad_bench.analysis.board import boards
+from sudmad_bench.analysis.ranking import References
 from sudmad_bench.analysis.results import load_results
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.store.lifecycle import open_database

@@ -9,9 +9,8 @@ import pytest
 
 import sudmad_bench as sb
 from report.stored import METRICS, noisy, random_case, store
-from sudmad_bench.report.common import latex
-from sudmad_bench.report.common.printed import Printed
-from sudmad_bench.report.common.tables import sheet_of, to_latex
+from sudmad_bench.report import latex
+from sudmad_bench.report.tables import Grid, Printed, to_latex
 from typesetting import typeset
 
 CORPORA = [f"letters_of_{year}" for year in range(1801, 1813)]
@@ -96,6 +95,6 @@ def test_any_shape_of_table_fits(tmp_path):
             [words(40) for _ in columns], axis="columns"
         )
         caption = " ".join(words(40) for _ in range(30))
-        floats = latex.floats([sheet_of(frame, words(90))], caption, f"{width}-{height}")
+        floats = latex.floats([Grid.of(frame, words(90))], caption, f"{width}-{height}")
         sources += [to_latex(frame), floats, r"\clearpage"]
     assert "continued" in typeset("\n".join(sources), tmp_path)

@@ -14,9 +14,8 @@ import pytest
 
 import sudmad_bench as sb
 from report.stored import Attempt, Case, store
-from sudmad_bench.analysis.boards import boards
-from sudmad_bench.analysis.error_profile import error_profile
-from sudmad_bench.analysis.mistakes import mark
+from sudmad_bench.analysis.board import boards
+from sudmad_bench.analysis.mistakes import error_profile, find_errors
 from sudmad_bench.analysis.results import load_results
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.experiment.rebuilding import Rebuilder
@@ -104,9 +103,9 @@ def test_where_only_changes_are_known_the_boundaries_are_marked(database, checke
     case = Case("AABBBBC" * 2, changes_only=True)
     store(database, [Attempt(case, "m", [0, 0, 0, 1, 1, -1, 0, 1, 1, 0, 0, 0, 0, 1])])
     with open_database(database) as opened:
-        marking = mark(opened.read(lambda c: reading.stored_labels(c, [1]))[0])
-    assert marking.wrong.nonzero()[0].tolist() == [2, 3, 5, 6]
-    assert marking.distance[:7].tolist() == [2, 1, 0, 1, 2, 1, 0]
+        errors = find_errors(opened.read(lambda c: reading.stored_labels(c, [1]))[0])
+    assert errors.wrong.nonzero()[0].tolist() == [2, 3, 5, 6]
+    assert errors.distance[:7].tolist() == [2, 1, 0, 1, 2, 1, 0]
     found = profile_of(database, "m")
     assert bins(found.by_distance) == {"0": (5, 2), "1": (6, 2), "2": (2, 0)}
     assert found.by_length.empty

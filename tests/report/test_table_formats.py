@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from sudmad_bench.report.common.escaping import for_latex, for_spreadsheet, for_terminal
-from sudmad_bench.report.common.tables import print_table, to_csv, to_json, to_latex, to_markdown
+from sudmad_bench.report.tables import print_table, to_csv, to_json, to_latex, to_markdown
 
 NUMBERS = pd.DataFrame(
     {
@@ -107,13 +107,19 @@ def test_whole_tables_align_numbers_to_the_right():
         "| x | 0.5000 | 2.0e-07 |",
     ]
     assert to_latex(frame).splitlines() == [
+        r"% Needs \usepackage{adjustbox,booktabs,makecell}",
+        r"{\small",
+        r"\par\medskip",
+        r"\noindent\begin{adjustbox}{max width=\linewidth, max totalheight=0.92\textheight}",
         r"\begin{tabular}{lrr}",
-        r"\hline",
+        r"\toprule",
         r"a\_b & score & p \\",
-        r"\hline",
+        r"\midrule",
         r"x & 0.5000 & 2.0e-07 \\",
-        r"\hline",
+        r"\bottomrule",
         r"\end{tabular}",
+        r"\end{adjustbox}\par",
+        "}",
     ]
 
 

@@ -2,17 +2,17 @@
 
 import pytest
 
-from sudmad_bench.analysis.tuned import seen_in_tuning, tuning_corpora
+from sudmad_bench.analysis.caveats import seen_in_tuning, tuning_corpora
+from sudmad_bench.analysis.cells import PublishedFigures, TextSet
+from sudmad_bench.analysis.layouts import FOLDER, read_contents
+from sudmad_bench.analysis.reproduction import planned_cells
+from sudmad_bench.api.reproduction import Scope, plan_suites, suite_table
 from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.experiment.plan import make_plan
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import expand
-from sudmad_bench.report.paper.cells import planned_layout
-from sudmad_bench.report.paper.contents import FOLDER, read_contents
-from sudmad_bench.report.paper.planning import Scope, plan_suites, suite_table
-from sudmad_bench.report.paper.published import Documents, Literature
 
-CONTENTS, LITERATURE = read_contents(), Literature(FOLDER)
+CONTENTS, LITERATURE = read_contents(), PublishedFigures(FOLDER)
 # The tables depend on who wrote these, and not on their length, so their openings will do.
 LONG_WORKS = ("novels_en", "novels_de", "novels_ja", "historians_la")
 
@@ -31,11 +31,11 @@ def layout(real_corpora, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUDMAD_BENCH_DATA", str(data))
         plans = plan_suites(CONTENTS, Scope(everything=True, quick=True))
-    return planned_layout(CONTENTS, LITERATURE, plans)
+    return planned_cells(CONTENTS, plans)
 
 
 def test_eight_suites_are_reproduced_and_two_are_extra():
-    counts = suite_table(CONTENTS)["in_reproduce"].value_counts()
+    counts = suite_table()["in_reproduce"].value_counts()
     assert (counts["yes"], counts["with --all"]) == (8, 2)
 
 
@@ -63,7 +63,7 @@ def test_long_form_runs_on_any_folder_of_authors(toy_corpus):
     ],
 )
 def test_means_of_published_figures_are_the_papers_own(group, merge, method, mean):
-    best = LITERATURE.best(Documents("bible", merge, frozenset(CONTENTS.groups[group])))
+    best = LITERATURE.best(TextSet("bible", merge, frozenset(CONTENTS.groups[group])))
     assert (best.method, best.low) == (method, pytest.approx(mean, abs=0.051))
 
 

@@ -1,15 +1,32 @@
-"""The figures in the repository come from its present code."""
+"""The figures in docs/results come from the present code, and the README repeats them.
 
+A seeded sample is recomputed here. `sudmad-bench reproduce --check -o docs/results` does them all.
+"""
+
+import itertools
+import random
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-import sudmad_bench as sb
+from sudmad_bench.analysis.layouts import read_contents
+from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.reproduction import SuiteResults, measure_tables
+from sudmad_bench.execution.coordinator import carry_out
+from sudmad_bench.execution.options import RunOptions
+from sudmad_bench.experiment.definition import Experiment, load_experiment
+from sudmad_bench.experiment.plan import make_plan
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.plugin.shipping import expand
+from sudmad_bench.report.paper.tables import PaperTable
+from sudmad_bench.store.lifecycle import open_database
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "docs" / "results"
+PLACE = ["table", "panel", "row", "column"]
 HEADLINES = {
     "Becker–Posner blog": "Becker–Posner",
     "Pairs of columnists": "Columnists, pairs",
@@ -25,18 +42,136 @@ def readme_row(heading):
     return [cell.strip() for cell in row.split("|")]
 
 
-def test_a_few_figures_come_out_the_same_again(real_corpora, tmp_path, monkeypatch):
-    """For the code that the digests leave out, such as the runner and the store."""
-    monkeypatch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
-    methods, db = ["cosine-delta", "sequential-ud"], tmp_path / "results.db"
-    pair = {"corpus": "bible", "authors": "Isa,Job", "merge": "alternating", "repeats": 10}
-    sb.run(db=db, decomposers=methods, jobs=1, **pair)
-    found = sb.table(db, percent=True).frame.set_index("row")
-    kept = pd.read_csv(RESULTS / "tables" / "bible-different-genres.csv", index_col="row")
-    figures = ["measured", "ci_low", "ci_high"]
-    expected = kept[kept["column"] == "Isa–Job"].loc[methods, figures].to_numpy()
-    # Another processor's rounding may move a few sentences.
-    assert found.loc[methods, figures].to_numpy() == pytest.approx(expected, abs=0.1)
+def draw_sample(rng):
+    """Yield a suite, a corpus, a method, and what else narrows the suite to a few figures.
+
+    Each method meets texts that are cheap to run, and each corpus and merge a method that is.
+    """
+
+    def pair(names=("Eze", "Isa", "Jer", "Job", "Prov")):
+        return {"authors": ",".join(rng.choice(list(itertools.combinations(names, 2))))}
+
+    columnists = ("GC", "MD", "PK", "TF")
+    withheld = {"withhold_count": True}
+    for method in load_experiment("bible").decomposers:
+        yield "bible", "bible", method, pair()
+    yield "bible", "bible-oshb", "akiva-koppel-2013-synonyms", pair()
+    for method in ("style-hmm", "hmm-clustering", "sequential-ud-refined", "bayes-ad"):
+        yield "clustering", "bible", method, pair()
+    yield "clustering", "bible", "cosine-delta", {}
+    yield "clustering", "bible-oshb", "koppel-2011", pair()
+    yield "clustering", "bible-oshb", "daks-clark", {"authors": "Job,Prov"}
+    yield "clustering", "bible-en", "hmm-clustering", {}
+    yield "clustering", "speeches", "change-point", {}
+    thread = {"parts": rng.choice(sorted(set(kept("single-topic")["column"]) - {"Mean"}))}
+    for method in ("style-hmm", "sequential-ud-refined", "bayes-ad"):
+        yield "single-topic", "single-topic", method, thread
+    yield "becker-posner", "becker-posner", "one-author", {"merge": "alternating"}
+    yield "nyt", "nyt", "cosine-delta", pair(columnists) | {"group_size": 2}
+    articles = {"merge": "articles[alternating=true,articles=1]", "group_size": 2}
+    yield "nyt-articles", "nyt", "cosine-delta", articles
+    yield "nyt-exponential", "nyt", "one-author", {"merge": "exponential[mean_run=25]"}
+    runs = {"merge": f"alternating[max_run={rng.choice([20, 50, 100])}]"}
+    yield "sensitivity", "bible", "sequential-ud[segment_length=5,10,20,30,40,60]", runs
+    for corpus in ("novels_en", "novels_de", "novels_ja", "historians_la"):
+        yield "long-form", corpus, "one-author", {"group_size": 2}
+    for corpus in ("collab_red_chamber", "collab_gallic_war"):
+        yield "long-form", corpus, "one-author", {}
+    for corpus in ("sanditon", "federalist"):
+        yield "long-form", corpus, "one-author", {}
+    dataset = {"parts": rng.choice(["easy", "medium", "hard"])}
+    yield "pan", "pan25_style_change", "middle-cut", dataset | withheld
+    yield "pan", "pan22_style_change", "each-alone", withheld
+    yield "pan", "pan17_clustering", "bayes-ad", withheld
+    yield "books", "books", "by-sections[method=cosine-delta]", {"merge": "natural"}
+    novels = f"eltec_{rng.choice(['deu', 'hun', 'por', 'slv', 'spa'])}"
+    yield "many-authors", novels, "style-hmm", withheld
+    yield "many-authors", "us_presidents", "cosine-delta", {}
+    yield "many-authors", "opensource_com", "cosine-delta", {}
+    for method in ("cosine-delta", "random"):
+        yield "insertion", "becker-posner", method, {}
+
+
+def narrowed(suite, corpus, method, limits):
+    """The suite's own blocks that hold these trials, and so its repetitions, with nothing else."""
+    registry, limits = Registry.discover(), {"withhold_count": False} | limits
+    wanted = {each.label for each in expand("decomposer", method, registry)}
+    return [
+        block.settings() | limits | {"corpus": corpus, "decomposers": method}
+        for block in load_experiment(suite).blocks()
+        if corpus in block.corpus
+        and block.withhold_count == limits["withhold_count"]
+        and limits.get("group_size") in (None, *block.group_size)
+        and wanted
+        <= {c.label for d in block.decomposers for c in expand("decomposer", d, registry)}
+    ]
+
+
+def kept(table="*"):
+    files = sorted((RESULTS / "tables").glob(f"{table}.csv"))
+    return pd.concat(
+        pd.read_csv(f, dtype=dict.fromkeys(PLACE, str)).assign(table=f.stem) for f in files
+    ).fillna({"panel": ""})
+
+
+@pytest.fixture(scope="module")
+def recomputed(real_corpora, tmp_path_factory):
+    """The sampled figures, from one run, beside the kept ones."""
+    contents, db = read_contents(), tmp_path_factory.mktemp("sample") / "results.db"
+    sample, blocks = list(draw_sample(random.Random(0))), defaultdict(list)
+    for suite, *rest in sample:
+        blocks[suite] += narrowed(suite, *rest)
+    metrics = [metric for suite in blocks for metric in load_experiment(suite).every_metric()]
+
+    def experiment(problems):
+        return Experiment(name="sample", metrics=metrics, problems=problems)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
+        whole = make_plan(experiment([block for own in blocks.values() for block in own]))
+        assert carry_out(whole, db, RunOptions(jobs=1)).succeeded
+        plans = {suite: make_plan(experiment(own), whole.corpora) for suite, own in blocks.items()}
+    with open_database(db) as database:
+        suites = {
+            name: SuiteResults(database, plan, contents.suite(name), Question.NEW_AUTHORS)
+            for name, plan in plans.items()
+        }
+        found = pd.concat(
+            PaperTable(table).frame.assign(
+                table=table.layout.name,
+                source=[
+                    (f.cell.selection.suite, *f.corpora, f.cell.decomposer) for f in table.figures
+                ],
+            )
+            for table in measure_tables(contents, suites)
+        )
+    # A figure that the sample has only some trials of is no published one.
+    both = found.merge(kept(), on=[*PLACE, "method", "problems"], suffixes=("", "_kept"))
+    wanted = {(suite, corpus, method.partition("[")[0]) for suite, corpus, method, _ in sample}
+    assert set(both["source"]) == wanted, "A sampled figure has gained or lost problems."
+    return both.set_index(PLACE).sort_index()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("column", ["measured", "ci_low", "ci_high"])
+def test_the_sampled_figures_come_out_the_same_again(recomputed, column):
+    # The page shows one decimal, and another processor's rounding may move a few sentences.
+    expected = pytest.approx(recomputed[f"{column}_kept"].to_dict(), abs=0.05, nan_ok=True)
+    assert recomputed[column].to_dict() == expected, "Remake docs/results: see docs/reproduce.md."
+
+
+@pytest.mark.slow
+def test_a_sampled_row_is_tested_with_the_same_outcome(recomputed):
+    row = recomputed.loc["segment-length"]
+    assert len(row) == 6 and row["bold"].tolist() == row["bold_kept"].tolist()
+
+
+@pytest.mark.slow
+def test_the_sample_reaches_every_method_and_suite_of_the_page(recomputed):
+    suites, _, methods = map(set, zip(*recomputed["source"], strict=True))
+    assert methods == {label.partition("[")[0] for label in kept()["method"]}
+    page = (RESULTS / "index.md").read_text("utf-8")
+    assert suites == set(re.findall(r"^## Suite (.*)", page, re.MULTILINE))
 
 
 def test_the_readme_repeats_the_summary():

@@ -13,12 +13,11 @@ import pytest
 from scipy import stats
 
 import sudmad_bench as sb
-from sudmad_bench.analysis.tuned import tuning_corpora
-from sudmad_bench.api.reproduction import run_and_compare, run_and_write
+from sudmad_bench.analysis.caveats import tuning_corpora
+from sudmad_bench.analysis.layouts import read_contents
+from sudmad_bench.api.reproduction import Scope, run_and_compare, run_and_write
 from sudmad_bench.execution.options import RunOptions
-from sudmad_bench.report.paper.contents import read_contents
 from sudmad_bench.report.paper.page import preface
-from sudmad_bench.report.paper.planning import Scope
 from typesetting import typeset
 
 METHODS = """
@@ -203,7 +202,7 @@ def test_the_best_baseline_is_the_rival_with_the_best_mean(runs):
 def test_the_preface_is_not_claimed_for_a_users_suite(runs):
     page = text(runs.full, "index.md")
     assert "our defaults" not in page and "settings given there: toy." in page
-    assert Scope(("Bible", "pan")).own_suites() == []
+    assert Scope(("Bible", "pan")).own_files() == []
     contents = read_contents()
     assert preface(contents, ["bible"], []) == contents.preface
     assert preface(contents, ["bible", "toy"], ["toy"]).endswith(
@@ -310,8 +309,12 @@ def test_a_check_notices_an_edited_figure_and_a_missing_table_but_not_line_ends(
     ]:
         (copy / name).write_bytes((copy / name).read_bytes().replace(old, new))
     (copy / "tables" / "best.csv").unlink()
+    home = runs.db.parent
+    with pytest.raises(sb.InputError, match=r"no experiment file toy\.toml\. Name each suite"):
+        run_and_compare(Scope(), copy, runs.db, RunOptions(1), print, home)
     with tuned_on_toy():
-        found = run_and_compare(Scope(), copy, runs.db, RunOptions(1), print, runs.db.parent)
+        request = Scope((str(home / "toy.toml"),))
+        found = run_and_compare(request, copy, runs.db, RunOptions(1), print, home)
     missing = found["file"] == "tables/best.csv"
     assert missing.any() and found.loc[missing, "kept"].isna().all()
     assert found[~missing].to_numpy().tolist() == [

@@ -11,12 +11,10 @@ import pytest
 from sklearn.metrics import f1_score
 
 import sudmad_bench as sb
-from sudmad_bench.api.reproduction import run_and_write
+from sudmad_bench.api.reproduction import Scope, run_and_write
 from sudmad_bench.api.solutions import solve_inputs, stored_solutions
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.report.paper.planning import Scope
-from sudmad_bench.store.lifecycle import open_database
 from synthetic import sentences_by
 
 POOLED = """
@@ -87,16 +85,8 @@ def home(tmp_path_factory):
     return home
 
 
-def stored(db, method="random", corpus=None, count_given=False):
-    with open_database(db) as database:
-        return stored_solutions(
-            database,
-            Registry.discover(),
-            method,
-            experiment=None,
-            corpus=corpus,
-            count_given=count_given,
-        )
+def stored(db, method="random", corpus=None):
+    return stored_solutions(db, Registry.discover(), method, corpus=corpus)
 
 
 def changes_in(truth, solutions):

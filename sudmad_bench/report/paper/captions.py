@@ -1,25 +1,24 @@
-"""A caption that lets a table stand alone: its score, its test and its marks."""
+"""A caption that lets a table stand alone: its score, its test and its signs."""
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from sudmad_bench.analysis.marks import explained, marks_in
-from sudmad_bench.analysis.parts import Part
+from sudmad_bench.analysis.caveats import TUNED_NOTE, caveats_in, explain_caveats
+from sudmad_bench.analysis.figures import Figure, grouped
+from sudmad_bench.analysis.layouts import TableLayout
 from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.results import Split
 from sudmad_bench.analysis.statistics import ALPHA
-from sudmad_bench.analysis.tuned import SEEN_MEANS
-from sudmad_bench.report.paper.declaration import Table
-from sudmad_bench.report.paper.measuring import Figure
 
 _INTERVALS = {
     Question.NEW_AUTHORS: "Round brackets hold a 95% interval for new authors.",
     Question.THESE_TEXTS: "Square brackets hold a 95% interval for these texts alone, over merges.",
     None: "A figure with no interval describes these texts: they are too few, or it does not vary.",
 }
-_PARTS = {
-    Part.DEVELOPMENT: "These are the development authors, on whom settings were chosen.",
-    Part.TEST: "These authors were held out while settings were chosen on others.",
+_SPLITS = {
+    Split.DEVELOPMENT: "These are the development authors, on whom settings were chosen.",
+    Split.TEST: "These authors were held out while settings were chosen on others.",
 }
 _MOST_LISTED = 12
 _TESTS = {
@@ -29,21 +28,22 @@ _TESTS = {
 }
 
 
-def caption(table: Table, figures: Sequence[Figure], bold: str = "Bold") -> str:
-    """`bold` names what stands for bold type."""
+def caption(table: TableLayout, figures: Sequence[Figure], bold: str = "Bold") -> str:
+    """Return a table's whole caption. `bold` names what stands for bold type."""
     title = table.title.strip()
     sentences = [
         title + "." * (title[-1:] not in ".!?"),
         *_score(table, figures),
         table.note,
         *_test(table, figures, bold),
-        *_key(table, figures),
+        *_legend(table, figures),
         _attempts(table, figures),
     ]
     return " ".join(filter(None, sentences))
 
 
-def _score(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
+def _score(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
+    """Yield the sentences that say what is scored, and on which texts."""
     cells = [figure.cell for figure in figures]
     means = {figure.cell.selection.metric for figure in figures if figure.is_mean}
     metrics = _listed(
@@ -59,12 +59,12 @@ def _score(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
     corpora = sorted({name for figure in figures for name in figure.corpora})
     if not all(len(f.corpora) < 2 and f.corpora <= {f.cell.row, f.cell.column} for f in figures):
         yield f"Texts: {_listed(map(table.shown, corpora))}."
-    if len(parts := {figure.part for figure in figures}) == 1:
-        yield _PARTS.get(parts.pop(), "")
+    if len(splits := {figure.split for figure in figures}) == 1:
+        yield _SPLITS.get(splits.pop(), "")
     if lower := [table.shown(f.cell.selection.metric) for f in figures if f.lower_is_better]:
         yield f"Lower is better for {_listed(lower)}."
-    for mark in marks_in(cell.marks for cell in cells if cell.method_in is None):
-        yield f"The method is {mark.noun}."
+    for caveat in caveats_in(cell.caveats for cell in cells if cell.method_in is None):
+        yield f"The method is {caveat.noun}."
     if table.chart and table.chart.kind == "lines":
         yield f"Columns: {table.chart.axis[:1].lower()}{table.chart.axis[1:]}."
     if table.against:
@@ -74,15 +74,16 @@ def _score(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
         )
 
 
-def _test(table: Table, figures: Sequence[Figure], bold: str) -> Iterator[str]:
+def _test(table: TableLayout, figures: Sequence[Figure], bold: str) -> Iterator[str]:
+    """Yield the sentences that say what bold type means, and which test stands behind it."""
     places: dict[Question | None, dict[str, None]] = defaultdict(dict)
     for figure in figures:
-        if figure.standing:
+        if figure.significance:
             names = map(table.shown, filter(None, [figure.cell.panel, figure.cell.across]))
-            places[figure.standing.tested][": ".join(names)] = None
+            places[figure.significance.tested][": ".join(names)] = None
     if not places:
         return
-    line = "column" if any(f.standing and f.cell.method_in == "row" for f in figures) else "row"
+    line = "column" if any(f.significance and f.cell.method_in == "row" for f in figures) else "row"
     if set(places) == {None}:
         marked = "" if table.against else f"{bold} marks the best score in each {line}. "
         yield f"{marked}There is too little evidence to test the differences."
@@ -103,28 +104,33 @@ def _test(table: Table, figures: Sequence[Figure], bold: str) -> Iterator[str]:
     yield from _surprises(table, figures, bold)
 
 
-def _surprises(table: Table, figures: Sequence[Figure], bold: str) -> Iterator[str]:
-    """Whatever could make a reader take the bold type for a mistake."""
-    lines: dict[Hashable, list[Figure]] = defaultdict(list)
-    for figure in figures:
-        if not math.isnan(figure.value) and figure.cell.method != table.against:
-            lines[figure.cell.contest].append(figure)
-    compared = [line for line in lines.values() if any(figure.standing for figure in line)]
-    if apart := [table.shown(f.cell.method) for line in compared for f in line if not f.standing]:
+def _surprises(table: TableLayout, figures: Sequence[Figure], bold: str) -> Iterator[str]:
+    """Yield a sentence on whatever could make a reader take the bold type for a mistake."""
+    shown = (f for f in figures if not math.isnan(f.value) and f.cell.method != table.against)
+    lines = grouped(shown, lambda figure: figure.cell.comparison_key)
+    compared = [line for line in lines.values() if any(figure.significance for figure in line)]
+    if apart := [
+        table.shown(f.cell.method) for line in compared for f in line if not f.significance
+    ]:
         yield f"Not compared where they lack the others' problems: {_listed(apart)}."
-    if any(f.standing and f.standing.tested and f.standing.problems < f.problems for f in figures):
+    if any(
+        f.significance and f.significance.tested and f.significance.problems < f.problems
+        for f in figures
+    ):
         yield "The shared problems can be fewer than n."
     if not table.against and any(map(_is_out_of_order, compared)):
         yield f"{bold} can mark a worse score than a plain one, if its gap is less certain."
 
 
 def _is_out_of_order(line: Sequence[Figure]) -> bool:
+    """Return whether a bold figure in the line is worse than a plain one."""
     ranked = sorted(line, key=lambda figure: figure.value * (1 if figure.lower_is_better else -1))
-    bold = [figure.standing.bold for figure in ranked if figure.standing]
+    bold = [figure.significance.bold for figure in ranked if figure.significance]
     return bold != sorted(bold, reverse=True)
 
 
-def _key(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
+def _legend(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
+    """Yield the meaning of each kind of bracket, count and sign that the table uses."""
     scored = [figure for figure in figures if not math.isnan(figure.value)]
     questions = {figure.question for figure in scored if table.intervals}
     yield from (meaning for question, meaning in _INTERVALS.items() if question in questions)
@@ -142,11 +148,12 @@ def _key(table: Table, figures: Sequence[Figure]) -> Iterator[str]:
     if any(figure.cell.published for figure in figures):
         yield "Published figures were not measured here."
     if any(figure.cell.seen_in_tuning for figure in figures):
-        yield SEEN_MEANS
-    yield from explained(figure.cell.marks for figure in figures)
+        yield TUNED_NOTE
+    yield from explain_caveats(figure.cell.caveats for figure in figures)
 
 
-def _attempts(table: Table, figures: Sequence[Figure]) -> str:
+def _attempts(table: TableLayout, figures: Sequence[Figure]) -> str:
+    """Return the sentence that counts the settings tried of each method."""
     most: dict[str, int] = {}
     for figure in figures:
         name = figure.cell.decomposer
@@ -158,6 +165,7 @@ def _attempts(table: Table, figures: Sequence[Figure]) -> str:
 
 
 def _listed(names: Iterable[str], comma: str = ", ") -> str:
+    """Join distinct names as "a, b and c", cutting a long list short."""
     *others, last = dict.fromkeys(names)
     if len(others) > _MOST_LISTED:
         others, last = others[:_MOST_LISTED], f"{len(others) - _MOST_LISTED + 1:,} more"

@@ -1,29 +1,29 @@
 """A table's figures as lines or bars, with their 95% intervals."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from sudmad_bench.analysis.figures import Figure, grouped
+from sudmad_bench.analysis.layouts import ChartLayout, TableLayout
 from sudmad_bench.report.common.figures import PAGE_WIDTH, inline_svg, new_figure
 from sudmad_bench.report.common.palette import look
-from sudmad_bench.report.paper.declaration import Chart, Table
-from sudmad_bench.report.paper.measuring import Figure
-from sudmad_bench.report.paper.wording import heading
+from sudmad_bench.report.paper.tables import heading
 
 _Series = dict[str, list[Figure]]
 
 
-def draw(table: Table, chart: Chart, figures: Sequence[Figure]) -> str:
+def draw(table: TableLayout, chart: ChartLayout, figures: Sequence[Figure]) -> str:
     """An SVG file, with the panels side by side."""
     shown = [f for f in figures if not chart.series or f.cell.method in chart.series]
     title = table.title
-    panels = _grouped(shown, lambda figure: figure.cell.panel)
+    panels = grouped(shown, lambda figure: table.shown(figure.cell.panel))
     wide = len(panels) > 1 or chart.kind == "bars"
     with new_figure(PAGE_WIDTH if wide else 0.75 * PAGE_WIDTH, 4.0) as canvas:
         row = canvas.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         for axes, (panel, own) in zip(row, panels.items(), strict=True):
-            series = _grouped(own, lambda figure: heading(table, figure.cell, "row"))
+            series = grouped(own, lambda figure: heading(table, figure.cell, "row"))
             (_bars if chart.kind == "bars" else _lines)(axes, series)
             subjects = sorted({figure.question.subject for figure in own if figure.question})
             intervals = f"\n95% intervals: {' or '.join(subjects)}" if subjects else ""
@@ -81,10 +81,3 @@ def _bars(axes: Axes, series: _Series) -> None:
 def _reach(figures: Sequence[Figure]) -> np.ndarray:
     """How far each interval extends below and above its value."""
     return 100 * np.abs([(f.value - f.low, f.high - f.value) for f in figures]).T
-
-
-def _grouped(figures: Iterable[Figure], key: Callable[[Figure], str]) -> _Series:
-    groups: _Series = {}
-    for figure in figures:
-        groups.setdefault(key(figure), []).append(figure)
-    return groups

@@ -1,32 +1,38 @@
-"""The index page, in Markdown."""
+"""The files of a reproduction, with its index page, and reading their figures back."""
 
 import csv
 import io
 import os
 import platform
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.marks import with_marks
+from sudmad_bench.analysis.caveats import with_caveats
+from sudmad_bench.analysis.figures import MeasuredTable
+from sudmad_bench.analysis.layouts import Contents
 from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.reproduction import SuiteResults, shortfalls
 from sudmad_bench.report.benchmark.standings import legend, readable_boards
 from sudmad_bench.report.benchmark.summaries import describe_training
 from sudmad_bench.report.common.escaping import for_markdown
-from sudmad_bench.report.common.tables import to_markdown
+from sudmad_bench.report.paper import charts
 from sudmad_bench.report.paper.captions import caption
-from sudmad_bench.report.paper.contents import Contents
-from sudmad_bench.report.paper.planning import Scope
-from sudmad_bench.report.paper.shortfalls import shortfalls
-from sudmad_bench.report.paper.suites import SuiteResults
-from sudmad_bench.report.paper.tables import PaperTable, markdown_grids
-from sudmad_bench.report.paper.wording import bracketed
+from sudmad_bench.report.paper.tables import (
+    PaperTable,
+    bracketed,
+    printed_figure,
+    printed_published,
+)
+from sudmad_bench.report.tables import to_csv, to_markdown
+from sudmad_bench.report.wording import redacted
 
 INDEX = "index.md"
-Measured = Sequence[PaperTable]
+_Redact = Callable[[str], str]
 
 _KEY = """\
 An interval in round brackets says what to expect on new authors, and counts each author as one \
@@ -43,34 +49,45 @@ _ROW_NAMES = ("", "method", "Suite", "Problems", "Rival", "Method", "Documents")
 _NOT_FIGURES = ("time (s)", "training (s)", "tried", "settings_tried")
 
 
-def index_page(
-    contents: Contents, suites: Mapping[str, SuiteResults], measured: Measured, request: Scope
-) -> str:
+def reproduction_files(
+    contents: Contents,
+    suites: Mapping[str, SuiteResults],
+    measured: Sequence[MeasuredTable],
+    command: str,
+    own_suites: Sequence[str],
+) -> dict[str, str]:
+    """Return the text of each file, by its path in the folder. None holds a path of the machine."""
+    tables, files = list(map(PaperTable, measured)), {}
+    for made in tables:
+        name, chart = made.layout.name, made.layout.chart
+        files[f"tables/{name}.csv"] = to_csv(made.frame.round(4))
+        files[f"tables/{name}.md"] = made.to_markdown()
+        files[f"tables/{name}.tex"] = made.to_latex()
+        if chart:
+            files[f"charts/{name}.svg"] = charts.draw(made.layout, chart, made.figures)
+    labels = frozenset(method.label for each in suites.values() for method in each.plan.methods)
+    public = partial(redacted, among=labels)
     blocks = [
         "# Results",
-        f"Written by `{request.command()}` with sudmad-bench {version('sudmad-bench')} and Python"
+        f"Written by `{public(command)}` with sudmad-bench {version('sudmad-bench')} and Python"
         f" {platform.python_version()}, on {platform.system()} {platform.machine()} with"
         f" {os.cpu_count()} cores.",
-        for_markdown(preface(contents, list(suites), request.own_suites())),
+        for_markdown(public(preface(contents, list(suites), own_suites))),
         _KEY,
     ]
-    if overview := list(_tables(measured, suite="")):
+    if overview := list(_tables(tables, suite="")):
         blocks += ["## Summary", *overview]
-    blocks += _rivals(contents.featured, suites)
+    blocks += _rivals(contents.featured, suites, public)
     for name, results in suites.items():
-        blocks += [f"## Suite {for_markdown(name)}"]
-        blocks += [for_markdown(results.plan.experiment.description)]
-        blocks += [
-            for_markdown(" ".join(describe_training(results.plan))),
-            *_tables(measured, name),
-        ]
-        blocks += _leaderboards(results)
-    blocks += _shortfalls(contents, measured)
-    return "\n\n".join(block.strip("\n") for block in blocks if block) + "\n"
+        about = [results.plan.experiment.description, " ".join(describe_training(results.plan))]
+        blocks += [for_markdown(public(text)) for text in [f"## Suite {name}", *about]]
+        blocks += [*_tables(tables, name), *_leaderboards(results)]
+    blocks += _shortfalls(contents, measured, public)
+    return files | {INDEX: "\n\n".join(block.strip("\n") for block in blocks if block) + "\n"}
 
 
 def preface(contents: Contents, names: Sequence[str], own: Sequence[str]) -> str:
-    """The declared preface speaks for the built-in suites alone."""
+    """Return the page's preface. The declared one speaks for the built-in suites alone."""
     if not own:
         return contents.preface
     words = f"From experiment files, with the methods and settings given there: {', '.join(own)}."
@@ -79,18 +96,20 @@ def preface(contents: Contents, names: Sequence[str], own: Sequence[str]) -> str
     return words
 
 
-def _tables(measured: Measured, suite: str) -> Iterator[str]:
-    for made in measured:
-        if (table := made.declared).suite == suite:
+def _tables(tables: Sequence[PaperTable], suite: str) -> Iterator[str]:
+    """Yield the title, caption, chart and grids of each table of one suite."""
+    for made in tables:
+        if (table := made.layout).suite == suite:
             words = caption(table.model_copy(update={"title": ""}), made.figures)
             yield f"### {for_markdown(table.title)}"
             yield f"{for_markdown(words)} [CSV](tables/{table.name}.csv)"
             if table.chart:
                 yield f"![{for_markdown(table.title)}](charts/{table.name}.svg)"
-            yield markdown_grids(made)
+            yield made.to_markdown(with_caption=False)
 
 
 def _leaderboards(results: SuiteResults) -> Iterator[str]:
+    """Yield a suite's leaderboards with their verdicts and legend."""
     board = results.leaderboard()
     yield "### Leaderboard"
     for title, table, answer in readable_boards(board):
@@ -98,7 +117,8 @@ def _leaderboards(results: SuiteResults) -> Iterator[str]:
     yield "\n".join(f"- {for_markdown(line)}" for line in legend(board))
 
 
-def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:
+def _rivals(featured: str, suites: Mapping[str, SuiteResults], public: _Redact) -> Iterator[str]:
+    """Yield the section that names the rivals who are ahead of the featured method."""
     entered = {
         name: results
         for name, results in suites.items()
@@ -114,7 +134,7 @@ def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:
                 + [test["unit"], *([] if test["count_given"] else ["count withheld"])]
             ),
             "Score": test["metric"],
-            "Rival": with_marks(test["a"], test["marks_a"]),
+            "Rival": with_caveats(test["a"], test["marks_a"]),
             "Lead": _lead(test),
             "p, corrected": None if pd.isna(test["p_holm"]) else f"{test['p_holm']:.2g}",
             "Verdict": test["verdict"],
@@ -128,14 +148,14 @@ def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:
         return
     yield (
         f"For each leaderboard below on which an untrained rival has a better mean than"
-        f" {featured}: the one"
-        " with the widest lead, and any other that is shown to win. The figures and verdicts are"
-        " those of `compare`, on all the problems that the two share."
+        f" {featured}: the one with the widest lead, and any other that is shown to win. The"
+        " figures and verdicts are those of `compare`, on all the problems that the two share."
     )
-    yield to_markdown(pd.DataFrame(rows))
+    yield to_markdown(pd.DataFrame(rows).map(public, na_action="ignore"))
 
 
 def _lead(test: Mapping[str, Any]) -> str:
+    """Write a rival's lead in points, with its interval and number of problems."""
     words = [f"{100 * test['difference']:.1f}", f"n={test['problems']}"]
     if pd.notna(test["ci_low"]):
         low, high = 100 * test["ci_low"], 100 * test["ci_high"]
@@ -143,25 +163,43 @@ def _lead(test: Mapping[str, Any]) -> str:
     return " ".join(words)
 
 
-def _shortfalls(contents: Contents, measured: Measured) -> Iterator[str]:
+def _shortfalls(
+    contents: Contents, measured: Sequence[MeasuredTable], public: _Redact
+) -> Iterator[str]:
+    """Yield the section that lists the figures below the published ones, with likely causes."""
     if not any(figure.cell.published for made in measured for figure in made.figures):
         return
     short = shortfalls(measured)
     yield "## Shortfalls"
-    if short.empty:
+    if not short:
         yield "No measured figure is below its published one."
         return
     yield (
         "Every measured figure that is below its published one, with its interval for these texts."
         f" {for_markdown(contents.about_published)} The likely causes, by method:"
     )
-    listed = {method.partition(" (")[0] for method in short["Method"]}
+    listed = {shortfall.figure.cell.method for shortfall in short}
     yield "\n".join(
         f"- `{method}`: {for_markdown(cause)}"
         for method, cause in contents.causes.items()
         if method in listed
     )
-    yield to_markdown(short)
+    rows = []
+    for layout, figure, (corpus, merge, groups), published, gap, within in short:
+        method = figure.cell.method
+        authors = f"mean of {len(groups)} groups" if len(groups) > 1 else min(groups)
+        rival = "" if published.method == method else f" ({published.method})"
+        texts = {
+            "Method": with_caveats(method, figure.cell.caveats),
+            "Documents": f"{corpus}, {merge}, {authors.replace(',', '–')}",
+            "Published": printed_published(layout, published) + rival,
+            "Measured": printed_figure(layout, figure).in_line(),
+            "Gap": f"{gap:.1f}",
+        }
+        rows.append(
+            {k: public(text) for k, text in texts.items()} | {"Within the interval": within}
+        )
+    yield to_markdown(pd.DataFrame(rows))
 
 
 def read_command(page: str) -> str:
@@ -173,11 +211,8 @@ def read_command(page: str) -> str:
 def read_figures(files: Mapping[str, str]) -> dict[tuple[str, str, str], str]:
     """Return each entry in the tables of a reproduction's files, by file, row and column."""
     figures = {}
-    for name, text in files.items():
-        rows = (
-            _page_rows(text) if name == INDEX else _csv_rows(text) if name.endswith(".csv") else ()
-        )
-        for place, row in rows:
+    for name in (name for name in files if name == INDEX or name.endswith(".csv")):
+        for place, row in (_page_rows if name == INDEX else _csv_rows)(files[name]):
             for column, entry in row.items():
                 if entry and column not in _NOT_FIGURES:
                     figures[name, " / ".join(filter(None, place)), column] = entry
