@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from sudmad_bench.report.common.escaping import for_latex, one_line
+from sudmad_bench.report.escaping import for_latex, one_line
 
 if TYPE_CHECKING:
     from sudmad_bench.report.tables import Grid, Printed

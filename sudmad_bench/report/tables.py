@@ -19,7 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sudmad_bench.report import latex
-from sudmad_bench.report.common.escaping import for_markdown, for_spreadsheet, for_terminal
+from sudmad_bench.report.escaping import for_markdown, for_spreadsheet, for_terminal
 
 _SEPARATORS = re.compile(r"[;\t\r]")
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from sudmad_bench.report.common.escaping import for_latex, for_spreadsheet, for_terminal
+from sudmad_bench.report.escaping import for_latex, for_spreadsheet, for_terminal
 from sudmad_bench.report.tables import print_table, to_csv, to_json, to_latex, to_markdown
 
 NUMBERS = pd.DataFrame(

@@ -5,8 +5,7 @@ import io
 import os
 import platform
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -19,7 +18,7 @@ from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.reproduction import SuiteResults, shortfalls
 from sudmad_bench.report.benchmark.standings import legend, readable_boards
 from sudmad_bench.report.benchmark.summaries import describe_training
-from sudmad_bench.report.common.escaping import for_markdown
+from sudmad_bench.report.escaping import for_markdown
 from sudmad_bench.report.paper import charts
 from sudmad_bench.report.paper.captions import caption
 from sudmad_bench.report.paper.tables import (
@@ -29,10 +28,9 @@ from sudmad_bench.report.paper.tables import (
     printed_published,
 )
 from sudmad_bench.report.tables import to_csv, to_markdown
-from sudmad_bench.report.wording import redacted
+from sudmad_bench.report.wording import redacted, redacted_frame
 
 INDEX = "index.md"
-_Redact = Callable[[str], str]
 
 _KEY = """\
 An interval in round brackets says what to expect on new authors, and counts each author as one \
@@ -65,24 +63,22 @@ def reproduction_files(
         files[f"tables/{name}.tex"] = made.to_latex()
         if chart:
             files[f"charts/{name}.svg"] = charts.draw(made.layout, chart, made.figures)
-    labels = frozenset(method.label for each in suites.values() for method in each.plan.methods)
-    public = partial(redacted, among=labels)
     blocks = [
         "# Results",
-        f"Written by `{public(command)}` with sudmad-bench {version('sudmad-bench')} and Python"
+        f"Written by `{redacted(command)}` with sudmad-bench {version('sudmad-bench')} and Python"
         f" {platform.python_version()}, on {platform.system()} {platform.machine()} with"
         f" {os.cpu_count()} cores.",
-        for_markdown(public(preface(contents, list(suites), own_suites))),
+        for_markdown(redacted(preface(contents, list(suites), own_suites))),
         _KEY,
     ]
     if overview := list(_tables(tables, suite="")):
         blocks += ["## Summary", *overview]
-    blocks += _rivals(contents.featured, suites, public)
+    blocks += _rivals(contents.featured, suites)
     for name, results in suites.items():
         about = [results.plan.experiment.description, " ".join(describe_training(results.plan))]
-        blocks += [for_markdown(public(text)) for text in [f"## Suite {name}", *about]]
+        blocks += [for_markdown(redacted(text)) for text in [f"## Suite {name}", *about]]
         blocks += [*_tables(tables, name), *_leaderboards(results)]
-    blocks += _shortfalls(contents, measured, public)
+    blocks += _shortfalls(contents, measured)
     return files | {INDEX: "\n\n".join(block.strip("\n") for block in blocks if block) + "\n"}
 
 
@@ -110,14 +106,14 @@ def _tables(tables: Sequence[PaperTable], suite: str) -> Iterator[str]:
 
 def _leaderboards(results: SuiteResults) -> Iterator[str]:
     """Yield a suite's leaderboards with their verdicts and legend."""
-    board = results.leaderboard()
+    board = redacted_frame(results.leaderboard())
     yield "### Leaderboard"
     for title, table, answer in readable_boards(board):
         yield from (for_markdown(title), to_markdown(table), for_markdown(answer))
     yield "\n".join(f"- {for_markdown(line)}" for line in legend(board))
 
 
-def _rivals(featured: str, suites: Mapping[str, SuiteResults], public: _Redact) -> Iterator[str]:
+def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:
     """Yield the section that names the rivals who are ahead of the featured method."""
     entered = {
         name: results
@@ -151,7 +147,7 @@ def _rivals(featured: str, suites: Mapping[str, SuiteResults], public: _Redact) 
         f" {featured}: the one with the widest lead, and any other that is shown to win. The"
         " figures and verdicts are those of `compare`, on all the problems that the two share."
     )
-    yield to_markdown(pd.DataFrame(rows).map(public, na_action="ignore"))
+    yield to_markdown(redacted_frame(pd.DataFrame(rows)))
 
 
 def _lead(test: Mapping[str, Any]) -> str:
@@ -163,9 +159,7 @@ def _lead(test: Mapping[str, Any]) -> str:
     return " ".join(words)
 
 
-def _shortfalls(
-    contents: Contents, measured: Sequence[MeasuredTable], public: _Redact
-) -> Iterator[str]:
+def _shortfalls(contents: Contents, measured: Sequence[MeasuredTable]) -> Iterator[str]:
     """Yield the section that lists the figures below the published ones, with likely causes."""
     if not any(figure.cell.published for made in measured for figure in made.figures):
         return
@@ -189,17 +183,12 @@ def _shortfalls(
         method = figure.cell.method
         authors = f"mean of {len(groups)} groups" if len(groups) > 1 else min(groups)
         rival = "" if published.method == method else f" ({published.method})"
-        texts = {
-            "Method": with_caveats(method, figure.cell.caveats),
-            "Documents": f"{corpus}, {merge}, {authors.replace(',', '–')}",
-            "Published": printed_published(layout, published) + rival,
-            "Measured": printed_figure(layout, figure).in_line(),
-            "Gap": f"{gap:.1f}",
-        }
-        rows.append(
-            {k: public(text) for k, text in texts.items()} | {"Within the interval": within}
-        )
-    yield to_markdown(pd.DataFrame(rows))
+        texts = f"{corpus}, {merge}, {authors.replace(',', '–')}"
+        theirs, ours = printed_published(layout, published), printed_figure(layout, figure)
+        name = with_caveats(method, figure.cell.caveats)
+        rows.append((name, texts, theirs + rival, ours.in_line(), f"{gap:.1f}", within))
+    columns = ["Method", "Documents", "Published", "Measured", "Gap", "Within the interval"]
+    yield to_markdown(redacted_frame(pd.DataFrame(rows, columns=columns)))
 
 
 def read_command(page: str) -> str:

@@ -12,7 +12,7 @@ from sudmad_bench.analysis.figures import Figure, MeasuredTable, grouped
 from sudmad_bench.analysis.layouts import TableLayout
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.report import latex
-from sudmad_bench.report.common.escaping import for_markdown, for_terminal
+from sudmad_bench.report.escaping import for_markdown, for_terminal
 from sudmad_bench.report.paper.captions import caption
 from sudmad_bench.report.tables import Grid, Printed, print_table, to_markdown, write_out
 from sudmad_bench.report.wording import number, places_apart, redacted
