@@ -1,23 +1,34 @@
-"""What a reviewer asks of an experiment: does it come out the same, and what does it rest on?"""
+"""Verifying and citing an experiment, and exchanging its problems with other programs."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
+from sudmad_bench.api.notices import load_registry, tell, warn_caller
+from sudmad_bench.api.running import result_rows
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.definition import split_training_set
-from sudmad_bench.experiment.replanning import Replanner, registry_for
-from sudmad_bench.review.citations import Source, sources
-from sudmad_bench.review.verification import SAME, Finding, Verifier, draw
+from sudmad_bench.experiment.rebuilding import Rebuilder, Replanner
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.report.benchmark.summaries import describe_import, problems_in_import
+from sudmad_bench.report.benchmark.wording import count
+from sudmad_bench.report.common.output import draft_of
+from sudmad_bench.review.answers import GivenAnswer, read_answers
+from sudmad_bench.review.citations import Citation, citations
+from sudmad_bench.review.importing import ImportSummary, import_answers
+from sudmad_bench.review.verification import SAME, TrialCheck, Verifier, draw_sample
+from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Database, Location
-from sudmad_bench.store.lifecycle import open_untouched
-from sudmad_bench.store.origins import Origin, origins, sole_experiment
+from sudmad_bench.store.lifecycle import open_database, open_untouched
+from sudmad_bench.store.origins import Origin, origins, sole_experiment, surviving_plugins
 
+GivenAnswers: TypeAlias = str | Path | pd.DataFrame | Iterable[Mapping[str, Any]]
 _NAMES = ("corpus", "part", "authors", "merge_label", "repetition")
 
 
@@ -49,9 +60,9 @@ def verify(
     with open_untouched(db) as database:
         name, whole = _trials_of(database, experiment)
         stored = _of_methods(whole, [methods] if isinstance(methods, str) else methods)
-        stored = draw(stored, sample, seed) if sample else stored
+        stored = draw_sample(stored, sample, seed) if sample else stored
         replanner = Replanner(
-            registry_for(stored, plugins),
+            _registry_for(stored, plugins),
             Path(catalogue) if catalogue else None,
             _places(corpora or {}, whole),
             {"decomposer": decomposers, "metric": metrics},
@@ -62,7 +73,7 @@ def verify(
         (o.trial_id, o.method.label, *(getattr(o.problem, n) for n in _NAMES), *found[o.trial_id])
         for o in stored
     )
-    frame = pd.DataFrame(rows, columns=["trial_id", "method", *_NAMES, *Finding._fields])
+    frame = pd.DataFrame(rows, columns=["trial_id", "method", *_NAMES, *TrialCheck._fields])
     counts = Counter(frame["outcome"])
     outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in sorted(counts)[::-1])
     notes = [f"Experiment {name}, {len(stored):,} of its {len(whole):,} trials: {outcomes}."]
@@ -84,20 +95,28 @@ def cite(
     plugins: Iterable[str | Path] = (),
     catalogue: str | Path | None = None,
 ) -> pd.DataFrame:
-    """A row for each method and corpus of an experiment, with the citation that it declares."""
+    """Return a row for each method and corpus of an experiment, with its declared citation."""
     with open_untouched(db) as database:
         _, stored = _trials_of(database, experiment)
-    found = sources(stored, registry_for(stored, plugins), Path(catalogue) if catalogue else None)
-    return pd.DataFrame(found, columns=list(Source._fields))
+    found = citations(
+        stored, _registry_for(stored, plugins), Path(catalogue) if catalogue else None
+    )
+    return pd.DataFrame(found, columns=list(Citation._fields))
+
+
+def _registry_for(stored: Iterable[Origin], given: Iterable[str | Path]) -> Registry:
+    """Load the given plugin files or, if there are none, those of the runs that are still there."""
+    return load_registry(list(given) or surviving_plugins(each.asked for each in stored))
 
 
 def _trials_of(database: Database, experiment: str | None) -> tuple[str, list[Origin]]:
+    """Return the name and trials of an experiment, or of the database's only one."""
     name = database.read(sole_experiment) if experiment is None else experiment
     return name, database.read(partial(origins, experiment=name))
 
 
 def _of_methods(stored: list[Origin], wanted: Sequence[str]) -> list[Origin]:
-    """A bare name stands for all of its settings."""
+    """Return the trials of the wanted methods. A bare name stands for all of its settings."""
     known = {name for o in stored for name in (o.method.label, o.method.decomposer)}
     for name in set(wanted) - known:
         raise unknown_name("method", name, known)
@@ -105,8 +124,92 @@ def _of_methods(stored: list[Origin], wanted: Sequence[str]) -> list[Origin]:
 
 
 def _places(given: Mapping[str, str | Path], stored: Sequence[Origin]) -> dict[str, str]:
+    """Return the places of moved corpora as text, having checked their names."""
     known = {origin.problem.corpus for origin in stored}
     known |= {split_training_set(label)[0] for label in {o.method.trained_on for o in stored}}
     for name in given.keys() - known:
         raise unknown_name("corpus of the experiment", name, known - {""})
     return {name: str(place) for name, place in given.items()}
+
+
+def export_problems(
+    path: str | Path, db: Location = None, *, experiment: str, corpus: str | Path | None = None
+) -> int:
+    """Write a line of JSON for each problem, with all that a decomposer sees. Returns how many.
+
+    `corpus` says where a corpus is, if it has moved.
+    """
+    with open_database(db) as database, draft_of(Path(path), (".jsonl",), database) as draft:
+        posed, _ = database.read(partial(frames.posed_problems, experiment=experiment))
+        rebuilder = Rebuilder(database, corpus)
+        with draft.open("w", encoding="ascii", newline="") as file:
+            # In the experiment's order, a problem's place would hint at its authors.
+            for row in posed.sort_values("key").to_dict("records"):
+                problem = rebuilder.problem(row["id"])
+                line = {"id": row["key"], "n_authors": problem.n_authors, "seed": row["seed"]}
+                line |= {name: value for name, value in vars(problem).items() if value}
+                file.write(json.dumps(line) + "\n")
+    told = posed.loc[posed["count_given"] == 1, "text_digest"]
+    if revealed := int((posed["text_digest"].isin(told) & (posed["count_given"] == 0)).sum()):
+        tell(
+            f"Warning: the file gives away the withheld number of authors of"
+            f" {count(revealed, 'problem')}, since another line has the same text with that number."
+            " Show the program one line at a time, or run the two kinds as two experiments."
+        )
+    tell(f"Wrote {count(len(posed), 'problem')} to {path}.")
+    return len(posed)
+
+
+def import_predictions(
+    answers: GivenAnswers,
+    db: Location = None,
+    *,
+    method: str,
+    experiment: str,
+    corpus: str | Path | None = None,
+    plugins: Iterable[str | Path] = (),
+    malformed_as_failed: bool = False,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Check, store and score answers, and return their rows of the `results` view.
+
+    `answers` is a JSON Lines file, or its records. A missing one is a failure, and gives a warning.
+    """
+    options = RunOptions(jobs)
+    done = store_answers(
+        answers, db, method, experiment, corpus, plugins, malformed_as_failed, options
+    )
+    warn_caller(problems_in_import(done))
+    return result_rows(db, experiment, done.summary)
+
+
+def store_answers(
+    answers: GivenAnswers,
+    db: Location,
+    method: str,
+    experiment: str,
+    corpus: str | Path | None,
+    plugins: Iterable[str | Path],
+    malformed_as_failed: bool,
+    options: RunOptions,
+) -> ImportSummary:
+    """Check, store and score another program's answers, and tell what happened."""
+    placed: Iterable[GivenAnswer]
+    if isinstance(answers, str | Path):
+        placed = read_answers(Path(answers))
+    else:
+        items = answers.to_dict("records") if isinstance(answers, pd.DataFrame) else answers
+        placed = ((f"index {number}", item) for number, item in enumerate(items))
+    with open_database(db) as database:
+        done = import_answers(
+            database,
+            placed,
+            method,
+            experiment,
+            corpus=corpus,
+            plugins=plugins,
+            malformed_as_failed=malformed_as_failed,
+            options=options,
+        )
+    tell(*describe_import(experiment, done))
+    return done

@@ -5,15 +5,18 @@ import gc
 import io
 import logging
 import sys
-from typing import Annotated
+from collections import Counter
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from sudmad_bench.api.notices import tell
 from sudmad_bench.cli import (
     corpora,
     db,
     documents,
-    exchange,
     plugins,
     reports,
     reproduce,
@@ -22,13 +25,36 @@ from sudmad_bench.cli import (
     run,
     tables,
 )
-from sudmad_bench.cli.options import tell
-from sudmad_bench.cli.repeats import NoticingRepeats
 from sudmad_bench.errors import InputError
 from sudmad_bench.support.collector import collecting_rarely
 
+
+class _RefusingRepeats(TyperGroup):
+    """The outermost group, which refuses an option of one value that is given twice."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Find the command, and check its options before it runs."""
+        resolved = super().resolve_command(ctx, args)
+        _, command, rest = resolved
+        for name in repeated_options(command, ctx, rest) if command else ():
+            raise InputError(f"{name} takes one value here, and was given several. Give it once.")
+        return resolved
+
+
+def repeated_options(command: Any, parent: Any, args: list[str]) -> Iterator[str]:
+    """Yield each option of one value that the arguments repeat, for a command or one below it."""
+    # Resilient, so that any other mistake gets its usual message from the real parse.
+    context = command.context_class(command, parent=parent, resilient_parsing=True)
+    _, rest, given = command.make_parser(context).parse_args(list(args))
+    for option, times in Counter(given).items():
+        if times > 1 and not (option.multiple or option.is_flag):
+            yield max(option.opts, key=len)
+    if rest and (inner := getattr(command, "commands", {}).get(rest[0])):
+        yield from repeated_options(inner, context, rest[1:])
+
+
 app = typer.Typer(
-    cls=NoticingRepeats,
+    cls=_RefusingRepeats,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -55,13 +81,14 @@ for command in (
     reproduce.solutions,
 ):
     app.command()(command)
-app.add_typer(exchange.problems, name="problems")
-app.add_typer(exchange.predictions, name="predictions")
+app.add_typer(review.problems, name="problems")
+app.add_typer(review.predictions, name="predictions")
 app.add_typer(db.app, name="db")
 app.add_typer(corpora.app, name="corpora")
 
 
 def _print_version(wanted: bool) -> None:
+    """Print the version and exit, if that was asked for."""
     if wanted:
         from importlib.metadata import version
 
@@ -79,13 +106,14 @@ def _common(
 
 
 class _Notices(logging.Handler):
-    """What the readers and the built-in loaders log, such as a guessed encoding."""
+    """Tells what the readers and the built-in loaders log, such as a guessed encoding."""
 
     def emit(self, record: logging.LogRecord) -> None:
         tell(record.getMessage())
 
 
 def main() -> None:
+    """Run the command, and turn bad input into one message and exit status 2."""
     logging.getLogger("sudmad_bench.text").handlers = [_Notices()]
     atexit.register(gc.freeze)  # Or Python searches every library's objects as it exits.
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():

@@ -1,23 +1,19 @@
 """Options that several commands take. Importing this must stay cheap, for `--help`."""
 
-from __future__ import annotations
-
-import sys
-from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.report.common.escaping import for_terminal
-
-if TYPE_CHECKING:
-    from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.api.notices import load_registry as load_registry  # FORWARD
+from sudmad_bench.api.notices import tell as tell  # FORWARD
 
 
 class Format(StrEnum):
+    """The forms in which a table can be printed."""
+
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
@@ -92,17 +88,3 @@ MemoryOption = Annotated[
 DaskOption = Annotated[
     str | None, typer.Option("--dask", metavar="ADDRESS", help="Run trials on this Dask scheduler.")
 ]
-
-
-def tell(message: str) -> None:
-    """Say something that is not a result."""
-    print(for_terminal(message), file=sys.stderr)
-
-
-def load_registry(plugin_files: Iterable[Path] | None) -> Registry:
-    from sudmad_bench.plugin.registry import Registry
-
-    registry = Registry.discover(plugin_files or ())
-    for message in registry.failure_messages():
-        tell(f"Warning: {message}")
-    return registry

@@ -1,5 +1,7 @@
-"""`verify` and `cite`."""
+"""The commands `verify`, `cite`, `problems export` and `predictions import`."""
 
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,12 +12,20 @@ from sudmad_bench.cli.options import (
     Format,
     FormatOption,
     JobsOption,
+    MovedCorpusOption,
     PluginOption,
     ThreadsOption,
     TimeoutOption,
 )
+from sudmad_bench.cli.run import finish
 from sudmad_bench.errors import InputError
 
+problems = typer.Typer(no_args_is_help=True, help="Give an experiment's problems to any program.")
+predictions = typer.Typer(no_args_is_help=True, help="Score the answers of any program.")
+
+TheExperiment = Annotated[
+    str, typer.Option("--experiment", metavar="NAME", help="An experiment that has been run.")
+]
 OneExperiment = Annotated[
     str | None, typer.Option("--experiment", metavar="NAME", help="Needed if there are several.")
 ]
@@ -44,13 +54,13 @@ def verify(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Compute stored trials again, change nothing, and explain each difference."""
-    from sudmad_bench import api
+    from sudmad_bench.api import review
     from sudmad_bench.report.benchmark.review import print_verification
 
     moved = [written.partition("=") for written in corpus or ()]
     if not all(path for _, _, path in moved):
         raise InputError("Write --corpus NAME=PATH, with the name that the experiment has for it.")
-    found = api.verify(
+    found = review.verify(
         db,
         experiment=experiment,
         sample=sample,
@@ -75,8 +85,50 @@ def cite(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Print the citations for the methods and corpora that an experiment used."""
-    from sudmad_bench import api
+    from sudmad_bench.api import review
     from sudmad_bench.report.benchmark.review import print_citations
 
-    found = api.cite(db, experiment=experiment, plugins=plugin or (), catalogue=catalogue)
+    found = review.cite(db, experiment=experiment, plugins=plugin or (), catalogue=catalogue)
     print_citations(found, form)
+
+
+@problems.command("export")
+def export_problems(
+    experiment: TheExperiment,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE.jsonl", help="The file to write.")
+    ],
+    corpus: MovedCorpusOption = None,
+    db: DatabaseOption = None,
+) -> None:
+    """Write a line for each problem, with all that a decomposer sees and no truth."""
+    from sudmad_bench.api import review
+
+    review.export_problems(output, db, experiment=experiment, corpus=corpus)
+
+
+@predictions.command("import")
+def import_predictions(
+    file: Annotated[Path, typer.Argument(help="JSON Lines, each with `id` and `labels`.")],
+    method: Annotated[str, typer.Option(metavar="NAME", help="What tables will call it.")],
+    experiment: TheExperiment,
+    malformed_as_failed: Annotated[
+        bool, typer.Option("--malformed-as-failed", help="Count a malformed answer as a failure.")
+    ] = False,
+    corpus: MovedCorpusOption = None,
+    plugin: PluginOption = None,
+    jobs: JobsOption = None,
+    db: DatabaseOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Check, store and score answers. A problem with none counts as a failure."""
+    from sudmad_bench.api.results import leaderboard
+    from sudmad_bench.api.review import store_answers
+    from sudmad_bench.execution.options import RunOptions
+
+    options = RunOptions(jobs)
+    done = store_answers(
+        file, db, method, experiment, corpus, plugin or (), malformed_as_failed, options
+    )
+    board = partial(leaderboard, db, experiment=experiment, plugins=done.plugin_files)
+    finish(board, form, done.summary.succeeded)

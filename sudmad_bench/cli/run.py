@@ -1,10 +1,12 @@
-"""`run` and `rescore`."""
+"""The commands `run` and `rescore`."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from sudmad_bench.analysis.question import Question
+from sudmad_bench.api.notices import tell
 from sudmad_bench.cli.options import (
     CatalogueOption,
     DaskOption,
@@ -18,13 +20,12 @@ from sudmad_bench.cli.options import (
     ThreadsOption,
     TimeoutOption,
     TrainOption,
-    load_registry,
-    tell,
 )
 from sudmad_bench.errors import InputError
 
 
 def _repeatable(*flags: str, metavar: str, help: str) -> typer.models.OptionInfo:
+    """Return an option that may be given several times."""
     option: typer.models.OptionInfo = typer.Option(
         *flags, metavar=metavar, help=f"{help} Repeatable."
     )
@@ -107,19 +108,10 @@ def run(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Run an experiment and print its leaderboard. With no argument, the offline quick suite."""
-    from sudmad_bench import api
-    from sudmad_bench.api.tuning import Tuning
-    from sudmad_bench.execution.coordinator import carry_out, still_to_do
+    from sudmad_bench.api import running
+    from sudmad_bench.api.results import leaderboard_of_run
     from sudmad_bench.execution.options import RunOptions
     from sudmad_bench.experiment.definition import load_experiment
-    from sudmad_bench.experiment.plan import make_plan
-    from sudmad_bench.report.benchmark.standings import print_leaderboard
-    from sudmad_bench.report.benchmark.summaries import (
-        describe_plan,
-        describe_run,
-        describe_training,
-        warnings_about,
-    )
     from sudmad_bench.report.common.tables import print_table
 
     options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask, threads)
@@ -146,32 +138,24 @@ def run(
     }
     given = {flag: value for flag, value in flags.items() if value is not None}
     experiment = load_experiment(source, **given)
-    tuning = Tuning.planned(experiment)
-    plan = tuning.development if tuning else make_plan(experiment)
-    for message in warnings_about(plan):
-        tell(f"Warning: {message}")
-    for message in tuning.describe() if tuning else ():
-        tell(message)
-    for message in describe_training(tuning.test if tuning else plan):
-        tell(message)
     if dry_run:
-        to_do = still_to_do(plan, db, options)
-        total = f"Experiment {plan.name}: {len(plan):,} trials, of which {len(to_do):,} would run."
-        if tuning:
-            total += f" Then each chosen setting meets {len(tuning.test.problems):,} test problems."
-        print_table(describe_plan(plan, to_do), form, notes=[total])
+        table, total = running.dry_run(experiment, db, options)
+        print_table(table, form, notes=[total])
         return
-    if tuning:
-        plan, summary = tuning.carry_out(db, options, tell)
-    else:
-        summary = carry_out(plan, db, options)
-    tell("\n".join(describe_run(plan.name, summary)))
+    plan, summary = running.run_experiment(experiment, db, options)
+    finish(lambda: leaderboard_of_run(plan, summary, db, question), form, summary.succeeded)
+
+
+def finish(leaderboard: Callable[[], Any], form: Format, succeeded: bool) -> NoReturn:
+    """Print the leaderboard of work that has been stored, and exit with that work's status."""
+    from sudmad_bench.report.benchmark.standings import print_leaderboard
+
     try:
-        print_leaderboard(api.leaderboard_of_run(plan, summary, db, question), form)
+        print_leaderboard(leaderboard(), form)
     except InputError as error:
-        # The run itself is over and stored, so this is no bad input.
+        # The work itself is over and stored, so this is no bad input.
         tell(f"No leaderboard: {error}")
-    raise typer.Exit(0 if summary.succeeded else 1)
+    raise typer.Exit(0 if succeeded else 1)
 
 
 def rescore(
@@ -184,11 +168,7 @@ def rescore(
     db: DatabaseOption = None,
 ) -> None:
     """Apply a new or edited metric to stored labels, without running any method again."""
-    from sudmad_bench.execution import rescoring
-    from sudmad_bench.execution.options import RunOptions
-    from sudmad_bench.report.benchmark.summaries import changes_in, problems_in
+    from sudmad_bench.api.running import apply_metrics
 
-    summary = rescoring.rescore(metrics, load_registry(plugin), db, experiment, RunOptions(jobs))
-    done = f"Scored {summary.computed:,} trials."
-    tell("\n".join([done, *changes_in(summary), *problems_in(summary)]))
+    summary = apply_metrics(metrics, db, experiment, plugin or (), jobs)
     raise typer.Exit(0 if summary.succeeded else 1)

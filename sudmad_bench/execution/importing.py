@@ -1,1 +1,1 @@
-from sudmad_bench.review.importing import Imported as Imported  # FORWARD
+from sudmad_bench.review.importing import ImportSummary as Imported  # FORWARD

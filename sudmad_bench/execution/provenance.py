@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from sudmad_bench.corpora.loading import corpus_source
-from sudmad_bench.experiment.definition import Block, Ranking
+from sudmad_bench.experiment.definition import LeaderboardSpec, ProblemBlock
 from sudmad_bench.experiment.plan import Plan
 from sudmad_bench.store.records import MethodRecord, RunRecord, now
 
 
 def run_record(plan: Plan) -> RunRecord:
+    """Return a run's definition and provenance: its texts, merges, plugins and libraries."""
     catalogue = plan.experiment.catalogue or Path("corpora.toml")
     provenance = {
         **_surroundings(),
@@ -51,7 +52,10 @@ def import_record(
     earlier: Sequence[Mapping[str, Any]],
     plugin_files: Sequence[str],
 ) -> RunRecord:
-    """It takes its texts and merges from the runs that posed the problems, given oldest first."""
+    """Return the record of an import.
+
+    It takes its texts and merges from the runs that posed the problems, given oldest first.
+    """
     here = _surroundings()
     # A merge's digest means nothing under another Python.
     alike = [r for r in earlier if r["python"].split(".")[:2] == here["python"].split(".")[:2]]
@@ -68,7 +72,7 @@ def import_record(
 
 
 def changed_libraries(earlier: Iterable[str], present: str) -> list[str]:
-    """Such as "numpy 2.0.1 (now 2.1.0)", from provenances."""
+    """Return each version that differs between provenances, as in "numpy 2.0.1 (now 2.1.0)"."""
     here = _versions_in(present)
     return sorted(
         {
@@ -81,6 +85,7 @@ def changed_libraries(earlier: Iterable[str], present: str) -> list[str]:
 
 
 def _surroundings() -> dict[str, Any]:
+    """Return the versions of Python, the platform and every installed package."""
     return {
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
@@ -89,11 +94,13 @@ def _surroundings() -> dict[str, Any]:
 
 
 def _versions_in(provenance: str) -> dict[str, str]:
+    """Return the versions of Python and of each package in a provenance."""
     facts = json.loads(provenance)
     return {"Python": facts["python"], **facts["packages"]}
 
 
 def _package_versions() -> dict[str, str]:
+    """Return the version of each installed package."""
     versions: dict[str, str] = {}
     for distribution in distributions():
         # Parsing all of a long README as mail headers would take most of a resumed run's time.
@@ -105,6 +112,11 @@ def _package_versions() -> dict[str, str]:
 
 
 def _describe(value: Any) -> Any:
-    if isinstance(value, Ranking):
+    """Return what is written in JSON for a block, a leaderboard or a Python object."""
+    if isinstance(value, LeaderboardSpec):
         return value.model_dump(exclude_defaults=True)
-    return value.settings() if isinstance(value, Block) else getattr(value, "__name__", str(value))
+    return (
+        value.settings()
+        if isinstance(value, ProblemBlock)
+        else getattr(value, "__name__", str(value))
+    )

@@ -8,7 +8,7 @@ from itertools import groupby
 from sudmad_bench.errors import InputError
 from sudmad_bench.model import Annotations, Problem, Writings
 
-Marks = Iterable[object] | None
+Divisions = Iterable[object] | None
 """A number or a title a sentence, which changes at each boundary."""
 Known = Iterable[str | None] | Mapping[str, Iterable[int]] | None
 """A name or None a sentence, or each name's sentences by index."""
@@ -18,14 +18,15 @@ def build_problem(
     sentences: Iterable[str],
     n_authors: int | None,
     *,
-    documents: Marks = None,
-    sections: Marks = None,
-    paragraphs: Marks = None,
+    documents: Divisions = None,
+    sections: Divisions = None,
+    paragraphs: Divisions = None,
     annotations: Annotations | None = None,
     samples: Writings | None = None,
     known: Known = None,
     background: Writings | None = None,
 ) -> Problem:
+    """Check a text and what is known of it, and return them as a `Problem`."""
     units = checked_sentences(sentences)
     owners = _numbered(documents, "documents", len(units))
     size, unit = (len(units), "sentences") if owners is None else (len(set(owners)), "documents")
@@ -49,6 +50,7 @@ def build_problem(
 
 
 def checked_sentences(sentences: Iterable[str]) -> tuple[str, ...]:
+    """Return the sentences as a tuple, or raise `InputError` if they are not texts."""
     if (
         isinstance(sentences, Mapping)
         or not isinstance(sentences, Iterable)
@@ -63,13 +65,14 @@ def checked_sentences(sentences: Iterable[str]) -> tuple[str, ...]:
 
 
 def checked_name(name: object) -> str:
-    """One spelling, however the accents and spaces were typed."""
+    """Return a writer's name in one spelling, however its accents and spaces were typed."""
     if not isinstance(name, str) or not name.strip():
         raise InputError(f"A writer's name must be text that is not blank, not {name!r}.")
     return unicodedata.normalize("NFC", " ".join(name.split())).encode(errors="replace").decode()
 
 
 def _writings(given: Writings, kind: str) -> Writings:
+    """Return each writer's works without the empty ones, under checked names."""
     writings: dict[str, tuple[tuple[str, ...], ...]] = {}
     for name, works in given.items():
         kept = tuple(work for work in works if any(map(str.strip, work)))
@@ -80,6 +83,7 @@ def _writings(given: Writings, kind: str) -> Writings:
 
 
 def _known(known: Known, size: int) -> tuple[str | None, ...] | None:
+    """Return a name or None for each sentence, or None if no sentence has a known writer."""
     if known is None:
         return None
     form = (
@@ -107,22 +111,24 @@ def _known(known: Known, size: int) -> tuple[str | None, ...] | None:
     return checked if any(checked) else None
 
 
-def _numbered(marks: Marks, name: str, size: int) -> tuple[int, ...] | None:
-    if marks is None:
+def _numbered(divisions: Divisions, name: str, size: int) -> tuple[int, ...] | None:
+    """Number each sentence's division from 0, rising by one wherever the given value changes."""
+    if divisions is None:
         return None
-    listed = isinstance(marks, Iterable) and not isinstance(marks, str | Mapping)
-    values = list(marks) if listed else []
+    listed = isinstance(divisions, Iterable) and not isinstance(divisions, str | Mapping)
+    values = list(divisions) if listed else []
     if len(values) != size:
-        found = len(values) if listed else repr(marks)
+        found = len(values) if listed else repr(divisions)
         raise InputError(
             f"`{name}` needs a number or a title for each of the {size} sentences, not {found}."
         )
     # NaN differs from itself, so each sentence of a table's empty cells would start a section.
-    marked = map(str, values)
-    return tuple(number for number, (_, run) in enumerate(groupby(marked)) for _ in run)
+    texts = map(str, values)
+    return tuple(number for number, (_, run) in enumerate(groupby(texts)) for _ in run)
 
 
 def _count(n_authors: int | None, size: int, unit: str) -> int | None:
+    """Return the number of authors, having checked that `size` units can have that many."""
     if not size:
         raise InputError(f"There are no {unit} to label.")
     if n_authors is None:

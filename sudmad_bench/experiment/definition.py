@@ -23,15 +23,20 @@ from sudmad_bench.support.resources import bundled, defaults
 
 
 def _as_text(value: Any) -> Any:
+    """Return a path as text, and anything else as it is."""
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _as_list(value: Any) -> Any:
+    """Return one value or several as a list, with paths as text."""
     return list(map(_as_text, value if isinstance(value, list | tuple | range) else [value]))
 
 
 def _as_groups(value: Any) -> Any:
-    """`["A", "B"]` is one group. `["A,B", "A,C"]` and `[["A", "B"], ["A", "C"]]` are two."""
+    """Return groups of authors as lists of names.
+
+    `["A", "B"]` is one group. `["A,B", "A,C"]` and `[["A", "B"], ["A", "C"]]` are two.
+    """
     items = _as_list(value)
     if items and all(isinstance(item, str) and "," not in item for item in items):
         return [items]
@@ -48,7 +53,7 @@ Names = Annotated[list[str], Listed]
 Components = Annotated[list[Any], Listed]
 
 
-class Block(BaseModel):
+class ProblemBlock(BaseModel):
     """Problems to make, and the decomposers to try on them."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -66,11 +71,11 @@ class Block(BaseModel):
     train: Annotated[str, BeforeValidator(_as_text)] = ""
 
     def settings(self) -> dict[str, Any]:
-        """What was set, as opposed to left at its default."""
+        """Return the settings that were given, without those left at their defaults."""
         return {name: value for name, value in self if name in self.model_fields_set}
 
 
-class Ranking(BaseModel):
+class LeaderboardSpec(BaseModel):
     """Leaderboards for `run` to print: one for each metric, on some or all of the problems."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -80,8 +85,11 @@ class Ranking(BaseModel):
     withhold_count: bool | None = None
 
 
-class Experiment(Block):
-    """Each table in `problems` is a block that inherits the settings it leaves out."""
+class Experiment(ProblemBlock):
+    """The definition of an experiment.
+
+    Each table in `problems` is a block that inherits the settings it leaves out.
+    """
 
     name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$", max_length=200)] = ""
     description: str = ""
@@ -89,31 +97,40 @@ class Experiment(Block):
     metrics: Components = []
     plugins: Names = []
     catalogue: Path | None = None
-    problems: list[Block] = []
+    problems: list[ProblemBlock] = []
     by: Names = []
-    leaderboards: list[Ranking] = []
+    leaderboards: list[LeaderboardSpec] = []
     hold_out: Annotated[float, Field(gt=0, lt=1)] | None = None
     tune_by: str | None = None
 
     @field_validator("problems", "leaderboards", mode="before")
     @classmethod
     def _read_tables(cls, tables: Any, field: ValidationInfo) -> list[BaseModel]:
-        model = Block if field.field_name == "problems" else Ranking
+        """Validate each table by itself, so that an error gives the table's number."""
+        model = ProblemBlock if field.field_name == "problems" else LeaderboardSpec
         return [
             table if isinstance(table, model) else validated(model, table, f"table {number}")
             for number, table in enumerate(_as_list(tables), 1)
         ]
 
     def every_metric(self) -> list[Any]:
+        """Return the usual metrics, then those that the experiment adds or ranks by."""
         ranked_by = (metric for ranking in self.leaderboards for metric in ranking.metrics)
         return [*defaults()["metrics"], *self.metrics, *ranked_by]
 
-    def blocks(self) -> list[Block]:
-        shared = {name: value for name, value in self if name in Block.model_fields}
-        return [Block(**(shared | block.settings())) for block in self.problems or [Block()]]
+    def blocks(self) -> list[ProblemBlock]:
+        """Return each block with the settings that it inherits filled in."""
+        shared = {name: value for name, value in self if name in ProblemBlock.model_fields}
+        return [
+            ProblemBlock(**(shared | block.settings()))
+            for block in self.problems or [ProblemBlock()]
+        ]
 
     def overridden(self, **changes: Any) -> "Experiment":
-        """A copy in which `changes` hold for every block. A new corpus is a new experiment."""
+        """Return a copy in which `changes` hold for every block.
+
+        A new corpus makes a new experiment, so it drops whatever spoke of the old one.
+        """
         dropped = set(changes)
         if "corpus" in changes:
             dropped |= {"problems", "authors", "parts", "name"}
@@ -133,7 +150,7 @@ ExperimentLike = str | os.PathLike[str] | Mapping[str, Any] | Experiment | None
 
 
 def split_training_set(written: str) -> tuple[str, str]:
-    """The corpus, and its options with their brackets, as in `essays[parts=train]`."""
+    """Split a name such as `essays[parts=train]` into its corpus and its bracketed options."""
     if os.path.exists(written) or not written.rstrip().endswith("]"):  # noqa: PTH110
         return written, ""
     corpus, bracket, options = written.partition("[")
@@ -141,11 +158,12 @@ def split_training_set(written: str) -> tuple[str, str]:
 
 
 def suites() -> dict[str, Path]:
+    """Return the file of each built-in experiment, by name."""
     return {path.stem: path for path in sorted(bundled("experiments").glob("*.toml"))}
 
 
 def load_experiment(source: ExperimentLike = None, **changes: Any) -> Experiment:
-    """A suite's name, a TOML file or a mapping, with `changes` laid over it.
+    """Read a suite's name, a TOML file or a mapping, and lay `changes` over it.
 
     With no corpus anywhere it is the default suite. With no decomposers, it borrows that suite's.
     """
@@ -164,6 +182,7 @@ def load_experiment(source: ExperimentLike = None, **changes: Any) -> Experiment
 
 
 def _read(source: str | os.PathLike[str]) -> Experiment:
+    """Read a built-in suite or an experiment file."""
     name, known = os.fspath(source), suites()
     path = known.get(name.casefold(), Path(name))
     if not path.is_file():
@@ -176,13 +195,13 @@ def _read(source: str | os.PathLike[str]) -> Experiment:
 
 
 def _anchored(experiment: Experiment, folder: Path) -> Experiment:
-    """Paths in a file are relative to that file."""
+    """Return the experiment with its paths taken as relative to `folder`."""
 
     def found(name: str) -> str:
         there = name and folder != Path() and os.path.exists(folder / name)  # noqa: PTH110
         return str(folder / name) if there else name
 
-    def with_paths(block: Block) -> dict[str, Any]:
+    def with_paths(block: ProblemBlock) -> dict[str, Any]:
         settings = block.settings()
         if block.corpus:
             settings["corpus"] = list(map(found, block.corpus))
@@ -200,3 +219,6 @@ def _anchored(experiment: Experiment, folder: Path) -> Experiment:
             "catalogue": own_catalogue if experiment.catalogue or own_catalogue.exists() else None,
         }
     )
+
+
+from sudmad_bench.experiment.definition import LeaderboardSpec as Ranking  # FORWARD

@@ -1,86 +1,173 @@
-"""How much of the test problems a model has seen, and the guard against having seen one whole."""
+"""Finding the training texts that hold part of a test text.
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+Texts are compared by their letters and digits alone, so case, accents, spacing and punctuation do
+not count. They are compared twice: by whole sentences, which survive being reordered, and by
+shingles (every run of 40 letters), which survive being split into other sentences. Shingles, and
+their sampling by hash, are from Broder, "On the resemblance and containment of documents" (1997).
 
-from sudmad_bench.errors import InputError
-from sudmad_bench.experiment.training import OVERLAP, Lesson, dataset_of
-from sudmad_bench.model import Corpus, is_anonymous
+Stock text, such as a moderator's notice, is no leak. Only texts that also have something that no
+other text has count as evidence of it, so copies and windows never make text pass for stock.
+"""
 
-_STOCK = 3
-"""A sentence in this many different texts, such as a moderator's notice, is no text's own."""
-_SAME = 0.9
-"""A text has been seen if this share of its own sentences have."""
-_BY_CHANCE = 0.02
-"""Problems cut from one forum share passages, so this share of them may be seen in pieces."""
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from sudmad_bench.model import Indices
+from sudmad_bench.support.digests import digest
+
+Text = Sequence[str]
+"""The sentences of a ready-made problem, a document or an author."""
+Hashes = NDArray[np.uint64]
+
+_SHINGLE = 40
+_LEAK = 0.1
+"""The share of a text that must be held for it to count."""
+_EXCERPT = 200
+"""A training text with fewer letters of a long test text than this is only a quotation."""
+_STOCK_TEXTS = 3
+_STOCK_SHARE = 0.05
+"""A test too small to show that a passage is stock needs this share of the training texts to."""
+_MOST_SHINGLES = 2_000_000
+"""Beyond about this many, shingles are sampled, to bound the memory."""
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_MULTIPLIERS = np.array([int(digest(place)[:16], 16) for place in range(_SHINGLE)], np.uint64)
 
 
-@dataclass(frozen=True)
-class Overlap:
-    """One model's training set, and the shares of its tests' sentences and authors that it holds.
+class OverlapFinder:
+    """Indexes test texts and training texts, each of which is known by its position."""
 
-    `recurring_authors` is None where either side is anonymous.
+    def __init__(self, tests: Sequence[Text], training: Sequence[Text]) -> None:
+        texts = [list(map(_letters, text)) for text in (*tests, *training)]
+        joined = ["".join(text) for text in texts]
+        step = 1 + sum(map(len, joined)) // _MOST_SHINGLES
+        self._indexes = [
+            _FeatureIndex([_sentence_features(text) for text in texts], len(tests)),
+            _FeatureIndex([_shingle_features(text, step) for text in joined], len(tests)),
+        ]
+        wholes = [
+            digest(letters or list(text))
+            for letters, text in zip(joined, (*tests, *training), strict=True)
+        ]
+        copies = defaultdict(set)
+        for number, whole in enumerate(wholes[len(tests) :]):
+            copies[whole].add(number)
+        self._copies = [copies.get(whole, set()) for whole in wholes[: len(tests)]]
+
+    def find(self, tests: Sequence[int]) -> dict[int, frozenset[int]]:
+        """Return, for each of these test texts, the training texts that must not be learnt from.
+
+        Those that remain hold less than a tenth of it, stock text apart. The test texts that are
+        given together decide what is stock. An exact copy is always returned.
+        """
+        found = {test: set(self._copies[test]) for test in tests}
+        for index in self._indexes:
+            for test, holders in index.leaks(tests):
+                found[test].update(holders.tolist())
+        return {test: frozenset(holders) for test, holders in found.items()}
+
+
+class _FeatureIndex:
+    """Which texts have which features. A feature's weight is the letters that it stands for."""
+
+    def __init__(self, features: Sequence[tuple[Hashes, Indices]], n_tests: int) -> None:
+        hashes, weights = (np.concatenate(each) for each in zip(*features, strict=True))
+        self._hashes, columns = np.unique(hashes, return_inverse=True)
+        self._weights = np.zeros(len(self._hashes), np.int64)
+        self._weights[columns] = weights
+        starts = np.cumsum([0, *(len(own) for own, _ in features)])
+        shape = (len(features), len(self._hashes))
+        matrix = sparse.csr_array((np.ones(len(columns), bool), columns, starts), shape)
+        matrix.sum_duplicates()
+        self._tests, self._training = matrix[:n_tests], matrix[n_tests:].tocsc()
+        self._sizes = self._training @ self._weights
+        self._is_unique = (np.diff(self._training.indptr) == 1).astype(np.int64)
+        self._unique_counts = self._training @ self._is_unique
+
+    def leaks(self, tests: Sequence[int]) -> Iterator[tuple[int, Indices]]:
+        """Yield each test text that the training texts touch, with those that hold too much."""
+        used = np.unique(self._tests[list(tests)].indices)
+        matrix, training = self._tests[list(tests)][:, used], self._training[:, used]
+        weights, hashes = self._weights[used], self._hashes[used]
+        is_original = matrix @ (matrix.sum(axis=0) == 1)
+        is_stock = is_original.astype(np.int64) @ matrix >= _STOCK_TEXTS
+        original_training = self._unique_counts > training @ self._is_unique[used]
+        is_held = np.diff(training.indptr) > 0
+        for test, features in zip(
+            tests, np.split(matrix.indices, matrix.indptr[1:-1]), strict=True
+        ):
+            own = features[~is_stock[features]]
+            if is_held[own].any():
+                held = training[:, own].tocoo()
+                stock = _stock_in_training(held, hashes[own], weights[own], original_training)
+                yield test, _holders(held, weights[own] * ~stock, self._sizes)
+
+
+def _stock_in_training(
+    held: sparse.coo_array, hashes: Hashes, weights: Indices, is_original: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Return which features of one test text the training texts show to be stock.
+
+    `held` has a row a training text and a column a feature. Texts that carry a notice all share
+    the same features with the test text, whereas its windows each share others. Half of a text or
+    more is never taken for stock.
     """
-
-    learnt_from: str
-    problems: int
-    tested_on: str
-    recurring_sentences: float
-    recurring_authors: float | None
-
-
-def checked_overlap(lesson: Lesson, corpus: str, checksum: str, tests: Sequence[Corpus]) -> Overlap:
-    """`tests` has the text of each group of authors, or of each ready-made problem."""
-    source = lesson.training_set.corpus
-    groups = dict.fromkeys((recipe.part, recipe.authors) for recipe in lesson.recipes)
-    taught = [source.parts[part].only(authors) for part, authors in groups]
-    texts = {*_texts(taught)}
-    seen = Counter(sentence for text in texts for sentence in text)
-    itself = {(t.part, t.authors) for t in taught if checksum == source.checksums["text"]}
-    recurring, covered = 0, []
-    for test in tests:
-        counts = [seen[sentence.casefold()] for sentence in test.sentences]
-        recurring += sum(map(bool, counts))
-        own = [count > 0 for count in counts if count < _STOCK]
-        if (test.part, test.authors) in itself or (own and sum(own) >= _SAME * len(own)):
-            covered.append(test)
-    if len(covered) <= _BY_CHANCE * len(tests):
-        covered = [t for t in covered if (t.part, t.authors) in itself or _is_among(t, texts)]
-    leaks = [test.part or ",".join(test.authors) for test in covered]
-    if leaks and not lesson.training_set.allows_overlap:
-        raise InputError(
-            f"The training set {lesson.label} holds the text of {len(leaks):,} of the problems of"
-            f" {corpus}, such as '{leaks[0]}', so their scores would mean nothing. Keep the two"
-            " apart, as in --part test --train 'CORPUS[parts=train]'. To go on all the same, write"
-            f" 'CORPUS[{OVERLAP}=true]', which every table will show."
-        )
-    ours, theirs = _named_authors(tests), _named_authors(taught)
-    datasets = ", ".join(sorted({dataset_of(test.part) for test in tests} - {""}))
-    return Overlap(
-        lesson.label,
-        len(lesson.recipes),
-        f"{corpus} ({datasets})" if datasets else corpus,
-        recurring / sum(len(test.sentences) for test in tests),
-        len(ours & theirs) / len(ours) if ours and theirs else None,
-    )
+    signatures = np.zeros(len(is_original), np.uint64)
+    np.add.at(signatures, held.row, hashes[held.col])
+    values, counts = np.unique(signatures[is_original], return_counts=True)
+    common = values[counts >= max(_STOCK_TEXTS, _STOCK_SHARE * len(is_original))]
+    stock = np.zeros(len(weights), bool)
+    stock[held.col[np.isin(signatures[held.row], common)]] = True
+    return stock & (2 * weights[stock].sum() < weights.sum())
 
 
-def _texts(corpora: Sequence[Corpus]) -> list[frozenset[str]]:
-    """Each ready-made problem, or each document that is to be merged."""
-    return [
-        frozenset(map(str.casefold, text.sentences))
-        for corpus in corpora
-        for text in ([corpus] if corpus.part else corpus.documents)
-    ]
+def _holders(held: sparse.coo_array, weights: Indices, sizes: Indices) -> Indices:
+    """Return the training texts that hold too much of one test text, alone or between them.
+
+    `held` has a row a training text and a column a feature, and `sizes` has each row's letters.
+    """
+    total = weights.sum()
+    too_much = max(_LEAK * total, min(_SHINGLE, total / 2))
+    shared = np.bincount(held.row, weights[held.col], len(sizes))
+    alone = (shared >= too_much) | (shared >= np.maximum(_LEAK * sizes, _EXCERPT))
+    # Checked second, or a copy of a novel would take with it every text that says "He nodded."
+    held_by_the_rest = weights[np.unique(held.col[~alone[held.row]])].sum()
+    return np.flatnonzero(shared if held_by_the_rest >= too_much else alone)
 
 
-def _is_among(test: Corpus, texts: set[frozenset[str]]) -> bool:
-    """Merged authors are not cut from anything, so they are never seen by chance."""
-    own = frozenset(map(str.casefold, test.sentences))
-    return not test.part or any(len(own & t) >= _SAME * max(len(own), len(t)) for t in texts)
+def _letters(sentence: str) -> str:
+    """Return a sentence's letters and digits, without case or accents."""
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKD", sentence).casefold())
 
 
-def _named_authors(corpora: Sequence[Corpus]) -> set[str]:
-    named = (c for c in corpora if not c.changes_only and not is_anonymous(c.part, c.authors))
-    return {author.casefold() for corpus in named for author in corpus.authors if author}
+def _sentence_features(sentences: Sequence[str]) -> tuple[Hashes, Indices]:
+    """Return a hash and a weight for each sentence that has letters."""
+    kept = list(filter(None, sentences))
+    hashes = np.array(list(map(hash, kept)), np.int64).view(np.uint64)
+    return hashes, np.array(list(map(len, kept)), np.int64)
+
+
+def _shingle_features(letters: str, step: int) -> tuple[Hashes, Indices]:
+    """Return a hash and a weight for about one shingle in `step`, the same ones in every text."""
+    hashes = np.empty(0, np.uint64)
+    if len(letters) >= _SHINGLE:
+        codes = np.frombuffer(letters.encode("utf-32-le"), np.uint32).astype(np.uint64)
+        hashes = np.convolve(codes, _MULTIPLIERS, "valid").astype(np.uint64)
+        hashes = hashes[(hashes >> np.uint64(32)) % np.uint64(step) == 0]
+    return hashes, np.full(len(hashes), step)
+
+
+def checked_overlap(selection, corpus, checksum, tests):  # type: ignore  # TEMPORARY
+    from sudmad_bench.errors import InputError
+    from sudmad_bench.experiment.training import TrainingSplit
+
+    split = TrainingSplit(selection.training_set, corpus, tests)
+    found = split.overlaps((n, test.authors, ()) for n, test in enumerate(tests))
+    if any(each.left_out for each in found):
+        raise InputError("The training set holds the text of some problems.")
+    return found[0]

@@ -3,21 +3,27 @@
 import contextlib
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 from sudmad_bench.components import TrainedDecomposer
 from sudmad_bench.corpora import LoadedCorpus, load_corpus
 from sudmad_bench.corpora.loading import corpus_source
 from sudmad_bench.errors import InputError
-from sudmad_bench.experiment.definition import Block, Experiment
-from sudmad_bench.experiment.groups import Group, count_groups, groups, usual_merge
-from sudmad_bench.experiment.overlap import Overlap, checked_overlap
+from sudmad_bench.experiment.definition import Experiment, ProblemBlock
+from sudmad_bench.experiment.groups import count_groups, groups, usual_merge
 from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
-from sudmad_bench.experiment.training import Lesson, TrainingSet
+from sudmad_bench.experiment.training import (
+    Tested,
+    TrainingExamples,
+    TrainingOverlap,
+    TrainingSet,
+    TrainingSplit,
+)
+from sudmad_bench.plugin.dependencies import TRAINING
 from sudmad_bench.plugin.one_file import at_home
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import Configured, expand, grid_size
@@ -26,27 +32,28 @@ from sudmad_bench.support.fingerprints import fingerprint
 
 MAX_TRIALS = 1_000_000
 
+Assignment = tuple[PlannedProblem, Sequence[Configured]]
+"""A problem, and the methods that are to meet it."""
+
 
 class Trial(NamedTuple):
+    """One setting of a method on one problem."""
+
     problem: PlannedProblem
     method: Configured
 
     @property
     def slot(self) -> str:
+        """The trial's place in an experiment."""
         return slot_of(self.problem.identity, self.method.label)
-
-
-def slot_of(problem_identity: str, method_label: str) -> str:
-    """A trial's place in an experiment: a digest of names alone."""
-    return digest_bytes(f"{problem_identity} {method_label}".encode())
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`corpora` is by the name that was asked for, which may be a path.
+    """An experiment's trials, with all that is needed to run them.
 
-    `merges` has a digest of each merge strategy's code, by label. `training_sets` and their
-    `overlaps` with the problems are by label too.
+    `corpora` is by the name that was asked for, which may be a path. `merges` has a digest of each
+    merge strategy's code, by label. `splits` is by training set's label and test corpus's name.
     """
 
     name: str
@@ -56,103 +63,110 @@ class Plan:
     methods: Sequence[Configured]
     metrics: Sequence[Configured]
     merges: Mapping[str, str]
-    problems: Sequence[tuple[PlannedProblem, Sequence[Configured]]]
-    training_sets: Mapping[str, TrainingSet]
-    overlaps: Mapping[str, Sequence[Overlap]]
+    problems: Sequence[Assignment]
+    splits: Mapping[tuple[str, str], TrainingSplit]
 
     def __len__(self) -> int:
         return sum(len(methods) for _, methods in self.problems)
 
     def trials(self) -> Iterator[Trial]:
-        """Problem by problem, so that a worker builds each once."""
+        """Yield the trials problem by problem, so that a worker builds each problem once."""
         return (Trial(problem, method) for problem, methods in self.problems for method in methods)
 
+    @cached_property
+    def training_sets(self) -> dict[str, TrainingSet]:
+        """The training sets, by label."""
+        found = {label: split.training_set for (label, _), split in self.splits.items()}
+        return {label: each.serving(self) for label, each in found.items()}  # TEMPORARY: `found`
 
-def make_plan(experiment: Experiment, loaded: Mapping[str, LoadedCorpus] | None = None) -> Plan:
-    """`loaded` has its corpora, if `corpora_of` has read them already."""
-    if experiment.hold_out:
-        raise InputError("Only `run` can hold authors out. Use it, or remove hold_out.")
-    # Loaders and merge strategies run here, and must not write among the results.
-    with contextlib.redirect_stdout(sys.stderr):
-        registry = Registry.discover(experiment.plugins)
+    @cached_property
+    def overlaps(self) -> dict[str, list[TrainingOverlap]]:
+        """What each model learns from and has seen of its tests, by training set."""
+        tested: dict[tuple[str, str], dict[Tested, None]] = {key: {} for key in self.splits}
+        for problem, method in self.trials() if self.splits else ():
+            if method.trained_on:
+                tested[method.trained_on, problem.record.corpus][_tested(problem)] = None
+        found: dict[str, list[TrainingOverlap]] = defaultdict(list)
+        for key, own in tested.items():
+            found[key[0]] += self.splits[key].overlaps(own)
+        return dict(found)
+
+    def selection_for(self, trial: Trial) -> TrainingExamples | None:
+        """Return the examples that a trial's model learns from, or None if it has no model."""
+        problem, method = trial
+        split = self.splits.get((method.trained_on, problem.record.corpus))
+        return split.select(*_tested(problem)) if split else None
+
+
+class Planner:
+    """Plans an experiment or its parts, loading plugins, corpora and training sets once."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+        with contextlib.redirect_stdout(sys.stderr):
+            self._registry = Registry.discover(experiment.plugins)
+        self._components: dict[tuple[str, str], Configured] = {}
+        self._training_sets: dict[str, TrainingSet] = {}
+        self._load_training_set, self._trained = cache(TrainingSet), cache(Configured.trained)
+        self._splits: dict[tuple[str, str], TrainingSplit] = {}
+
+    @cached_property
+    def corpora(self) -> dict[str, LoadedCorpus]:
+        """The experiment's corpora, by the name that was asked for."""
+        blocks = self._experiment.blocks()
+        if not all(block.corpus for block in blocks):
+            raise InputError('The experiment names no corpus. Add corpus = "..." or --corpus.')
+        corpora, by_name = {}, dict[str, LoadedCorpus]()
+        for asked in dict.fromkeys(name for block in blocks for name in block.corpus):
+            with contextlib.redirect_stdout(sys.stderr):
+                loaded = load_corpus(asked, self._registry, self._experiment.catalogue)
+            corpora[asked] = by_name.setdefault(loaded.name, loaded)
+            if corpora[asked].checksums != loaded.checksums:
+                raise InputError(
+                    f"Two different corpora are named '{loaded.name}'. Name them in corpora.toml."
+                )
+        return corpora
+
+    def plan(self, experiment: Experiment) -> Plan:
+        """Plan the experiment, or a part of it. Its components are checked before its corpora."""
         blocks = experiment.blocks()
-        _refuse_if_too_large(sum(_trials_a_group(block) for block in blocks))
-        settings: dict[str, Configured] = {}
-        asked = [_distinct("decomposer", b.decomposers, registry, settings) for b in blocks]
-        metrics = choose_metrics(experiment.every_metric(), registry)
-        merges: dict[str, Configured] = {}
-        for block in blocks:
-            _distinct("merge", block.merge, registry, merges)
-        chosen, training_sets = _with_training(blocks, asked, registry, experiment.catalogue)
-        methods = {method.label: method for wanted in chosen for method in wanted}
-        loaded = loaded or _load(blocks, registry, experiment.catalogue)
-        corpora = {name: loaded[name] for block in blocks for name in block.corpus}
-        _refuse_if_too_large(
-            sum(count_groups(b, corpora[n]) * _trials_a_group(b) for b in blocks for n in b.corpus)
+        # Loaders and merge strategies run here, and must not write among the results.
+        with contextlib.redirect_stdout(sys.stderr):
+            _refuse_if_too_large(sum(map(_trials_a_group, blocks)))
+            methods = [self._configure("decomposer", block.decomposers) for block in blocks]
+            metrics = self._configure("metric", experiment.every_metric())
+            self._configure("merge", [merge for block in blocks for merge in block.merge])
+            methods = [
+                [self._with_training_set(method, block.train) for method in own]
+                for block, own in zip(blocks, methods, strict=True)
+            ]
+            corpora = {name: self.corpora[name] for block in blocks for name in block.corpus}
+            asked = [(block, corpora[name]) for block in blocks for name in block.corpus]
+            _refuse_if_too_large(sum(count_groups(b, c) * _trials_a_group(b) for b, c in asked))
+            problems, merges = self._problems(blocks, methods)
+        labels = {method.label for own in methods for method in own}
+        name = experiment.name or _default_name(corpora, problems, labels)
+        chosen, splits = with_splits(list(problems.values()), self._split)
+        plan = Plan(
+            name,
+            experiment,
+            self._registry,
+            corpora,
+            methods_in(chosen),
+            metrics,
+            {label: code_of(merge) for label, merge in merges.items()},
+            chosen,
+            splits,
         )
-        strategies = [
-            {name: _merges_for(b, corpora[name], registry, merges) for name in b.corpus}
-            for b in blocks
-        ]
-        code = {label: code_of(merge) for label, merge in merges.items()}
-        makers = {name: ProblemMaker(corpus, experiment.seed) for name, corpus in corpora.items()}
-        problems: dict[str, tuple[PlannedProblem, Sequence[Configured]]] = {}
-        for block, wanted, used in zip(blocks, chosen, strategies, strict=True):
-            for problem in _problems(block, makers, used):
-                _, earlier = problems.get(problem.identity, (None, None))
-                together = list(dict.fromkeys([*earlier, *wanted])) if earlier else wanted
-                problems[problem.identity] = (problem, together)
-    name = experiment.name or _default_name(corpora, problems, methods)
-    return Plan(
-        name,
-        experiment,
-        registry,
-        corpora,
-        [*methods.values()],
-        metrics,
-        code,
-        [*problems.values()],
-        training_sets,
-        _overlaps(problems.values(), corpora, training_sets) if training_sets else {},
-    )
+        plan.overlaps  # noqa: B018 - This refuses a problem with nothing left to learn from.
+        return plan
 
+    def _configure(self, kind: str, given: Iterable[Any]) -> list[Configured]:
+        """Return each setting of these components, as one object a label across the plan."""
+        return _distinct(kind, given, self._registry, self._components)
 
-def corpora_of(experiment: Experiment) -> dict[str, LoadedCorpus]:
-    with contextlib.redirect_stdout(sys.stderr):
-        registry = Registry.discover(experiment.plugins)
-        return _load(experiment.blocks(), registry, experiment.catalogue)
-
-
-def choose_metrics(given: Iterable[Any], registry: Registry) -> list[Configured]:
-    return _distinct("metric", given, registry, {})
-
-
-def _distinct(
-    kind: str, given: Iterable[Any], registry: Registry, seen: dict[str, Configured]
-) -> list[Configured]:
-    """The components, with one object a label across all the calls that share `seen`."""
-    found = []
-    for item in given:
-        _refuse_if_too_large(grid_size(item))
-        for configured in expand(kind, item, registry):
-            first = seen.setdefault(configured.label, configured)
-            if first.shipment.key != configured.shipment.key:
-                raise InputError(f"Two different {kind}s are named '{first.label}'. Rename one.")
-            found.append(first)
-    return list(dict.fromkeys(found))
-
-
-def _with_training(
-    blocks: Sequence[Block],
-    asked: Sequence[list[Configured]],
-    registry: Registry,
-    catalogue: Path | None,
-) -> tuple[list[list[Configured]], dict[str, TrainingSet]]:
-    """Each block's methods, with the trained ones bound to its training set; and those sets."""
-    sets: dict[str, TrainingSet] = {}
-    load, trained = cache(TrainingSet), cache(Configured.trained)
-
-    def bound(method: Configured, written: str) -> Configured:
+    def _with_training_set(self, method: Configured, written: str) -> Configured:
+        """Return a method that learns bound to its training set, and any other as it is."""
         if not isinstance(method.component, TrainedDecomposer):
             return method
         if not written:
@@ -160,82 +174,133 @@ def _with_training(
                 f"{method.label} learns from labelled problems. Name them with --train CORPUS, or"
                 ' with train = "..." in a file or in Python.'
             )
-        own = load(written, registry, catalogue)
-        if sets.setdefault(own.label, own).key != own.key:
+        own = self._load_training_set(written, self._registry, self._experiment.catalogue)
+        if self._training_sets.setdefault(own.label, own).key != own.key:
             raise InputError(
                 f"Two different training sets are named '{own.label}'. Name them in corpora.toml."
             )
-        return trained(method, own.label, own.key)
+        return self._trained(method, own.label, own.key)
 
-    return [[bound(m, b.train) for m in own] for b, own in zip(blocks, asked, strict=True)], sets
+    def _problems(
+        self, blocks: Sequence[ProblemBlock], methods: Sequence[list[Configured]]
+    ) -> tuple[dict[str, Assignment], dict[str, Configured]]:
+        """Return each problem with its methods, by its identity, and the merges, by label."""
+        seed = self._experiment.seed
+        makers = {name: ProblemMaker(corpus, seed) for name, corpus in self.corpora.items()}
+        problems: dict[str, Assignment] = {}
+        used: dict[str, Configured] = {}
+        for block, wanted in zip(blocks, methods, strict=True):
+            for maker in map(makers.__getitem__, block.corpus):
+                merges = self._configure("merge", block.merge or [usual_merge(maker.corpus)])
+                used |= {merge.label: merge for merge in merges}
+                for group, merge in product(groups(block, maker.corpus, seed), merges):
+                    for made in maker.make(group, merge, _repetitions(block), block.withhold_count):
+                        _, earlier = problems.get(made.identity, (None, None))
+                        together = list(dict.fromkeys([*earlier, *wanted])) if earlier else wanted
+                        problems[made.identity] = (made, together)
+        return problems, used
 
-
-def _overlaps(
-    problems: Iterable[tuple[PlannedProblem, Sequence[Configured]]],
-    corpora: Mapping[str, LoadedCorpus],
-    sets: Mapping[str, TrainingSet],
-) -> dict[str, list[Overlap]]:
-    tested: dict[tuple[Lesson, str], dict[Group, None]] = defaultdict(dict)
-    for problem, methods in problems:
-        name, group = problem.record.corpus, (problem.recipe.part, problem.recipe.authors)
-        for label in sorted({method.trained_on for method in methods} - {""}):
-            tested[sets[label].lesson_for(name, problem.record.part), name][group] = None
-    by_name, found = {corpus.name: corpus for corpus in corpora.values()}, defaultdict(list)
-    for (lesson, name), own in tested.items():
-        texts = [by_name[name].parts[part].only(authors) for part, authors in own]
-        overlap = checked_overlap(lesson, name, by_name[name].checksums["text"], texts)
-        found[lesson.training_set.label].append(overlap)
-    return dict(found)
-
-
-def _load(
-    blocks: Sequence[Block], registry: Registry, catalogue: Path | None
-) -> dict[str, LoadedCorpus]:
-    if not all(block.corpus for block in blocks):
-        raise InputError('The experiment names no corpus. Add corpus = "..." or --corpus.')
-    corpora: dict[str, LoadedCorpus] = {}
-    by_name: dict[str, LoadedCorpus] = {}
-    for asked in dict.fromkeys(name for block in blocks for name in block.corpus):
-        loaded = load_corpus(asked, registry, catalogue)
-        corpora[asked] = by_name.setdefault(loaded.name, loaded)
-        if corpora[asked].checksums != loaded.checksums:
-            raise InputError(
-                f"Two different corpora are named '{loaded.name}'. Name them in corpora.toml."
+    def _split(self, label: str, name: str) -> TrainingSplit:
+        """Return the split of the training set with this label for the corpus of this name."""
+        if (label, name) not in self._splits:
+            corpus = next(corpus for corpus in self.corpora.values() if corpus.name == name)
+            self._splits[label, name] = TrainingSplit(
+                self._training_sets[label], name, corpus.parts, corpus.checksums["text"]
             )
-    return corpora
+        return self._splits[label, name]
 
 
-def _merges_for(
-    block: Block, corpus: LoadedCorpus, registry: Registry, seen: dict[str, Configured]
-) -> list[Configured]:
-    return _distinct("merge", block.merge or [usual_merge(corpus)], registry, seen)
+def make_plan(experiment: Experiment) -> Plan:
+    """Plan an experiment that holds no authors out."""
+    if experiment.hold_out:
+        raise InputError("Only `run` can hold authors out. Use it, or remove hold_out.")
+    return Planner(experiment).plan(experiment)
+
+
+def with_splits(
+    problems: Sequence[Assignment], split_of: Callable[[str, str], TrainingSplit]
+) -> tuple[Sequence[Assignment], dict[tuple[str, str], TrainingSplit]]:
+    """Make what each trained method leaves out a part of its identity, and return the splits too.
+
+    A trial that was stored with other examples left out, or none, is then never reused.
+    """
+    tested: dict[Configured, dict[str, None]] = defaultdict(dict)
+    for problem, methods in problems:
+        for method in methods:
+            if method.trained_on:
+                tested[method][problem.record.corpus] = None
+    if not tested:
+        return problems, {}
+    splits, bound = {}, {}
+    for method, corpora in tested.items():
+        label, facts = method.trained_on, dict(method.facts)
+        for corpus in corpora:
+            split = splits[label, corpus] = split_of(label, corpus)
+            if split.key:
+                facts[left_out_fact(label, corpus)] = split.key
+        bound[method] = replace(method, facts=facts)
+    return [(problem, [bound.get(m, m) for m in methods]) for problem, methods in problems], splits
+
+
+def left_out_fact(training_set: str, corpus: str) -> str:
+    """Return the name of the dependency that records which examples a corpus's tests leave out."""
+    return f"{TRAINING}{training_set} (less the text of {corpus})"
+
+
+def methods_in(problems: Iterable[Assignment]) -> list[Configured]:
+    """Return each setting that these problems meet, once."""
+    return list(dict.fromkeys(method for _, methods in problems for method in methods))
+
+
+def slot_of(problem_identity: str, method_label: str) -> str:
+    """Return a trial's place in an experiment, which is a digest of names alone."""
+    return digest_bytes(f"{problem_identity} {method_label}".encode())
+
+
+def choose_metrics(given: Iterable[Any], registry: Registry) -> list[Configured]:
+    """Return each setting of these metrics once."""
+    return _distinct("metric", given, registry, {})
 
 
 def code_of(merge: Configured) -> str:
+    """Return a digest of a merge strategy's code and parameters."""
     with at_home(merge.component):
         return digest(fingerprint(type(merge.component)), merge.shipment.params)
 
 
-def _problems(
-    block: Block, makers: Mapping[str, ProblemMaker], merges: Mapping[str, list[Configured]]
-) -> Iterator[PlannedProblem]:
-    for name, strategies in merges.items():
-        maker = makers[name]
-        for group in groups(block, maker.corpus, maker.base_seed):
-            for strategy in strategies:
-                yield from maker.make(group, strategy, _repetitions(block), block.withhold_count)
+def _distinct(
+    kind: str, given: Iterable[Any], registry: Registry, seen: dict[tuple[str, str], Configured]
+) -> list[Configured]:
+    """Return the components' settings, with one object a label in all calls that share `seen`."""
+    found = []
+    for item in given:
+        _refuse_if_too_large(grid_size(item))
+        for configured in expand(kind, item, registry):
+            first = seen.setdefault((kind, configured.label), configured)
+            if first.shipment.key != configured.shipment.key:
+                raise InputError(f"Two different {kind}s are named '{first.label}'. Rename one.")
+            found.append(first)
+    return list(dict.fromkeys(found))
 
 
-def _repetitions(block: Block) -> Sequence[int]:
+def _tested(problem: PlannedProblem) -> Tested:
+    """Return what decides which examples a problem's model may learn from."""
+    return problem.recipe.part, problem.recipe.authors, problem.recipe.samples
+
+
+def _repetitions(block: ProblemBlock) -> Sequence[int]:
+    """Return the numbers of a block's repetitions."""
     return range(block.repeats) if block.repetition is None else [block.repetition]
 
 
-def _trials_a_group(block: Block) -> int:
+def _trials_a_group(block: ProblemBlock) -> int:
+    """Return how many trials a block has for each group of authors."""
     merges = sum(map(grid_size, block.merge)) or 1
     return merges * sum(map(grid_size, block.decomposers)) * len(_repetitions(block))
 
 
 def _refuse_if_too_large(size: int) -> None:
+    """Raise `InputError` if this many trials are over the limit."""
     if size > MAX_TRIALS:
         raise InputError(
             f"The plan has at least {size:,} trials, and the limit is {MAX_TRIALS:,}."
@@ -246,7 +311,7 @@ def _refuse_if_too_large(size: int) -> None:
 def _default_name(
     corpora: Mapping[str, LoadedCorpus], problems: Iterable[str], labels: Iterable[str]
 ) -> str:
-    """The same for the same request, so that a rerun continues the same experiment."""
+    """Return a name made from the request, so that a rerun continues the same experiment."""
     sources = sorted(corpus_source(*item) for item in corpora.items())
     request = digest(sources, sorted(problems), sorted(labels))
     return f"{next(iter(corpora.values())).name}-{request[:6]}"

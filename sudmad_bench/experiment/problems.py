@@ -1,28 +1,43 @@
-"""Merging authors into problems, and naming each by its content."""
+"""Merging authors into problems, drawing their samples, and naming each by its content."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
 from sudmad_bench.components import MergeStrategy
 from sudmad_bench.corpora import LoadedCorpus
-from sudmad_bench.corpora.loading import STRUCTURE
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.groups import Group, write_authors
-from sudmad_bench.experiment.recipes import Recipe, document_starts, pack_order
-from sudmad_bench.experiment.samples import Sampler, sample_text
-from sudmad_bench.model import Corpus, Layout
+from sudmad_bench.experiment.recipes import (
+    STRUCTURE,
+    Recipe,
+    document_starts,
+    pack_order,
+    sample_text,
+)
+from sudmad_bench.model import Corpus, Indices, Layout
 from sudmad_bench.plugin.contract import apply_merge, blaming
 from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.store.records import ProblemRecord, Sample
 from sudmad_bench.support.digests import canonical_json, digest, digest_bytes, seed_from
+from sudmad_bench.text.stretches import random_stretch, word_counts
+from sudmad_bench.text.tokens import tokenize
+
+_COMMON_WORDS = 30
+_SENTENCES_READ = 500
+_SAME_LANGUAGE = 0.5
+"""Two texts in one language share at least this much of their commonest words."""
 
 
 @dataclass(frozen=True, slots=True)
 class PlannedProblem:
-    """`identity` is a digest of names alone; the record's key also covers the text and truth."""
+    """A problem as a plan holds it, without its text.
+
+    `identity` is a digest of names alone. The record's key also covers the text and the truth.
+    """
 
     record: ProblemRecord
     identity: str
@@ -35,33 +50,39 @@ class ProblemMaker:
 
     def __init__(self, corpus: LoadedCorpus, base_seed: int) -> None:
         self.corpus, self.base_seed = corpus, base_seed
-        self._text_digests: dict[tuple[int, int, bool], str] = {}
+        self._group_digest = cache(self._digest_group)
+        self._document_digest = cache(self._digest_document)
         self._sampler = Sampler(corpus.parts)
 
     def make(
         self, group: Group, merge: Configured, repetitions: Iterable[int], withhold: bool
     ) -> Iterator[PlannedProblem]:
+        """Yield a group's problem for each repetition of one merge."""
         number, authors = group
         name, chosen = self.corpus.name, self.corpus.parts[number].only(authors)
-        text_of, params = (
-            cache(partial(self.text_digest, group)),
-            canonical_json(merge.shipment.params),
-        )
+        params = canonical_json(merge.shipment.params)
         count_given = not withhold and not (chosen.changes_only and chosen.stated_authors is None)
         has_structure = any(d.annotations.keys() & STRUCTURE.values() for d in chosen.documents)
         for repetition in repetitions:
             names = problem_names(
                 self.base_seed, name, chosen.part, authors, merge.label, repetition
             )
-            layout = merged(merge.component, chosen, names)
+            layout = _merged(merge.component, chosen, names)
             n_authors, n_units = _sizes(chosen, layout)
-            identity, spans = problem_identity(names, count_given), pack_order(layout.order)
-            order = digest_bytes(spans)
-            structured = layout.structured and has_structure
-            samples = self._sampler.draw(number, chosen, layout, seed_from(names, "samples"))
-            text = self.with_samples(text_of(structured), samples)
+            recipe = Recipe(
+                name,
+                number,
+                authors,
+                pack_order(layout.order),
+                layout.unit,
+                n_authors,
+                count_given,
+                layout.structured and has_structure,
+                self._sampler.draw(number, chosen, layout, seed_from(names, "samples")),
+            )
+            identity, content = problem_identity(names, count_given), self.content(recipe)
             record = ProblemRecord(
-                key=digest(identity, text, order, layout.unit, n_authors, chosen.changes_only),
+                key=digest(identity, *content, layout.unit, n_authors, chosen.changes_only),
                 corpus=name,
                 part=chosen.part,
                 authors="" if chosen.changes_only else write_authors(authors),
@@ -75,53 +96,45 @@ class ProblemMaker:
                 n_authors=n_authors,
                 count_given=int(count_given),
                 changes_only=int(chosen.changes_only),
-                text_digest=digest(text, order),
-            )
-            recipe = Recipe(
-                name,
-                number,
-                authors,
-                spans,
-                layout.unit,
-                n_authors,
-                count_given,
-                structured,
-                samples,
+                text_digest=digest(*content),
             )
             # Another seed than the merge's, or a decomposer could redraw the truth.
             yield PlannedProblem(record, identity, seed_from(names, "decomposer"), recipe)
 
-    def with_samples(self, text: str, samples: Sequence[Sample]) -> str:
-        """A text's digest, extended to its samples if it has any."""
-        contents = [(sample.author, sample_text(sample, self.corpus.parts)) for sample in samples]
-        return digest(text, contents) if samples else text
+    def content(self, recipe: Recipe) -> tuple[str, str]:
+        """Return the digest of all the text that a recipe may show, and that of its order."""
+        text = self._group_digest(recipe.part, recipe.authors, recipe.structured)
+        samples = [(each.author, sample_text(each, self.corpus.parts)) for each in recipe.samples]
+        return digest(text, samples) if samples else text, digest_bytes(recipe.spans)
 
-    def text_digest(self, group: Group, structured: bool) -> str:
-        """Of all in the group's text that a method may be shown."""
-        part, authors = group
+    def _digest_group(self, part: int, authors: tuple[str, ...], structured: bool) -> str:
+        """Return the digest of these authors' documents."""
+        documents = enumerate(self.corpus.parts[part].documents)
+        own = (number for number, document in documents if document.author in authors)
+        return digest([self._document_digest(part, number, structured) for number in own])
+
+    def _digest_document(self, part: int, number: int, structured: bool) -> str:
+        """Return the digest of a document's author, sentences and visible annotations."""
+        document = self.corpus.parts[part].documents[number]
         hidden = () if structured else STRUCTURE.values()
-        digests = []
-        for index, document in enumerate(self.corpus.parts[part].documents):
-            if document.author in authors:
-                if (key := (part, index, structured)) not in self._text_digests:
-                    layers = {k: v for k, v in document.annotations.items() if k not in hidden}
-                    self._text_digests[key] = digest(document.author, document.sentences, layers)
-                digests.append(self._text_digests[key])
-        return digest(digests)
+        layers = {k: v for k, v in document.annotations.items() if k not in hidden}
+        return digest(document.author, document.sentences, layers)
 
 
 def problem_names(
     base_seed: int, corpus: str, part: str, authors: Sequence[str], merge: str, repetition: int
 ) -> str:
-    """The digest from which all of a problem's seeds come."""
+    """Return the digest of a problem's names, from which all of its seeds come."""
     return digest(base_seed, corpus, part, authors, merge, repetition)
 
 
 def problem_identity(names: str, count_given: bool) -> str:
+    """Return the digest that tells a problem from the others of an experiment."""
     return digest(names, count_given)
 
 
-def merged(strategy: MergeStrategy, corpus: Corpus, names: str) -> Layout:
+def _merged(strategy: MergeStrategy, corpus: Corpus, names: str) -> Layout:
+    """Apply a merge strategy with the problem's seed, and return its checked layout."""
     with blaming(f"The merge strategy '{strategy.name}'"):
         layout = apply_merge(strategy, corpus, seed_from(names, "merge"))
     if corpus.changes_only and (layout.unit != "sentences" or (np.diff(layout.order) != 1).any()):
@@ -133,7 +146,7 @@ def merged(strategy: MergeStrategy, corpus: Corpus, names: str) -> Layout:
 
 
 def _sizes(corpus: Corpus, layout: Layout) -> tuple[int | None, int]:
-    """The number of authors, if it is known, and of units to be scored."""
+    """Return the number of authors, if it is known, and of units to be scored."""
     n_units = len(layout.order)
     if layout.unit == "documents":
         n_units = int(document_starts(corpus, layout.order).sum())
@@ -145,3 +158,59 @@ def _sizes(corpus: Corpus, layout: Layout) -> tuple[int | None, int]:
             f" sentences ({n_units}). Correct its truth."
         )
     return corpus.stated_authors, n_units
+
+
+class Sampler:
+    """Adds outsiders to the samples that a merge strategy has set aside, and shuffles them all."""
+
+    def __init__(self, parts: Sequence[Corpus]) -> None:
+        self._parts = parts
+        self._common_words = cache(lambda number: _common_words(parts[number]))
+
+    def draw(self, part: int, chosen: Corpus, layout: Layout, seed: int) -> tuple[Sample, ...]:
+        """Return a problem's samples, outsiders included, in a random order."""
+        if not layout.samples:
+            return ()
+        rng = np.random.default_rng(seed)
+        samples = [
+            _sample(chosen.part, author, chosen.sentences_by(author).searchsorted(numbers))
+            for author, numbers in layout.samples.items()
+        ]
+        sizes = [word_counts(sample_text(sample, self._parts)).sum() for sample in samples]
+        strangers = self.strangers(part, chosen.authors) if layout.outsiders else {}
+        if len(strangers) < layout.outsiders:
+            raise InputError(
+                f"The merge asks for {layout.outsiders} candidates who wrote none of the text, and"
+                f" the corpus has {len(strangers)}. Choose fewer authors, or set outsiders=0."
+            )
+        for author in rng.permutation(sorted(strangers)).tolist()[: layout.outsiders]:
+            source = self._parts[strangers[author]].only([author])
+            # As long as some other sample, so that length does not mark it out.
+            numbers = random_stretch(word_counts(source.sentences), rng.choice(sizes), rng)
+            samples.append(_sample(source.part, author, numbers))
+        return tuple(samples[at] for at in rng.permutation(len(samples)))
+
+    def strangers(self, part: int, authors: Sequence[str]) -> dict[str, int]:
+        """Return each other author's part, keeping to this part's language if any share it."""
+        own = self._common_words(part)
+        similarity = {
+            (author, number): len(own & self._common_words(number)) / _COMMON_WORDS
+            for number, other in enumerate(self._parts)
+            for author in other.authors
+            if author not in authors and not other.changes_only
+        }
+        least = min(_SAME_LANGUAGE, max(similarity.values(), default=0))
+        return dict(pair for pair, shared in similarity.items() if shared >= least)
+
+
+def _sample(part: str, author: str, numbers: Indices) -> Sample:
+    """Return the sample made of these numbers among one author's sentences."""
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1)
+    return Sample(part, author, tuple((int(run[0]), int(run[-1]) + 1) for run in runs))
+
+
+def _common_words(part: Corpus) -> set[str]:
+    """Return the commonest words of a part, which stand for its language."""
+    spread = part.sentences[:: max(1, len(part.sentences) // _SENTENCES_READ)]
+    counts = Counter(tokenize(" ".join(spread), lowercase=True))
+    return {word for word, _ in counts.most_common(_COMMON_WORDS)}

@@ -1,33 +1,67 @@
-"""A stored problem's text, made again from its recipe and its corpus."""
+"""Making stored problems and trials again, from the corpora and the code that are here now.
+
+A `Rebuilder` gives a problem as it was, or fails. A `Replanner` gives the trial that the same
+names stand for today, for `verify` to compare. Both find a corpus with `_load_recorded`, and repeat
+a merge with `_merged_again`.
+"""
 
 import contextlib
 import json
 import sys
-from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sudmad_bench.corpora import LoadedCorpus, load_corpus
 from sudmad_bench.errors import InputError
+from sudmad_bench.experiment.definition import Experiment, split_training_set
 from sudmad_bench.experiment.groups import read_authors
-from sudmad_bench.experiment.problems import ProblemMaker, merged, problem_names
-from sudmad_bench.experiment.recipes import Recipe, pack_order
-from sudmad_bench.model import Corpus, Problem
+from sudmad_bench.experiment.plan import Plan, Trial, methods_in, with_splits
+from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
+from sudmad_bench.experiment.recipes import Recipe
+from sudmad_bench.experiment.training import TrainingSet, TrainingSplit
+from sudmad_bench.model import Problem
 from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.plugin.shipping import Configured, expand
+from sudmad_bench.plugin.specs import parse_spec, split_label, write_spec
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
-from sudmad_bench.store.origins import surviving_plugins
+from sudmad_bench.store.origins import Origin, surviving_plugins
 from sudmad_bench.store.records import StoredRecipe
-from sudmad_bench.support.digests import digest, digest_bytes
+from sudmad_bench.support.digests import digest
+
+T = TypeVar("T")
+Provenance = Mapping[str, Any]
+
+
+class TextIsGone(InputError):
+    """The corpus is here, but no longer has a problem's text."""
+
+
+class _Memo(dict[Hashable, Any]):
+    """Remembers results and failures, or each problem would try a download again."""
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return or raise what `make` did when this key was first asked for."""
+        if key not in self:
+            try:
+                self[key] = make()
+            except InputError as error:
+                self[key] = error
+        found: T = self[key]
+        if isinstance(found, InputError):
+            raise found.with_traceback(None)
+        return found
 
 
 class Rebuilder:
-    """Loads each corpus once. `source` says where one is now, if not where a run found it.
+    """Rebuilds a database's problems, each checked against its digest, loading each corpus once.
 
-    `plugins` take the place of a run's plugin files.
-    With `at_hand`, only that registry's plugins run, and nothing is downloaded.
+    `source` says where a corpus is, if it has moved, and `plugins` take the place of a run's plugin
+    files. With `at_hand`, only that registry's plugins run, and nothing is downloaded.
     """
 
     def __init__(
@@ -39,14 +73,15 @@ class Rebuilder:
     ) -> None:
         self._database, self._source, self._at_hand = database, str(source or ""), at_hand
         self._registry = cache(lambda files: at_hand or Registry.discover(files))
-        self._plugins = tuple(plugins)
-        self._maker = cache(self._load)
+        self._plugins, self._memo = tuple(plugins), _Memo()
         self._only = lru_cache(maxsize=4)(lambda maker, n, who: maker.corpus.parts[n].only(who))
 
     def problem(self, problem_id: int) -> Problem:
+        """Return a stored problem as its methods saw it."""
         return self.with_recipe(problem_id)[0]
 
     def with_recipe(self, problem_id: int) -> tuple[Problem, Recipe]:
+        """Return a stored problem and its recipe, or raise `InputError` with the first obstacle."""
         row, stored = self._database.read(lambda c: reading.stored_problem(c, problem_id))
         runs = self._database.read(lambda c: reading.provenances_of_problem(c, problem_id))
         faults = []
@@ -62,79 +97,207 @@ class Rebuilder:
         raise faults[0] if faults else InputError(f"No run records the corpus {row.corpus}.")
 
     def _as_in(
-        self, run: Mapping[str, Any], moved: str, row: Any, stored: StoredRecipe | None
+        self, run: Provenance, moved: str, row: Any, stored: StoredRecipe | None
     ) -> tuple[Problem, Recipe]:
-        files = self._plugins or surviving_plugins([run])
-        facts = run["corpora"][row.corpus]
-        source = moved or facts["source"]
-        maker = self._maker(source, files, run["catalogue"] or "")
-        if isinstance(maker, InputError):
-            raise maker
-        corpus = maker.corpus
-        for number in (n for n, part in enumerate(corpus.parts) if part.part == row.part):
-            own = stored or _merged_again(row, corpus.parts[number], self._registry(files))
-            if own is None:
-                continue
-            text = maker.text_digest((number, own.authors), own.structured)
-            text = maker.with_samples(text, own.samples)
-            if digest(text, digest_bytes(own.spans)) == row.text_digest:
-                recipe = Recipe(
-                    corpus.name,
-                    number,
-                    own.authors,
-                    own.spans,
-                    row.unit,
-                    row.n_authors,
-                    bool(row.count_given),
-                    own.structured,
-                    own.samples,
-                )
-                return recipe.problem(self._only(maker, number, own.authors), corpus.parts), recipe
-        raise InputError(_why_not(row, source, corpus, facts, has_recipe=stored is not None))
-
-    def _load(
-        self, source: str, files: tuple[str, ...], catalogue: str
-    ) -> ProblemMaker | InputError:
-        """A failure is returned, so that it too is remembered."""
-        own = Path(catalogue) if Path(catalogue).is_file() else None
-        try:
-            corpus = load_corpus(source, self._registry(files), own, download=self._at_hand is None)
-        except InputError as fault:
-            can_be_told = self._at_hand is None and not self._source
-            return (
-                InputError(f"{fault} If it has moved, give --corpus PATH.")
-                if can_be_told
-                else fault
-            )
-        # Only its digests are used, and they need no seed.
-        return ProblemMaker(corpus, base_seed=0)
+        """Rebuild a problem from the corpus at `moved`, or else where this run found it."""
+        registry = self._registry(self._plugins or surviving_plugins([run]))
+        facts, catalogue = run["corpora"][row.corpus], catalogue_for(run, None)
+        source = moved or _place(row.corpus, facts["source"])
+        advice = "--corpus PATH" if self._at_hand is None and not self._source else ""
+        load = partial(_load_recorded, row.corpus, source, registry, catalogue, advice)
+        key = (row.corpus, source, id(registry), catalogue)
+        corpus = self._memo.once(key, partial(load, download=self._at_hand is None))
+        maker = self._memo.once((key, row.base_seed), partial(ProblemMaker, corpus, row.base_seed))
+        with contextlib.suppress(TextIsGone):
+            recipe = _recipe(row, stored, maker, registry)
+            if digest(*maker.content(recipe)) == row.text_digest:
+                text = self._only(maker, recipe.part, recipe.authors)
+                return recipe.problem(text, corpus.parts), recipe
+        unchanged = facts["checksums"].get("text") == corpus.checksums["text"]
+        raise InputError(_why_not(row, source, has_recipe=stored is not None, unchanged=unchanged))
 
 
-def _merged_again(row: Any, part: Corpus, registry: Registry) -> StoredRecipe | None:
-    """Revision 0001 kept no recipes, but a problem's names give its merge and that merge's seed."""
-    authors = read_authors(row.authors) or part.authors
-    if not set(authors) <= set(part.authors):
-        return None
-    names = problem_names(
-        row.base_seed, row.corpus, row.part, authors, row.merge_label, row.repetition
-    )
+class Replanner:
+    """Plans stored trials again, and raises `InputError` for whatever is not at hand.
+
+    `moved` has the present place of corpora, by name. `own` has decomposers and metrics that no
+    plugin registers, by kind.
+    """
+
+    def __init__(
+        self,
+        registry: Registry,
+        catalogue: Path | None,
+        moved: Mapping[str, str],
+        own: Mapping[str, Iterable[Any]],
+    ) -> None:
+        self._registry, self._catalogue, self._moved = registry, catalogue, moved
+        self._memo = _Memo(
+            ((kind, each.label), each)
+            for kind, items in own.items()
+            for item in items
+            for each in expand(kind, item, registry)
+        )
+        self._corpora: dict[str, LoadedCorpus] = {}
+        self._training_sets: dict[str, TrainingSet] = {}
+        self._split = cache(self._make_split)
+
+    def trial(self, origin: Origin) -> Trial:
+        """Return the trial that a stored one's names stand for now."""
+        row, once = origin.problem, self._memo.once
+        method = once(("method", origin.method.label), partial(self._method, origin))
+        corpus, merge = self.corpus(origin), self.component("merge", row.merge_label)
+        maker = once(
+            ("maker", row.corpus, row.base_seed), lambda: ProblemMaker(corpus, row.base_seed)
+        )
+        problem = once(("problem", row.id), partial(_merged_again, row, maker, merge))
+        if method.trained_on:  # This raises if nothing is left to learn from.
+            recipe = problem.recipe
+            split = self._split(method.trained_on, row.corpus)
+            split.select(recipe.part, recipe.authors, recipe.samples)
+        return Trial(problem, method)
+
+    def component(self, kind: str, label: str) -> Configured:
+        """Return the component that a label stands for now."""
+        return self._memo.once((kind, label), lambda: expand(kind, label, self._registry)[0])
+
+    def corpus(self, origin: Origin) -> LoadedCorpus:
+        """Return a trial's corpus as it is now."""
+        name, catalogue = origin.problem.corpus, catalogue_for(origin.asked, self._catalogue)
+        source = self._moved.get(name) or _place(name, origin.asked["corpora"][name]["source"])
+        advice = f"--corpus {name}=PATH"
+        load = partial(_load_recorded, name, source, self._registry, catalogue, advice)
+        return self._corpora.setdefault(name, self._memo.once(("corpus", name), load))
+
+    def plan(self, trials: Sequence[Trial], metrics: Sequence[Configured]) -> Plan:
+        """Return a plan of these trials, which must share a base seed."""
+        seed = trials[0].problem.record.base_seed
+        wanted: dict[str, tuple[PlannedProblem, list[Configured]]] = {}
+        for problem, method in trials:
+            wanted.setdefault(problem.identity, (problem, []))[1].append(method)
+        problems, splits = with_splits(list(wanted.values()), self._split)
+        return Plan(
+            f"seed-{seed}",
+            Experiment(seed=seed),
+            self._registry,
+            self._corpora,
+            methods_in(problems),
+            metrics,
+            {},
+            problems,
+            splits,
+        )
+
+    def _method(self, origin: Origin) -> Configured:
+        """Return a trial's method, bound to its training set if it has one."""
+        stored = origin.method
+        if stored.imported:
+            raise InputError(f"The answers of {stored.label} were imported, and cannot be rerun.")
+        setting = split_label(stored.label)[0]
+        if ("decomposer", setting) not in self._memo:
+            name = parse_spec(setting).name
+            if name in origin.asked["unregistered"]:
+                raise InputError(f"{name} was passed from Python. Give it to sb.verify as well.")
+            if name not in self._registry.classes("decomposer"):
+                raise InputError(f"No plugin here has {name}. Install it, or add its --plugin.")
+        method, label = self.component("decomposer", setting), stored.trained_on
+        if not label:
+            return method
+        found = self._memo.once(("training", label), partial(self._training_set, origin))
+        return method.trained(label, self._training_sets.setdefault(label, found).key)
+
+    def _training_set(self, origin: Origin) -> TrainingSet:
+        """Load the training set of a trial's method."""
+        label = origin.method.trained_on
+        source, options = split_training_set(origin.asked["training"][label]["source"])
+        name = label.removesuffix(options)
+        written = (self._moved.get(name) or _place(name, source)) + options
+        found = TrainingSet(written, self._registry, catalogue_for(origin.asked, self._catalogue))
+        if found.label != label:  # Its merges are drawn from its name.
+            raise InputError(f"The training set must keep the name {name}. Rename its folder.")
+        return found
+
+    def _make_split(self, label: str, name: str) -> TrainingSplit:
+        """Return the split of a loaded training set for a loaded corpus."""
+        corpus = self._corpora[name]
+        return TrainingSplit(
+            self._training_sets[label], name, corpus.parts, corpus.checksums["text"]
+        )
+
+
+def catalogue_for(run: Provenance, given: Path | None) -> Path | None:
+    """Return the given catalogue, or else the run's own if it is still there."""
+    recorded = Path(run["catalogue"] or "")
+    return given or (recorded if recorded.is_file() else None)
+
+
+def _place(name: str, recorded: str) -> str:
+    """Return where a run found a corpus, or the current folder's if that place has gone."""
+    gone = Path(recorded).is_absolute() and not Path(recorded).exists()
+    return f"./{name}" if gone and Path(name).exists() else recorded
+
+
+def _load_recorded(
+    name: str,
+    source: str,
+    registry: Registry,
+    catalogue: Path | None,
+    advice: str,
+    download: bool = True,
+) -> LoadedCorpus:
+    """Load a corpus under the name that a run had for it, since seeds come from that name.
+
+    `advice` is the option that says where it has moved, if there is one.
+    """
     try:
-        strategy = registry.create("merge", row.merge_strategy, json.loads(row.merge_params))
-        layout = merged(strategy, part.only(authors), names)
-    except InputError as fault:
-        raise InputError(f"{_no_recipe(row)}, and its merge cannot be repeated. {fault}") from fault
-    return StoredRecipe(authors, pack_order(layout.order), structured=False)
+        return replace(load_corpus(source, registry, catalogue, download=download), name=name)
+    except InputError as error:
+        hint = f" If it has moved, give {advice}." * bool(advice)
+        raise InputError(f"{error}{hint}") from error
 
 
-def _why_not(
-    row: Any, source: str, corpus: LoadedCorpus, facts: Mapping[str, Any], *, has_recipe: bool
-) -> str:
+def _part_number(row: Any, corpus: LoadedCorpus) -> int:
+    """Return the number of a stored problem's part, which must still have its authors."""
+    for number, part in enumerate(corpus.parts):
+        if part.part == row.part and (row.part or {*read_authors(row.authors)} <= {*part.authors}):
+            return number
+    raise TextIsGone(f"{corpus.name} no longer has all of {row.part or row.authors}.")
+
+
+def _merged_again(row: Any, maker: ProblemMaker, merge: Configured) -> PlannedProblem:
+    """Make the problem that a stored one's names stand for."""
+    number = _part_number(row, maker.corpus)
+    whole = row.part or row.changes_only
+    authors = maker.corpus.parts[number].authors if whole else read_authors(row.authors)
+    return next(maker.make((number, authors), merge, [row.repetition], not row.count_given))
+
+
+def _recipe(
+    row: Any, stored: StoredRecipe | None, maker: ProblemMaker, registry: Registry
+) -> Recipe:
+    """Return a problem's stored recipe. Revision 0001 kept none, so its merges are repeated."""
+    number = _part_number(row, maker.corpus)
+    if stored is None:
+        try:
+            written = write_spec(row.merge_strategy, json.loads(row.merge_params))
+            merge = replace(expand("merge", written, registry)[0], label=row.merge_label)
+            stored = _merged_again(row, maker, merge).recipe.stored()._replace(structured=False)
+        except InputError as fault:
+            reason = f"{_no_recipe(row)}, and its merge cannot be repeated. {fault}"
+            raise InputError(reason) from fault
+    authors, spans, structured, samples = stored
+    sizes = (row.unit, row.n_authors, bool(row.count_given))
+    return Recipe(row.corpus, number, authors, spans, *sizes, structured, samples)
+
+
+def _why_not(row: Any, source: str, *, has_recipe: bool, unchanged: bool) -> str:
+    """Say why a problem cannot be rebuilt. `unchanged` is whether its corpus's text is."""
     if has_recipe:
         return (
             f"{source} no longer has the text that problem {row.id} was made from."
             " Give the corpus as it was."
         )
-    if facts["checksums"].get("text") == corpus.checksums["text"]:
+    if unchanged:
         return (
             f"{_no_recipe(row)}. Its corpus is unchanged, but {row.merge_label} now merges it"
             " differently: that merge, or numpy, has changed. Run its experiment again."
@@ -147,4 +310,5 @@ def _why_not(
 
 
 def _no_recipe(row: Any) -> str:
+    """Return the opening words for a problem of revision 0001."""
     return f"Problem {row.id} was stored before recipes were"

@@ -21,7 +21,7 @@ NO_ANSWER = "No answer was imported."
 
 
 def read_answers(path: Path) -> Iterator[GivenAnswer]:
-    """JSON Lines or one JSON array, in UTF-8 or, as PowerShell writes them, UTF-16."""
+    """Yield the answers in a file of JSON Lines or one JSON array, in UTF-8 or UTF-16."""
     try:
         data = path.read_bytes()
         text = data.decode(json.detect_encoding(data))
@@ -44,6 +44,7 @@ def read_answers(path: Path) -> Iterator[GivenAnswer]:
 
 
 def identified(answer: Any) -> str:
+    """Return an answer's `id`, or raise `ContractError` if it is no answer."""
     if isinstance(answer, ContractError):
         raise answer
     if not isinstance(answer, Mapping) or "labels" not in answer or _single(answer, "id") is None:
@@ -52,7 +53,7 @@ def identified(answer: Any) -> str:
 
 
 def outcome_from(answer: Mapping[str, Any], problem: Problem) -> TrialOutcome:
-    """Raises `ContractError`. An answer whose `labels` are null is a failure."""
+    """Return what is stored of an answer, or raise `ContractError`. Null labels are a failure."""
     seconds = _single(answer, "seconds")
     if seconds is not None and not (type(seconds) in (int, float) and 0 <= seconds < 1e12):
         raise ContractError("Malformed seconds: give a number, from 0.")
@@ -76,6 +77,7 @@ def outcome_from(answer: Mapping[str, Any], problem: Problem) -> TrialOutcome:
 
 
 def _parsed(text: str) -> Any:
+    """Return the value of some JSON, or the error in it."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -83,7 +85,10 @@ def _parsed(text: str) -> Any:
 
 
 def _list(answer: Mapping[str, Any], field: str) -> list[Any] | None:
-    """R writes a list of one as its value, or a value as a list of one, and NULL as {}."""
+    """Return a field as a list, or None if it is absent.
+
+    R writes a list of one as its value, or a value as a list of one, and NULL as {}.
+    """
     value: Any = answer.get(field)
     value = value.tolist() if hasattr(value, "tolist") else value
     values = list(value) if isinstance(value, list | tuple) else [value]
@@ -94,17 +99,18 @@ def _list(answer: Mapping[str, Any], field: str) -> list[Any] | None:
 
 
 def _is_missing(value: Any) -> bool:
-    """R writes a missing number as "NA" or "NaN", and Python as NaN."""
+    """Return whether a value is missing, which R writes as "NA" or "NaN" and Python as NaN."""
     return value is None or (isinstance(value, str | float) and str(value) in ("NA", "NaN", "nan"))
 
 
 def _single(answer: Mapping[str, Any], field: str) -> Any:
+    """Return a field's value, even if it was written as a list of one."""
     values = _list(answer, field) or [None]
     return values[0] if len(values) == 1 else values
 
 
 def _numbered(labels: list[Any]) -> tuple[Any, list[str]]:
-    """Labels as numbers and, if they were words, each number's word."""
+    """Return labels as numbers and, if they were words, each number's word."""
     labels = [None if _is_missing(label) else label for label in labels]
     words = list(dict.fromkeys(label for label in labels if isinstance(label, str)))
     if all(re.fullmatch(r"-?[0-9]{1,9}(\.0*)?", word) for word in words):
@@ -119,7 +125,7 @@ def _numbered(labels: list[Any]) -> tuple[Any, list[str]]:
 
 
 def _by_sentence(values: Any, problem: Problem) -> Any:
-    """In clustering, a value a document will do."""
+    """Return a value a sentence. In clustering, a value a document may be given."""
     if problem.documents is None or values is None or len(values) != np.max(problem.documents) + 1:
         return values
     return [values[document] for document in problem.documents]

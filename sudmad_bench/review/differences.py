@@ -13,6 +13,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from sudmad_bench.execution.provenance import changed_libraries
+from sudmad_bench.experiment.plan import left_out_fact
 from sudmad_bench.model import UNASSIGNED, Decomposition, Labels
 from sudmad_bench.plugin.dependencies import HOME, TRAINING, WRITTEN, path_of, state_of
 from sudmad_bench.plugin.shipping import Configured
@@ -25,7 +26,7 @@ _LISTED = 5
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredResult:
     """What a database says of a trial. `scores` has a value and a tally by metric."""
 
     status: str
@@ -34,21 +35,22 @@ class Stored:
 
 
 class Cause(NamedTuple):
-    """`kind` is text, code, library, time limit or unknown."""
+    """The likely cause of a difference. `kind` is text, code, library, time limit or unknown."""
 
     kind: str
     detail: str
 
 
-def in_answer(then: Stored, now: Stored) -> Iterator[str]:
+def in_answer(then: StoredResult, now: StoredResult) -> Iterator[str]:
+    """Yield each difference in a trial's status or answer, in words."""
     if then.status != now.status:
         yield f"status {then.status}, now {now.status}"
     elif then.status == "ok":
         yield from _in_labels(then.labels.answer(), now.labels.answer(), then.labels.unit)
 
 
-def in_scores(then: Stored, now: Stored, metrics: Iterable[str]) -> dict[str, str]:
-    """By metric, of those that were computed again."""
+def in_scores(then: StoredResult, now: StoredResult, metrics: Iterable[str]) -> dict[str, str]:
+    """Return each difference in the scores of these metrics, in words, by metric."""
     found = {}
     for name in metrics if then.status == now.status else ():
         if name in then.scores and name not in now.scores:
@@ -62,8 +64,20 @@ def in_scores(then: Stored, now: Stored, metrics: Iterable[str]) -> dict[str, st
     return found
 
 
+def in_training(method: Configured, dependencies: str, corpus: str) -> Cause | None:
+    """Return how the examples that a method learns from for a corpus have changed, if they have."""
+    used, label = json.loads(dependencies), method.trained_on
+    for name, change in (
+        (f"{TRAINING}{label}", f"the training set {label} has changed"),
+        (left_out_fact(label, corpus), f"other examples of {label} are left out as test text"),
+    ):
+        if used.get(name) != method.facts.get(name):
+            return Cause("text", change)
+    return None
+
+
 def edits_to(component: Configured, dependencies: str) -> Cause | None:
-    """From what the stored version used."""
+    """Return which of the code and files that a stored version used have changed, if any."""
     used, facts, folder = json.loads(dependencies), component.facts, component.shipment.folder
     if not any(name.startswith("parameters ") for name in used):
         return Cause("unknown", f"an older release kept too little of {component.label} to tell")
@@ -71,18 +85,17 @@ def edits_to(component: Configured, dependencies: str) -> Cause | None:
         name
         for name, was in used.items()
         if name != HOME
+        and not name.startswith(TRAINING)
         and was != WRITTEN
         and was != (facts.get(name) or ((path := path_of(name, folder)) and state_of(path)))
     ]
-    if texts := [name for name in changed if name.startswith(TRAINING)]:
-        return Cause("text", f"the {texts[0]} has changed")
     words = {"declaration": "its source", f"parameters of {component.label}": "its defaults"}
     files = [words.get(name, name.split(":", 1)[-1]) for name in changed]
     return Cause("code", f"{component.label} has changed in {_some(files)}") if files else None
 
 
 def in_surroundings(then: Mapping[str, Any], now: Mapping[str, Any]) -> Cause:
-    """From two provenances, for a difference that neither text nor code explains."""
+    """Compare two provenances, for a difference that neither text nor code explains."""
     if libraries := changed_libraries([json.dumps(then)], json.dumps(now)):
         libraries.sort(key=lambda change: change.split()[0].lower() not in _required())
         return Cause("library", _some(libraries))
@@ -96,6 +109,7 @@ def in_surroundings(then: Mapping[str, Any], now: Mapping[str, Any]) -> Cause:
 
 
 def _in_labels(old: Decomposition, new: Decomposition, unit: str) -> Iterator[str]:
+    """Yield each difference between two answers, in words."""
     if len(old.labels) != len(new.labels):
         yield f"{len(old.labels):,} {unit}, now {len(new.labels):,}"
         return
@@ -115,7 +129,10 @@ def _in_labels(old: Decomposition, new: Decomposition, unit: str) -> Iterator[st
 
 
 def _relabelled(old: Labels, new: Labels) -> int:
-    """The fewest units that must change, whatever numbers the groups have."""
+    """Return the fewest units whose label must change, however the groups are numbered.
+
+    That is the labelled units less the heaviest one-to-one matching of old groups to new ones.
+    """
     both = (old != UNASSIGNED) & (new != UNASSIGNED)
     pairs, counts = np.unique([old[both], new[both]], axis=1, return_counts=True)
     rows, columns = (np.unique(side, return_inverse=True)[1] for side in pairs)
@@ -128,16 +145,19 @@ def _relabelled(old: Labels, new: Labels) -> int:
 
 
 def _names(answer: Decomposition) -> list[str | None]:
+    """Return the name that an answer gives each unit."""
     named = dict(enumerate(answer.names))
     return [named.get(label) for label in answer.labels.tolist()]
 
 
 def _close(old: Any, new: Any, tolerance: float = _ROUNDING) -> bool:
+    """Return whether two numbers or arrays agree to within rounding."""
     first, second = np.array(old, np.float64), np.array(new, np.float64)
     return first.shape == second.shape and np.allclose(first, second, _ROUNDING, tolerance, True)
 
 
 def _shown(value: float, other: float) -> str:
+    """Write a score with enough digits to tell it from `other`."""
     if math.isnan(value):
         return "undefined"
     return f"{value:.4f}" if f"{value:.4f}" != f"{other:.4f}" else f"{value:.10f}"
@@ -145,11 +165,12 @@ def _shown(value: float, other: float) -> str:
 
 @cache
 def _required() -> set[str]:
-    """The libraries that the built-in methods rest on, which are the first to suspect."""
+    """Return the libraries that the built-in methods rest on, which are the first to suspect."""
     always = (line for line in requires("sudmad-bench") or () if "extra" not in line)
     return {"python", *(re.split(r"[^\w.-]", line)[0].lower() for line in always)}
 
 
 def _some(items: list[str]) -> str:
+    """List the first few items, and count the rest."""
     more = f" and {len(items) - _LISTED:,} more" if items[_LISTED:] else ""
     return ", ".join(items[:_LISTED]) + more

@@ -33,8 +33,8 @@ _FAULTS_SHOWN = 10
 
 
 @dataclass
-class Imported:
-    """`absent_metrics` are those of the experiment whose code is not at hand."""
+class ImportSummary:
+    """What an import did. `absent_metrics` are the experiment's metrics that are not at hand."""
 
     label: str
     plugin_files: Sequence[str]
@@ -52,12 +52,17 @@ def import_answers(
     plugins: Iterable[str | Path],
     malformed_as_failed: bool,
     options: RunOptions,
-) -> Imported:
-    """Every problem gets a trial, in one transaction, in place of those of an earlier import."""
+) -> ImportSummary:
+    """Store and score the answers as a trial for every problem, in place of an earlier import's.
+
+    The trials are stored in one transaction.
+    """
     posed, earlier = database.read(partial(frames.posed_problems, experiment=experiment))
     registry = Registry.discover(list(plugins) or surviving_plugins(earlier))
     name, params = _named(method, registry, database)
-    done = Imported(write_spec(name, params), [str(file.path) for file in registry.plugin_files])
+    done = ImportSummary(
+        write_spec(name, params), [str(file.path) for file in registry.plugin_files]
+    )
     rebuilder = Rebuilder(database, corpus, plugins=done.plugin_files)
     outcomes = _checked(answers, posed, rebuilder, malformed_as_failed)
     content = digest(sorted((key, repr(outcome)) for key, (outcome, _) in outcomes.items()))
@@ -92,6 +97,7 @@ def import_answers(
 
 
 def _named(method: str, registry: Registry, database: Database) -> tuple[str, dict[str, Any]]:
+    """Return an imported method's name and parameters, which no method that runs here may have."""
     spec = parse_spec(method)
     if spec.size != 1 or "@" in spec.name or not method.isprintable() or not spec.name.strip():
         raise InputError(
@@ -110,7 +116,7 @@ def _checked(
     rebuilder: Rebuilder,
     malformed_as_failed: bool,
 ) -> dict[str, tuple[TrialOutcome, Recipe]]:
-    """For every problem, by its key."""
+    """Return each problem's outcome and recipe by its key, or list the faults in an error."""
     numbers = dict(zip(posed["key"], posed["id"].tolist(), strict=True))
     outcomes, places, faults = {}, dict[str, str](), []
     for place, answer in answers:
@@ -149,6 +155,7 @@ def _checked(
 def _record(
     row: Mapping[Any, Any], method: MethodRecord, outcome: TrialOutcome, recipe: Recipe
 ) -> TrialRecord:
+    """Return the trial to store for one problem's outcome."""
     stored = {column.name: row[column.name] for column in fields(ProblemRecord)}
     problem = replace(ProblemRecord(**stored), n_authors=recipe.n_authors)
     names = problem_names(
@@ -168,6 +175,7 @@ def _record(
 def _metrics(
     database: Database, experiment: str, registry: Registry, absent: list[str]
 ) -> list[Configured]:
+    """Return the experiment's metrics that are at hand, and add the others to `absent`."""
     found = []
     for label in database.read(partial(current.chosen_metrics, experiment=experiment)):
         try:

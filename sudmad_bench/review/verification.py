@@ -17,10 +17,10 @@ from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.provenance import changed_libraries
 from sudmad_bench.experiment.plan import Trial, code_of
-from sudmad_bench.experiment.replanning import Replanner, TextIsGone
+from sudmad_bench.experiment.rebuilding import Replanner, TextIsGone
 from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.review import differences
-from sudmad_bench.review.differences import Cause, Stored
+from sudmad_bench.review.differences import Cause, StoredResult
 from sudmad_bench.store import cache as shared_cache
 from sudmad_bench.store import current, frames, reading
 from sudmad_bench.store.connection import Connection, Database
@@ -31,15 +31,17 @@ from sudmad_bench.store.rows import batched
 SAME, DIFFERENT, NOT_CHECKED = "same", "different", "not checked"
 
 
-class Finding(NamedTuple):
+class TrialCheck(NamedTuple):
+    """How one recomputed trial compares with the stored one."""
+
     outcome: str
     difference: str | None = None
     cause: str | None = None
     detail: str | None = None
 
 
-def draw(stored: Sequence[Origin], size: int, seed: int) -> list[Origin]:
-    """At random, from each method in turn, so that a small sample meets as many as it can."""
+def draw_sample(stored: Sequence[Origin], size: int, seed: int) -> list[Origin]:
+    """Draw trials at random from each method in turn, so that a small sample meets many methods."""
     rng, by_method = random.Random(seed), defaultdict(list)
     for origin in sorted(stored, key=lambda _: rng.random()):
         by_method[origin.method.label].append(origin)
@@ -48,7 +50,10 @@ def draw(stored: Sequence[Origin], size: int, seed: int) -> list[Origin]:
 
 
 class Verifier:
-    """`notes` gathers what holds for many trials. `unchecked_metrics` are not at hand."""
+    """Recomputes an experiment's trials.
+
+    `notes` gathers what holds for many trials. `unchecked_metrics` are those that are not at hand.
+    """
 
     def __init__(self, database: Database, experiment: str, replanner: Replanner) -> None:
         self._database, self._experiment, self._replanner = database, experiment, replanner
@@ -63,9 +68,9 @@ class Verifier:
             except InputError:
                 self.unchecked_metrics.append(label)
 
-    def check(self, stored: Sequence[Origin], options: RunOptions) -> dict[int, Finding]:
-        """By trial id."""
-        found: dict[int, Finding] = {}
+    def check(self, stored: Sequence[Origin], options: RunOptions) -> dict[int, TrialCheck]:
+        """Recompute these trials, and return how each compares, by its id."""
+        found: dict[int, TrialCheck] = {}
         by_seed: dict[int, list[tuple[Origin, Trial]]] = defaultdict(list)
         # Loaders and merge strategies run here, and must not write among the results.
         with contextlib.redirect_stdout(sys.stderr):
@@ -73,9 +78,9 @@ class Verifier:
                 try:
                     trial = self._replanner.trial(origin)
                 except TextIsGone as error:
-                    found[origin.trial_id] = Finding(DIFFERENT, "problem", "text", str(error))
+                    found[origin.trial_id] = TrialCheck(DIFFERENT, "problem", "text", str(error))
                 except InputError as error:
-                    found[origin.trial_id] = Finding(NOT_CHECKED, detail=str(error))
+                    found[origin.trial_id] = TrialCheck(NOT_CHECKED, detail=str(error))
                 else:
                     by_seed[origin.problem.base_seed].append((origin, trial))
         with (
@@ -88,12 +93,13 @@ class Verifier:
 
     def _recompute(
         self, pairs: Sequence[tuple[Origin, Trial]], scratch: Path, options: RunOptions
-    ) -> Iterator[tuple[int, Finding]]:
+    ) -> Iterator[tuple[int, TrialCheck]]:
+        """Run trials of one base seed in a scratch database, and yield how each compares."""
         plan = self._replanner.plan([trial for _, trial in pairs], [*self._metrics.values()])
         summary = carry_out(plan, scratch, options)
         for origin, trial in pairs:
             if trial.slot not in summary.trial_ids:
-                yield origin.trial_id, Finding(NOT_CHECKED, detail="; ".join(summary.not_run))
+                yield origin.trial_id, TrialCheck(NOT_CHECKED, detail="; ".join(summary.not_run))
         done = [(o, t, summary.trial_ids[t.slot]) for o, t in pairs if t.slot in summary.trial_ids]
         if not done:
             return
@@ -102,17 +108,26 @@ class Verifier:
             self._note_libraries([origin for origin, _, _ in done], fresh[done[0][2]])
             old = _results(self._database, self._experiment, [origin for origin, _, _ in done])
             new = _results(again, plan.name, [fresh[number] for _, _, number in done])
+            methods = {method.label: method for method in plan.methods}
             for (origin, trial, number), then, now in zip(done, old, new, strict=True):
-                yield origin.trial_id, self._judge(origin, fresh[number], trial, then, now)
+                method = methods[trial.method.label]
+                yield origin.trial_id, self._judge(origin, fresh[number], method, then, now)
 
     def _note_libraries(self, stored: Sequence[Origin], fresh: Origin) -> None:
+        """Note the libraries whose versions have changed since these trials were computed."""
         runs = {id(origin.computed): origin.computed for origin in stored}.values()
         if changed := changed_libraries(map(json.dumps, runs), json.dumps(fresh.computed)):
             self.notes.append(f"The stored trials were computed with {', '.join(changed)}.")
 
     def _judge(
-        self, origin: Origin, fresh: Origin, trial: Trial, then: Stored, now: Stored
-    ) -> Finding:
+        self,
+        origin: Origin,
+        fresh: Origin,
+        method: Configured,
+        then: StoredResult,
+        now: StoredResult,
+    ) -> TrialCheck:
+        """Compare a trial's stored and fresh results, and find the likely cause of a difference."""
         remade = origin.problem.key != fresh.problem.key
         problem = ["problem"] if remade else []
         if not remade and then.labels.true_runs != now.labels.true_runs:
@@ -120,13 +135,15 @@ class Verifier:
         answer = list(differences.in_answer(then, now))
         scores = differences.in_scores(then, now, self._metrics)
         if not (problem or answer or scores):
-            return Finding(SAME)
+            return TrialCheck(SAME)
         if remade:
             cause = self._why_another_problem(origin)
         elif answer and "timeout" in (then.status, now.status):
             cause = Cause("time limit", "--timeout, or the machine's speed, differs")
         elif answer:
-            cause = self._edits_to(trial.method, origin.method.dependencies)
+            used = origin.method.dependencies
+            cause = differences.in_training(method, used, origin.problem.corpus)
+            cause = cause or self._edits_to(method, used)
         else:
             edits = (self._edits_to(self._metrics[m], self._chosen[m].dependencies) for m in scores)
             cause = next(filter(None, edits), None)
@@ -135,9 +152,10 @@ class Verifier:
             cause = cause if cause and around.kind == "unknown" else around
         first, *others = [*scores.values()] or [""]
         first += f" (and {len(others)} more of its scores)" * bool(others)
-        return Finding(DIFFERENT, "; ".join(filter(None, [*problem, *answer, first])), *cause)
+        return TrialCheck(DIFFERENT, "; ".join(filter(None, [*problem, *answer, first])), *cause)
 
     def _why_another_problem(self, origin: Origin) -> Cause | None:
+        """Return why a problem's names now give another problem, if that can be told."""
         name, label, run = origin.problem.corpus, origin.problem.merge_label, origin.asked
         text = self._replanner.corpus(origin).checksums["text"]
         if text != run["corpora"][name]["checksums"]["text"]:
@@ -150,19 +168,25 @@ class Verifier:
         return None
 
 
-def _results(database: Database, experiment: str, wanted: Sequence[Origin]) -> Iterator[Stored]:
+def _results(
+    database: Database, experiment: str, wanted: Sequence[Origin]
+) -> Iterator[StoredResult]:
+    """Yield the stored result of each of these trials, in order."""
     scores = database.read(partial(_scores, experiment=experiment))
     for batch in batched(wanted, 200):
         ids = [origin.trial_id for origin in batch]
         found = database.read(partial(reading.stored_labels, trial_ids=ids))
         labels = {each.trial_id: each for each in found}
         for origin in batch:
-            yield Stored(origin.status, labels[origin.trial_id], scores.get(origin.trial_id, {}))
+            yield StoredResult(
+                origin.status, labels[origin.trial_id], scores.get(origin.trial_id, {})
+            )
 
 
 def _scores(
     connection: Connection, experiment: str
 ) -> Mapping[int, Mapping[str, tuple[float, str | None]]]:
+    """Return each score's value and tally, by trial id and metric."""
     frame = frames.score_frame(
         connection, experiment, current.chosen_metrics(connection, experiment)
     )

@@ -2,8 +2,7 @@
 
 import typer.main
 
-from sudmad_bench.cli import app
-from sudmad_bench.cli.repeats import repeated
+from sudmad_bench.cli import app, repeated_options
 
 
 def options(command, words=()):
@@ -20,13 +19,16 @@ def test_every_single_valued_option_is_noticed_twice():
     assert {("report",), ("run",), ("db", "info")} <= {words for words, _ in found}
     for words, flags in found:
         given = [*words[1:], flags[-1], "1", f"{flags[0]}=2"]
-        assert list(repeated(whole.commands[words[0]], None, given)) == [max(flags, key=len)]
+        assert list(repeated_options(whole.commands[words[0]], None, given)) == [
+            max(flags, key=len)
+        ]
 
 
-def test_the_last_value_wins_with_a_warning(command):
-    done = command("suites", "--format", "json", "--format", "csv")
-    assert (done.status, done.out[:6]) == (0, "suite,")
-    assert "--format takes one value here" in done.err
+def test_a_second_value_is_refused_before_any_work(command, toy_corpus, tmp_path):
+    done = command("run", "--corpus", toy_corpus, "-d", "random", "--seed", 1, "--seed", 2)
+    assert (done.status, done.out) == (2, "")
+    assert done.err == "Error: --seed takes one value here, and was given several. Give it once.\n"
+    assert not list(tmp_path.iterdir())
 
 
 def test_switches_may_repeat_and_other_mistakes_keep_their_messages(command):

@@ -48,7 +48,7 @@ def test_the_setting_is_chosen_on_the_development_authors_alone(checked, six, tm
     firsts = {(six / a / "0.txt").read_text().splitlines()[0] for a in authors_in(test)}
     write(tmp_path / "cut.py", PLUGIN.format(firsts=firsts))
     study = ["run", "--corpus", six, "--group-size", 2, "--merge", "natural", "--name", "study"]
-    study += ["--hold-out", 0.5, "--plugin", "cut.py", "-j", 1, "--format", "json"]
+    study += ["--plugin", "cut.py", "-j", 1, "--format", "json", "--hold-out", 0.5]
 
     done = checked(*study, "-d", "cut[at=16,20,30]", "-d", "one-author")
     assert "Chose cut[at=20] of 3 settings: purity 1.0000 on 3 development problems." in done.err
@@ -68,7 +68,7 @@ def test_the_setting_is_chosen_on_the_development_authors_alone(checked, six, tm
     compared = checked("compare", "cut", "one-author", "--experiment", "study").out
     assert compared.count("(one of 2 settings tried on these problems)") == 1
 
-    refused = checked(*study, "-d", "cut", "--hold-out", 0.34, status=2).err
+    refused = checked(*study[:-1], 0.34, "-d", "cut", status=2).err
     assert "1 author would be in both parts" in refused
 
 

@@ -1,0 +1,127 @@
+"""Reading stored results: leaderboards, comparisons, problems and queries."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from sudmad_bench.analysis import comparison, ranking
+from sudmad_bench.analysis.question import Question
+from sudmad_bench.analysis.references import References
+from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.api.tables import listed
+from sudmad_bench.execution.recording import Summary
+from sudmad_bench.experiment.definition import LeaderboardSpec
+from sudmad_bench.experiment.plan import Plan
+from sudmad_bench.experiment.rebuilding import Rebuilder
+from sudmad_bench.model import Problem
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.store import reading
+from sudmad_bench.store.connection import Database, Location
+from sudmad_bench.store.lifecycle import open_database
+from sudmad_bench.store.user_sql import query_frame
+
+Files = Iterable[str | Path]
+
+
+def leaderboard(
+    db: Location = None,
+    *,
+    experiment: str | None = None,
+    metric: str | Sequence[str] | None = None,
+    by: str | Sequence[str] = (),
+    methods: str | Sequence[str] = (),
+    plugins: Files = (),
+    question: str = "new-authors",
+    without: str | Sequence[str] = (),
+) -> pd.DataFrame:
+    """Rank methods on the problems that they share. `attrs["notes"]` says what was left out.
+
+    Intervals and tests are about "new-authors" or "these-texts"; `verdict` gives the answer.
+    `without` leaves out the methods with a mark: "trained", "imported" or "reconstruction".
+    """
+    questions = [Question.named(question)]
+    with open_database(db) as database:
+        references = References(database)
+        return _stacked(
+            ranking.leaderboard(results, references, listed(by), listed(methods), questions)
+            for whole in _by_metric(database, experiment, metric, Registry.discover(plugins))
+            for results in [whole.without(listed(without))]
+        )
+
+
+def leaderboard_of_run(
+    plan: Plan, summary: Summary, db: Location, question: Question
+) -> pd.DataFrame:
+    """Return the leaderboards on one run's problems, whatever else its experiment holds."""
+    tables = []
+    with open_database(db) as database:
+        references = References(database)
+        for wanted in plan.experiment.leaderboards or [LeaderboardSpec()]:
+            for whole in _by_metric(database, plan.name, wanted.metrics, plan.registry):
+                results = whole.around(summary.trial_ids.values()).within(
+                    wanted.dataset, wanted.withhold_count
+                )
+                tables.append(
+                    ranking.leaderboard(results, references, plan.experiment.by, (), [question])
+                )
+    return _stacked(tables)
+
+
+def compare(
+    a: str,
+    b: str,
+    db: Location = None,
+    *,
+    experiment: str | None = None,
+    metric: str | Sequence[str] | None = None,
+    by: str | Sequence[str] = (),
+    plugins: Files = (),
+    question: str = "new-authors",
+) -> pd.DataFrame:
+    """Return the paired difference `a` minus `b`, with its 95% interval, p-value and verdict."""
+    questions = [Question.named(question)]
+    with open_database(db) as database:
+        return _stacked(
+            comparison.compare(results, a, b, listed(by), questions)
+            for results in _by_metric(database, experiment, metric, Registry.discover(plugins))
+        )
+
+
+def problem(
+    problem_id: int | str, db: Location = None, *, corpus: str | Path | None = None
+) -> Problem:
+    """Return a stored problem as its methods saw it, rebuilt from its corpus and checked.
+
+    An exported `id` will do for `problem_id`. `corpus` says where the corpus is, if it has moved.
+    """
+    with open_database(db) as database:
+        number = database.read(lambda c: reading.problem_number(c, problem_id))
+        return Rebuilder(database, str(corpus) if corpus else None).problem(number)
+
+
+def query(sql: str, db: Location = None) -> pd.DataFrame:
+    """Run one read-only SELECT statement."""
+    with open_database(db) as database:
+        return database.read(lambda connection: query_frame(connection, sql))
+
+
+def _by_metric(
+    database: Database,
+    experiment: str | None,
+    metric: str | Sequence[str] | None,
+    registry: Registry,
+) -> Iterable[Results]:
+    """Load the results under each metric once, however it is spelt."""
+    names = listed(metric) if metric else [None]
+    loaded = (load_results(database, experiment, name, registry) for name in names)
+    return {results.asked_metric: results for results in loaded}.values()
+
+
+def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Return the tables as one, with each of their notes once."""
+    each = list(tables)
+    whole = pd.concat(each, ignore_index=True)
+    notes = dict.fromkeys(note for table in each for note in table.attrs["notes"])
+    whole.attrs = each[0].attrs | {"notes": list(notes)}
+    return whole

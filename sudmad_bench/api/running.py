@@ -1,0 +1,170 @@
+"""Running, rescoring and training: one path for the command line and for Python."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sudmad_bench.api.notices import load_registry, tell, warn_caller
+from sudmad_bench.api.tuning import Tuning
+from sudmad_bench.components import Decomposer, TrainedDecomposer
+from sudmad_bench.errors import InputError
+from sudmad_bench.execution import rescoring
+from sudmad_bench.execution.coordinator import carry_out, still_to_do
+from sudmad_bench.execution.options import RunOptions
+from sudmad_bench.execution.recording import Summary
+from sudmad_bench.experiment.definition import Experiment, ExperimentLike, load_experiment
+from sudmad_bench.experiment.plan import Plan, make_plan
+from sudmad_bench.experiment.recipes import training_seed
+from sudmad_bench.experiment.training import TrainingSet
+from sudmad_bench.model import Example, Problem
+from sudmad_bench.plugin.fitting import fit
+from sudmad_bench.plugin.resolving import DecomposerLike, resolve_decomposer
+from sudmad_bench.report.benchmark.summaries import (
+    changes_in,
+    describe_plan,
+    describe_run,
+    describe_training,
+    problems_in,
+    warnings_about,
+)
+from sudmad_bench.store import frames
+from sudmad_bench.store.connection import Location
+from sudmad_bench.store.lifecycle import open_database
+
+
+def run(
+    experiment: ExperimentLike = None,
+    db: Location = None,
+    *,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    memory_limit: str | int | None = None,
+    force: bool = False,
+    retry_failed: bool = False,
+    dask: str | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Run what is missing of an experiment, and return its trials' rows of the `results` view.
+
+    `experiment` is a suite's name, a TOML file, a mapping or an `Experiment`. `settings` are laid
+    over it, such as `corpus="bible-en"`, `decomposers=[my_function]` or `train="folder"`.
+    `threads=N` is for each worker. Failures give a warning. With `hold_out`, the rows are
+    those of the chosen settings on the test part.
+    """
+    threads = settings.pop("threads", None)
+    options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask, threads)
+    plan, summary = run_experiment(load_experiment(experiment, **settings), db, options)
+    warn_caller([] if summary.succeeded else problems_in(summary))
+    return result_rows(db, plan.name, summary)
+
+
+def run_experiment(
+    experiment: Experiment, db: Location, options: RunOptions
+) -> tuple[Plan, Summary]:
+    """Plan an experiment, compute what the database lacks, and tell what happened.
+
+    Returns the plan that was run, which with `hold_out` is that of the test, and its summary.
+    """
+    plan, tuning = _planned(experiment)
+    if tuning:
+        plan, summary = tuning.carry_out(db, options)
+    else:
+        summary = carry_out(plan, db, options)
+    tell(*describe_run(plan.name, summary))
+    return plan, summary
+
+
+def dry_run(experiment: Experiment, db: Location, options: RunOptions) -> tuple[pd.DataFrame, str]:
+    """Return a table of the trials that a run would compute, and a sentence with the totals."""
+    plan, tuning = _planned(experiment)
+    to_do = still_to_do(plan, db, options)
+    total = f"Experiment {plan.name}: {len(plan):,} trials, of which {len(to_do):,} would run."
+    if tuning:
+        total += f" Then each chosen setting meets {len(tuning.test.problems):,} test problems."
+    return describe_plan(plan, to_do), total
+
+
+def _planned(experiment: Experiment) -> tuple[Plan, Tuning | None]:
+    """Return the first plan to run and the tuning, if any, having told what is notable in them."""
+    tuning = Tuning.planned(experiment)
+    plans = [tuning.development, tuning.test] if tuning else [make_plan(experiment)]
+    notices = [f"Warning: {message}" for plan in plans for message in warnings_about(plan)]
+    notices += tuning.describe() if tuning else []
+    notices += [notice for plan in plans for notice in describe_training(plan)]
+    tell(*dict.fromkeys(notices))
+    return plans[0], tuning
+
+
+def result_rows(db: Location, experiment: str, summary: Summary) -> pd.DataFrame:
+    """Return the rows of the `results` view for the trials of one run or import."""
+    with open_database(db) as database:
+        rows = database.read(partial(frames.result_frame, experiment=experiment))
+    return rows[rows["trial_id"].isin(summary.trial_ids.values())].reset_index(drop=True)
+
+
+def rescore(
+    metric: Any,
+    db: Location = None,
+    *,
+    experiment: str | None = None,
+    plugins: Iterable[str | Path] = (),
+) -> int:
+    """Apply a metric (a name or a `Metric`) to stored labels. Returns how many trials it scored."""
+    summary = apply_metrics([metric], db, experiment, plugins)
+    warn_caller([] if summary.succeeded else problems_in(summary))
+    return summary.computed
+
+
+def apply_metrics(
+    metrics: Sequence[Any],
+    db: Location,
+    experiment: str | None,
+    plugins: Iterable[str | Path],
+    jobs: int | None = None,
+) -> Summary:
+    """Score the stored labels of one experiment, or of all, and tell what happened."""
+    summary = rescoring.rescore(metrics, load_registry(plugins), db, experiment, RunOptions(jobs))
+    tell(f"Scored {summary.computed:,} trials.", *changes_in(summary), *problems_in(summary))
+    return summary
+
+
+def train(
+    decomposer: DecomposerLike, examples: str | os.PathLike[str] | Sequence[Example], seed: int = 0
+) -> Decomposer:
+    """Train a method in this process, for `decompose`, `cluster` and `AuthorClusterer`.
+
+    `examples` is a training set as `run --train` takes it, or a list of `Example`. There is no test
+    text here to leave out, so every example is used. To score a method, use `run`.
+    """
+    method = resolve_decomposer(decomposer)
+    if not isinstance(method, TrainedDecomposer):
+        raise InputError(f"{method.name} does not learn from examples. Use it as it is.")
+    with contextlib.redirect_stdout(sys.stderr):
+        if isinstance(examples, str | os.PathLike):
+            examples = TrainingSet(os.fspath(examples), load_registry(())).select().examples()
+        if not (examples := list(examples)) or not all(isinstance(e, Example) for e in examples):
+            raise InputError("Train on a corpus's name or path, or on a list of sb.Example.")
+        return fit(method, list(map(_checked_example, examples)), training_seed(seed))
+
+
+def _checked_example(example: Example) -> Example:
+    """Return an example with its labels as an array, or raise `InputError` if it is malformed."""
+    if not isinstance(example.problem, Problem) or not len(example.problem.sentences):
+        raise InputError("An example's problem must be an sb.Problem with at least one sentence.")
+    labels, size = np.asarray(example.labels), len(example.problem.sentences)
+    if labels.shape != (size,) or labels.dtype.kind not in "biu" or labels.min() < 0:
+        raise InputError(
+            f"An example of {size} sentences needs {size} labels, numbered from 0. Give the"
+            " authors' names in `names`."
+        )
+    if len(example.names) and labels.max() >= len(example.names):
+        raise InputError(f"An example has the label {labels.max()}, and `names` has none for it.")
+    return replace(example, labels=labels.astype(np.int64), names=tuple(example.names))
