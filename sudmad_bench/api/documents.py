@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from sudmad_bench.cli.options import tell
+from sudmad_bench.api.notices import tell
 from sudmad_bench.errors import InputError
 from sudmad_bench.labels import spread
 from sudmad_bench.manuscript import inputs
@@ -19,8 +19,8 @@ from sudmad_bench.manuscript.wording import counted
 from sudmad_bench.model import Decomposition
 from sudmad_bench.plugin.contract import ContractError
 from sudmad_bench.plugin.known import impose_known
-from sudmad_bench.report.common.pages import check_output, write_page
-from sudmad_bench.report.manuscript.record import summary_json
+from sudmad_bench.report.files import check_output, write_page
+from sudmad_bench.report.manuscript.summary import summary_json
 from sudmad_bench.report.manuscript.text_page import text_page
 from sudmad_bench.support.progress import stage
 from sudmad_bench.text.manuscript import Manuscript

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sudmad_bench.cli.options import Format, FormatOption, PluginOption, load_registry
+from sudmad_bench.api.notices import load_registry
+from sudmad_bench.cli.options import Format, FormatOption, PluginOption
 from sudmad_bench.errors import InputError
 
 if TYPE_CHECKING:

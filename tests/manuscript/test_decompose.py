@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 import unicodedata
+from itertools import chain
 
 import docx
 import pytest
@@ -177,7 +178,9 @@ def test_bad_input_gets_one_message_and_changes_nothing(
     if content is not None:
         two_styles.write_bytes(content)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    finished = command("decompose", two_styles, *using("halves"), "--html", "page.html", *options)
+    given = (*using("halves"), "--html", "page.html", *options)
+    latest = dict(zip(given[::2], given[1::2], strict=True))  # An option may be given only once.
+    finished = command("decompose", two_styles, *chain(*latest.items()))
     assert (finished.status, finished.out) == (2, "")
     assert cause in finished.err
     assert finished.err.count("\n") == 1

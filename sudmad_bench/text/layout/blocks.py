@@ -62,7 +62,7 @@ class HeadingNumber(NamedTuple):
 
 
 @dataclass
-class TextBlock:
+class LayoutBlock:
     """A paragraph or a short line.
 
     `before` and `after` count the blank lines around it. `text` is empty if it cannot be a heading.
@@ -131,7 +131,7 @@ def indent_at(text: str, start: int) -> int:
     return len(margin) - len(margin.rstrip(" \t"))
 
 
-def _blocks_of(text: str) -> list[TextBlock]:
+def _blocks_of(text: str) -> list[LayoutBlock]:
     """The text's blocks, in order."""
     groups = line_spans(text)
     edges = pairwise(groups)
@@ -147,28 +147,30 @@ def _blocks_of(text: str) -> list[TextBlock]:
 
 def _divided(
     text: str, lines: list[Span], before: int, after: int, scale: float
-) -> Iterator[TextBlock]:
+) -> Iterator[LayoutBlock]:
     """The blocks of the lines between two blank ones. Wrapped prose stays together."""
     start, end = lines[0][0], lines[-1][1]
     lengths = [scale * (stop - begin) for begin, stop in lines]
     if len(lines) <= _MOST_LINES and sum(lengths) <= _LONGEST_HEADING:
-        whole = TextBlock(start, end, before, after, text[start:end], indent_at(text, start), True)
+        whole = LayoutBlock(
+            start, end, before, after, text[start:end], indent_at(text, start), True
+        )
         if len(lines) == 1 or whole.is_capitals or whole.is_marked:
             yield whole
             return
     is_unwrapped = max(lengths) > _LONGEST_WRAPPED  # Then each line is a paragraph.
     longest = _LONGEST_HEADING if is_unwrapped else FULL_LINE
-    prose: TextBlock | None = None
+    prose: LayoutBlock | None = None
     for at, (begin, stop) in enumerate(lines):
         above, below = 0 if at else before, 0 if stop < end else after
         if lengths[at] <= longest or (not at and text[begin:stop].isupper()):
             line = text[begin:stop]
             prose = None
-            yield TextBlock(begin, stop, above, below, line, indent_at(text, begin), is_unwrapped)
+            yield LayoutBlock(begin, stop, above, below, line, indent_at(text, begin), is_unwrapped)
         elif prose and not is_unwrapped:
             prose.end, prose.after = stop, below
         else:
-            yield (prose := TextBlock(begin, stop, above, below, alone=is_unwrapped))
+            yield (prose := LayoutBlock(begin, stop, above, below, alone=is_unwrapped))
 
 
 class BlockSequence:
