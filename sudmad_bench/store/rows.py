@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -46,17 +47,25 @@ def insert_missing(
     ids = _ids_by_key(connection, table, by_key)
     new = {key: row for key, row in by_key.items() if key not in ids}
     if new:
-        connection.execute(sa.insert(table), list(new.values()))
+        names = list(next(iter(new.values())))
+        insert_tuples(connection, table, map(itemgetter(*names), new.values()), names)
         ids |= _ids_by_key(connection, table, new)
     return ids, new.keys()
 
 
 def insert_tuples(
-    connection: sa.Connection, table: sa.Table, rows: Iterable[Sequence[Any]]
+    connection: sa.Connection,
+    table: sa.Table,
+    rows: Iterable[Sequence[Any]],
+    names: Sequence[str] = (),
 ) -> None:
-    """Insert rows in column order. Labels come by the ten thousand, so this skips dictionaries."""
-    columns = ", ".join(column.name for column in table.columns)
-    mark = "?" if connection.dialect.name == "sqlite" else "%s"
-    statement = f"INSERT INTO {table.name} ({columns}) VALUES ({', '.join([mark] * len(table.c))})"
+    """Insert rows whose values are in the order of `names`, or else of all the columns.
+
+    The rows go straight to the driver, which is much faster than SQLAlchemy's handling of
+    dictionaries.
+    """
+    names = names or table.c.keys()
+    marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(names))
+    statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({marks})"
     for batch in batched(rows, 20_000):
         connection.exec_driver_sql(statement, batch)

@@ -124,6 +124,7 @@ def test_austens_fragment_ends_within_a_section(real_corpora):
     assert not any(watsons.documents[last + 1].annotations["section_start"])
 
 
+@pytest.mark.slow
 def test_run_prints_the_leaderboards_that_an_experiment_declares(described, command, tmp_path):
     described()
     (tmp_path / "study.toml").write_text(

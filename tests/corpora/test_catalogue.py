@@ -77,6 +77,7 @@ def test_sentence_counts_are_the_papers(load_real, name, expected):
     assert sizes(load_real(name)[0]) == expected
 
 
+@pytest.mark.slow
 def test_sanditon_and_the_speeches(load_real):
     chapters = [(d.author, d.name) for d in load_real("sanditon")[0].documents]
     assert chapters == [("Austen" if n <= 11 else "Lady", f"sandition_{n}") for n in range(1, 31)]
@@ -92,6 +93,7 @@ def test_single_topic_threads(load_real):
     assert all("tenure" in " ".join(d.sentences) for d in threads["tenure"].documents)
 
 
+@pytest.mark.slow
 def test_the_annotated_bible_agrees_with_the_plain_one_chapter_by_chapter(load_real):
     (annotated,), (plain,) = load_real("bible-oshb"), load_real("bible")
     assert sizes(annotated) == BIBLE

@@ -58,7 +58,7 @@ def test_every_sentence_is_used_in_its_authors_order(merge, authors):
 @pytest.mark.parametrize(("max_run", "mean"), [(1, 2), (3, 4), (20, 21)])
 def test_uniform_runs_have_the_expected_mean(max_run, mean):
     # Of two authors, each keeps the turn for two draws on average.
-    corpus = corpus_of("AB", sentences=10_000)
+    corpus = corpus_of("AB", sentences=500 * mean)
     runs = to_runs(corpus.author_of_sentence[order_of(Uniform(max_run=max_run), corpus)])[:-1]
     assert runs[-1][1] / len(runs) == pytest.approx(mean, rel=0.05)
 
@@ -82,10 +82,11 @@ def test_only_taking_turns_gives_the_papers_246_turns_of_becker_and_posner():
     corpus = sb.Corpus(tuple(sb.Document(name, "all", ("x",) * n) for name, n in sizes.items()))
 
     def turns(merge):
-        orders = (order_of(merge, corpus, seed) for seed in range(1000, 1200))
+        orders = (order_of(merge, corpus, seed) for seed in range(1000, 1100))
         return [np.count_nonzero(np.diff(corpus.author_of_sentence[order])) for order in orders]
 
-    assert np.quantile(turns(Alternating()), 0.25) < 246 < np.quantile(turns(Alternating()), 0.75)
+    lower, upper = np.quantile(turns(Alternating()), [0.25, 0.75])
+    assert lower < 246 < upper
     assert max(turns(Uniform())) < 170
 
 

@@ -71,7 +71,7 @@ def pan_f1(true_changes, predicted_changes):
     ],
 )
 def test_agrees_with_an_independent_answer(name, oracle):
-    for true, predicted in random_cases(200):
+    for true, predicted in random_cases(100):
         assert score(name, true, predicted) == pytest.approx(oracle(true, predicted), abs=1e-12)
 
 

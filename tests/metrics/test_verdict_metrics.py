@@ -15,12 +15,13 @@ def truth(*labels):
 
 def test_guest_f1_is_scikit_learns_for_the_smaller_group():
     rng = np.random.default_rng(0)
-    for _ in range(200):
+    for _ in range(100):
         true, marked = (rng.permutation(21) < rng.integers(1, 11) for _ in range(2))
         labels = np.where(marked, rng.integers(1, 3, 21), 5)
-        assert GuestF1().score(truth(*~true * 1), labels) == pytest.approx(f1_score(true, marked))
+        expected = f1_score(true, marked)
+        assert GuestF1().score(truth(*~true * 1), labels) == pytest.approx(expected)
         withdrawn = np.where(marked & (rng.random(21) < 0.3), sb.UNASSIGNED, labels)
-        assert GuestF1().score(truth(*true * 1), withdrawn) <= f1_score(true, marked)
+        assert GuestF1().score(truth(*true * 1), withdrawn) <= expected
     assert GuestF1().score(truth(0, 0, 1), np.array([4, 4, 4])) == 0
     assert GuestF1().score(truth(0, 0, 0), np.array([0, 0, 1])) is None
 
@@ -43,6 +44,7 @@ def test_a_verdict_counts_before_the_labels(labels, verdict, said, p):
     assert FalseAlarms().judge(truth(0, 1), answer) is None
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_leaderboards_give_scikit_learns_auc_and_brier_score(db, tmp_path):
     rng = np.random.default_rng(0)

@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import sudmad_bench as sb
 from report.stored import Attempt, Case, noisy, random_case, store
+from stored import rows
 from sudmad_bench.store.schema import metadata
 
 PAGE = (Path(__file__).parents[2] / "docs" / "database.md").read_text(encoding="utf-8")
@@ -71,11 +72,11 @@ def side_by_side():
 
 
 def hardest():
-    rows = [
+    best = [
         (CASES.index(case) + 1, case.corpus, case.authors, max(trial.purity() for trial in own))
         for case, own in grouped(SCORED, lambda t: t.case)
     ]
-    return sorted(rows, key=lambda row: (row[3], row[0]))[:5]
+    return sorted(best, key=lambda row: (row[3], row[0]))[:5]
 
 
 def one_against_another():
@@ -134,11 +135,6 @@ ANSWERS = [
 ]
 
 
-def rows(sql, db):
-    frame = sb.query(sql, db=db)
-    return list(map(tuple, frame.astype(object).where(frame.notna(), None).to_numpy()))
-
-
 def test_each_query_gives_the_right_answer(db):
     store(db, QUICK)
     store(db, [QUICK[0], QUICK[18], *OTHER], "other")  # Two trials are in both experiments.
@@ -149,7 +145,7 @@ def test_each_query_gives_the_right_answer(db):
             for row in sorted(answer())
         ]
         assert expected
-        assert sorted(rows(query, db)) == expected, answer.__name__
+        assert sorted(rows(db, query)) == expected, answer.__name__
 
 
 def test_the_page_lists_every_column_and_table(db):
@@ -161,5 +157,5 @@ def test_the_page_lists_every_column_and_table(db):
     tables = PAGE.split("## The tables")[1].split("\n#")[0]
     assert set(metadata.tables) <= set(re.findall(r"`(\w+)`", tables))
     on_sqlite, on_server = re.search(r"write `(.*)` on SQLite and `(.*)` on Post", PAGE).groups()
-    [(value,)] = rows(f"SELECT DISTINCT {on_server if '://' in db else on_sqlite} FROM results", db)
+    [(value,)] = rows(db, f"SELECT DISTINCT {on_server if '://' in db else on_sqlite} FROM results")
     assert int(value) == 15

@@ -50,26 +50,31 @@ def migrate_bare(db, revision):
 
 def restore(name, db):
     """Put a stored database, such as "0002" or "0001-mixed", at `db`, still at its own revision."""
+    clone(STORED / f"{name}.db", name[:4], db)
+
+
+def clone(file, revision, db):
+    """Copy a closed SQLite file to `db` row for row, with its ids."""
     if not on_server(db):
-        shutil.copy(STORED / f"{name}.db", db)
+        shutil.copy(file, db)
         return
 
     def load(connection):
         metadata = sa.MetaData()
         metadata.reflect(connection)
-        address = f"{(STORED / f'{name}.db').as_uri()}?immutable=1"
+        address = f"{file.as_uri()}?immutable=1"
         with contextlib.closing(sqlite3.connect(address, uri=True)) as source:
             source.row_factory = sqlite3.Row
             for table in metadata.sorted_tables:
-                if table.name != "alembic_version":
-                    kept = source.execute(f"SELECT * FROM {table.name}")
-                    connection.execute(table.insert(), [dict(row) for row in kept])
+                kept = [dict(row) for row in source.execute(f"SELECT * FROM {table.name}")]
+                if kept and table.name != "alembic_version":
+                    connection.execute(table.insert(), kept)
                 if "id" in table.c:
                     connection.exec_driver_sql(
                         f"SELECT setval('{table.name}_id_seq', max(id)) FROM {table.name}"
                     )
 
-    migrate_bare(db, name[:4])
+    migrate_bare(db, revision)
     with connected(db) as database:
         database.write(load)
 

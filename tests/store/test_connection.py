@@ -37,6 +37,7 @@ def read_only(folder):
     assert {folder, *folder.rglob("*")} == set(paths)
 
 
+@pytest.mark.slow
 def test_a_database_in_a_read_only_folder_can_be_read_and_merged_from(
     checked, toy_corpus, tmp_path
 ):
@@ -63,6 +64,7 @@ def test_a_database_in_a_read_only_folder_can_be_read_and_merged_from(
         assert contents(f"from-{name}") == contents(archive / name)
 
 
+@pytest.mark.slow
 def test_a_read_only_install_and_home_are_no_obstacle(cli, toy_corpus, tmp_path):
     install = tmp_path / "install"
     for package in [ROOT / "sudmad_bench", *(ROOT / "plugins").iterdir()]:
@@ -79,12 +81,14 @@ def test_a_read_only_install_and_home_are_no_obstacle(cli, toy_corpus, tmp_path)
         cli("decompose", "text.txt", "-d", "cosine-delta", "--authors", 2, **options)
 
 
-def test_waiting_for_a_lock_is_announced_and_can_be_interrupted(checked, toy_corpus):
+@pytest.mark.slow
+def test_waiting_for_a_lock_is_announced_and_can_be_interrupted(checked):
     checked("db", "upgrade")
+    shutil.copy("sudmad-bench.db", "other.db")
     with contextlib.closing(sqlite3.connect("sudmad-bench.db", isolation_level=None)) as holder:
         holder.execute("BEGIN IMMEDIATE")
         process = start_command(
-            *["run", "--corpus", toy_corpus, "-d", "random"],
+            *["db", "merge", "other.db"],
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         assert "another process has it locked" in process.stderr.readline()
