@@ -15,17 +15,19 @@ SAME_GENRE = [["Job", "Prov"], ["Jer", "Eze"], ["Isa", "Jer"], ["Isa", "Eze"]]
 
 @cache
 def parts(name: str) -> Sequence[sb.Corpus]:
+    """Return a corpus's parts, reading it only once."""
     return load_corpus(name, REGISTRY).parts
 
 
 def parser_for(docstring: str) -> argparse.ArgumentParser:
+    """Return a parser whose help is a script's docstring."""
     return argparse.ArgumentParser(
         description=docstring, formatter_class=argparse.RawDescriptionHelpFormatter
     )
 
 
 def parse_sections(parser: argparse.ArgumentParser, names: Collection[str]) -> argparse.Namespace:
-    """The command line, whose `sections` are those of `names` that it gives, or else all."""
+    """Parse the command line, whose `sections` are those of `names` that it gives, or else all."""
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(names)}; default all")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(names):
@@ -35,7 +37,7 @@ def parse_sections(parser: argparse.ArgumentParser, names: Collection[str]) -> a
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> None:
-    """Markdown, a row as soon as it is measured. The columns after the `labels` are figures."""
+    """Print a Markdown table a row at a time. The columns after the `labels` are figures."""
     print(f"| {' | '.join(header)} |\n|{'---|' * labels}{'--:|' * (len(header) - labels)}")
     for row in rows:
         print(f"| {' | '.join(row)} |", flush=True)

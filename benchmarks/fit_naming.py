@@ -33,7 +33,7 @@ MOST_SENTENCES = 1500
 
 @dataclass(frozen=True)
 class Case:
-    """`features` and `same` have a row a group and a column a candidate."""
+    """One naming problem. `features` and `same` have a row a group and a column a candidate."""
 
     corpus: str
     features: np.ndarray
@@ -41,17 +41,19 @@ class Case:
 
     @property
     def kind(self):
+        """Whether there is another group, and whether there is another candidate."""
         return tuple(size > 1 for size in self.same.shape)
 
 
 def stretch(sentences, words, rng):
+    """Return the positions of a random run of sentences with about so many words."""
     # Spaces are a quick measure, and in Japanese a letter is a word.
     lengths = [s.count(" ") + 1 if " " in s else len(s) for s in sentences]
     return random_stretch(np.array(lengths), words, rng)
 
 
 def text_and_sample(part, author, words, rng):
-    """From other works where there are any, and otherwise from the same book."""
+    """Return an author's text and a sample, from other works if any, or else the same book."""
     works = [document.sentences for document in part.documents if document.author == author]
     if part.part or len(works) < 2:
         own = [sentence for work in works for sentence in work]
@@ -64,7 +66,7 @@ def text_and_sample(part, author, words, rng):
 
 
 def draw(parts, number, strangers, rng):
-    """Each author's text and each candidate's sample. Some of each have no counterpart."""
+    """Draw each author's text and each candidate's sample. Some of each have no counterpart."""
     part, words = parts[number], rng.choice([500, 1000, 2500, 2500, 2500, 6000])
     authors = rng.permutation(part.authors).tolist()
     count = rng.choice([1, 2, 2, 2, 2, 3, 3, 5])
@@ -85,7 +87,7 @@ def draw(parts, number, strangers, rng):
 
 
 def cases_of(corpus, texts, samples, rng):
-    """The case, and its forms with one group or one candidate, where half can be named."""
+    """Yield the case, and its forms with one group or one candidate, where half can be named."""
     problem = sb.Problem(tuple(s for text in texts.values() for s in text), samples=samples)
     labels = np.repeat(np.arange(len(texts)), list(map(len, texts.values())))
     net, gross = Candidates.of(problem).distances(labels)
@@ -100,6 +102,7 @@ def cases_of(corpus, texts, samples, rng):
 
 
 def all_cases():
+    """Yield the cases drawn from every corpus."""
     rng = np.random.default_rng(1000)
     for corpus in CORPORA:
         parts = load_corpus(corpus, REGISTRY).parts
@@ -112,6 +115,7 @@ def all_cases():
 
 
 def fit(cases):
+    """Return the logistic weights for each kind of case, and the greatest distance to accept."""
     weights = {}
     for kind in product((False, True), repeat=2):
         own = [case for case in cases if case.kind == kind]
@@ -125,6 +129,7 @@ def fit(cases):
 
 
 def outcomes(case, weights, farthest):
+    """Yield a row for each group, which says whether it was named and how well."""
     given = dict(best_pairs(log_odds(case.features, weights[case.kind], farthest)))
     for group, same in enumerate(case.same):
         right = group in given and same[given[group]]
@@ -138,6 +143,7 @@ def outcomes(case, weights, farthest):
 
 
 def main():
+    """Print the constants, and the results with each corpus left out."""
     cases, rows = list(all_cases()), []
     print("WEIGHTS = {}\nFARTHEST = {}".format(*fit(cases)))
     for corpus in CORPORA:

@@ -9,10 +9,10 @@ and with its replacement, on one thread. Time is the median over merges, and pur
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, count
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import numpy as np
 from common import REGISTRY, parse_sections, parser_for, parts, print_table
@@ -36,13 +36,14 @@ CORPORA = ("becker-posner", "bible-en")
 
 
 def counts_by_tokenize(sentences: Sequence[str], **options: bool) -> TokenCounts:
-    """The quickest way that we know without the kernel: each distinct piece is tokenised once."""
+    """Count tokens the quickest way we know without the kernel: each distinct piece once."""
     pieces, by_piece = _tally([sentence.split() for sentence in sentences])
     vocabulary, by_token = _tally([tokenize(piece, **options) for piece in pieces])
     return TokenCounts((by_piece @ by_token).tocsc().tocsr(), vocabulary)
 
 
 def _tally(rows: list[list[str]]) -> tuple[list[str], sparse.csr_array]:
+    """Return the distinct items, and how often each row has each."""
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.int32)
     pointers = np.cumsum([0, *map(len, rows)], dtype=np.int32)
@@ -51,17 +52,20 @@ def _tally(rows: list[list[str]]) -> tuple[list[str], sparse.csr_array]:
 
 
 def directions_by_pca(vectors: sparse.csr_array, count: int, rng: np.random.Generator) -> Floats:
+    """Stand in for `leading_directions`."""
     return PCA(count, svd_solver="arpack", random_state=0).fit_transform(normalize(vectors))
 
 
 def mixture_by_scikit_learn(
     points: Floats, n_clusters: int, rng: np.random.Generator, starts: int
 ) -> Labels:
+    """Stand in for `spherical_mixture`."""
     model = GaussianMixture(n_clusters, covariance_type="spherical", n_init=starts, random_state=0)
     return model.fit_predict(points)
 
 
 def cut_by_scikit_learn(similarity: Floats, n_clusters: int, seed: int, floor: float) -> Labels:
+    """Stand in for `normalised_cut`."""
     graph = similarity + floor
     return spectral_clustering(graph, n_clusters=n_clusters, n_init=5, random_state=seed).astype(
         int
@@ -71,6 +75,7 @@ def cut_by_scikit_learn(similarity: Floats, n_clusters: int, seed: int, floor: f
 def ngrams_by_vectorizer(
     sentences: Sequence[Sequence[str]], unit_of: Indices, shortest: int, longest: int
 ) -> sparse.csr_array:
+    """Stand in for `count_ngrams`."""
     units: list[list[str]] = [[] for _ in range(unit_of[-1] + 1)]
     for sentence, unit in zip(sentences, unit_of, strict=True):
         units[unit] += sentence
@@ -82,10 +87,13 @@ def ngrams_by_vectorizer(
 
 @dataclass(frozen=True)
 class Swap:
+    """A step, its replacement and the methods to try. `also_at` are the step's imported names."""
+
     step: str
     replacement: Callable[..., object]
     methods: tuple[str, ...]
     merges: int = 5
+    also_at: tuple[str, ...] = ()
 
 
 SWAPS = {
@@ -93,6 +101,7 @@ SWAPS = {
         "sudmad_bench.text.counts.count_tokens",
         counts_by_tokenize,
         ("sequential-ud-refined", "cosine-delta"),
+        also_at=("sudmad_decomposers.sequential_ud.steps.count_tokens",),
     ),
     "directions": Swap(
         "sudmad_decomposers.shared.mixture.leading_directions",
@@ -121,6 +130,7 @@ SWAPS = {
 
 
 def row(swap: Swap, name: str, corpus_name: str) -> list[str]:
+    """Measure one method on one corpus, with the step and with its replacement."""
     method = REGISTRY.create_one("decomposer", name)
     purity = REGISTRY.create_one("metric", "purity")
     (corpus,) = parts(corpus_name)
@@ -129,12 +139,16 @@ def row(swap: Swap, name: str, corpus_name: str) -> list[str]:
     seconds, scores = np.zeros((2, swap.merges)), np.zeros((2, swap.merges))
     for seed in range(swap.merges):
         problem, authors = merged(corpus, merge, 1, first_seed=seed)
-        for side, context in enumerate((nullcontext(), patch(swap.step, swap.replacement))):
-            with context, threadpool_limits(1):
+        replacement = Mock(wraps=swap.replacement)
+        for side, places in enumerate(((), (swap.step, *swap.also_at))):
+            with ExitStack() as patches, threadpool_limits(1):
+                for place in places:
+                    patches.enter_context(patch(place, replacement))
                 start = time.process_time()
                 labels = apply_decomposer(method, problem, seed).labels
                 seconds[side, seed] = time.process_time() - start
             scores[side, seed] = purity.score(sb.Truth(authors, problem.n_authors), labels)
+        replacement.assert_called()  # Or the step would be compared with itself.
     ours, theirs = np.median(seconds, axis=1)
     return [
         f"`{swap.step.rpartition('.')[2]}`",
@@ -146,6 +160,7 @@ def row(swap: Swap, name: str, corpus_name: str) -> list[str]:
 
 
 def main() -> None:
+    """Print the table for the chosen steps."""
     swaps = [SWAPS[step] for step in parse_sections(parser_for(__doc__), SWAPS).sections]
     header = ["Step", "Method", "CPU s, with it / replaced", "Ratio", "Purity, each"]
     rows = (row(s, name, corpus) for s in swaps for name in s.methods for corpus in CORPORA)

@@ -38,6 +38,7 @@ SETTINGS = {
 
 
 def without_samples(problem, seed):
+    """Run style-hmm as if no samples had been given."""
     from sudmad_decomposers.style_hmm.method import StyleHmm
 
     return StyleHmm().decompose(replace(problem, samples={}), seed)
@@ -47,6 +48,7 @@ without_samples.estimates_count = True
 
 
 def suite(name, method, db):
+    """Return each method's mean scores in one setting of the `names` suite."""
     settings = SETTINGS[name] | {"decomposers": [method, without_samples, *ROLLING]}
     rows = sb.run("names", db, jobs=1, name=f"names-{name}", metrics=METRICS, **settings)
     table = 100 * rows.pivot_table("value", "method", "metric")[METRICS]
@@ -54,6 +56,7 @@ def suite(name, method, db):
 
 
 def federalist(method):
+    """Return how many of each writer's papers were given to each name."""
     (corpus,) = parts("federalist")
     papers = {a: [d.sentences for d in corpus.documents if d.author == a] for a in corpus.authors}
     signed = {name: papers[name] for name in ("hamilton", "madison", "jay")}
@@ -72,6 +75,7 @@ def federalist(method):
 
 
 def main():
+    """Print a table for each chosen section."""
     parser = parser_for(__doc__)
     parser.add_argument("-d", "--decomposer", default="style-hmm")
     parser.add_argument("--db", help="Where the trials are kept.")

@@ -20,7 +20,7 @@ from sudmad_decomposers.shared.hmm import Chain
 
 
 class GivenEmissions(BaseHMM):
-    """Takes log emissions as its observations; hmmlearn's own models need dense word counts."""
+    """An HMM whose observations are log emissions; hmmlearn's own need dense word counts."""
 
     def _compute_log_likelihood(self, log_emissions: Floats) -> Floats:
         return log_emissions
@@ -30,6 +30,7 @@ class GivenEmissions(BaseHMM):
 
 
 def sequential_ud(problem: sb.Problem) -> Labels:
+    """Label the sentences by all five steps of the refined method."""
     vectorizer = CountVectorizer(lowercase=False, token_pattern=r"[^\W_]+")
     counts = sparse.csr_array(vectorizer.fit_transform(problem.sentences))
     sentences = presence(counts)
@@ -48,6 +49,7 @@ def sequential_ud(problem: sb.Problem) -> Labels:
 def _stage(
     examples: sparse.csr_array, labels: Labels, sentences: sparse.csr_array
 ) -> tuple[Labels, Floats]:
+    """Train an HMM on labelled examples, and return the sentences' labels and posteriors."""
     present, labels = np.unique(labels, return_inverse=True)
     log_emissions = sentences @ MultinomialNB().fit(examples, labels).feature_log_prob_.T
     chain = Chain.from_labels(labels, len(present))

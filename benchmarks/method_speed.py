@@ -49,6 +49,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Measurement:
+    """A task's median CPU time, peak memory and purity."""
+
     seconds: float
     megabytes: float
     purity: float | None
@@ -59,22 +61,26 @@ Comparison = tuple[Task, Task, float]
 
 
 def vectorizer() -> Iterator[Comparison]:
+    """Compare the main methods with merely counting words."""
     yield Task(REFINED), Task(VECTORIZER), 1.2
     yield Task(STYLE), Task(VECTORIZER), 1.5
     yield Task(STYLE, count_given=False), Task(VECTORIZER), 3
 
 
 def assembly() -> Iterator[Comparison]:
+    """Compare SequentialUD with the same steps taken from libraries."""
     for corpus in ("becker-posner", "nyt"):
         yield Task(REFINED, corpus), Task(ASSEMBLY, corpus), 0.2
 
 
 def scale() -> Iterator[Comparison]:
+    """Compare ten times the text with the text once."""
     for name in (REFINED, STYLE):
         yield Task(name, copies=10), Task(name), 12
 
 
 def methods() -> Iterator[Comparison]:
+    """Compare each untrained method with `sequential-ud`."""
     for name, method in REGISTRY.classes("decomposer").items():
         # trained_methods.py measures the trained and the neural ones.
         if name != PLAIN and not hasattr(method, "encoder"):
@@ -85,6 +91,7 @@ SECTIONS = {section.__name__: section for section in (vectorizer, assembly, scal
 
 
 def contender(name: str) -> Callable[[sb.Problem], Labels | None]:
+    """Return a function that runs a method or a peer on a problem."""
     if name == VECTORIZER:
         from sklearn.feature_extraction.text import CountVectorizer
 
@@ -103,7 +110,7 @@ def contender(name: str) -> Callable[[sb.Problem], Labels | None]:
 def merged(
     corpus: sb.Corpus, merge: sb.MergeStrategy, copies: int, first_seed: int = 0
 ) -> tuple[sb.Problem, Labels]:
-    """The problem, and each sentence's author."""
+    """Return a problem made of merges joined end to end, and each sentence's author."""
     seeds = range(first_seed, first_seed + copies)
     layouts = [merge.merge(corpus, np.random.default_rng(seed)) for seed in seeds]
     order = np.concatenate([layout.order for layout in layouts])
@@ -115,6 +122,7 @@ def merged(
 
 
 def measure_here(task: Task) -> Measurement:
+    """Measure a task in this process."""
     (corpus,) = parts(task.corpus)
     problem, authors = merged(corpus, REGISTRY.create_one("merge", task.merge), task.copies)
     truth, run = sb.Truth(authors, problem.n_authors), contender(task.contender)
@@ -137,11 +145,13 @@ def measure_here(task: Task) -> Measurement:
 
 @cache
 def measure(task: Task) -> Measurement:
+    """Measure a task in a new process."""
     with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as process:
         return process.submit(measure_here, task).result()
 
 
 def row(task: Task, peer: Task, target: float) -> list[str]:
+    """Return the table's row for one comparison."""
     try:
         ours, theirs = measure(task), measure(peer)
     except sb.Unsupported as error:
@@ -160,6 +170,7 @@ def row(task: Task, peer: Task, target: float) -> list[str]:
 
 
 def main() -> None:
+    """Print the table for the chosen sections."""
     chosen = parse_sections(parser_for(__doc__), SECTIONS).sections
     header = ["Measured", "Peer", "CPU s, each", "Ratio", "Target", "Peak MB", "Purity, each"]
     print_table(header, (row(*each) for name in chosen for each in SECTIONS[name]()), labels=2)

@@ -57,6 +57,7 @@ DOCUMENT_SETTINGS = [
 def mean_purities(
     specs: Sequence[str], merge: str, title: str, problem: Mapping[str, Any]
 ) -> list[float]:
+    """Run the settings on one kind of problem, and return each one's mean purity in percent."""
     name = f"{title}, {merge}"
     results = sb.run(name=name, decomposers=specs, merge=merge, **{"repeats": 10, **problem})
     if (results["status"] != "ok").any():
@@ -68,6 +69,7 @@ def mean_purities(
 def compare(
     method: str, settings: Sequence[str], merge: str, problems: Mapping[str, Mapping[str, Any]]
 ) -> None:
+    """Print a table with a row for each setting and a column for each kind of problem."""
     specs = [f"{method}[{setting}]" if setting else method for setting in settings]
     columns = [mean_purities(specs, merge, title, problem) for title, problem in problems.items()]
     titles = (f"`{setting}`" if setting else "defaults" for setting in settings)

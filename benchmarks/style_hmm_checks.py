@@ -33,6 +33,8 @@ Rows = Iterator[Sequence[str]]
 
 @cache
 def sets() -> dict[str, list[Case]]:
+    """Return the cases for each column of the tables."""
+
     def drawn(name: str, merge: str, count: int, number: int) -> list[Case]:
         return list(merges("", name, merge, count, number, UNSEEN))
 
@@ -48,15 +50,18 @@ def sets() -> dict[str, list[Case]]:
 
 
 def answer(each: Case, method: str = "style-hmm") -> sb.Decomposition:
+    """Return a method's answer to a case."""
     return apply_decomposer(REGISTRY.create_one("decomposer", method), each.problem, 0)
 
 
 def accuracy(cases: Sequence[Case], method: str = "style-hmm") -> str:
+    """Return a method's mean matching accuracy, in percent."""
     answers = (in_scored_units(answer(each, method), each.problem) for each in cases)
     return percent(score("matching-accuracy", *pair) for pair in zip(cases, answers, strict=True))
 
 
 def ablation() -> Rows:
+    """Yield the table of accuracy with each part switched off."""
     yield "Without", *sets()
     yield "Nothing", *map(accuracy, sets().values())
     for part in PARTS:
@@ -67,6 +72,7 @@ def ablation() -> Rows:
 
 
 def confidence() -> Rows:
+    """Yield the table of how often confident sentences are right."""
     yield "Problems", "Warned", "Right", "Mean confidence", "At 0.9 or more", "Of those, right"
     columns = {
         "Columnists' documents": list(merges("", "opensource_com", "documents", 8, 5, UNSEEN))
@@ -84,6 +90,7 @@ def confidence() -> Rows:
 
 
 def background() -> Rows:
+    """Yield the table of German books with and without a background."""
     yield "Book", "Authors", "`p_several`, without and with", "Accuracy, without and with"
     (novels,) = parts("novels_de")
     writings = {a: tuple(d.sentences for d in novels.only([a]).documents) for a in novels.authors}
@@ -98,6 +105,7 @@ def background() -> Rows:
 
 
 def names() -> Rows:
+    """Yield the table of the blog with and without its authors' names."""
     yield "`becker_posner_posts`", "`uniform`", "`documents`"
     (posts,) = parts("becker_posner_posts")
     nameless = tuple(

@@ -21,7 +21,7 @@ from common import ELTEC, REGISTRY, SAME_GENRE, parser_for, parts, print_table
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 from style_hmm_problems import UNSEEN, Case, percent, score
-from style_hmm_weights import Lesson, fit
+from style_hmm_weights import SearchedCase, fit
 from threadpoolctl import threadpool_limits
 
 import sudmad_bench as sb
@@ -35,24 +35,27 @@ ALSO_TESTED = {"trollope"}  # He is in novels_en, so the background does without
 class LeftOut:
     """The method, with weights that never saw the source of the case that it is given."""
 
-    def __init__(self, settings: Settings, lessons: Iterable[Lesson]) -> None:
-        self.settings, self.lessons = settings, list(lessons)
+    def __init__(self, settings: Settings, searched: Iterable[SearchedCase]) -> None:
+        self.settings, self.searched = settings, list(searched)
         self.weights = cache(self._weights)
 
     def _weights(self, ordered: bool, without: str | None) -> fitted.Fitted:
-        return fit([x for x in self.lessons if x.study.ordered == ordered and x.source != without])
+        """Fit the weights for sentences or for documents, leaving out one source."""
+        return fit([x for x in self.searched if x.study.ordered == ordered and x.source != without])
 
     def answer(self, case: Case, given: bool) -> sb.Decomposition:
+        """Return the answer to a case, with the count given or withheld."""
         problem = replace(case.problem, n_authors=case.count if given else None)
         weights = self.weights(problem.documents is None, case.source)
         return in_scored_units(steps.decompose(problem, 0, self.settings, weights), problem)
 
     def mean(self, metric: str, cases: Iterable[Case], given: bool = True) -> str:
+        """Return a metric's mean over the cases, in percent."""
         return percent([score(metric, case, self.answer(case, given)) for case in cases])
 
 
 def book_figures(method: LeftOut, odds: dict[str, list[float]]) -> Iterator[tuple[str, str]]:
-    """It leaves each book's log odds in `odds`, under "one" or "several"."""
+    """Yield the figures on books, and put their log odds in `odds` under "one" or "several"."""
     every = list(problems.books())
     for kind, title in (("", "with sections"), ("flat ", "as flat text")):
         books = [b for b in every if b.kind in (f"{kind}collaborations", f"{kind}single books")]
@@ -82,6 +85,8 @@ def book_figures(method: LeftOut, odds: dict[str, list[float]]) -> Iterator[tupl
 
 
 def other_figures(method: LeftOut) -> Iterator[tuple[str, str]]:
+    """Yield the figures on collections and on merges that the fit has not met."""
+
     def unseen(name: str, merge: str, groups: Iterable, repeats: int) -> Iterator[Case]:
         for number, authors in enumerate(list(groups) * repeats):
             yield problems.case("", name, parts(name)[0].only(authors), merge, UNSEEN + number)
@@ -109,6 +114,7 @@ def other_figures(method: LeftOut) -> Iterator[tuple[str, str]]:
 
 
 def english_background() -> str:
+    """Learn the English background, and return the text of its data file."""
     (corpus,) = parts("background_en")
     writings = {
         author: tuple(work.sentences for work in corpus.only([author]).documents)
@@ -119,6 +125,7 @@ def english_background() -> str:
 
 
 def main() -> None:
+    """Fit the weights, print the figures, and write the data files if asked to."""
     parser = parser_for(__doc__)
     parser.add_argument("method", nargs="?", default="style-hmm", help="with any parameters")
     parser.add_argument("--write", action="store_true", help="replace the method's data files")
@@ -127,7 +134,7 @@ def main() -> None:
     if options.write:
         Path(str(background.ENGLISH)).write_text(english_background(), encoding="utf-8")
     print("Searching the problems.", file=sys.stderr)
-    method = LeftOut(settings, (Lesson(case, settings) for case in problems.all_cases()))
+    method = LeftOut(settings, (SearchedCase(case, settings) for case in problems.all_cases()))
     odds: dict[str, list[float]] = {}
     figures = chain(book_figures(method, odds), other_figures(method))
     print_table(["Measure, left out of the fit", "Result"], figures)

@@ -17,8 +17,8 @@ UNSEEN = -FIRST_SEED  # Added to a seed, for merges that the fit has not met.
 NOVELS = ["novels_en", "novels_de", "novels_ja", "historians_la"]
 COLUMNS = ["opensource_com", "us_presidents"]
 # Corpora that share authors are left out together.
-KIN = {"bible-oshb": "bible", "bible-en": "bible", "single-topic": "becker-posner"}
-KIN |= {"collab_gallic_war": "historians_la", "eltec_deu": "novels_de"}
+SHARED_AUTHORS = {"bible-oshb": "bible", "bible-en": "bible", "single-topic": "becker-posner"}
+SHARED_AUTHORS |= {"collab_gallic_war": "historians_la", "eltec_deu": "novels_de"}
 
 # The weight of each kind of problem in the fit, whatever its number.
 WEIGHTS = {
@@ -33,7 +33,7 @@ WEIGHTS = {
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """`source` is the book or corpus that is left out of the fit when this case is scored."""
+    """A problem and its true authors. The book or corpus `source` is left out when it is scored."""
 
     kind: str
     source: str
@@ -42,22 +42,24 @@ class Case:
 
     @property
     def count(self) -> int:
+        """The true number of authors."""
         return int(self.authors.max()) + 1
 
 
 def case(kind: str, source: str, corpus: sb.Corpus, merge: str, seed: int = 0) -> Case:
+    """Make a case by merging a corpus."""
     rng = np.random.default_rng(FIRST_SEED + seed)
     layout = REGISTRY.create_one("merge", merge).merge(corpus, rng)
     authors = np.unique(corpus.author_of_sentence[layout.order], return_inverse=True)[1]
     spans, count = pack_order(layout.order), int(authors.max()) + 1
     recipe = Recipe(source, 0, (), spans, layout.unit, count, True, layout.structured)
-    return Case(kind, KIN.get(source, source), recipe.problem(corpus), authors)
+    return Case(kind, SHARED_AUTHORS.get(source, source), recipe.problem(corpus), authors)
 
 
 def merges(
     kind: str, name: str, merge: str, count: int, number: int, first: int = 0
 ) -> Iterator[Case]:
-    """Of `count` authors drawn at random."""
+    """Yield `number` cases, each of `count` authors drawn at random from one corpus."""
     (corpus,) = parts(name)
     for seed in range(first, first + number):
         chosen = np.random.default_rng([FIRST_SEED, count, abs(seed)]).permutation(corpus.authors)
@@ -65,6 +67,7 @@ def merges(
 
 
 def score(metric: str, case: Case, answer: sb.Decomposition) -> float:
+    """Return a metric's value for an answer to a case."""
     documents, labels = case.problem.documents, case.authors
     if documents is not None:
         labels = majority_labels(labels, np.array(documents))
@@ -74,15 +77,18 @@ def score(metric: str, case: Case, answer: sb.Decomposition) -> float:
 
 
 def percent(values: Iterable[float]) -> str:
+    """Return the mean as a percentage."""
     return f"{100 * np.mean(list(values)):.1f}"
 
 
 def opening(document: sb.Document, length: int) -> sb.Document:
+    """Return a document's first `length` sentences."""
     layers = {name: values[:length] for name, values in document.annotations.items()}
     return replace(document, sentences=document.sentences[:length], annotations=layers)
 
 
 def books() -> Iterator[Case]:
+    """Yield each real book with its sections, as flat text, and with a hidden handover."""
     for book in parts("books"):
         kind = "collaborations" if len(book.authors) > 1 else "single books"
         yield (whole := case(kind, book.part, book, "natural"))
@@ -96,6 +102,7 @@ def books() -> Iterator[Case]:
 
 
 def single_authors() -> Iterator[Case]:
+    """Yield texts by one author."""
     for names, step in ((NOVELS, 3), ([*ELTEC, "gerdracor"], 9), (["background_en"], 3)):
         for name in names:
             for work in parts(name)[0].documents[::step]:
@@ -113,7 +120,7 @@ def single_authors() -> Iterator[Case]:
 
 
 def shuffled() -> Iterator[Case]:
-    """Texts with nothing to find, in which the search still finds something."""
+    """Yield texts with nothing to find, in which the search still finds something."""
     rng = np.random.default_rng(FIRST_SEED)
     for single in list(single_authors())[::5]:
         sentences = single.problem.sentences
@@ -122,7 +129,7 @@ def shuffled() -> Iterator[Case]:
 
 
 def guest_works() -> Iterator[Case]:
-    """Part of one writer's work, after or between two works by another."""
+    """Yield part of one writer's work, after or between two works by another."""
     for name in ELTEC + NOVELS:
         (corpus,) = parts(name)
         for seed in range(3):
@@ -135,6 +142,7 @@ def guest_works() -> Iterator[Case]:
 
 
 def merged_texts() -> Iterator[Case]:
+    """Yield merges, handovers and threads, to be labelled by sentence."""
     for name in ("bible", "bible-oshb"):
         for seed, pair in enumerate(SAME_GENRE * 4):
             yield case("same genre", name, parts(name)[0].only(pair), "alternating", seed)
@@ -167,6 +175,7 @@ def merged_texts() -> Iterator[Case]:
 
 
 def collections() -> Iterator[Case]:
+    """Yield sets of documents, to be clustered."""
     many = [*ELTEC, *COLUMNS, "gerdracor", *NOVELS[:3]]
     for name in many:
         yield case("whole corpora", name, parts(name)[0], "documents")
@@ -201,7 +210,7 @@ def collections() -> Iterator[Case]:
 
 
 def crowds() -> Iterator[Case]:
-    """Ten or so short pieces by each of many authors."""
+    """Yield sets of ten or so short pieces by each of many authors."""
     for name in (*ELTEC, "gerdracor", "novels_de", "novels_ja", "background_en"):
         (corpus,), rng, pieces = parts(name), np.random.default_rng(FIRST_SEED), []
         for author in corpus.authors:
@@ -215,5 +224,6 @@ def crowds() -> Iterator[Case]:
 
 
 def all_cases() -> Iterator[Case]:
+    """Yield every case that the weights are fitted on."""
     for family in (books, single_authors, shuffled, guest_works, merged_texts, collections, crowds):
         yield from family()

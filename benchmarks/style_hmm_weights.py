@@ -28,7 +28,7 @@ Choice = tuple[Measures, np.ndarray]
 """The measures of some alternatives, and how accurate each one is."""
 
 
-class Lesson:
+class SearchedCase:
     """A case, searched once. Only the choices among what was found depend on the weights."""
 
     def __init__(self, case: Case, settings: Settings) -> None:
@@ -46,10 +46,11 @@ class Lesson:
         study.search.explore(sorted({*self.counts, max(2, case.count)}))
         study.divisions = cache(study.divisions)
         for name in ("of_divisions", "of_pairs", "of_groups"):
-            setattr(study, name, remembered(getattr(study, name)))
-        self.accuracy = remembered(self._accuracy)
+            setattr(study, name, memoised(getattr(study, name)))
+        self.accuracy = memoised(self._accuracy)
 
     def _accuracy(self, labels: Labels) -> float:
+        """Score a division: by BCubed F for documents, a guest's F1, or matching accuracy."""
         overlap = np.eye(labels.max() + 1)[labels].T @ self.truth
         found, true = overlap.sum(axis=1), overlap.sum(axis=0)
         if not self.study.ordered:
@@ -66,50 +67,55 @@ class Lesson:
         return overlap[rows, columns].sum() / found.sum()
 
     def divisions(self) -> Choice:
+        """Return the choice among the divisions that have the true count."""
         found = self.study.divisions(self.count)
         return self.study.of_divisions(found), np.array([self.accuracy(row) for row in found])
 
     def best_pair(self, weights: Weights) -> Measures:
+        """Return the measures of the best division in two."""
         found = self.study.divisions(2)
         return self.study.of_pairs(found[weigh(self.study.of_divisions(found), weights).argmax()])
 
     def levels(self, fitted: Fitted) -> Choice:
+        """Return the choice among counts."""
         rankings = [choosing.rank(self.study, count, fitted) for count in self.counts]
         accuracies = [self.accuracy(ranking.divisions[0]) for ranking in rankings]
         return choosing.of_counts(self.study, rankings), np.array(accuracies)
 
 
-def remembered(function: Callable) -> Callable:
+def memoised(function: Callable) -> Callable:
+    """Wrap a function of labels so that it computes each result once."""
     answers = {}
 
-    def recall(labels: Labels) -> object:
+    def lookup(labels: Labels) -> object:
         key = np.asarray(labels).tobytes()
         if key not in answers:
             answers[key] = function(labels)
         return answers[key]
 
-    return recall
+    return lookup
 
 
-def fit(lessons: Sequence[Lesson]) -> Fitted:
-    """`lessons` are all of sentences, or all of documents."""
-    several = [lesson for lesson in lessons if lesson.count > 1]
-    division = fit_choice([lesson.divisions() for lesson in several], importance(several))
-    judged = [lesson for lesson in lessons if lesson.kind not in DIVIDED_ONLY]
-    pair = fit_pair(judged, [lesson.best_pair(division) for lesson in judged])
-    counted = [lesson for lesson in judged if lesson.count > 1]
-    choices = [lesson.levels(Fitted(division, pair, {})) for lesson in counted]
+def fit(cases: Sequence[SearchedCase]) -> Fitted:
+    """Fit the three models to cases that are all of sentences, or all of documents."""
+    several = [case for case in cases if case.count > 1]
+    division = fit_choice([case.divisions() for case in several], importance(several))
+    judged = [case for case in cases if case.kind not in DIVIDED_ONLY]
+    pair = fit_pair(judged, [case.best_pair(division) for case in judged])
+    counted = [case for case in judged if case.count > 1]
+    choices = [case.levels(Fitted(division, pair, {})) for case in counted]
     return Fitted(division, pair, fit_choice(choices, importance(counted)))
 
 
-def importance(lessons: Sequence[Lesson]) -> np.ndarray:
-    numbers = Counter(lesson.kind for lesson in lessons)
-    weights = np.array([WEIGHTS[lesson.kind] / numbers[lesson.kind] for lesson in lessons])
+def importance(cases: Sequence[SearchedCase]) -> np.ndarray:
+    """Return each case's weight, such that each kind has its share in `WEIGHTS`."""
+    numbers = Counter(case.kind for case in cases)
+    weights = np.array([WEIGHTS[case.kind] / numbers[case.kind] for case in cases])
     return weights / weights.sum()
 
 
 def fit_choice(choices: Sequence[Choice], weights: np.ndarray) -> Weights:
-    """A conditional logit that maximises the log of the expected worth of what it picks."""
+    """Fit a conditional logit that maximises the log of the expected worth of what it picks."""
     names, widest = list(choices[0][0]), max(len(accuracies) for _, accuracies in choices)
     table = np.zeros((len(choices), widest, len(names)))
     worth, absent = np.zeros(table.shape[:2]), np.full(table.shape[:2], -np.inf)
@@ -130,12 +136,12 @@ def fit_choice(choices: Sequence[Choice], weights: np.ndarray) -> Weights:
     return named(names, minimize(loss, np.zeros(len(names)), jac=True).x / scale)
 
 
-def fit_pair(lessons: Sequence[Lesson], pairs: Sequence[Measures]) -> Weights:
-    """A logistic regression, in which one author and several are equally likely beforehand."""
+def fit_pair(cases: Sequence[SearchedCase], pairs: Sequence[Measures]) -> Weights:
+    """Fit a logistic regression, in which one author and several are equally likely beforehand."""
     table = np.array([np.concatenate(list(measures.values())) for measures in pairs])
-    several = np.array([lesson.count > 1 for lesson in lessons])
-    merged = [lesson.study.ordered and not lesson.source.count("/") for lesson in lessons]
-    weights = importance(lessons) * np.where(several & merged, MERGED_WEIGHT, 1)
+    several = np.array([case.count > 1 for case in cases])
+    merged = [case.study.ordered and not case.source.count("/") for case in cases]
+    weights = importance(cases) * np.where(several & merged, MERGED_WEIGHT, 1)
     weights /= 2 * np.bincount(several, weights)[several.astype(int)]
     scale = np.where(table.std(axis=0) > 0, table.std(axis=0), 0.1)
     model = LogisticRegression(C=1 / (4 * RIDGE), fit_intercept=False, tol=1e-8, max_iter=1000)
@@ -143,4 +149,5 @@ def fit_pair(lessons: Sequence[Lesson], pairs: Sequence[Measures]) -> Weights:
 
 
 def named(names: Sequence[str], values: np.ndarray) -> Weights:
+    """Return the weights by name, rounded."""
     return {name: round(float(value), 3) for name, value in zip(names, values, strict=True)}

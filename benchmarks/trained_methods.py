@@ -38,12 +38,16 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Run(NamedTuple):
+    """A finished command's database, CPU time and peak memory."""
+
     db: Path
     seconds: float
     megabytes: float
 
 
 class Figure(NamedTuple):
+    """A measured value, with the bounds of its target."""
+
     name: str
     value: float
     least: float | None = None
@@ -51,12 +55,14 @@ class Figure(NamedTuple):
 
     @property
     def missed(self):
+        """Whether the value is outside its bounds."""
         return (
             not (self.least or 0) <= self.value <= (self.value if self.most is None else self.most)
         )
 
 
 def run(scratch, *arguments, **environment):
+    """Run an experiment through the real command, in a new database."""
     db = Path(tempfile.mkdtemp(dir=scratch), "results.db")
     words = [sys.executable, "-m", "sudmad_bench", "run", *arguments, "--withhold-count"]
     words += ["--db", db, "--jobs", "1", "--threads", "1"]
@@ -73,15 +79,18 @@ def run(scratch, *arguments, **environment):
 
 
 def children_seconds():
+    """Return the CPU time of all the child processes that have ended."""
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def run_level(scratch, level, method):
+    """Train and test on one of PAN's levels. Return the run and its pooled macro F1."""
     done = run(scratch, "--corpus", TEST, "--part", level, "--train", TRAIN, "-d", method)
     return done, 100 * sb.leaderboard(done.db, metric="change-f1")["pooled"].item()
 
 
 def plain(scratch):
+    """Yield the scores, times and memory without an encoder."""
     every = [*parts(TRAIN), *parts(TEST)]
     for level, target in {"easy": 94, "medium": 80, "hard": 76}.items():
         done, score = run_level(scratch, level, "trained-changes")
@@ -95,24 +104,27 @@ def plain(scratch):
 
 
 def tf_idf_seconds(sentences):
+    """Return the peer's least CPU time in three runs."""
     peer = TfidfVectorizer(analyzer="char", ngram_range=(4, 4))
     return min(timeit.repeat(lambda: peer.fit_transform(sentences), "", time.process_time, 3, 1))
 
 
 def encoder(scratch):
+    """Yield the scores with the encoder."""
     for level, target in {"easy": 95.5, "medium": 82, "hard": 78}.items():
         _, score = run_level(scratch, level, f"trained-changes[encoder={ENCODER}]")
         yield Figure(f"Pooled macro F1 with the encoder, {level}", score, least=target)
 
 
 def coauthor(scratch):
+    """Yield the score of `trained-authors`."""
     done = run(scratch, "coauthor", "-d", "trained-authors")
     kappa = sb.leaderboard(done.db, metric="cohen-kappa")["mean"].item()
     yield Figure("Cohen's kappa on CoAuthor", kappa, least=0.4)
 
 
 def cache(scratch):
-    """Two settings, in two runs with a database each, starting from an empty cache."""
+    """Yield how many sentences two runs embed, with other settings and an empty cache at first."""
     some = [word for n in range(1, 21) for word in ("--part", f"hard/problem-{n}")]
     folder, written = Path(scratch, "cache"), 0
     for name, penalty, bound in (("first", 0.4, {"least": 1}), ("second", 0.8, {"most": 0})):
@@ -126,6 +138,7 @@ def cache(scratch):
 
 
 def held_out(scratch, methods, on_coauthor):
+    """Return the methods' scores on held-out training problems."""
     chosen = [word for method in methods for word in ("-d", method)]
     if on_coauthor:
         done = run(
@@ -145,6 +158,7 @@ SECTIONS = {section.__name__: section for section in (plain, encoder, coauthor, 
 
 
 def main():
+    """Print the chosen sections, and return 1 if a target is missed."""
     parser = parser_for(__doc__)
     parser.add_argument("sections", nargs="*", help=f"held-out, or any of {', '.join(SECTIONS)}")
     parser.add_argument("-d", dest="methods", action="append", help="a method, for held-out")

@@ -28,13 +28,15 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Return a decorator like `numba.njit(cache=True, **options)` that uses `CacheLocator`."""
     import numba
 
+    config: Any = numba.config
+
     def decorate(function: Callable[..., Any]) -> Any:
         # numba reads this setting only as it decorates, and has no argument for it.
-        usual, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, _LOCATOR
+        usual, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, _LOCATOR
         try:
             return numba.njit(cache=True, **options)(function)
         finally:
-            numba.config.CACHE_LOCATOR_CLASSES = usual
+            config.CACHE_LOCATOR_CLASSES = usual
 
     return decorate
 
