@@ -161,6 +161,19 @@ def test_a_long_unit_is_the_mean_of_its_windows(edits, windows, tiny_model, tmp_
     assert encoder.embed(["", "".join(windows), "p o n m"]) == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_static_embedding_reads_past_its_tokenisers_limit(tiny_model, tmp_path):
+    from sentence_transformers import SentenceTransformer, models
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(tiny_model / "tokenizer.json"))
+    tokenizer.enable_truncation(2)
+    one_hot = np.eye(tokenizer.get_vocab_size(), dtype=np.float32)
+    model = SentenceTransformer(modules=[models.StaticEmbedding(tokenizer, one_hot)], device="cpu")
+    model.save(str(tmp_path), create_model_card=False)
+    [row] = sb.loaded(Encoder, str(tmp_path), "cpu").embed(["a b c d"])
+    assert row[row > 0] == pytest.approx([0.5] * 4)
+
+
 def test_an_encoder_that_cannot_be_loaded_is_named_as_the_cause(tmp_path):
     pytest.importorskip("sentence_transformers", reason=NO_EXTRA)
     (tmp_path / "empty").mkdir()

@@ -98,6 +98,8 @@ def _load(name: str, device: str) -> Any:
             " Hugging Face hub or, without a network, a folder that holds one."
         ) from error
     sys.stderr.write(warnings.getvalue())
+    if hasattr(model.tokenizer, "no_truncation"):
+        model.tokenizer.no_truncation()  # A static embedding has no window, yet its tokeniser may.
     return model
 
 
