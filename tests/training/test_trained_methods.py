@@ -62,7 +62,8 @@ def test_the_coauthor_suite_reports_the_kappa_of_its_stored_names(checked, real_
 def test_the_pan_suite_gives_each_level_its_own_training_problems(real_corpora, monkeypatch):
     monkeypatch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
     [overlaps] = make_plan(load_experiment("pan-trained")).overlaps.values()
-    assert {(each.tested_on, each.learnt_from, each.problems) for each in overlaps} == {
+    found = {(o.tested_on, o.learnt_from.split(",")[0], o.problems + o.left_out) for o in overlaps}
+    assert found == {
         (f"pan25_style_change ({level})", f"pan25_train.zip ({level})", 1500)
         for level in ("easy", "medium", "hard")
     }
