@@ -20,6 +20,7 @@ from browser import Tab, chromium  # noqa: E402
 
 
 def photograph(page: Path, name: str, hidden: str) -> None:
+    """Save a picture of a page in docs/images, without the elements that `hidden` selects."""
     style = f"{hidden} {{ display: none }}</style>"
     page.write_text(page.read_text("utf-8").replace("</style>", style, 1), "utf-8")
     with chromium() as browser:
@@ -28,6 +29,7 @@ def photograph(page: Path, name: str, hidden: str) -> None:
 
 
 def picture_of_decompose(scratch: Path) -> None:
+    """Picture the page of a novel that a second author finished."""
     [book] = (each for each in read_catalogue()["books"].downloads if each.file == BOOK)
     page = scratch / "page.html"
     subprocess.run([*COMMAND, "decompose", fetch(book), "--stability", "--html", page], check=True)
@@ -41,8 +43,8 @@ def picture_of_decompose(scratch: Path) -> None:
 
 
 def picture_of_report(scratch: Path) -> None:
+    """Picture the report on the quick suite."""
     page, database = scratch / "report.html", ["--db", str(scratch / "results.db")]
-    # Away from the clone, whose catalogue's path would show in the commands that rerun trials.
     subprocess.run([*COMMAND, "run", "quick", *database], check=True, cwd=scratch)
     subprocess.run([*COMMAND, "report", "-o", page, *database], check=True, cwd=scratch)
     # Keep the leaderboard, the heat map, and the best and the worst problem.

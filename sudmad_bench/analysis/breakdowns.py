@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sudmad_bench.analysis.board import Board
-from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.board import Board, boards
 from sudmad_bench.analysis.results import Results
 from sudmad_bench.plugin.specs import trained_label, write_spec, write_value
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.board import boards
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import Results, load_results
 from sudmad_bench.components import CollectiveMetric
@@ -16,8 +16,7 @@ from sudmad_bench.report.files import draft_of
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Connection, Location
 from sudmad_bench.store.lifecycle import open_database
-from sudmad_bench.store.user_sql import stream_query
-from sudmad_bench.store.views import column_types, stream_view
+from sudmad_bench.store.queries import column_types, stream_query, stream_view
 
 MAX_CHAPTERS = 12
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from sudmad_bench.analysis.question import Question
+from sudmad_bench.api.notices import load_registry, tell
 from sudmad_bench.cli.options import (
     DatabaseOption,
     ExperimentOption,
@@ -14,8 +15,6 @@ from sudmad_bench.cli.options import (
     PluginOption,
     QuestionOption,
     WithoutOption,
-    load_registry,
-    tell,
 )
 
 

@@ -19,8 +19,8 @@ from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.parameters import default_parameters, explanations
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import write_value
-from sudmad_bench.report.common.tables import print_table
 from sudmad_bench.report.escaping import for_terminal
+from sudmad_bench.report.tables import print_table
 
 if TYPE_CHECKING:
     from sudmad_bench.testing import Outcome

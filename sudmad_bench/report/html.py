@@ -7,6 +7,8 @@ from typing import Any
 
 import jinja2
 
+from sudmad_bench.report.wording import direction, opening, redacted
+
 # Okabe and Ito's palette, with a yellow and a violet that show on both white and black.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#7a55c2")
 # These lengths share no factor with the number of colours, so no pair repeats for a long time.
@@ -60,6 +62,7 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(
         series_style=series_style, percent=_percent, ticks=_ticks, version=version("sudmad-bench")
     )
+    environment.globals.update(shorten=opening, direction=direction, redacted=redacted)
     return environment
 
 

@@ -10,6 +10,8 @@ from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 import pandas as pd
+import regex
+from rich.cells import cell_len
 
 from sudmad_bench.report.escaping import for_terminal
 from sudmad_bench.support.digests import digest
@@ -24,6 +26,8 @@ TRIED = (
     " The best of several scores too well; `run --hold-out` tests it on other authors."
 )
 
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 # JSON writes an accent as \u00e9. A comma or a bracket may start a method's next parameter.
 _WORD = r"""(?:(?![,\[][\w-]+=|\]@)[^\s/\\"'`<>|:]|(?<=\w)'(?=\w)|\\u[0-9a-f]{4})+"""
 _PATH = re.compile(
@@ -91,6 +95,13 @@ def shown_paths(paths: Sequence[str]) -> list[str]:
     return [names.get(path, path) for path in paths]
 
 
+def short_names(paths: Sequence[str]) -> list[str]:
+    """Return `shown_paths` without the folders that all the files share, typed or not."""
+    shown = shown_paths(paths)
+    shared = len(shared_folders(shown))
+    return [Path(*Path(path).parts[shared:]).as_posix() for path in shown]
+
+
 def shared_folders(paths: Iterable[str]) -> list[str]:
     """Return the leading folders, the root included, that all these files lie in."""
     levels = zip(*(Path(path).parent.parts for path in paths), strict=False)
@@ -129,6 +140,26 @@ def text(value: str, limit: int = 300) -> str:
     """Return a user's text with control characters shown, and its middle cut if it is too long."""
     shown = for_terminal(value)
     return shown if len(shown) <= limit else f"{shown[: limit // 2]}…{shown[1 - limit // 2 :]}"
+
+
+def opening(text: str, width: int) -> str:
+    """Return a text's start in at most `width` terminal cells, cut between words if it can be."""
+    if len(text) < 20 * width and cell_len(text) <= width:
+        return text
+    kept = ""
+    for grapheme in regex.findall(r"\X", text[: 20 * width]):
+        if cell_len(kept + grapheme) >= width:
+            break
+        kept += grapheme
+    whole_words = text[: len(kept) + 1].rpartition(" ")[0]
+    return (whole_words if 2 * len(whole_words) > len(kept) else kept) + "…"
+
+
+def direction(text: str) -> str:
+    """Return HTML's `dir` by most of the letters, where a browser would go by the first alone."""
+    sample = text[:1000]
+    leftward = 0 if sample.isascii() else len(_RIGHT_TO_LEFT.findall(sample))
+    return "rtl" if leftward and leftward > len(_LEFT_TO_RIGHT.findall(sample)) else "ltr"
 
 
 def count(amount: int, noun: str) -> str:

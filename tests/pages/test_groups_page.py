@@ -15,6 +15,8 @@ from sudmad_bench.manuscript.vocabulary import DeltaProfiles
 from sudmad_bench.report.manuscript import groups_page
 from sudmad_bench.testing.texts import sample_corpus
 
+pytestmark = pytest.mark.slow
+
 
 def essays(each):
     """By two authors in turn."""

@@ -14,6 +14,7 @@ def figure_with(label):
     return time_chart([(label, [Point(0.01, 1, 1, 1), Point(100, 2, 2, 2)])], label)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_users_text_stays_text_in_pages_and_figures(show, tmp_path):
     figures = Markup("<main>") + figure_with(AWKWARD) + figure_with("second")
@@ -26,6 +27,7 @@ def test_users_text_stays_text_in_pages_and_figures(show, tmp_path):
     assert len(ids) == len(set(ids)) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ['<img src="absent.png">', '<p style="width: 2000px">wide'])
 def test_the_browser_notices_requests_and_overflow(show, tmp_path, fault):
     (tmp_path / "page.html").write_text(fault)

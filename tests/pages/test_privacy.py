@@ -100,7 +100,7 @@ def assert_no_path(text, *more):
         assert part not in text
 
 
-def test_a_report_has_no_path_and_its_command_works_in_a_copy(project, tmp_path, cli):
+def test_a_report_has_no_path_and_its_command_works_in_a_copy(project, tmp_path, checked):
     page = report_on(project / "results.db", tmp_path)
     text = text_of(page)
     assert_no_path(page + text)
@@ -113,7 +113,8 @@ def test_a_report_has_no_path_and_its_command_works_in_a_copy(project, tmp_path,
     [command] = [words for words in reruns_in(page) if any("long/n.txt" in w for w in words)]
     away = project.rename(project.with_name("away"))
     try:
-        cli(*command[1:], "-j", 1, cwd=copy)
+        with contextlib.chdir(copy):
+            checked(*command[1:], "-j", 1)
     finally:
         away.rename(project)
     again = sb.query(SCORES.format("value IS NOT NULL"), copy / command[command.index("--db") + 1])
@@ -144,7 +145,7 @@ def test_exports_keep_methods_apart_and_json_readable(project, tmp_path, db, che
 def test_a_leaderboard_for_others_names_files_alone(project, checked, form):
     done = checked("leaderboard", "--db", project / "results.db", "--format", form)
     assert_no_path(done.out + done.err)
-    assert all(f"{name}/n.txt" in done.out for name in ("short", "long", "lost"))
+    assert set(re.findall(r"(\w+)/\S*?n\.\S*?txt", done.out)) == {"short", "long", "lost"}
 
 
 @pytest.mark.parametrize("revision", ["0001", "0002"])

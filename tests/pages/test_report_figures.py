@@ -1,6 +1,7 @@
 """The numbers and drawings on the report's page, against answers worked out independently."""
 
 import re
+from dataclasses import replace
 from itertools import combinations, takewhile
 from statistics import fmean, median
 
@@ -11,10 +12,12 @@ from scipy import stats
 import sudmad_bench as sb
 from browser import pixels
 from report.stored import Attempt, Case, cells, noisy, random_case, store
-from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.board import boards
 from sudmad_bench.analysis.breakdowns import sweeps
 from sudmad_bench.analysis.results import load_results
 from sudmad_bench.store.lifecycle import open_database
+
+pytestmark = pytest.mark.slow
 
 NOISE = {"close": 0.2, "rebuilt": 0.3, "far": 0.8}
 NAMES = ["close", "rebuilt (R)", "far"]
@@ -89,7 +92,7 @@ def test_the_figures_are_right(db, open_report):
 
 
 def test_marks_stand_at_their_values(database, open_report):
-    store(database, TRIALS["close"] + TRIALS["rebuilt"])
+    store(database, [replace(trial, seconds=None) for trial in TRIALS["close"]])
     page = open_report()
     ticks = page.locator(".plot span").all()
 
@@ -110,7 +113,7 @@ def test_a_metric_for_which_lower_is_better(database, open_report):
     perfect, early, restless = [0] * 4 + [1] * 4, [0] * 3 + [1] * 5, [0, 1] * 4
     good = [Attempt(first, "good", early), Attempt(second, "good", perfect)]
     bad = [Attempt(first, "bad", restless), Attempt(second, "bad", status="timeout", error="Late.")]
-    store(database, bad + good)
+    store(database, [replace(trial, seconds=None) for trial in bad + good])
     page = open_report(metric="window-diff")
     assert "lower is better" in page.inner_text(".evidence")
     board = cells(page, ".leaderboard")

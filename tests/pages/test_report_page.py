@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -12,12 +13,20 @@ from report.stored import Attempt, Case, cells, noisy, random_case, store
 from sudmad_bench.api.reports import write_report
 from sudmad_bench.plugin.registry import Registry
 
+pytestmark = pytest.mark.slow
+
 CASES = [random_case(authors) for authors in ("AB", "CD", "EF")]
+SHORT = [Case("AAB"), Case("ABB", repetition=1)]
 MARKUP = '_</text></svg></title><b id="x">$\\a$ &amp;'
 
 
 def all_of(methods, cases=CASES):
     return [noisy(case, name, 0.1 + n / 20) for case in cases for n, name in enumerate(methods)]
+
+
+def chartless(methods, cases=SHORT):
+    """Trials that are too short and untimed for any chart, which is most of a page's cost."""
+    return [replace(trial, seconds=None) for trial in all_of(methods, cases)]
 
 
 def headings(page):
@@ -56,9 +65,9 @@ def test_only_skips(database, open_report):
 
 
 def test_a_method_that_skips_a_corpus_appears_where_it_ran(database, open_report):
-    tagged = random_case("AB", corpus="tagged")
-    skips = [Attempt(case, "tagger", status="skipped", error="No tags.") for case in CASES]
-    store(database, [*all_of("ab", [*CASES, tagged]), *skips, noisy(tagged, "tagger", 0)])
+    plain, tagged = Case("AAB"), Case("ABB", corpus="tagged")
+    skip = Attempt(plain, "tagger", status="skipped", error="No tags.")
+    store(database, [*chartless("ab", [plain, tagged]), skip, noisy(tagged, "tagger", 0)])
     page = open_report()
     assert sorted(row[1] for row in cells(page, ".leaderboard")) == ["a", "b"]
     assert cells(page, ".heat")[-1] == ["tagger", "–", "1.000"]
@@ -67,7 +76,7 @@ def test_a_method_that_skips_a_corpus_appears_where_it_ran(database, open_report
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_fifteen_methods_with_long_labels(database, open_report):
     methods = [f"method[first_long_parameter={n},second={'long' * 20}]" for n in range(15)]
-    store(database, all_of(methods))
+    store(database, all_of(methods, [Case("AABB")]))
     page = open_report()
     assert sorted(row[1] for row in cells(page, ".leaderboard")) == sorted(methods)
     assert [len(row) for row in cells(page, ".duels")] == [16] * 15
@@ -93,15 +102,15 @@ def test_users_text_stays_text(database, open_report):
 
 
 def test_experiments_on_the_same_problems_share_a_leaderboard(database, open_report):
-    store(database, all_of("ab"), "first")
-    store(database, all_of("c"), "second")
+    store(database, chartless("ab"), "first")
+    store(database, chartless("c"), "second")
     assert sorted(row[1] for row in cells(open_report(), ".leaderboard")) == ["a", "b", "c"]
     assert [row[1] for row in cells(open_report(experiment="second"), ".leaderboard")] == ["c"]
 
 
 def test_experiments_that_differ_have_their_own_sections(database, open_report):
-    store(database, all_of("ab"), "first")
-    store(database, all_of("cd", [random_case("XY")]), "second")
+    store(database, chartless("ab"), "first")
+    store(database, chartless("cd", [Case("XYY")]), "second")
     page = open_report()
     assert headings(page) == ["second: Labelling sentences", "first: Labelling sentences"]
     for number, name in enumerate(["second", "first"], 1):
@@ -109,36 +118,38 @@ def test_experiments_that_differ_have_their_own_sections(database, open_report):
         assert [row[1:3] for row in cells(page, f"#task-{number}-1 .leaderboard")] == [
             [row.method, f"{row.mean:.4f}"] for row in board.itertuples()
         ]
-    store(database, all_of("e"), "third")
+    store(database, chartless("e"), "third")
     assert headings(open_report())[0] == "All experiments: Labelling sentences"
 
 
 def test_the_page_does_not_grow_with_the_trials(database, tmp_path):
-    def size_with(repetitions):
+    def page_with(repetitions):
         cases = [Case("AABB", repetition=r) for r in repetitions]
         failures = [Attempt(c, "c", status="failed", error=f"{c}\n{'x' * 500}") for c in cases]
-        store(database, all_of("ab", cases) + failures)
+        store(database, [replace(t, seconds=None) for t in all_of("a", cases) + failures])
         write_report(tmp_path / "page.html", database, Registry.discover(), None, None)
-        return (tmp_path / "page.html").stat().st_size
+        return (tmp_path / "page.html").read_text(encoding="utf-8")
 
-    with_50, with_250 = size_with(range(50)), size_with(range(50, 250))
-    assert with_250 < 1.05 * with_50
-    assert "Not shown: 210 more causes" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    few, many = page_with(range(45)), page_with(range(45, 100))
+    assert len(many) < 1.01 * len(few)
+    for page, left_out in ((few, 5), (many, 60)):
+        assert (page.count('<td class="cause">'), page.count('<figure class="example">')) == (40, 4)
+        assert f"Not shown: {left_out} more causes" in page
 
 
 def test_no_password_reaches_the_page(postgres, open_report):
     db = postgres.new_database().replace("test@", "test:sesame@") + "?sslpassword=sesame"
     error = f"Cannot reach {db}\nwith password='open sesame'"
-    skipped = Attempt(CASES[0], "c", status="skipped", error=error)
-    store(db, [*all_of("a"), skipped], "first")
-    store(db, all_of("b"), "second")
+    skipped = Attempt(Case("AAB"), "c", status="skipped", error=error)
+    store(db, [*chartless("a"), skipped], "first")
+    store(db, chartless("b"), "second")
     page = open_report(db)
     assert "Cannot reach postgresql://test:***@" in page.content()
     assert "sesame" not in page.content()
 
 
 def test_bad_input_leaves_an_earlier_page(database, tmp_path):
-    store(database, all_of("a"))
+    store(database, chartless("a"))
     page = tmp_path / "page.html"
     page.write_text("earlier")
     for path, db, experiment, metric, message in [
@@ -182,19 +193,20 @@ def test_from_a_run_to_a_page_and_back(checked, toy_corpus, show, tmp_path):
 
 
 def test_the_metrics_are_defined_and_none_stands_twice(database, open_report, checked):
-    store(database, all_of("ab"))
+    store(database, chartless("ab"))
     defined = open_report().inner_text(".definitions")
     assert "purity\nThe share of units by the commonest author of their cluster." in defined
     assert "matching-accuracy\nThe share of units that are right" in defined
     page = open_report(metric="matching-accuracy")
-    assert "Matching" not in page.inner_text(".leaderboard thead")
+    columns = page.locator(".leaderboard thead th:not(.plot)").all_inner_texts()
+    assert columns == ["#", "Method", "Mean", "95% interval", "Mean rank", "Time (s)"]
     assert page.inner_text(".definitions").count("matching-accuracy") == 1
     board = checked("leaderboard", "--db", database, "--metric", "matching-accuracy")
     assert board.out.count("matching") == 1
 
 
 def test_any_methods_worst_problems_open_from_the_keyboard(database, open_report):
-    trials = all_of("abc")
+    trials = chartless("abc", [Case("AABB", repetition=r) for r in range(2)])
     store(database, trials)
     page = open_report()
     *_, last = page.locator(".examples").all()
@@ -208,7 +220,7 @@ def test_any_methods_worst_problems_open_from_the_keyboard(database, open_report
 
 
 def test_the_marks_show_in_every_view(database, show, tmp_path):
-    store(database, all_of("ab"))
+    store(database, all_of("ab", CASES[:1]))
     write_report(tmp_path / "page.html", database, Registry.discover(), None, None)
     for view in VIEWS:
         page = show(tmp_path / "page.html", view)

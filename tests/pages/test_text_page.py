@@ -12,6 +12,8 @@ from pages.answers import book, findings_of, read, words
 from sudmad_bench.model import Boundary, Stability
 from sudmad_bench.report.manuscript import text_page
 
+pytestmark = pytest.mark.slow
+
 # Two one-sentence passages close together, and a handover inside the fourth chapter.
 LABELS = np.repeat([0, 1, 0, 1, 0, 1], [150, 1, 2, 1, 171, 275])
 CONFIDENCE = np.full(600, 0.97)

@@ -120,7 +120,8 @@ def test_rows_are_not_held_in_memory(small, tmp_path):
     export_rows(out, small, sql=counting("hex(zeroblob(500)) AS text", 10_000))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < out.stat().st_size / 5
+    assert out.read_text() == "text\n" + ("00" * 500 + "\n") * 10_000
+    assert peak < 10_000 * 1000 / 5
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
@@ -155,6 +156,7 @@ def test_a_bad_path_is_refused(small, tmp_path, name, message):
     assert not (tmp_path / name).exists()
 
 
+@pytest.mark.slow
 def test_the_command(checked, cli, small, tmp_path):
     done = checked(
         "export", "OUT.CSV", "--view", "true_runs", "--experiment", "quick", "--db", small

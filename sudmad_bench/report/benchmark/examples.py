@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sudmad_bench.analysis.board import Board
-from sudmad_bench.analysis.mistakes import mark
+from sudmad_bench.analysis.mistakes import find_errors
 from sudmad_bench.analysis.trial import describe_trial
 from sudmad_bench.experiment.definition import split_training_set
 from sudmad_bench.labels import to_runs
@@ -79,8 +79,8 @@ def examples(
 
 def _author_strips(stored: StoredLabels) -> Strips:
     """Draw each unit in its author's colour, and each cluster in that of its matched author."""
-    marking = mark(stored)
-    true, predicted, wrong = marking.true, marking.predicted, marking.wrong
+    errors = find_errors(stored)
+    true, predicted, wrong = errors.true, errors.predicted, errors.wrong
     width = min(len(true), _MAX_WIDTH)
     sample = ((np.arange(width) + 0.5) * len(true) / width).astype(int)
     names = sorted({author for _, _, author in stored.true_runs})
@@ -98,8 +98,8 @@ def _author_strips(stored: StoredLabels) -> Strips:
 
 def _change_strips(stored: StoredLabels) -> Strips:
     """Draw a tick at each change of author, for problems whose truth names no authors."""
-    marking = mark(stored)
-    true, labels, wrong = np.diff(marking.true) != 0, marking.predicted, marking.wrong[1:]
+    errors = find_errors(stored)
+    true, labels, wrong = np.diff(errors.true) != 0, errors.predicted, errors.wrong[1:]
     undecided = (labels[1:] == UNASSIGNED) | (labels[:-1] == UNASSIGNED)
     predicted = (np.diff(labels) != 0) & ~undecided
 

@@ -14,17 +14,20 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
-from sudmad_bench.analysis.board import Board
-from sudmad_bench.analysis.boards import boards
+from sudmad_bench.analysis.board import Board, boards
 from sudmad_bench.analysis.breakdowns import Breakdown, Point, Sweep, by_corpus, sweeps
-from sudmad_bench.analysis.comparison import record
-from sudmad_bench.analysis.error_profile import ErrorProfile, error_profile
-from sudmad_bench.analysis.marks import explained, marks_in, with_marks
+from sudmad_bench.analysis.caveats import (
+    TUNED_NOTE,
+    TUNED_SIGN,
+    caveats_in,
+    explain_caveats,
+    with_caveats,
+)
+from sudmad_bench.analysis.comparison import wins_ties_losses
+from sudmad_bench.analysis.mistakes import ErrorProfile, error_profile
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.ranking import BESIDE, leaderboard
-from sudmad_bench.analysis.references import References
+from sudmad_bench.analysis.ranking import BESIDE, References, leaderboard
 from sudmad_bench.analysis.results import Results
-from sudmad_bench.analysis.tuned import SEEN, SEEN_MEANS
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import write_value
@@ -152,11 +155,11 @@ class ReportWriter:
             code=code.agg(trials=("trial_id", "size")),
             words=wording,
             shown=self._shown,
-            marks_in=marks_in,
-            explain_marks=explained,
+            caveats_in=caveats_in,
+            explain_caveats=explain_caveats,
             describe_overlap=describe_overlap,
-            seen=SEEN,
-            seen_means=SEEN_MEANS,
+            tuned_sign=TUNED_SIGN,
+            tuned_note=TUNED_NOTE,
             second_metric=BESIDE,
             fewest_units=charts.FEWEST_UNITS,
         )
@@ -167,7 +170,7 @@ class ReportWriter:
 
     def _legend_entry(self, label: str, marks: str) -> str:
         """Return a method's name for a chart."""
-        return with_marks(self._shown(label, 150), marks)
+        return with_caveats(self._shown(label, 150), marks)
 
     def _section(self, task: Results) -> TaskSection:
         """Rank one task's methods, and draw its figures."""
@@ -267,7 +270,7 @@ def _head_to_head(board: Board, methods: Sequence[str]) -> list[list[HeadToHead 
     table: list[list[HeadToHead | None]] = [[None] * len(methods) for _ in methods]
     for row, a in enumerate(methods):
         for column, b in enumerate(methods[:row]):
-            wins, ties, losses = record(board, a, b)
+            wins, ties, losses = wins_ties_losses(board, a, b)
             difference = float(board.means[a]) - float(board.means[b])
             table[row][column] = HeadToHead(wins, ties, losses, difference, board.beats.loc[a, b])
             table[column][row] = HeadToHead(losses, ties, wins, -difference, board.beats.loc[b, a])

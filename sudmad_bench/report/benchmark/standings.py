@@ -5,15 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.marks import explained, with_marks
+from sudmad_bench.analysis.caveats import TUNED_NOTE, TUNED_SIGN, explain_caveats, with_caveats
 from sudmad_bench.analysis.ranking import BESIDE
 from sudmad_bench.analysis.results import TASK
 from sudmad_bench.analysis.statistics import ALPHA
-from sudmad_bench.analysis.tuned import SEEN, SEEN_MEANS
 from sudmad_bench.report import wording
-from sudmad_bench.report.common.latex import paragraph
-from sudmad_bench.report.common.tables import print_table, to_latex
 from sudmad_bench.report.escaping import for_markdown, for_terminal
+from sudmad_bench.report.latex import paragraph
+from sudmad_bench.report.tables import print_table, to_latex
 
 
 def print_leaderboard(board: pd.DataFrame, form: str) -> None:
@@ -45,11 +44,13 @@ def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, st
     by = board.attrs["by"]
     for rows in _tasks(board):
         first = rows.iloc[0]
-        marks = wording.stars(rows).map({True: "*", False: " "})
+        stars = wording.stars(rows).map({True: "*", False: " "})
         table = pd.DataFrame(
             {
-                "#": (rows["rank"].astype("string") + marks).fillna("-"),
-                "method": list(map(_marked, rows["method"], rows["marks"], rows["seen_in_tuning"])),
+                "#": (rows["rank"].astype("string") + stars).fillna("-"),
+                "method": list(
+                    map(_with_signs, rows["method"], rows["marks"], rows["seen_in_tuning"])
+                ),
                 first["metric"]: rows["mean"],
                 "95% interval": list(map(_interval, rows["ci_low"], rows["ci_high"])),
                 "pooled": rows["pooled"],
@@ -81,7 +82,7 @@ def legend(board: pd.DataFrame) -> list[str]:
     lines = [wording.STAR] if any(wording.stars(rows).any() for rows in _tasks(board)) else []
     if any(wording.some_do_not_vary(rows) for rows in _tasks(board)):
         lines.append(wording.NO_SPREAD)
-    lines += explained(board["marks"]) + [SEEN_MEANS] * any(board["seen_in_tuning"])
+    lines += explain_caveats(board["marks"]) + [TUNED_NOTE] * any(board["seen_in_tuning"])
     if board["pooled"].notna().any():
         lines.append("'pooled' sums the counts of all problems before scoring; ranks use the mean.")
     if wording.several_tried(board):
@@ -98,8 +99,8 @@ def print_comparison(comparison: pd.DataFrame, form: str) -> None:
         print_table(comparison, form, notes=comparison.attrs["notes"])
         return
     paragraphs = [_in_words(row, comparison.attrs["by"]) for _, row in comparison.iterrows()]
-    meanings = explained([*comparison["marks_a"], *comparison["marks_b"]])
-    meanings += [SEEN_MEANS] * any(comparison["seen_in_tuning_a"] | comparison["seen_in_tuning_b"])
+    meanings = explain_caveats([*comparison["marks_a"], *comparison["marks_b"]])
+    meanings += [TUNED_NOTE] * any(comparison["seen_in_tuning_a"] | comparison["seen_in_tuning_b"])
     print(for_terminal("\n\n".join([*paragraphs, *meanings, *comparison.attrs["notes"]])))
 
 
@@ -111,7 +112,7 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     if pd.notna(row["p_value"]):
         facts.append(f"p = {row['p_value']:.2g}")
     test = "; ".join(facts) or "no interval or test"
-    names = {s: _marked(row[s], row[f"marks_{s}"], row[f"seen_in_tuning_{s}"]) for s in "ab"}
+    names = {s: _with_signs(row[s], row[f"marks_{s}"], row[f"seen_in_tuning_{s}"]) for s in "ab"}
     width = max(*map(len, names.values()), len("difference"))
     lines = [f"{wording.task_in_words(row, by)}: {row['metric']} on {_evidence(row)}."]
     for side in "ab":
@@ -132,9 +133,9 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     return "\n".join([*lines, row["verdict"]])
 
 
-def _marked(method: str, marks: str, seen: bool) -> str:
-    """Return a method's label with its marks, and a dagger if it was tuned on these texts."""
-    return with_marks(method, marks) + SEEN * bool(seen)
+def _with_signs(method: str, marks: str, seen: bool) -> str:
+    """Return a method's label with its caveats, and a dagger if it was tuned on these texts."""
+    return with_caveats(method, marks) + TUNED_SIGN * bool(seen)
 
 
 def _evidence(row: pd.Series) -> str:

@@ -11,10 +11,10 @@ import pandas as pd
 from sudmad_bench.analysis.results import describe_left_out
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.plan import Plan, Trial
-from sudmad_bench.report.common.tables import print_table
 from sudmad_bench.report.escaping import for_terminal
+from sudmad_bench.report.tables import print_table
 from sudmad_bench.report.wording import count, redacted_frame
-from sudmad_bench.review.importing import Imported
+from sudmad_bench.review.importing import ImportSummary
 from sudmad_bench.review.verification import DIFFERENT, NOT_CHECKED
 from sudmad_bench.store.merging import MergeSummary
 
@@ -30,7 +30,7 @@ def describe_run(name: str, summary: Summary) -> list[str]:
     return [done, *changes_in(summary), *problems_in(summary)]
 
 
-def describe_import(name: str, done: Imported) -> list[str]:
+def describe_import(name: str, done: ImportSummary) -> list[str]:
     """Say how many problems an import answered, what it changed and what went wrong."""
     statuses = done.summary.statuses
     answered = f"{statuses['ok']:,} of {count(statuses.total(), 'problem')}"
@@ -38,7 +38,7 @@ def describe_import(name: str, done: Imported) -> list[str]:
     return [opening, *changes_in(done.summary), *problems_in_import(done)]
 
 
-def problems_in_import(done: Imported) -> list[str]:
+def problems_in_import(done: ImportSummary) -> list[str]:
     """Say what an import left unanswered or unscored."""
     lines = problems_in(replace(done.summary, statuses=Counter()))
     if failed := done.summary.statuses["failed"]:

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.marks import marks_in
+from sudmad_bench.analysis.caveats import caveats_in
 from sudmad_bench.analysis.mistakes import wrong_passages
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.report import wording
-from sudmad_bench.report.common.tables import format_cell, print_table
 from sudmad_bench.report.escaping import for_terminal
+from sudmad_bench.report.tables import format_cell, print_table
 
 _STRIP_WIDTH = 64
 _EXCERPT = 240
@@ -71,7 +71,8 @@ def _lines(trial: Mapping[str, Any]) -> list[str]:
         "merge": f"{trial['merge_label']}, repetition {trial['repetition']}",
         "problem": f"{trial['n_units']:,} {trial['unit']}, {count}"
         + ("" if trial["count_given"] else " (not told to the method)"),
-        "method": trial["method"] + "".join(f" ({mark.noun})" for mark in marks_in(trial["marks"])),
+        "method": trial["method"]
+        + "".join(f" ({caveat.noun})" for caveat in caveats_in(trial["marks"])),
         "code": f"version {trial['version']}, digest {trial['source_digest'][:12]}",
         "seed": trial["seed"],
         "seconds": trial["seconds"],

@@ -17,11 +17,11 @@ from sudmad_bench.manuscript.explanation import Explanation, explain_passages
 from sudmad_bench.manuscript.result import Attribution, Passage
 from sudmad_bench.manuscript.vocabulary import RESAMPLES, BootstrapTree, DeltaProfiles, Numbers
 from sudmad_bench.model import UNASSIGNED
-from sudmad_bench.report.common.tables import write_csv
 from sudmad_bench.report.html import render_page
 from sudmad_bench.report.manuscript.doubts import CONFIDENT, SUPPORTED, Doubts, find_doubts
-from sudmad_bench.report.manuscript.summary import document_names, shown_notices
-from sudmad_bench.report.wording import redacted, shared_folders
+from sudmad_bench.report.manuscript.summary import shown_notices
+from sudmad_bench.report.tables import write_csv
+from sudmad_bench.report.wording import shared_folders, short_names
 
 _NEIGHBOURS = 3
 _MAX_TABULATED = 16
@@ -82,8 +82,8 @@ class DocumentMap:
 class Fork:
     """A join in the tree, with `x` from 0 at the root's end of the axis to 100 at the leaves'.
 
-    `support` and `transfer` are as in `Tree`, in percent and rounded down. A small branch has no
-    `transfer`, which would say little more.
+    `support` and `transfer` are as in `BootstrapTree`, in percent and rounded down. A small branch
+    has no `transfer`, which would say little more.
     """
 
     x: float
@@ -108,9 +108,9 @@ class Dendrogram:
 
 def groups_page(findings: Attribution) -> str:
     """Return the page's HTML."""
-    names = wording.short_names(document_names(findings))
-    profiles = DeltaProfiles.of(findings.manuscripts)
-    folder = PurePath(*shared_folders(each.source for each in findings.manuscripts)).name
+    sources = [manuscript.source for manuscript in findings.manuscripts]
+    names, profiles = short_names(sources), DeltaProfiles.of(findings.manuscripts)
+    folder = PurePath(*shared_folders(sources)).name
     if len(suffixes := {PurePath(name).suffix for name in names}) == 1:
         names = [name.removesuffix(*suffixes) for name in names]
     doubts = find_doubts(findings)
@@ -135,7 +135,6 @@ def groups_page(findings: Attribution) -> str:
         doubts=doubts,
         confident=CONFIDENT,
         notices=shown_notices(findings),
-        redacted=redacted,
         supported=SUPPORTED,
         large_branch=LARGE_BRANCH,
         max_leaves=MAX_LEAVES,
@@ -144,7 +143,7 @@ def groups_page(findings: Attribution) -> str:
 
 def distances_csv(findings: Attribution, profiles: DeltaProfiles | None = None) -> str:
     """Return the table of every pair's distance, with the names along the top and down the side."""
-    names = wording.short_names(document_names(findings))
+    names = short_names([manuscript.source for manuscript in findings.manuscripts])
     profiles = profiles or DeltaProfiles.of(findings.manuscripts)
     distances = profiles.distances().round(5)
     rows = ([name, *row.tolist()] for name, row in zip(names, distances, strict=True))

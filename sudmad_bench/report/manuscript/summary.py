@@ -13,12 +13,12 @@ from rich.panel import Panel
 from rich.text import Text
 
 from sudmad_bench.manuscript.result import Attribution, Division, Passage
-from sudmad_bench.manuscript.wording import certainty, letter, opening, sentence_range, short_names
+from sudmad_bench.manuscript.wording import certainty, letter, sentence_range
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.plugin.parameters import label_of
-from sudmad_bench.report.common.tables import print_table
 from sudmad_bench.report.escaping import for_terminal
-from sudmad_bench.report.wording import redacted, shown_paths
+from sudmad_bench.report.tables import print_table
+from sudmad_bench.report.wording import opening, redacted, short_names, shown_paths
 from sudmad_bench.text.manuscript import Manuscript
 
 MAX_PASSAGES = 40
@@ -45,7 +45,7 @@ def print_findings(findings: Attribution, form: str) -> None:
     _print_warnings(findings, Console(stderr=True))
 
 
-def document_names(division: Division) -> list[str]:
+def _document_names(division: Division) -> list[str]:
     """Return the documents' paths as others may read them."""
     return shown_paths([manuscript.source for manuscript in division.manuscripts])
 
@@ -64,7 +64,7 @@ def shown_notices(findings: Attribution) -> list[str]:
 def _print_summary(findings: Attribution) -> None:
     """Print the verdict, how the input was read, the authors and passages, and any warnings."""
     console = Console()
-    source = "" if findings.by_document else f"{document_names(findings)[0]}: "
+    source = "" if findings.by_document else f"{_document_names(findings)[0]}: "
     console.print(Text(for_terminal(source + findings.headline), style="bold"), soft_wrap=True)
     if findings.verdict:
         console.print(Text(f"Verdict: {findings.verdict}", style="bold"), soft_wrap=True)
@@ -161,7 +161,7 @@ def _passages(division: Division, passages: Sequence[Passage], width: int) -> pd
 
 def _documents(division: Division) -> pd.DataFrame:
     """Tabulate the documents, grouped by author."""
-    names = short_names(document_names(division))
+    names = short_names([manuscript.source for manuscript in division.manuscripts])
     rows = [
         {
             "author": letter(author.label),
@@ -198,7 +198,7 @@ def _unit_rows(findings: Attribution) -> pd.DataFrame:
     if findings.stability:
         added["support"] = pd.Series(findings.stability.support)
     if findings.by_document:
-        return pd.DataFrame({**index, "document": document_names(findings), **answer, **added})
+        return pd.DataFrame({**index, "document": _document_names(findings), **answer, **added})
     (manuscript,) = findings.manuscripts
     starts, ends = zip(*manuscript.spans, strict=True)
     texts = pd.Series([manuscript.text[start:end] for start, end in manuscript.spans], dtype=object)
@@ -217,7 +217,7 @@ def _unit_rows(findings: Attribution) -> pd.DataFrame:
 
 def summary_json(findings: Attribution) -> str:
     """Return the `--summary` file. Users' programs read its keys, so they may only be added to."""
-    rejected, names = findings.rejected, document_names(findings)
+    rejected, names = findings.rejected, _document_names(findings)
     record = {
         "n_authors": findings.result.n_authors,
         "verdict": findings.result.verdict,

@@ -22,7 +22,7 @@ from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.report.html import render_page
 from sudmad_bench.report.manuscript.doubts import CONFIDENT, find_doubts
 from sudmad_bench.report.manuscript.summary import shown_notices
-from sudmad_bench.report.wording import redacted
+from sudmad_bench.report.wording import direction, opening
 from sudmad_bench.text.manuscript import Manuscript
 
 # Past either limit a browser struggles, so the page has only the start of the longest passages.
@@ -146,7 +146,6 @@ def text_page(findings: Attribution, lines: bool = False) -> str:
         abridged=abridged,
         confident=CONFIDENT,
         notices=shown_notices(findings),
-        redacted=redacted,
         # Japanese and Chinese draw the same characters differently. Empty means unknown.
         language="ja" if _KANA.search(manuscript.text, 0, 10_000) else "",
     )
@@ -154,8 +153,8 @@ def text_page(findings: Attribution, lines: bool = False) -> str:
 
 def _place(manuscript: Manuscript, index: int) -> str:
     """Cite a sentence's place, isolating a right-to-left title from the number that follows."""
-    title = wording.opening(manuscript.title(index), 60)
-    if wording.direction(title) == "rtl":
+    title = opening(manuscript.title(index), 60)
+    if direction(title) == "rtl":
         title = f"\N{RIGHT-TO-LEFT ISOLATE}{title}\N{POP DIRECTIONAL ISOLATE}"
     return ", ".join(filter(None, (title, manuscript.locator(index))))
 
@@ -191,7 +190,7 @@ def _excerpt(findings: Attribution, passage: Passage, abridged: bool, by_line: b
         elif new_paragraph:
             blocks[-1].paragraphs.append([])
         text = book.sentences[index]
-        text = wording.opening(text, _ABRIDGED_WIDTH) if abridged else text
+        text = opening(text, _ABRIDGED_WIDTH) if abridged else text
         space = bool(index) and book.spans[index - 1][1] < book.spans[index][0]
         blocks[-1].paragraphs[-1].append(
             ShownSentence(index, text, space, findings.confidence(index))

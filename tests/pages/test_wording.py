@@ -1,10 +1,10 @@
-"""Taking paths and passwords out of text."""
+"""Taking paths and passwords out of text, and shortening it."""
 
 import json
 
 import pytest
 
-from sudmad_bench.report.wording import redacted
+from sudmad_bench.report.wording import opening, redacted, short_names, shown_paths
 
 
 @pytest.mark.parametrize(
@@ -60,3 +60,24 @@ def test_labels_that_differ_only_in_a_folder_stay_distinct():
     assert shown[:2] == ["m[file=first/m.bin]", "m[file=second/m.bin]"]
     assert len(set(shown)) == len(labels)
     assert not [label for label in shown if "ann" in label or "bob" in label]
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [
+        (["essays/1.txt", "/home/ann/drafts/2.txt"], ["essays/1.txt", "2.txt"]),
+        (["/home/ann/e/cy/1.txt", "/home/ann/e/di/2.txt"], ["cy/1.txt", "di/2.txt"]),
+        (["/home/ann/e/1.txt", "/mnt/disk/e/2.txt"], ["1.txt", "2.txt"]),
+        (["/home/ann/e/1.txt", "/mnt/disk/f/1.txt"], ["e/1.txt", "f/1.txt"]),
+        (["1.txt", "../e/1.txt"], ["1.txt", "…/1.txt"]),
+    ],
+)
+def test_documents_keep_distinct_names(paths, expected):
+    assert shown_paths(paths) == expected
+
+
+def test_shortening():
+    assert opening("one two three four", 12) == "one two…"
+    assert opening("吾輩は猫である。", 9) == "吾輩は猫…"
+    assert opening("בָּ" * 9, 4) == "בָּ" * 3 + "…"
+    assert short_names(["a/bc/1.txt", "a/bd/1.txt"]) == ["bc/1.txt", "bd/1.txt"]
