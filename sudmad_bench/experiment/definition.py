@@ -202,6 +202,7 @@ def _anchored(experiment: Experiment, folder: Path) -> Experiment:
         return str(folder / name) if there else name
 
     def with_paths(block: ProblemBlock) -> dict[str, Any]:
+        """Return a block's settings, with its corpora and training set looked for in the folder."""
         settings = block.settings()
         if block.corpus:
             settings["corpus"] = list(map(found, block.corpus))

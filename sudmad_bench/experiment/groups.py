@@ -181,6 +181,7 @@ def divide(
     shared = {k: v for k, v in experiment.settings().items() if k not in ProblemBlock.model_fields}
 
     def side(test: bool) -> Experiment:
+        """Return the experiment kept to the test's authors, or to the others."""
         blocks = [
             block.settings() | {"corpus": [asked]} | choice
             for block, asked, own in found

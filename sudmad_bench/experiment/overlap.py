@@ -28,8 +28,8 @@ Hashes = NDArray[np.uint64]
 _SHINGLE = 40
 _LEAK = 0.1
 """The share of a text that must be held for it to count."""
-_EXCERPT = 200
-"""A training text with fewer letters of a long test text than this is only a quotation."""
+_QUOTATION = 200
+"""A document to be merged may quote this many letters, since many examples would go with it."""
 _STOCK_TEXTS = 3
 _STOCK_SHARE = 0.05
 """A test too small to show that a passage is stock needs this share of the training texts to."""
@@ -40,9 +40,15 @@ _MULTIPLIERS = np.array([int(digest(place)[:16], 16) for place in range(_SHINGLE
 
 
 class OverlapFinder:
-    """Indexes test texts and training texts, each of which is known by its position."""
+    """Indexes test texts and training texts, each of which is known by its position.
 
-    def __init__(self, tests: Sequence[Text], training: Sequence[Text]) -> None:
+    `merged` says that the training texts are documents to be merged, and not whole problems.
+    """
+
+    def __init__(
+        self, tests: Sequence[Text], training: Sequence[Text], merged: bool = False
+    ) -> None:
+        self._least = _QUOTATION if merged else _SHINGLE
         texts = [list(map(_letters, text)) for text in (*tests, *training)]
         joined = ["".join(text) for text in texts]
         step = 1 + sum(map(len, joined)) // _MOST_SHINGLES
@@ -62,12 +68,13 @@ class OverlapFinder:
     def find(self, tests: Sequence[int]) -> dict[int, frozenset[int]]:
         """Return, for each of these test texts, the training texts that must not be learnt from.
 
-        Those that remain hold less than a tenth of it, stock text apart. The test texts that are
-        given together decide what is stock. An exact copy is always returned.
+        Those that remain hold less than a tenth of it (or 40 letters of a short one), stock text
+        apart. The test texts that are given together decide what is stock. An exact copy is always
+        returned.
         """
         found = {test: set(self._copies[test]) for test in tests}
         for index in self._indexes:
-            for test, holders in index.leaks(tests):
+            for test, holders in index.leaks(tests, self._least):
                 found[test].update(holders.tolist())
         return {test: frozenset(holders) for test, holders in found.items()}
 
@@ -89,8 +96,12 @@ class _FeatureIndex:
         self._is_unique = (np.diff(self._training.indptr) == 1).astype(np.int64)
         self._unique_counts = self._training @ self._is_unique
 
-    def leaks(self, tests: Sequence[int]) -> Iterator[tuple[int, Indices]]:
-        """Yield each test text that the training texts touch, with those that hold too much."""
+    def leaks(self, tests: Sequence[int], least: int) -> Iterator[tuple[int, Indices]]:
+        """Yield each test text that the training texts touch, with those that hold too much.
+
+        One holds too much if a tenth of it, and at least `least` letters, is from that test text.
+        """
+        limits = np.maximum(_LEAK * self._sizes, least)
         used = np.unique(self._tests[list(tests)].indices)
         matrix, training = self._tests[list(tests)][:, used], self._training[:, used]
         weights, hashes = self._weights[used], self._hashes[used]
@@ -105,7 +116,7 @@ class _FeatureIndex:
             if is_held[own].any():
                 held = training[:, own].tocoo()
                 stock = _stock_in_training(held, hashes[own], weights[own], original_training)
-                yield test, _holders(held, weights[own] * ~stock, self._sizes)
+                yield test, _holders(held, weights[own] * ~stock, limits)
 
 
 def _stock_in_training(
@@ -126,15 +137,15 @@ def _stock_in_training(
     return stock & (2 * weights[stock].sum() < weights.sum())
 
 
-def _holders(held: sparse.coo_array, weights: Indices, sizes: Indices) -> Indices:
+def _holders(held: sparse.coo_array, weights: Indices, limits: NDArray[np.float64]) -> Indices:
     """Return the training texts that hold too much of one test text, alone or between them.
 
-    `held` has a row a training text and a column a feature, and `sizes` has each row's letters.
+    `held` has a row a training text and a column a feature, and each row has its own limit too.
     """
     total = weights.sum()
     too_much = max(_LEAK * total, min(_SHINGLE, total / 2))
-    shared = np.bincount(held.row, weights[held.col], len(sizes))
-    alone = (shared >= too_much) | (shared >= np.maximum(_LEAK * sizes, _EXCERPT))
+    shared = np.bincount(held.row, weights[held.col], len(limits))
+    alone = shared >= np.minimum(limits, too_much)
     # Checked second, or a copy of a novel would take with it every text that says "He nodded."
     held_by_the_rest = weights[np.unique(held.col[~alone[held.row]])].sum()
     return np.flatnonzero(shared if held_by_the_rest >= too_much else alone)

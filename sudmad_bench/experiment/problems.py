@@ -23,8 +23,7 @@ from sudmad_bench.plugin.contract import apply_merge, blaming
 from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.store.records import ProblemRecord, Sample
 from sudmad_bench.support.digests import canonical_json, digest, digest_bytes, seed_from
-from sudmad_bench.text.stretches import random_stretch, word_counts
-from sudmad_bench.text.tokens import tokenize
+from sudmad_bench.text.tokens import random_stretch, tokenize, word_counts
 
 _COMMON_WORDS = 30
 _SENTENCES_READ = 500

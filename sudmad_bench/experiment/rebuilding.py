@@ -29,7 +29,7 @@ from sudmad_bench.plugin.shipping import Configured, expand
 from sudmad_bench.plugin.specs import parse_spec, split_label, write_spec
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
-from sudmad_bench.store.origins import Origin, surviving_plugins
+from sudmad_bench.store.reading import Origin, surviving_plugins
 from sudmad_bench.store.records import StoredRecipe
 from sudmad_bench.support.digests import digest
 

@@ -207,7 +207,8 @@ class TrainingSplit:
             for author in ([""] if part.part else part.authors)
         }
         names, (training, users) = list(tests), _training_texts(self.training_set)
-        finder = OverlapFinder(list(tests.values()), training)
+        merged = not self.training_set.problems[0].record.part
+        finder = OverlapFinder(list(tests.values()), training, merged)
         folders = defaultdict(list)
         for position, (part, _) in enumerate(names):
             folders[self._folder(part)].append(position)

@@ -14,7 +14,8 @@ from plugin_files import write
 from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.experiment.plan import make_plan
 from sudmad_bench.plugin.specs import split_label
-from synthetic import write_corpus
+from sudmad_bench.review.differences import in_training
+from synthetic import sentences_by, write_corpus
 
 NOTICE = ["Be kind to those who write here.", "I am a bot, and this was automatic."]
 
@@ -124,6 +125,25 @@ def test_what_a_problem_learns_from_does_not_depend_on_what_else_is_planned(scho
     assert learnt(one)["easy/problem-1"] == learnt(whole)["easy/problem-1"]
     assert len(learnt(one)["easy/problem-1"]) == 3
     assert one.methods[0].facts == whole.methods[0].facts
+
+
+def test_verify_blames_the_text_if_other_examples_are_left_out(school):
+    [before] = plan_for("train").methods
+    stored = json.dumps(before.facts)
+    assert in_training(before, stored, "test") is None
+    place(school / "test/easy", 7, sentences_of(school / "train/easy/problem-2.txt"))
+    [after] = plan_for("train").methods
+    cause = ("text", "other examples of train are left out as test text")
+    assert in_training(after, stored, "test") == cause
+
+
+def test_a_short_window_of_a_long_problem_is_left_out_and_a_shared_quotation_is_not(school):
+    ann, bob = sentences_by("Ann", 200), sentences_by("Bob", 200)
+    place(school / "test/easy", 1, ann)
+    place(school / "train/easy", 7, ann[50:53])
+    place(school / "train/easy", 8, [*bob, ann[90]])
+    examples = learnt(plan_for("train"))["easy/problem-1"]
+    assert sorted(map(len, examples)) == [8, 8, 8, 201]
 
 
 def test_a_problem_that_is_seen_only_in_pieces_is_left_out_too(school):
