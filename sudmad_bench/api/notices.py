@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sudmad_bench.report.common.escaping import for_terminal
+from sudmad_bench.report.escaping import for_terminal
 
 if TYPE_CHECKING:
     from sudmad_bench.plugin.registry import Registry

@@ -1,14 +1,15 @@
 """Reading stored results: leaderboards, comparisons, problems and queries."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
 
 from sudmad_bench.analysis import comparison, ranking
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.references import References
-from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.analysis.ranking import References
+from sudmad_bench.analysis.results import by_metric, load_results
 from sudmad_bench.api.tables import listed
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.definition import LeaderboardSpec
@@ -17,9 +18,9 @@ from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.model import Problem
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.store import reading
-from sudmad_bench.store.connection import Database, Location
+from sudmad_bench.store.connection import Location
 from sudmad_bench.store.lifecycle import open_database
-from sudmad_bench.store.user_sql import query_frame
+from sudmad_bench.store.queries import query_frame
 
 Files = Iterable[str | Path]
 
@@ -43,9 +44,10 @@ def leaderboard(
     questions = [Question.named(question)]
     with open_database(db) as database:
         references = References(database)
+        load = partial(load_results, database, experiment, registry=Registry.discover(plugins))
         return _stacked(
             ranking.leaderboard(results, references, listed(by), listed(methods), questions)
-            for whole in _by_metric(database, experiment, metric, Registry.discover(plugins))
+            for whole in by_metric(load, listed(metric or ()))
             for results in [whole.without(listed(without))]
         )
 
@@ -57,8 +59,9 @@ def leaderboard_of_run(
     tables = []
     with open_database(db) as database:
         references = References(database)
+        load = cache(partial(load_results, database, plan.name, registry=plan.registry))
         for wanted in plan.experiment.leaderboards or [LeaderboardSpec()]:
-            for whole in _by_metric(database, plan.name, wanted.metrics, plan.registry):
+            for whole in by_metric(load, wanted.metrics):
                 results = whole.around(summary.trial_ids.values()).within(
                     wanted.dataset, wanted.withhold_count
                 )
@@ -82,9 +85,10 @@ def compare(
     """Return the paired difference `a` minus `b`, with its 95% interval, p-value and verdict."""
     questions = [Question.named(question)]
     with open_database(db) as database:
+        load = partial(load_results, database, experiment, registry=Registry.discover(plugins))
         return _stacked(
             comparison.compare(results, a, b, listed(by), questions)
-            for results in _by_metric(database, experiment, metric, Registry.discover(plugins))
+            for results in by_metric(load, listed(metric or ()))
         )
 
 
@@ -104,18 +108,6 @@ def query(sql: str, db: Location = None) -> pd.DataFrame:
     """Run one read-only SELECT statement."""
     with open_database(db) as database:
         return database.read(lambda connection: query_frame(connection, sql))
-
-
-def _by_metric(
-    database: Database,
-    experiment: str | None,
-    metric: str | Sequence[str] | None,
-    registry: Registry,
-) -> Iterable[Results]:
-    """Load the results under each metric once, however it is spelt."""
-    names = listed(metric) if metric else [None]
-    loaded = (load_results(database, experiment, name, registry) for name in names)
-    return {results.asked_metric: results for results in loaded}.values()
 
 
 def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:

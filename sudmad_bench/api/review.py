@@ -17,8 +17,8 @@ from sudmad_bench.experiment.definition import split_training_set
 from sudmad_bench.experiment.rebuilding import Rebuilder, Replanner
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.summaries import describe_import, problems_in_import
-from sudmad_bench.report.benchmark.wording import count
-from sudmad_bench.report.common.output import draft_of
+from sudmad_bench.report.files import draft_of
+from sudmad_bench.report.wording import count
 from sudmad_bench.review.answers import GivenAnswer, read_answers
 from sudmad_bench.review.citations import Citation, citations
 from sudmad_bench.review.importing import ImportSummary, import_answers
@@ -26,7 +26,7 @@ from sudmad_bench.review.verification import SAME, TrialCheck, Verifier, draw_sa
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database, open_untouched
-from sudmad_bench.store.origins import Origin, origins, sole_experiment, surviving_plugins
+from sudmad_bench.store.reading import Origin, origins, sole_experiment, surviving_plugins
 
 GivenAnswers: TypeAlias = str | Path | pd.DataFrame | Iterable[Mapping[str, Any]]
 _NAMES = ("corpus", "part", "authors", "merge_label", "repetition")

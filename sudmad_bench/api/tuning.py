@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from sudmad_bench.analysis.boards import board_of
+from sudmad_bench.analysis.board import board_of
 from sudmad_bench.analysis.results import TASK, Results, load_results
 from sudmad_bench.api.notices import tell
 from sudmad_bench.errors import InputError, unknown_name
@@ -19,7 +19,7 @@ from sudmad_bench.experiment.plan import Plan, Planner, Trial, methods_in
 from sudmad_bench.experiment.problems import PlannedProblem
 from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.report.benchmark.summaries import describe_run
-from sudmad_bench.report.benchmark.wording import count, text
+from sudmad_bench.report.wording import count, text
 from sudmad_bench.store import experiments, frames, reading
 from sudmad_bench.store.connection import Connection, Location
 from sudmad_bench.store.lifecycle import open_database

@@ -109,6 +109,7 @@ class _Notices(logging.Handler):
     """Tells what the readers and the built-in loaders log, such as a guessed encoding."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Print one record on standard error."""
         tell(record.getMessage())
 
 

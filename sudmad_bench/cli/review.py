@@ -55,7 +55,7 @@ def verify(
 ) -> None:
     """Compute stored trials again, change nothing, and explain each difference."""
     from sudmad_bench.api import review
-    from sudmad_bench.report.benchmark.review import print_verification
+    from sudmad_bench.report.benchmark.summaries import print_verification
 
     moved = [written.partition("=") for written in corpus or ()]
     if not all(path for _, _, path in moved):
@@ -86,7 +86,7 @@ def cite(
 ) -> None:
     """Print the citations for the methods and corpora that an experiment used."""
     from sudmad_bench.api import review
-    from sudmad_bench.report.benchmark.review import print_citations
+    from sudmad_bench.report.benchmark.summaries import print_citations
 
     found = review.cite(db, experiment=experiment, plugins=plugin or (), catalogue=catalogue)
     print_citations(found, form)

@@ -112,7 +112,7 @@ def run(
     from sudmad_bench.api.results import leaderboard_of_run
     from sudmad_bench.execution.options import RunOptions
     from sudmad_bench.experiment.definition import load_experiment
-    from sudmad_bench.report.common.tables import print_table
+    from sudmad_bench.report.tables import print_table
 
     options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask, threads)
     flags = {

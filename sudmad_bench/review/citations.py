@@ -9,7 +9,7 @@ from sudmad_bench.corpora.catalogue import read_catalogue
 from sudmad_bench.experiment.definition import split_training_set
 from sudmad_bench.experiment.rebuilding import catalogue_for
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.store.origins import Origin
+from sudmad_bench.store.reading import Origin
 
 
 class Citation(NamedTuple):

@@ -25,7 +25,7 @@ from sudmad_bench.plugin.specs import parse_spec, write_spec
 from sudmad_bench.review.answers import NO_ANSWER, GivenAnswer, identified, outcome_from
 from sudmad_bench.store import current, frames, reading, writing
 from sudmad_bench.store.connection import Connection, Database
-from sudmad_bench.store.origins import surviving_plugins
+from sudmad_bench.store.reading import surviving_plugins
 from sudmad_bench.store.records import MethodRecord, ProblemRecord, TrialOutcome, TrialRecord
 from sudmad_bench.support.digests import canonical_json, digest
 

@@ -25,7 +25,7 @@ from sudmad_bench.store import cache as shared_cache
 from sudmad_bench.store import current, frames, reading
 from sudmad_bench.store.connection import Connection, Database
 from sudmad_bench.store.lifecycle import open_database
-from sudmad_bench.store.origins import Origin, origins
+from sudmad_bench.store.reading import Origin, origins
 from sudmad_bench.store.rows import batched
 
 SAME, DIFFERENT, NOT_CHECKED = "same", "different", "not checked"
