@@ -39,6 +39,7 @@ def test_it_is_refused_before_the_database_is_made(toy_corpus, tmp_path, setting
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_command_gives_one_message_and_leaves_the_database_alone(checked, toy_corpus, tmp_path):
     checked("run", "--corpus", toy_corpus, "-d", "random")
     before = (tmp_path / "sudmad-bench.db").read_bytes()
@@ -48,7 +49,7 @@ def test_the_command_gives_one_message_and_leaves_the_database_alone(checked, to
     for arguments, message in [
         (["run", "bad.toml"], "bad.toml is not valid TOML"),
         (["run", "quik"], "Did you mean 'quick'"),
-        (["run", "--corpus", "empty"], "empty"),
+        (["run", "--corpus", "empty"], "empty/Ann/1.txt is empty"),
         (["leaderboard", "--metric", "purty"], "Did you mean 'purity'"),
         (["compare", "random", "randon"], "Did you mean 'random'"),
         (["show", "99"], "no trial 99"),

@@ -51,6 +51,7 @@ def importing(checked, lines, *options, method="outside", status=0):
     return checked(*command, "-j", 1, *options, status=status)
 
 
+@pytest.mark.slow
 def test_an_export_has_what_a_decomposer_sees_and_no_more(posed, checked):
     checked("problems", "export", "--experiment", "e", "-o", "p.jsonl", "--db", posed / "r.db")
     text = Path("p.jsonl").read_text()
@@ -62,6 +63,7 @@ def test_an_export_has_what_a_decomposer_sees_and_no_more(posed, checked):
         assert tuple(line["sentences"]) == sb.problem(line["id"], posed / "r.db").sentences
 
 
+@pytest.mark.slow
 def test_an_older_database_exports_and_imports_once_it_is_told_where_its_corpus_is(checked):
     shutil.copy(Path(__file__).parent.parent / "store/revisions/0001.db", "sudmad-bench.db")
     export = ("problems", "export", "--experiment", "second", "-o", "p.jsonl")
@@ -75,6 +77,7 @@ def test_an_older_database_exports_and_imports_once_it_is_told_where_its_corpus_
     assert means["m"] == means["one-author"] == [0.5, 0.5]
 
 
+@pytest.mark.slow
 def test_imported_answers_score_as_the_same_method_run_here(answers, checked):
     assert "outside (I)" in importing(checked, answers).out
     rows = sb.query("SELECT * FROM results")
@@ -92,6 +95,7 @@ def test_imported_answers_score_as_the_same_method_run_here(answers, checked):
     assert set(sb.leaderboard("copy.db").marks) == {"", "I"}
 
 
+@pytest.mark.slow
 def test_a_missing_answer_is_a_failure_and_a_new_import_displaces_the_old(answers, checked):
     failing = [{"id": answers[0]["id"], "labels": None, "error": "Refused"}]
     failing.append({"id": answers[1]["id"], "labels": [0]})
@@ -109,6 +113,7 @@ def test_a_missing_answer_is_a_failure_and_a_new_import_displaces_the_old(answer
     assert 3 * board["mean"].sum() == pytest.approx(rows.value[rows.metric == "purity"].sum())
 
 
+@pytest.mark.slow
 def test_other_answers_under_one_name_count_as_another_setting(answers, checked):
     def tried(lines, status=0):
         importing(checked, lines, status=status)
@@ -123,6 +128,7 @@ def test_other_answers_under_one_name_count_as_another_setting(answers, checked)
     assert tried(altered(3)) == {2}
 
 
+@pytest.mark.slow
 def test_an_export_warns_if_it_gives_a_withheld_count_away(answers, checked, posed):
     export = ("problems", "export", "--experiment", "e", "-o", "p.jsonl")
     assert "Warning" not in checked(*export).err
@@ -132,6 +138,7 @@ def test_an_export_warns_if_it_gives_a_withheld_count_away(answers, checked, pos
     assert "withheld number of authors of 2 problems" in checked(*export).err
 
 
+@pytest.mark.slow
 def test_every_fault_is_named_and_nothing_is_stored(answers, checked):
     before = sb.query("SELECT * FROM runs")
     size = len(answers[2]["labels"])

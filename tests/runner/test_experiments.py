@@ -13,6 +13,8 @@ from sudmad_bench.store import reading
 from sudmad_bench.store.lifecycle import open_database
 from synthetic import write_corpus
 
+pytestmark = pytest.mark.slow
+
 CARELESS = "import os\ncut = 1 + os.getpid() % 300"
 MERGE = """
 import numpy as np, sudmad_bench as sb

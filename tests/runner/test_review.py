@@ -54,6 +54,7 @@ def copy(original, tmp_path):
     return ["--db", "study.db", "--corpus", "books=moved", "--plugin", "mine.py", "-j", 1]
 
 
+@pytest.mark.slow
 def test_an_unchanged_experiment_comes_out_the_same_and_is_left_as_it_was(original):
     before = (original / "study.db").read_bytes()
     found = sb.verify(original / "study.db", decomposers=[halves], jobs=1)
@@ -62,6 +63,7 @@ def test_an_unchanged_experiment_comes_out_the_same_and_is_left_as_it_was(origin
     assert (original / "study.db").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_each_difference_has_its_own_cause(checked, copy, tmp_path):
     write(tmp_path / "rule.py", "CUT = 13\n")
     text = tmp_path / "moved" / "Lee, Cy" / "0.txt"
@@ -79,6 +81,7 @@ def test_each_difference_has_its_own_cause(checked, copy, tmp_path):
     assert "9 of its 9 trials: 3 not checked, 6 different" in done.err
 
 
+@pytest.mark.slow
 def test_a_sample_meets_every_method_and_a_library_is_blamed_last(checked, copy):
     versions = "json_set(provenance, '$.packages.numpy', '0.9')"
     edit("study.db", f"UPDATE runs SET provenance = {versions}")
@@ -90,6 +93,7 @@ def test_a_sample_meets_every_method_and_a_library_is_blamed_last(checked, copy)
     assert "3 of its 9 trials: 1 same, 1 not checked, 1 different." in out
 
 
+@pytest.mark.slow
 def test_a_trial_that_now_runs_out_of_time_is_put_down_to_the_limit(
     db, toy_corpus, tmp_path, monkeypatch
 ):
@@ -109,13 +113,28 @@ def test_a_trial_that_now_runs_out_of_time_is_put_down_to_the_limit(
     assert list(sb.cite(db)["name"]) == [*methods, "toy"]
 
 
+@pytest.mark.slow
 def test_what_is_not_at_hand_is_never_called_verified(checked, copy):
     out = checked("verify", "--db", "study.db", "--corpus", "books=./gone", status=1).out
     assert "6 trials not checked: The corpus 'gone' is not at gone." in out
-    for bad in (["--sample", 0], ["-d", "other"], ["--corpus", "moved"], ["--corpus", "x=moved"]):
-        checked("verify", "--db", "study.db", *bad, status=2)
+    for bad, message in [
+        (["--sample", 0], "A sample needs at least 1 trial"),
+        (["-d", "other"], "Unknown method 'other'"),
+        (["--corpus", "moved"], "Write --corpus NAME=PATH"),
+        (["--corpus", "x=moved"], "Unknown corpus of the experiment 'x'"),
+    ]:
+        assert message in checked("verify", "--db", "study.db", *bad, status=2).err
 
 
+@pytest.mark.slow
+def test_a_problem_is_rebuilt_from_the_current_folder_if_its_own_has_gone(checked, copy, original):
+    expected = sb.problem(1, original / "study.db")
+    edit("study.db", f"UPDATE runs SET provenance = replace(provenance, '{original}', '/gone')")
+    Path("moved").rename("books")
+    assert sb.problem(1, "study.db") == expected
+
+
+@pytest.mark.slow
 def test_an_older_database_is_read_without_being_upgraded(tmp_path):
     toy = write_corpus(tmp_path / "toy", authors=["Ann", "Zoë"], documents=2, sentences=6)
     db = Path(shutil.copy(OLD_DATABASE, tmp_path))
@@ -141,12 +160,14 @@ def test_labels_differ_only_by_more_than_their_numbering(old, new, moved):
     assert _relabelled(np.array(old), np.array(new)) == moved
 
 
+@pytest.mark.slow
 def test_a_folder_does_not_borrow_the_citation_of_the_corpus_with_its_name(original):
     found = sb.cite(original / "study.db")
     assert list(found["name"]) == ["cutter", "halves", "random", "books"]
     assert found["citation"].isna().all()
 
 
+@pytest.mark.slow
 def test_cite_gives_each_declared_source_once(checked, toy_corpus, tmp_path):
     entry = f"[mine]\npath = '{toy_corpus}'\ncitation = 'The corpus paper'\n"
     write(tmp_path / "corpora.toml", entry)

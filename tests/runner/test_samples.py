@@ -104,6 +104,7 @@ def test_the_metrics_on_paper():
     assert apply_metric(OutsiderShare(), truth, answer).value == 2 / 10
 
 
+@pytest.mark.slow
 def test_names_are_stored_rescored_and_rebuilt(db, tmp_path):
     corpus = write_corpus(tmp_path / "toy")
     sb.run(
@@ -126,6 +127,7 @@ def test_names_are_stored_rescored_and_rebuilt(db, tmp_path):
 
 
 @pytest.mark.parametrize("classifier", ["svm", "delta"])
+@pytest.mark.slow
 def test_the_rolling_classifier_finds_a_handover_to_within_a_step(classifier):
     samples = {name: sentences_by(name, 100, "sample") for name in ("Cy", "Bob", "Ann")}
     method = RollingClassifier(classifier=classifier, slice_words=360, overlap=315)

@@ -43,6 +43,7 @@ def authors_in(groups):
     return {author for *_, authors in groups for author in authors}
 
 
+@pytest.mark.slow
 def test_the_setting_is_chosen_on_the_development_authors_alone(checked, six, tmp_path):
     _, test = sides(corpus=six, group_size=2, hold_out=0.5)
     firsts = {(six / a / "0.txt").read_text().splitlines()[0] for a in authors_in(test)}
@@ -72,6 +73,7 @@ def test_the_setting_is_chosen_on_the_development_authors_alone(checked, six, tm
     assert "1 author would be in both parts" in refused
 
 
+@pytest.mark.slow
 def test_python_gets_the_test_rows_of_the_setting_with_the_least_error(six, postgres, tmp_path):
     db = postgres.new_database()
     rows = sb.run(
