@@ -183,6 +183,3 @@ def _metrics(
         except InputError:
             absent.append(label)
     return found
-
-
-from sudmad_bench.review.importing import ImportSummary as Imported  # FORWARD

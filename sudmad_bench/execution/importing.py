@@ -1,1 +1,0 @@
-from sudmad_bench.review.importing import ImportSummary as Imported  # FORWARD
