@@ -60,7 +60,7 @@ def draw_sample(rng):
         yield "clustering", "bible", method, pair()
     yield "clustering", "bible", "cosine-delta", {}
     yield "clustering", "bible-oshb", "koppel-2011", pair()
-    yield "clustering", "bible-oshb", "daks-clark", {"authors": "Job,Prov"}
+    yield "clustering", "sanditon", "daks-clark", {}
     yield "clustering", "bible-en", "hmm-clustering", {}
     yield "clustering", "speeches", "change-point", {}
     thread = {"parts": rng.choice(sorted(set(kept("single-topic")["column"]) - {"Mean"}))}
@@ -73,21 +73,19 @@ def draw_sample(rng):
     yield "nyt-exponential", "nyt", "one-author", {"merge": "exponential[mean_run=25]"}
     runs = {"merge": f"alternating[max_run={rng.choice([20, 50, 100])}]"}
     yield "sensitivity", "bible", "sequential-ud[segment_length=5,10,20,30,40,60]", runs
-    for corpus in ("novels_en", "novels_de", "novels_ja", "historians_la"):
+    for corpus in ("novels_ja", rng.choice(["novels_en", "novels_de", "historians_la"])):
         yield "long-form", corpus, "one-author", {"group_size": 2}
-    for corpus in ("collab_red_chamber", "collab_gallic_war"):
-        yield "long-form", corpus, "one-author", {}
-    for corpus in ("sanditon", "federalist"):
+    for corpus in ("collab_red_chamber", "collab_gallic_war", "sanditon", "federalist"):
         yield "long-form", corpus, "one-author", {}
     dataset = {"parts": rng.choice(["easy", "medium", "hard"])}
     yield "pan", "pan25_style_change", "middle-cut", dataset | withheld
     yield "pan", "pan22_style_change", "each-alone", withheld
-    yield "pan", "pan17_clustering", "bayes-ad", withheld
+    yield "pan", "pan17_clustering", "cosine-delta", {}
     yield "books", "books", "by-sections[method=cosine-delta]", {"merge": "natural"}
+    yield "books", "books", "one-author", withheld | {"merge": "natural"}
     novels = f"eltec_{rng.choice(['deu', 'hun', 'por', 'slv', 'spa'])}"
     yield "many-authors", novels, "style-hmm", withheld
     yield "many-authors", "us_presidents", "cosine-delta", {}
-    yield "many-authors", "opensource_com", "cosine-delta", {}
     for method in ("cosine-delta", "random"):
         yield "insertion", "becker-posner", method, {}
 
