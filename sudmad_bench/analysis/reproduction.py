@@ -14,7 +14,7 @@ from sudmad_bench.analysis.figures import Figure, MeasuredTable, ScoreSource, me
 from sudmad_bench.analysis.layouts import SELECTORS, Contents, Suite, TableLayout
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import Results
-from sudmad_bench.experiment.definition import Ranking
+from sudmad_bench.experiment.definition import LeaderboardSpec
 from sudmad_bench.experiment.plan import Plan
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
@@ -51,7 +51,7 @@ class SuiteResults(ScoreSource):
 
     def _headline(self) -> Results:
         """Return the results for the experiment's first declared leaderboard, or the usual ones."""
-        first = next(iter(self.plan.experiment.leaderboards), Ranking())
+        first = next(iter(self.plan.experiment.leaderboards), LeaderboardSpec())
         results = self.results(next(iter(first.metrics), None))
         return results.within(first.dataset, first.withhold_count)
 

@@ -12,8 +12,7 @@ import pandas as pd
 from sudmad_bench.analysis.caveats import caveat_letters, named_caveat
 from sudmad_bench.components import Metric
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.experiment.groups import authors_of
-from sudmad_bench.experiment.holding_out import DEVELOPMENT
+from sudmad_bench.experiment.groups import DEVELOPMENT, authors_of
 from sudmad_bench.plugin.dependencies import still_holds
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import expand

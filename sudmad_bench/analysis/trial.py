@@ -16,7 +16,7 @@ from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.plugin.specs import split_label
 from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Database
-from sudmad_bench.text.stretches import word_counts
+from sudmad_bench.text.tokens import word_counts
 
 
 def describe_trial(database: Database, trial_id: int) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import itertools
 import shlex
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,12 +12,13 @@ import pandas as pd
 from sudmad_bench.analysis.layouts import FOLDER, Contents, Suite, read_contents
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.reproduction import SuiteResults, measure_tables
+from sudmad_bench.api.notices import tell
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.definition import Experiment, load_experiment, suites
 from sudmad_bench.experiment.plan import Plan, make_plan
-from sudmad_bench.report.benchmark.summaries import describe_run, describe_training
+from sudmad_bench.report.benchmark.summaries import describe_run, describe_training, warnings_about
 from sudmad_bench.report.paper.page import INDEX, read_command, read_figures, reproduction_files
 from sudmad_bench.store.connection import Location
 from sudmad_bench.store.lifecycle import open_database
@@ -97,7 +98,6 @@ def run_and_write(
     folder: Path,
     db: Location,
     options: RunOptions,
-    tell: Callable[[str], None],
     declarations: Path = FOLDER,
 ) -> bool:
     """Run the suites, write their tables in `folder`, and return whether every trial succeeded."""
@@ -108,7 +108,7 @@ def run_and_write(
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another.") from error
-    succeeded, files = _reproduce(contents, request, plans, db, options, tell)
+    succeeded, files = _reproduce(contents, request, plans, db, options)
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
@@ -121,7 +121,6 @@ def run_and_compare(
     folder: Path,
     db: Location,
     options: RunOptions,
-    tell: Callable[[str], None],
     declarations: Path = FOLDER,
 ) -> pd.DataFrame:
     """Recompute the reproduction in `folder`, and return a row for each figure that differs.
@@ -145,7 +144,7 @@ def run_and_compare(
     plans = plan_suites(contents, request)
     with tempfile.TemporaryDirectory() as scratch:
         db = db or Path(scratch, "check.db")
-        after = read_figures(_reproduce(contents, request, plans, db, options, tell)[1])
+        after = read_figures(_reproduce(contents, request, plans, db, options)[1])
     rows = [
         (*place, before.get(place), after.get(place))
         for place in before | after
@@ -160,13 +159,13 @@ def _reproduce(
     plans: Mapping[str, Plan],
     db: Location,
     options: RunOptions,
-    tell: Callable[[str], None],
 ) -> tuple[bool, dict[str, str]]:
     """Compute the missing trials. Return whether all succeeded, and the text of each file."""
     succeeded = True
     for name, plan in plans.items():
+        tell(*(f"Warning: {message}" for message in warnings_about(plan)), *describe_training(plan))
         summary = carry_out(plan, db, options)
-        tell("\n".join([*describe_training(plan), *describe_run(name, summary)]))
+        tell(*describe_run(name, summary))
         succeeded &= summary.succeeded
     own = list(dict.fromkeys(load_experiment(file).name for file in request.own_files()))
     with open_database(db) as database:

@@ -1,19 +1,21 @@
 """Answers to ready-made problems, in the files that their task's evaluator reads."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from sudmad_bench.analysis.results import load_results
+from sudmad_bench.api.notices import load_registry, tell
 from sudmad_bench.components import CorpusLoader, Decomposer, TrainedDecomposer
 from sudmad_bench.corpora.loading import load_corpus, load_inputs
 from sudmad_bench.errors import InputError, Unsupported, unknown_name
 from sudmad_bench.experiment.building import build_problem
-from sudmad_bench.experiment.overlap import checked_overlap
-from sudmad_bench.experiment.training import TrainingSet, training_seed
+from sudmad_bench.experiment.recipes import training_seed
+from sudmad_bench.experiment.training import TrainingSet, TrainingSplit
 from sudmad_bench.labels import from_runs
 from sudmad_bench.model import Corpus, Labels
 from sudmad_bench.plugin.contract import apply_decomposer, blaming, in_scored_units
@@ -43,13 +45,47 @@ class Solutions:
                 self.loader.write_solution(problem, labels, folder)
 
 
+def write_solutions(
+    folder: Path,
+    method: str | None,
+    *,
+    source: Path | None,
+    n_authors: int | None,
+    train: str | None,
+    plugins: Iterable[Path] | None,
+    db: Location,
+    **stored: Any,
+) -> None:
+    """Write a method's answers to the problems in `source` or, with none, its stored answers.
+
+    `stored` chooses among those, with the keywords of `stored_solutions`.
+    """
+    method, registry = method or defaults()["decomposer"], load_registry(plugins)
+    if source is not None:
+        if db or any(stored.values()):
+            raise InputError(
+                "--input uses no database. Drop --corpus, --count-given, --experiment and --db."
+            )
+        found = solve_inputs(source, method, n_authors, registry, train)
+    elif n_authors is not None:
+        raise InputError("--authors goes with --input. For stored trials, use --count-given.")
+    elif train is not None:
+        raise InputError("--train goes with --input. For stored trials, write -d METHOD@CORPUS.")
+    else:
+        found = stored_solutions(db, registry, method, **stored)
+    found.write(folder)
+    tell(
+        f"Wrote the answers of {method} to {len(found.answers):,} problems in {folder}."
+        f" The author count was {'given' if found.count_given else 'withheld'}."
+    )
+
+
 def solve_inputs(
     path: Path,
     method: str,
     n_authors: int | None,
     registry: Registry,
     train: str | None = None,
-    tell: Callable[[str], None] = lambda _: None,
 ) -> Solutions:
     """Run a method on problems that have no truth. Nothing is scored or stored."""
     decomposer: Decomposer = registry.create_one("decomposer", method)
@@ -64,7 +100,7 @@ def solve_inputs(
     loader, problems = load_inputs(path, registry)
     methods = [decomposer] * len(problems)
     if train and isinstance(decomposer, TrainedDecomposer):
-        methods = _trained(decomposer, TrainingSet(train, registry), path, problems, tell)
+        methods = _trained(decomposer, TrainingSet(train, registry), path, problems)
     answers = [(p, _solve(own, p, n_authors)) for p, own in zip(problems, methods, strict=True)]
     return Solutions(loader, answers, n_authors is not None)
 
@@ -109,19 +145,16 @@ def _trained(
     training_set: TrainingSet,
     path: Path,
     problems: Sequence[Corpus],
-    tell: Callable[[str], None],
 ) -> list[Decomposer]:
     """Return, for each problem, the method with the model that a run would give it."""
-    name = path.resolve().name
-    lessons = [training_set.lesson_for(name, problem.part) for problem in problems]
-    for lesson in dict.fromkeys(lessons):
-        own = [problem for problem, its in zip(problems, lessons, strict=True) if its is lesson]
-        tell(describe_overlap(asdict(checked_overlap(lesson, name, "", own))))
+    split = TrainingSplit(training_set, path.resolve().name, problems)
+    tested = [(number, problem.authors, ()) for number, problem in enumerate(problems)]
+    selections = [split.select(*each) for each in tested]
+    tell(*(describe_overlap(asdict(overlap)) for overlap in split.overlaps(tested)))
     with blaming(f"Training {method.name}"):
-        fitted = {
-            one: fit(method, one.examples(), training_seed(0)) for one in dict.fromkeys(lessons)
-        }
-    return [fitted[lesson] for lesson in lessons]
+        seed = training_seed(0)
+        fitted = {one: fit(method, one.examples(), seed) for one in dict.fromkeys(selections)}
+    return [fitted[selection] for selection in selections]
 
 
 def _solve(decomposer: Decomposer, corpus: Corpus, n_authors: int | None) -> Labels:

@@ -1,11 +1,12 @@
 """The commands for published work: `suites`, `reproduce` and `solutions`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from sudmad_bench.analysis.question import Question
+from sudmad_bench.api.notices import tell
 from sudmad_bench.cli.options import (
     DatabaseOption,
     ExperimentOption,
@@ -16,10 +17,7 @@ from sudmad_bench.cli.options import (
     QuestionOption,
     ThreadsOption,
     TrainOption,
-    load_registry,
-    tell,
 )
-from sudmad_bench.errors import InputError
 
 
 def suites(form: FormatOption = Format.TABLE) -> None:
@@ -61,8 +59,8 @@ def reproduce(
     request = Scope(tuple(names or ()), extras, quick, question)
     options = RunOptions(jobs, retry_failed=retry_failed, threads=threads)
     if not check:
-        raise typer.Exit(0 if run_and_write(request, folder, db, options, tell) else 1)
-    differences = run_and_compare(request, folder, db, options, tell)
+        raise typer.Exit(0 if run_and_write(request, folder, db, options) else 1)
+    differences = run_and_compare(request, folder, db, options)
     if len(differences):
         print_table(differences)
         tell(f"These figures in {folder} differ from the recomputed ones. Run `reproduce` again.")
@@ -96,26 +94,8 @@ def solutions(
     db: DatabaseOption = None,
 ) -> None:
     """Write a method's answers to PAN problems as solution files, from a run or from --input."""
-    from sudmad_bench.api.solutions import solve_inputs, stored_solutions
-    from sudmad_bench.support.resources import defaults
+    from sudmad_bench.api.solutions import write_solutions
 
-    method, registry = method or defaults()["decomposer"], load_registry(plugin)
-    if source is not None:
-        if corpus or count_given or experiment or db:
-            raise InputError(
-                "--input uses no database. Drop --corpus, --count-given, --experiment and --db."
-            )
-        found = solve_inputs(source, method, n_authors, registry, train, tell)
-    elif n_authors is not None:
-        raise InputError("--authors goes with --input. For stored trials, use --count-given.")
-    elif train is not None:
-        raise InputError("--train goes with --input. For stored trials, write -d METHOD@CORPUS.")
-    else:
-        found = stored_solutions(
-            db, registry, method, experiment=experiment, corpus=corpus, count_given=count_given
-        )
-    found.write(folder)
-    tell(
-        f"Wrote the answers of {method} to {len(found.answers):,} problems in {folder}."
-        f" The author count was {'given' if found.count_given else 'withheld'}."
-    )
+    inputs: dict[str, Any] = {"source": source, "n_authors": n_authors, "train": train}
+    stored = {"experiment": experiment, "corpus": corpus, "count_given": count_given}
+    write_solutions(folder, method, plugins=plugin, db=db, **inputs, **stored)

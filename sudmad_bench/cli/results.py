@@ -43,10 +43,10 @@ def leaderboard(
     without: WithoutOption = None,
 ) -> None:
     """Rank methods on the problems that they share."""
-    from sudmad_bench import api
+    from sudmad_bench.api import results
     from sudmad_bench.report.benchmark.standings import print_leaderboard
 
-    board = api.leaderboard(
+    board = results.leaderboard(
         db,
         experiment=experiment,
         metric=metric,
@@ -71,10 +71,10 @@ def compare(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Test the paired difference between two methods."""
-    from sudmad_bench import api
+    from sudmad_bench.api import results
     from sudmad_bench.report.benchmark.standings import print_comparison
 
-    found = api.compare(
+    found = results.compare(
         a,
         b,
         db,
@@ -117,7 +117,7 @@ def sql(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Run a read-only query. The views are results, predicted_runs and true_runs."""
-    from sudmad_bench import api
+    from sudmad_bench.api import results
     from sudmad_bench.report.tables import print_table
 
-    print_table(api.query(statement, db), form)
+    print_table(results.query(statement, db), form)

@@ -69,9 +69,9 @@ def _print_paper_table(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Print the table whose rows these arguments of `sb.table` choose, with the shared options."""
-    from sudmad_bench import api
+    from sudmad_bench.api import tables
 
-    api.table(
+    tables.table(
         db,
         **rows,
         experiment=experiment,

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pytest
 from scipy import stats
@@ -9,6 +10,7 @@ from scipy import stats
 import sudmad_bench as sb
 from report.stored import PROVENANCE
 from sudmad_bench.plugin.contract import Score
+from sudmad_bench.report.benchmark.standings import print_leaderboard
 from sudmad_bench.store import writing
 from sudmad_bench.store.experiments import choose_metrics
 from sudmad_bench.store.lifecycle import open_database
@@ -73,6 +75,7 @@ def means(board):
     return dict(zip(board.method, board["mean"].round(9), strict=True))
 
 
+@pytest.mark.slow
 def test_means_intervals_ranks_and_tests(db):
     scores = {
         "best": [0.9, 0.92, 0.8, 0.84, 0.95, 0.97],
@@ -137,6 +140,7 @@ def test_repeating_one_result_on_one_text_proves_nothing(file):
     assert sb.leaderboard(file).tied_with_best.all()
 
 
+@pytest.mark.slow
 def test_a_method_beaten_by_the_runner_up_cannot_be_the_best(file, command):
     second = [0.80, 0.70, 0.75, 0.72]
     third = [0.70, 0.601, 0.649, 0.62]
@@ -189,16 +193,18 @@ def test_parameter_settings_stay_apart_and_can_be_named_in_full(file):
     assert sb.compare("M[r=15]", "m[r=5.0]", file).difference.item() == pytest.approx(0.2)
 
 
-@pytest.mark.parametrize("form", ["table", "csv", "markdown", "latex"])
-@pytest.mark.parametrize("values", [["failed", "timeout"], ["skipped"], [0.5]])
-def test_any_board_can_be_printed(file, capsys, form, values):
-    from sudmad_bench.report.benchmark.standings import print_leaderboard
-
+@pytest.mark.parametrize(
+    ("values", "mean"), [(["failed", "timeout"], "0.0"), (["skipped"], ""), ([0.5], "0.5")]
+)
+def test_any_board_can_be_printed(file, capsys, values, mean):
     store(file, {"lonely": values})
-    print_leaderboard(sb.leaderboard(file, by=["corpus", "n_authors"]), form)
-    assert "lonely" in capsys.readouterr().out
+    board = sb.leaderboard(file, by=["corpus", "n_authors"])
+    for form in ("table", "csv", "markdown", "latex"):
+        print_leaderboard(board, form)
+        assert re.search(f"lonely.*{mean}", capsys.readouterr().out)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("scores", "ranks", "tied"),
@@ -230,6 +236,7 @@ def test_a_problem_is_left_out_only_where_every_score_is_undefined(file):
     assert "undefined on 1 problems, which are left out" in board.attrs["notes"][0]
 
 
+@pytest.mark.slow
 def test_several_metrics_give_a_board_each(file, command):
     store(file, {"a": [0.9, 0.7], "b": [0.8, 0.6]})
     names = ["window-diff", "purity", "PURITY"]

@@ -46,6 +46,7 @@ def strict_json(text):
     return json.loads(text, parse_constant=pytest.fail)
 
 
+@pytest.mark.slow
 def test_neither_drops_a_problem(db, toy_corpus, command, tmp_path):
     run(db, toy_corpus)
     board = sb.leaderboard(db, metric="loss")

@@ -14,6 +14,7 @@ from sudmad_bench.analysis.board import boards
 from sudmad_bench.analysis.ranking import References
 from sudmad_bench.analysis.results import load_results
 from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.report.benchmark.standings import print_leaderboard
 from sudmad_bench.store.lifecycle import open_database
 
 NOISE = {"good": 0.1, "close": 0.13, "middling": 0.3, "poor": 0.9}
@@ -34,7 +35,10 @@ def file(tmp_path):
     ("question", "stars", "answer"),
     [("new-authors", 2, "2 of the 4 methods could be"), ("these-texts", 1, "good does")],
 )
-def test_leaderboard_compare_and_report_agree(file, command, tmp_path, question, stars, answer):
+@pytest.mark.slow
+def test_leaderboard_compare_and_report_agree(
+    file, command, capsys, tmp_path, question, stars, answer
+):
     fill(file, PAIRS, 2)
     board = sb.leaderboard(file, question=question).set_index("method")
     beaten = set()
@@ -49,8 +53,10 @@ def test_leaderboard_compare_and_report_agree(file, command, tmp_path, question,
     [verdict] = set(board.verdict)
     assert question.replace("-", " ") in verdict and answer in verdict
     flags = ["--db", file, "--question", question]
-    for form in ("table", "csv", "json", "markdown", "latex"):
-        assert verdict in command("leaderboard", *flags, "--format", form).out
+    assert verdict in command("leaderboard", *flags).out
+    for form in ("csv", "json", "markdown", "latex"):
+        print_leaderboard(board.reset_index(), form)
+        assert verdict in capsys.readouterr().out
     assert f"{question.replace('-', ' ')}? good" in command("compare", "poor", "good", *flags).out
     command("report", *flags)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -59,6 +65,7 @@ def test_leaderboard_compare_and_report_agree(file, command, tmp_path, question,
     assert list(map(bool, duels)) == [p in beaten for p in itertools.permutations(board.index, 2)]
 
 
+@pytest.mark.slow
 def test_two_authors_answer_only_for_these_texts(file, command):
     fill(file, ["AB"], 10)
     board = sb.leaderboard(file)

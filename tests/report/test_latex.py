@@ -13,6 +13,8 @@ from sudmad_bench.report import latex
 from sudmad_bench.report.tables import Grid, Printed, to_latex
 from typesetting import typeset
 
+pytestmark = pytest.mark.slow
+
 CORPORA = [f"letters_of_{year}" for year in range(1801, 1813)]
 LONG = "rebuilt-method[minimum_segment_length=10,threshold=0.25,vocabulary=function_words]"
 
@@ -31,18 +33,11 @@ def test_the_check_fails_on_a_table_that_is_too_wide(tmp_path):
         typeset(rf"\begin{{tabular}}{{l}}{'wide ' * 30}\end{{tabular}}", tmp_path)
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ["table"],
-        ["table", "--intervals", "--digits", "4"],
-        ["ablation", "m", "--percent"],
-        ["leaderboard", "--by", "corpus"],
-    ],
-)
-def test_a_table_of_many_corpora_fits_and_names_each(results, checked, tmp_path, arguments):
-    text = typeset(checked(*arguments, "--db", results, "--format", "latex").out, tmp_path)
-    assert all(name[-4:] in text for name in CORPORA)
+def test_a_table_of_many_corpora_fits_and_names_each(results, checked, tmp_path):
+    commands = [["table"], ["ablation", "m", "--percent"], ["leaderboard", "--by", "corpus"]]
+    sources = [checked(*words, "--db", results, "--format", "latex").out for words in commands]
+    texts = typeset(r"\clearpage NEXT \par".join(f"\n{s}" for s in sources), tmp_path).split("NEXT")
+    assert len(texts) == 3 and all(name[-4:] in text for name in CORPORA for text in texts)
 
 
 def test_every_other_table_fits(results, checked, tmp_path):
@@ -62,13 +57,14 @@ def test_a_continued_table_loses_no_figure(results, tmp_path):
     table = sb.table(results, digits=5, intervals=True)
     text = typeset(table.to_latex(), tmp_path)
     assert all(f"{value:.5f}" in text for value in table.frame["measured"])
+    assert all(name[-4:] in text for name in CORPORA)
 
 
 def test_a_users_text_is_printed_and_not_obeyed(results, tmp_path):
     table = sb.table(
         results, names={"m": "\\input x Bronte\u0308"}, title=r"50% \undefined", label="a}b #1"
     )
-    text = typeset(table.to_latex(), tmp_path)
+    text = typeset(table.to_latex(), tmp_path, "twocolumn")
     assert "input x" in text and "50%" in text
 
 

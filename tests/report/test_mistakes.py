@@ -57,6 +57,7 @@ def bins(table):
     return {row.bin: (row.units, round(row.units * row.wrong)) for row in table.itertuples()}
 
 
+@pytest.mark.slow
 def test_each_sentence_has_its_text_truth_and_answer(worked):
     rows = sb.trial_sentences(1, worked)
     assert list(rows.text) == TEXTS["Ann"] + TEXTS["Bob"]
@@ -71,6 +72,7 @@ def test_each_sentence_has_its_text_truth_and_answer(worked):
     assert json.loads(stored.diagnostics[0]) == {"rounds": 3}
 
 
+@pytest.mark.slow
 def test_show_lists_the_wrong_passages(worked, checked):
     listed = json.loads(checked("show", 1, "--errors", "--db", worked, "--format", "json").out)
     assert [(p["start"], p["stop"], p["prediction"], p["length"]) for p in listed] == [
@@ -88,6 +90,7 @@ def test_show_lists_the_wrong_passages(worked, checked):
     )
 
 
+@pytest.mark.slow
 def test_errors_are_pooled_by_distance_length_and_confidence(worked, checked):
     found = profile_of(worked, "by_hand")
     assert bins(found.by_distance) == {"0": (2, 1), "1": (2, 0), "2": (2, 1), "3–4": (3, 2)}
@@ -99,6 +102,7 @@ def test_errors_are_pooled_by_distance_length_and_confidence(worked, checked):
     assert "<td>40.0%<small>5</small></td>" in Path("report.html").read_text()
 
 
+@pytest.mark.slow
 def test_where_only_changes_are_known_the_boundaries_are_marked(database, checked):
     case = Case("AABBBBC" * 2, changes_only=True)
     store(database, [Attempt(case, "m", [0, 0, 0, 1, 1, -1, 0, 1, 1, 0, 0, 0, 0, 1])])

@@ -30,6 +30,11 @@ def results(tmp_path_factory):
     return db
 
 
+@pytest.fixture(scope="module")
+def table(results):
+    return sb.table(results)
+
+
 def purities(method, corpus):
     own = [a for a in ATTEMPTS if (a.method, a.case.corpus) == (method, corpus)]
     return np.array([attempt.purity() for attempt in own])
@@ -45,6 +50,7 @@ def grid(table):
     return pd.DataFrame(rows[2:], columns=rows[0]).set_index("")
 
 
+@pytest.mark.slow
 def test_a_figure_is_the_mean_with_its_t_interval(db):
     store(db, ATTEMPTS)
     found = figures(sb.table(db))
@@ -61,16 +67,15 @@ def test_a_figure_is_the_mean_with_its_t_interval(db):
     ("corpus", "question", "best"),
     [("letters", "new-authors", {"m", "m[r=5]"}), ("blog", "these-texts", {"m"})],
 )
-def test_bold_is_the_leaderboards_star(results, corpus, question, best):
+def test_bold_is_the_leaderboards_star(results, table, corpus, question, best):
     board = sb.leaderboard(results, by="corpus", question=question).query("corpus == @corpus")
-    column = grid(sb.table(results))[corpus]
+    column = grid(table)[corpus]
     assert set(column.index[column.str.startswith("**")]) == best
     assert set(board.loc[board["tied_with_best"], "method"]) == best
-    assert set(sb.table(results).frame.query("column == @corpus")["tested"]) == {question}
+    assert set(table.frame.query("column == @corpus")["tested"]) == {question}
 
 
-def test_with_nothing_to_test_only_the_best_is_bold_and_the_caption_says_so(results):
-    table = sb.table(results)
+def test_with_nothing_to_test_only_the_best_is_bold_and_the_caption_says_so(table):
     scores = {method: purities(method, "novel").item() for method in NOISE}
     bold = set(table.frame.query("column == 'novel' and bold")["method"])
     assert bold == {method for method, score in scores.items() if score == max(scores.values())}
@@ -123,6 +128,7 @@ def test_tasks_never_share_a_figure(database):
     ]
 
 
+@pytest.mark.slow
 def test_every_output_marks_texts_that_were_seen_in_tuning(database, checked, tmp_path):
     cases = [random_case("AB", corpus=corpus) for corpus in ("nyt", "mine")]
     store(database, [noisy(case, name, 0.3) for case in cases for name in ("style-hmm", "new")])
@@ -159,6 +165,7 @@ def test_an_ablation_needs_the_default_or_a_named_setting(database):
     assert list(grid(sb.ablation("m[r=10]", database)).index) == ["m[r=10]", "m[r=5]", "n"]
 
 
+@pytest.mark.slow
 def test_a_layout_can_put_methods_in_columns(results, tmp_path, checked):
     layout = 'Title = "Turned"\r\nrows = [{ each = "corpus" }]\r\n'
     layout += 'columns = [{ method = "m" }, { label = "Theirs", method = "rebuilt" }]\r\n'
@@ -207,12 +214,13 @@ def test_untested_bold_is_on_the_best_figure_that_is_shown(database, tmp_path):
     assert found["measured"].idxmax() == 0 and found["bold"].tolist() == [True, False]
 
 
-def test_a_caption_names_the_corpora_that_no_heading_does(results):
-    assert "Texts: " not in sb.table(results).caption
+def test_a_caption_names_the_corpora_that_no_heading_does(results, table):
+    assert "Texts: " not in table.caption
     caption = sb.table(results, metric=["purity", "bcubed-f"], names={"blog": "a blog"}).caption
     assert "Texts: a blog, letters and novel." in caption
 
 
+@pytest.mark.slow
 def test_development_and_test_authors_never_share_a_table(database, tmp_path):
     corpus = write_corpus(tmp_path / "four", authors=["Ann", "Bob", "Cy", "Di"])
     study = {"corpus": corpus, "group_size": 2, "name": "study", "decomposers": "one-author"}

@@ -14,20 +14,25 @@ from sudmad_bench.plugin.shipping import expand
 
 CONTENTS, LITERATURE = read_contents(), PublishedFigures(FOLDER)
 # The tables depend on who wrote these, and not on their length, so their openings will do.
-LONG_WORKS = ("novels_en", "novels_de", "novels_ja", "historians_la")
+LONG_WORKS = ("novels_en", "novels_de", "novels_ja", "historians_la", "federalist")
+LONG_WORKS += ("collab_red_chamber", "collab_gallic_war")
 
 
 @pytest.fixture(scope="module")
 def layout(real_corpora, tmp_path_factory):
     data = tmp_path_factory.mktemp("data")
     for entry in real_corpora.resolve().iterdir():
-        if entry.name not in LONG_WORKS:
+        if entry.name in LONG_WORKS:
+            files, length = entry.glob("*/*.txt"), 4000
+        elif entry.name.endswith("style_change"):
+            files, length = entry.glob("*/*problem-?.*"), None
+        else:
+            files = ()
             (data / entry.name).symlink_to(entry)
-            continue
-        for work in entry.glob("*/*.txt"):
-            opening = data / entry.name / work.relative_to(entry)
-            opening.parent.mkdir(parents=True, exist_ok=True)
-            opening.write_text(work.read_text("utf-8")[:20_000], "utf-8")
+        for file in files:
+            copy = data / entry.name / file.relative_to(entry)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(file.read_bytes().decode()[:length].encode())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUDMAD_BENCH_DATA", str(data))
         plans = plan_suites(CONTENTS, Scope(everything=True, quick=True))
@@ -90,6 +95,7 @@ def test_a_table_asks_only_for_its_suites_corpora_and_metrics():
         assert {line.metric for line in lines} <= set(suite.every_metric())
 
 
+@pytest.mark.slow
 def test_every_declared_line_and_published_figure_has_trials(layout):
     shown = set()
     for table in (table for table in CONTENTS.tables if table.suite in ("", *CONTENTS.suites)):

@@ -18,11 +18,14 @@ from sudmad_bench.analysis.reproduction import SuiteResults, measure_tables
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.definition import Experiment, load_experiment
-from sudmad_bench.experiment.plan import make_plan
+from sudmad_bench.experiment.plan import Planner
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.shipping import expand
+from sudmad_bench.report import latex
 from sudmad_bench.report.paper.tables import PaperTable
+from sudmad_bench.report.tables import Grid, Printed
 from sudmad_bench.store.lifecycle import open_database
+from typesetting import typeset
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "docs" / "results"
@@ -106,10 +109,10 @@ def narrowed(suite, corpus, method, limits):
 
 
 def kept(table="*"):
-    files = sorted((RESULTS / "tables").glob(f"{table}.csv"))
-    return pd.concat(
-        pd.read_csv(f, dtype=dict.fromkeys(PLACE, str)).assign(table=f.stem) for f in files
-    ).fillna({"panel": ""})
+    """The rows of some of the page's CSV files."""
+    files, names = (RESULTS / "tables").glob(f"{table}.csv"), dict.fromkeys(PLACE, str)
+    rows = pd.concat(pd.read_csv(file, dtype=names).assign(table=file.stem) for file in files)
+    return rows.fillna({"panel": ""})
 
 
 @pytest.fixture(scope="module")
@@ -126,9 +129,10 @@ def recomputed(real_corpora, tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUDMAD_BENCH_DATA", str(real_corpora))
-        whole = make_plan(experiment([block for own in blocks.values() for block in own]))
-        assert carry_out(whole, db, RunOptions(jobs=1)).succeeded
-        plans = {suite: make_plan(experiment(own), whole.corpora) for suite, own in blocks.items()}
+        whole = experiment([block for own in blocks.values() for block in own])
+        planner = Planner(whole)
+        plans = {suite: planner.plan(experiment(own)) for suite, own in blocks.items()}
+        assert carry_out(planner.plan(whole), db, RunOptions(jobs=1)).succeeded
     with open_database(db) as database:
         suites = {
             name: SuiteResults(database, plan, contents.suite(name), Question.NEW_AUTHORS)
@@ -170,6 +174,33 @@ def test_the_sample_reaches_every_method_and_suite_of_the_page(recomputed):
     assert methods == {label.partition("[")[0] for label in kept()["method"]}
     page = (RESULTS / "index.md").read_text("utf-8")
     assert suites == set(re.findall(r"^## Suite (.*)", page, re.MULTILINE))
+
+
+@pytest.mark.slow
+def test_every_table_of_the_page_compiles_and_keeps_its_entries(tmp_path):
+    sources, figures = [], set()
+    for section in (RESULTS / "index.md").read_text("utf-8").split("\n#"):
+        caption, grids, title = "", [], ""
+        for block in (re.sub(r"\\(.)", r"\1", block) for block in section.split("\n\n")):
+            caption = block.partition(" [CSV]")[0] if "[CSV]" in block else caption
+            title = block.strip("*") if block.startswith("**") else title
+            if block.startswith("| "):
+                header, _, *rows = (line[2:-2].split(" | ") for line in block.splitlines())
+                entries = [[row[0], *map(printed, row[1:])] for row in rows] if caption else rows
+                grids.append(Grid.of(pd.DataFrame(entries, columns=header), title))
+                figures |= set(re.findall(r"\d+\.\d+", block))
+        if caption:
+            sources.append(latex.floats(grids, caption, str(len(sources))) + "\\clearpage")
+        else:
+            sources += map(latex.tabulars, grids)
+    assert sum("\\caption" in source for source in sources) == kept()["table"].nunique()
+    assert figures <= set(re.findall(r"\d+\.\d+", typeset("\n".join(sources), tmp_path)))
+
+
+def printed(entry):
+    """A table's entry, from its Markdown."""
+    bold, text, sign, detail = re.fullmatch(r"(\*\*)?([^ *†]*)\**(†?) ?(.*)", entry).groups()
+    return Printed(text, bool(bold), sign, detail)
 
 
 def test_the_readme_repeats_the_summary():

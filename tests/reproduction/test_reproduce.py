@@ -1,6 +1,8 @@
 """Whole reproductions of a toy suite, against SQL, scipy and the leaderboard."""
 
+import contextlib
 import csv
+import io
 import re
 import shutil
 import textwrap
@@ -19,6 +21,8 @@ from sudmad_bench.api.reproduction import Scope, run_and_compare, run_and_write
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.report.paper.page import preface
 from typesetting import typeset
+
+pytestmark = pytest.mark.slow
 
 METHODS = """
 import sudmad_bench as sb
@@ -133,9 +137,11 @@ def runs(tmp_path_factory, toy_corpus):
     done = SimpleNamespace(db=home / "results.db")
     with tuned_on_toy():
         for name, quick in {"quick": True, "full": False, "again": True}.items():
-            said, request = [], Scope((str(home / "toy.toml"),), quick=quick)
-            ok = run_and_write(request, home / name, done.db, RunOptions(1), said.append, home)
-            setattr(done, name, SimpleNamespace(folder=home / name, said=said[0], succeeded=ok))
+            request = Scope((str(home / "toy.toml"),), quick=quick)
+            with contextlib.redirect_stderr(io.StringIO()) as said:
+                ok = run_and_write(request, home / name, done.db, RunOptions(1), home)
+            run = SimpleNamespace(folder=home / name, said=said.getvalue(), succeeded=ok)
+            setattr(done, name, run)
     return done
 
 
@@ -275,9 +281,11 @@ def test_a_users_layout_makes_the_same_table(runs, tmp_path, monkeypatch):
     assert made.to_markdown() == text(runs.full, "tables/best.md")
 
 
-@pytest.mark.parametrize("table", ["pairs", "runs", "best", "faults"])
-def test_its_latex_fits_the_page(runs, tmp_path, table):
-    assert "Score: mean purity" in typeset(text(runs.full, f"tables/{table}.tex"), tmp_path)
+def test_its_latex_fits_the_page(runs, tmp_path):
+    sources = [text(runs.full, f"tables/{t}.tex") for t in ("pairs", "runs", "best", "faults")]
+    found = typeset("".join(sources), tmp_path)
+    assert found.count("Score: mean purity") == 4
+    assert f"{float(cells(runs.full, 'pairs')['halves', 'Mean']['measured']):.1f}" in found
 
 
 def test_a_check_recomputes_the_folder_and_lists_each_figure_that_differs(
@@ -311,10 +319,10 @@ def test_a_check_notices_an_edited_figure_and_a_missing_table_but_not_line_ends(
     (copy / "tables" / "best.csv").unlink()
     home = runs.db.parent
     with pytest.raises(sb.InputError, match=r"no experiment file toy\.toml\. Name each suite"):
-        run_and_compare(Scope(), copy, runs.db, RunOptions(1), print, home)
+        run_and_compare(Scope(), copy, runs.db, RunOptions(1), home)
     with tuned_on_toy():
         request = Scope((str(home / "toy.toml"),))
-        found = run_and_compare(request, copy, runs.db, RunOptions(1), print, home)
+        found = run_and_compare(request, copy, runs.db, RunOptions(1), home)
     missing = found["file"] == "tables/best.csv"
     assert missing.any() and found.loc[missing, "kept"].isna().all()
     assert found[~missing].to_numpy().tolist() == [

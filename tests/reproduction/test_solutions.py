@@ -17,6 +17,8 @@ from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.plugin.registry import Registry
 from synthetic import sentences_by
 
+pytestmark = pytest.mark.slow
+
 POOLED = """
 featured = "random"
 suites = {}
@@ -81,7 +83,7 @@ def home(tmp_path_factory):
         "problems = [{}, { withhold_count = true }]",
     )
     request = Scope((str(home / "both.toml"),))
-    assert run_and_write(request, home / "out", home / "r.db", RunOptions(1), print, home)
+    assert run_and_write(request, home / "out", home / "r.db", RunOptions(1), home)
     return home
 
 

@@ -45,7 +45,9 @@ class PaperTable:
     def frame(self) -> pd.DataFrame:
         """A row a figure, unrounded."""
         frame = pd.DataFrame([_record(figure, self.layout) for figure in self.figures])
-        return frame.assign(**{key: frame[key].map(self._public) for key in ("method", "metric")})
+        for column in ("method", "metric", "published_method"):
+            frame[column] = frame[column].map(self._public, na_action="ignore")
+        return frame
 
     def to_latex(self) -> str:
         """Return a `table` that fits the page, after a comment that names its packages."""
