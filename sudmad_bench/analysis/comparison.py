@@ -182,6 +182,3 @@ def _undecided(board: Board, finding: str) -> str:
     if narrower and evidence_for(board.problems, [Question.THESE_TEXTS]).jackknife:
         answer += f" To ask about these texts alone, add --question {Question.THESE_TEXTS}."
     return f"{_ASKED[evidence.question]} {answer}"
-
-
-from sudmad_bench.analysis.comparison import wins_ties_losses as record  # FORWARD

@@ -179,6 +179,3 @@ def _table(sums: dict[str, np.ndarray], methods: Sequence[str], names: list[str]
         if units
     ]
     return pd.DataFrame(rows, columns=["method", "place", "bin", "units", "wrong", "mean"])
-
-
-from sudmad_bench.analysis.mistakes import find_errors as mark  # FORWARD

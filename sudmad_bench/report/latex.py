@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 _PACKAGES = "% Needs \\usepackage{adjustbox,booktabs,makecell}\n"
 # In characters: a line of prose, the widest table, a text in it, and a figure's heading or detail.
-_PROSE, _TABLE, _TEXT, _NARROW = 70, 100, 26, 12
-_LINES_A_PAGE = 45
+_PROSE, _TABLE, _TEXT, _NARROW = 70, 110, 26, 12
+_FONT = "\\fontsize{8}{10}\\selectfont\\setlength{\\tabcolsep}{4pt}\n"
+_LINES_A_PAGE = 52
 # A word, or as much of one as ends in punctuation after a letter.
 _PIECE = re.compile(r".{1,26}?(?: |$|(?<=[^\W\d])[-–,_/@=\[])|.{26}")
 _PART = re.compile(r".{2,11}[-,_/@=\[]|.{1,12}")
@@ -31,17 +32,17 @@ _Cell = tuple[list[str], int]
 def tabulars(grid: Grid) -> str:
     """Return a grid for the running text, or for a float of the user's own."""
     blocks = (block for page in _pages([grid], _LINES_A_PAGE) for block in page)
-    return _PACKAGES + "{\\small\n" + "".join(blocks) + "}\n"
+    return _PACKAGES + "{" + _FONT + "".join(blocks) + "}\n"
 
 
 def floats(grids: Sequence[Grid], caption: str, label: str) -> str:
     """Return a `table` with its caption and label, and as many continuations as it needs."""
     name = "tab:" + re.sub(r"[^A-Za-z0-9]+", "-", label.encode("punycode").decode()).strip("-")
-    pages = _pages(grids, _LINES_A_PAGE - 1.1 * len(_wrapped(caption, _PROSE)))
+    pages = _pages(grids, _LINES_A_PAGE - 1.3 * len(_wrapped(caption, _PROSE)))
     headings = [rf"\caption[]{{{_breakable(caption)}}}\label{{{name}}}"]
     headings += [rf"\tablename~\ref{{{name}}}, continued.\par"] * (len(pages) - 1)
     return _PACKAGES + "".join(
-        f"\\begin{{table}}[tp]\n{heading}\n\\centering\\small\n{''.join(page)}\\end{{table}}\n"
+        f"\\begin{{table}}[tp]\n{heading}\n\\centering{_FONT}{''.join(page)}\\end{{table}}\n"
         for heading, page in zip(headings, pages, strict=True)
     )
 

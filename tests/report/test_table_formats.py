@@ -108,7 +108,7 @@ def test_whole_tables_align_numbers_to_the_right():
     ]
     assert to_latex(frame).splitlines() == [
         r"% Needs \usepackage{adjustbox,booktabs,makecell}",
-        r"{\small",
+        r"{\fontsize{8}{10}\selectfont\setlength{\tabcolsep}{4pt}",
         r"\par\medskip",
         r"\noindent\begin{adjustbox}{max width=\linewidth, max totalheight=0.92\textheight}",
         r"\begin{tabular}{lrr}",

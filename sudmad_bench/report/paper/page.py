@@ -11,19 +11,21 @@ from typing import Any
 
 import pandas as pd
 
+from sudmad_bench.analysis.breakdowns import Point
 from sudmad_bench.analysis.caveats import with_caveats
-from sudmad_bench.analysis.figures import MeasuredTable
-from sudmad_bench.analysis.layouts import Contents
+from sudmad_bench.analysis.figures import Figure, MeasuredTable, grouped
+from sudmad_bench.analysis.layouts import ChartLayout, Contents, TableLayout
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.reproduction import SuiteResults, shortfalls
 from sudmad_bench.report.benchmark.standings import legend, readable_boards
 from sudmad_bench.report.benchmark.summaries import describe_training
+from sudmad_bench.report.charts import Plot, paper_chart
 from sudmad_bench.report.escaping import for_markdown
-from sudmad_bench.report.paper import charts
 from sudmad_bench.report.paper.captions import caption
 from sudmad_bench.report.paper.tables import (
     PaperTable,
     bracketed,
+    heading,
     printed_figure,
     printed_published,
 )
@@ -62,7 +64,7 @@ def reproduction_files(
         files[f"tables/{name}.md"] = made.to_markdown()
         files[f"tables/{name}.tex"] = made.to_latex()
         if chart:
-            files[f"charts/{name}.svg"] = charts.draw(made.layout, chart, made.figures)
+            files[f"charts/{name}.svg"] = _chart(made.layout, chart, made.figures)
     blocks = [
         "# Results",
         f"Written by `{redacted(command)}` with sudmad-bench {version('sudmad-bench')} and Python"
@@ -102,6 +104,23 @@ def _tables(tables: Sequence[PaperTable], suite: str) -> Iterator[str]:
             if table.chart:
                 yield f"![{for_markdown(table.title)}](charts/{table.name}.svg)"
             yield made.to_markdown(with_caption=False)
+
+
+def _chart(table: TableLayout, chart: ChartLayout, figures: Sequence[Figure]) -> str:
+    """Return an SVG file of a table's figures and their 95% intervals, with a plot a panel."""
+    shown = [f for f in figures if not chart.series or f.cell.method in chart.series]
+    plots, x = [], table.shown if chart.kind == "bars" else str
+    for panel, own in grouped(shown, lambda figure: table.shown(figure.cell.panel)).items():
+        rows = grouped(own, lambda figure: heading(table, figure.cell, "row"))
+        series = [
+            (label, [Point(x(f.cell.column), f.value, f.low, f.high) for f in row])
+            for label, row in rows.items()
+        ]
+        subjects = sorted({figure.question.subject for figure in own if figure.question})
+        intervals = f"\n95% intervals: {' or '.join(subjects)}" if subjects else ""
+        plots.append(Plot(panel, chart.axis + intervals, series))
+    y_label = f"{table.shown(shown[0].cell.selection.metric).capitalize()} (%)"
+    return paper_chart(table.title, plots, y_label, bars=chart.kind == "bars")
 
 
 def _leaderboards(results: SuiteResults) -> Iterator[str]:
