@@ -38,7 +38,8 @@ def tabulars(grid: Grid) -> str:
 def floats(grids: Sequence[Grid], caption: str, label: str) -> str:
     """Return a `table` with its caption and label, and as many continuations as it needs."""
     name = "tab:" + re.sub(r"[^A-Za-z0-9]+", "-", label.encode("punycode").decode()).strip("-")
-    pages = _pages(grids, _LINES_A_PAGE - 1.3 * len(_wrapped(caption, _PROSE)))
+    # A caption is in the document's own type, which may be half as large again.
+    pages = _pages(grids, _LINES_A_PAGE - 1.5 * len(_wrapped(caption, _PROSE)))
     headings = [rf"\caption[]{{{_breakable(caption)}}}\label{{{name}}}"]
     headings += [rf"\tablename~\ref{{{name}}}, continued.\par"] * (len(pages) - 1)
     return _PACKAGES + "".join(

@@ -36,7 +36,9 @@ def test_the_check_fails_on_a_table_that_is_too_wide(tmp_path):
 def test_a_table_of_many_corpora_fits_and_names_each(results, checked, tmp_path):
     commands = [["table"], ["ablation", "m", "--percent"], ["leaderboard", "--by", "corpus"]]
     sources = [checked(*words, "--db", results, "--format", "latex").out for words in commands]
-    texts = typeset(r"\clearpage NEXT \par".join(f"\n{s}" for s in sources), tmp_path).split("NEXT")
+    texts = typeset(r"\clearpage NEXT \clearpage".join(f"\n{s}" for s in sources), tmp_path).split(
+        "NEXT"
+    )
     assert len(texts) == 3 and all(name[-4:] in text for name in CORPORA for text in texts)
 
 
