@@ -177,7 +177,9 @@ def _curve(
 ) -> Line2D:
     """Draw the points of the series numbered `index`, with a line for each interval."""
     _, means, lows, highs = zip(*points, strict=True)
-    style = _line_style(index, 6.5) | ({} if joined else {"linestyle": "none"})
+    style = _line_style(index, 6.5)
+    if not joined:
+        style["linestyle"] = "none"
     axes.vlines(places, lows, highs, color=style["color"], linewidth=1, alpha=0.6)
     return axes.plot(places, means, markeredgecolor="white", markeredgewidth=0.6, **style)[0]
 

@@ -29,10 +29,10 @@ TRIED = (
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 # JSON writes an accent as \u00e9. A comma or a bracket may start a method's next parameter.
-_WORD = r"""(?:(?![,\[][\w-]+=|\]@)[^\s/\\"'`<>|:]|(?<=\w)'(?=\w)|\\u[0-9a-f]{4})+"""
+_WORD = r"""(?:(?![,\[][\w-]+=|\]@)[^\s/\\"'`<>|:]|(?<=\w)[':](?=\w)|\\u[0-9a-f]{4})+"""
 _PATH = re.compile(
     rf"""
-    (?: (?<=(?P<quote>["'])) | (?<=\\[nt]) | (?<![\w/\\.<~*)\]}}%-]) )
+    (?: (?<=(?P<quote>["'])) | (?<=\\[nt]) | (?<=\ -[A-Z]) | (?<![\w/\\.~*)\]}}%-]) )
     (?: (?: (?:file|sqlite):/*(?:[A-Za-z]:)? | [A-Za-z]: | ~(?!\d)[\w.-]* | \.\.
           | (?P<share>\\+)(?P=share)[\w.$-]+(?=(?P=share)\w) )
         (?P<separator>/|\\+)
@@ -41,11 +41,20 @@ _PATH = re.compile(
         # In quotes a folder may have any name. In prose it has a few words, and ends no clause.
         (?(quote) (?:(?!(?P=quote)|:\ )[^/\\\n"]|\\u[0-9a-f]{{4}})+
                 | {_WORD} (?:(?<![.,;\]])(?<!\.\w\w)(?<!\.\w\w\w)\ (?![~.]){_WORD}){{0,5}} )
-        (?<![\s,;=(\[]) (?:/|(?P=separator))
+        (?<![\s,;=(\[]) (?:/+(?!/)|(?!/)(?P=separator))
     )*)
     (?P<name>(?:[\w+@%&$-]|\.+(?=\w)|\\u[0-9a-f]{{4}})+|(?=[^\s/\\"'`,;:.)\]]))
     """,
     re.VERBOSE,
+)
+_PASSWORD = re.compile(
+    r"""
+    (?P<address>://[^\s:/@]{0,200}:) [^\s"]{1,200} (?=@)
+    # The rest of a label, or of the JSON around it, must be left whole.
+    | (?P<key>password=) (?: '[^']*' | (?P<quote>\\*") \w[^"]*? (?P=quote)
+                           | (?:(?!,[\w-]+=|\](?:$|[\s@"]))(?:[^\s&"\\]|\\+(?=[^"\\])))+ )
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -57,8 +66,7 @@ def redacted(text: str, among: Collection[str] = ()) -> str:
     distinct if all of them are given as `among`. Do not apply it to a manuscript's own words.
     """
     names = _names_of_paths_in(frozenset(among))
-    text = re.sub(r"(://[^\s:/@]{0,200}:)\S{1,200}@", r"\1***@", text)
-    text = re.sub(r"(?i)(password=)(?:'[^']*'|[^\s&\"]+)", r"\1***", text)
+    text = _PASSWORD.sub(r"\g<address>\g<key>***", text)
     return _PATH.sub(lambda at: names.get(at[0], at["name"]) if _is_path(at) else at[0], text)
 
 
@@ -132,8 +140,8 @@ def _names_of_paths_in(texts: frozenset[str]) -> dict[str, str]:
 
 
 def _is_path(found: re.Match[str]) -> bool:
-    """Tell a path from a word after a slash, such as the tag in `/NN`."""
-    return bool(found["folders"] or not found["root"])
+    """Tell a path from a word after a slash, as in `/NN`, and from an escape, as in `f:\\n`."""
+    return bool(found["folders"]) or found["separator"] not in (None, "\\")
 
 
 def text(value: str, limit: int = 300) -> str:

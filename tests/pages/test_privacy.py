@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sudmad_bench as sb
+from report import stored
 from sudmad_bench.api.reports import export_rows, write_report
 from sudmad_bench.plugin.registry import Registry
 from synthetic import sentences_by, write_corpus
@@ -145,7 +146,7 @@ def test_exports_keep_methods_apart_and_json_readable(project, tmp_path, db, che
 def test_a_leaderboard_for_others_names_files_alone(project, checked, form):
     done = checked("leaderboard", "--db", project / "results.db", "--format", form)
     assert_no_path(done.out + done.err)
-    assert set(re.findall(r"(\w+)/\S*?n\.\S*?txt", done.out)) == {"short", "long", "lost"}
+    assert set(re.findall(r"(\w+)/[\\ ]*n\.txt", done.out)) == {"short", "long", "lost"}
 
 
 @pytest.mark.parametrize("revision", ["0001", "0002"])
@@ -161,7 +162,6 @@ def test_an_earlier_release_on_another_system(tmp_path, checked, revision):
             [rf"{home}\thesis\texts\toy", rf"{home}\own.toml", rf"{home}\code\mine.py"],
         )
         old.execute("UPDATE trials SET error = ? WHERE status = 'failed'", [rf"No {home}\a.txt"])
-        old.execute("DELETE FROM entries WHERE experiment <> 'first'")
     write_report(tmp_path / "report.html", db, Registry.discover(), "first", None)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     cited = checked("cite", "--experiment", "first", "--db", db).out
@@ -171,6 +171,33 @@ def test_an_earlier_release_on_another_system(tmp_path, checked, revision):
     assert "own.toml is not here: give --catalogue" in cited
     files = [word for word in reruns_in(page)[0] if word.startswith("./")]
     assert files == ["./texts/toy", "./own.toml", "./mine.py"]
+
+
+@pytest.mark.parametrize(
+    ("source", "catalogue", "expected"),
+    [
+        ("bible-en", "/home/ann/clone/corpora.toml", "bible-en"),
+        ("/home/ann/work/data/toy", "/home/ann/work/corpora.toml", "./data/toy"),
+        ("/home/ann/toy", "/home/corpora.toml", "./toy"),
+        ("/home/ann/toy", None, "./toy"),
+    ],
+)
+def test_a_command_names_neither_the_usual_catalogue_nor_a_home(
+    database, tmp_path, monkeypatch, source, catalogue, expected
+):
+    monkeypatch.chdir("/")
+    stored.store(database, [stored.Attempt(stored.Case("AB"), "method", [0, 1])])
+    with contextlib.closing(sqlite3.connect(database)) as edited, edited:
+        edited.execute(
+            "UPDATE runs SET provenance ="
+            " json_set(provenance, '$.corpora.letters.source', ?, '$.catalogue', ?)",
+            [source, catalogue],
+        )
+    [command] = reruns_in(report_on(database, tmp_path))
+    assert " ".join(command) == (
+        f"sudmad-bench run --corpus {expected} --authors A,B --merge uniform -d method --seed 0"
+        " --repetition 0 --db results-trial-1.db --force"
+    )
 
 
 @pytest.mark.parametrize("task", ["decompose", "cluster"])

@@ -12,6 +12,7 @@ from sudmad_bench.report.wording import opening, redacted, short_names, shown_pa
     [
         ("/home/ann/thesis/toy", "toy"),
         ("/home/ann/thesis/toy/", "toy/"),
+        ("</home/ann//runs/10:30:00/log.txt>", "<log.txt>"),
         ("/home/ann/.cache/.hidden", ".hidden"),
         ("~/thesis/toy and ~ann/toy and ../../ann/toy", "toy and toy and toy"),
         ("Cannot read /home/ann/a.txt or /mnt/b.txt.", "Cannot read a.txt or b.txt."),
@@ -30,6 +31,8 @@ from sudmad_bench.report.wording import opening, redacted, short_names, shown_pa
         (r"\\server\ann\toy and //server/ann/toy", "toy and toy"),
         ("/home/יוסף/源氏/物語.txt", "物語.txt"),
         ("postgresql://ann:sesame@/db?host=/home/ann/run", "postgresql://ann:***@/db?host=run"),
+        ('m[password="a b",n=1] m[password=é,n=2]@t', "m[password=***,n=1] m[password=***,n=2]@t"),
+        ("cc -I/home/ann/include", "cc -Iinclude"),
         ("with password='open sesame'", "with password=***"),
     ],
 )
@@ -44,6 +47,9 @@ def test_a_path_is_cut_to_its_name_in_prose_and_in_json(written, expected):
     [
         "easy/problem-1 and ./data/toy",
         "https://doi.org/10.18653/v1/P16-1067 and http://localhost:8000/a/b",
+        pytest.param("../" * 100, id="no file after many folders"),
+        'm[url="http://localhost:8000/a"]@lessons',
+        r'{"error": "in f:\nnothing"}',
         "sentence-transformers/all-MiniLM-L6-v2",
         "1/2/3, and/or, a / b / c, (a+b)/c/d, </b></i>, ~5/6",
         r'm[tag=/NN,pattern="\\w+\\s\\d"]',

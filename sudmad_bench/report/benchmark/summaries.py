@@ -58,7 +58,7 @@ def describe_training(plan: Plan) -> list[str]:
 
 
 def describe_overlap(overlap: Mapping[str, Any]) -> str:
-    """Say how much of a test set its training holds, from an `Overlap` as a mapping."""
+    """Say how much of a test set its training holds, from a `TrainingOverlap` as a mapping."""
     sentences, authors = overlap["recurring_sentences"], overlap["recurring_authors"]
     return (
         f"For {overlap['tested_on']}, training is on {count(overlap['problems'], 'problem')} of"
