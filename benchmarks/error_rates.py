@@ -36,13 +36,14 @@ class Design:
     merges: list[int]
 
     def jackknife(self, question: Question) -> Jackknife | None:
+        """Return the leaderboard's jackknife, if these problems can answer the question."""
         names = np.repeat([",".join(map(str, group)) for group in self.groups], self.merges)
         problems = pd.DataFrame({"authors": names, "text_digest": range(len(names))})
         same = {"corpus": "c", "part": "", "merge_label": "m", "unit": "sentences"}
         return evidence_for(problems.assign(**same), [question]).jackknife
 
     def noise(self, rng: np.random.Generator, source: tuple[float, ...], *shape: int) -> Numbers:
-        """A row a problem, with mean 0."""
+        """Draw scores with mean 0 and a row a problem, from one of the `SOURCES`."""
         shares = np.zeros((len(self.groups), max(map(max, self.groups)) + 1))
         for row, group in zip(shares, self.groups, strict=True):
             row[list(group)] = 1 / len(group)
@@ -55,6 +56,7 @@ class Design:
 
 
 def designs(authors: int, rng: np.random.Generator) -> Iterator[Design]:
+    """Yield even and uneven ways to group and merge so many authors."""
     pairs, fours = (list(itertools.combinations(range(authors), size)) for size in (2, 4))
 
     def some(groups: list[tuple[int, ...]], count: int) -> list[tuple[int, ...]]:
@@ -75,16 +77,18 @@ def designs(authors: int, rng: np.random.Generator) -> Iterator[Design]:
 
 
 def coverage(jackknife: Jackknife, scores: Numbers, truth: float = 0) -> float:
+    """Return how often the 95% interval holds the truth."""
     found = jackknife.estimate(scores)
     return float(np.mean((found.low <= truth) & (truth <= found.high)))
 
 
 def verdicts(jackknife: Jackknife, scores: Numbers) -> np.ndarray:
+    """Return which method beats which, in each simulated experiment."""
     return beats(scores.mean(axis=0), corrected(jackknife.pairs(scores)))
 
 
 def false_alarms(jackknife: Jackknife, scores: Numbers) -> float:
-    """How often any of some equally good methods is said to beat another, and so takes a star."""
+    """Return how often any of some equally good methods is said to beat another."""
     return float(verdicts(jackknife, scores).any(axis=(-2, -1)).mean())
 
 
@@ -95,7 +99,7 @@ def error_rates(
     rng: np.random.Generator,
     sources: list[tuple[float, float, float]] = SOURCES,
 ) -> Iterator[dict[str, float]]:
-    """For each source of noise. Nothing, if the design gets no interval."""
+    """Yield the coverage and false alarms for each source of noise, if there is an interval."""
     if (jackknife := design.jackknife(question)) is None:
         return
     for source in sources:
@@ -112,6 +116,7 @@ def error_rates(
 
 
 def worst_rates(runs: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Return the worst rates of each kind of design, over its sizes and sources of noise."""
     rows = [
         {"question": "new authors", "design": design.kind} | rates
         for authors in (4, 5, 8, 16)
@@ -134,12 +139,13 @@ def worst_rates(runs: int, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def all_pairs(authors: int, merges: int) -> Design:
+    """Return the design in which every pair of authors is merged equally often."""
     pairs = list(itertools.combinations(range(authors), 2))
     return Design("all pairs", pairs, [merges] * len(pairs))
 
 
 def power(runs: int, rng: np.random.Generator) -> pd.DataFrame:
-    """How often a method that trails the rest loses its star, by its gap in authors' spreads."""
+    """Return how often a method that trails the rest is beaten, by its gap in authors' spreads."""
     rows = {}
     for authors, count in itertools.product((4, 5, 8, 16), (2, 13)):
         design = all_pairs(authors, 3)
@@ -154,7 +160,7 @@ def power(runs: int, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def awkward_scores(runs: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Coverage where a score of 0.97 falls to 0.55 on one merge in ten, or is skewed near 1."""
+    """Return the coverage where 0.97 falls to 0.55 on one merge in ten, or scores are skewed."""
     rows = {}
     for authors, merges in ((2, 10), (2, 30), (2, 100), (4, 3), (4, 10), (5, 10), (8, 3), (16, 3)):
         design, row = all_pairs(authors, merges), {}
@@ -171,6 +177,7 @@ def awkward_scores(runs: int, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def main() -> None:
+    """Print the tables, and fail if a stated error rate is missed."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=5000, help="simulated experiments a setting")
     runs, rng = parser.parse_args().runs, np.random.default_rng(0)

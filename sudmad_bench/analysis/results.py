@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cache
+from functools import cache, partial
 
 import pandas as pd
 
@@ -185,44 +185,50 @@ def load_results(
     registry: Registry | None = None,
 ) -> Results:
     """Read one experiment, or all, with the scores of `metric` or of each task's usual one."""
+    read = partial(_read_results, experiment=experiment, metric=metric, registry=registry)
+    if (results := database.read(read)) is None:
+        raise InputError(f"No trial has finished in {database}. Use `sudmad-bench run` first.")
+    return results
 
-    def read(connection: Connection) -> Results:
-        trials, outdated = frames.trial_frame(connection, experiment)
-        if trials.empty:
-            raise InputError(f"No trial has finished in {database}. Use `sudmad-bench run` first.")
-        metrics = frames.metric_frame(connection, experiment)
-        asked = None if metric is None else _stored_metric(metric, metrics.index)
-        code = MetricCode(metrics, registry)
-        attempts = frames.attempt_frame(connection, experiment)
-        tasks = Results(
-            trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, (), code, attempts
-        )
-        ranked_by = tasks.ranked_by()
-        every = frames.score_frame(connection, experiment, {defaults()["shown_beside"], *ranked_by})
-        every = every[every["trial_id"].isin(trials["trial_id"])]
-        scores = every[every["metric_id"].isin(metrics["id"])]
-        split = split_of(connection, experiment)
-        notes = describe_left_out(outdated) + [MIXED_NOTE] * (split == Split.MIXED)
-        for name in sorted(ranked_by):
-            own = [set(s.loc[s["metric"] == name, "trial_id"]) for s in (every, scores)]
-            if others := own[0] - own[1]:
-                trials = trials[~trials["trial_id"].isin(others)]
-                notes.append(
-                    f"{len(others):,} trials were scored by other code of '{name}', and are left"
-                    f" out. To include them, run `sudmad-bench rescore --metric {name}`."
-                )
-        methods = trials.drop_duplicates("method_id").to_dict("records")
-        trials = trials.assign(
-            marks=trials["method_id"].map(
-                {each["method_id"]: caveat_letters(each) for each in methods}
-            ),
-            dataset=trials["part"].map({p: p.rpartition("/")[0] for p in trials["part"].unique()}),
-            group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
-            n_authors=trials["n_authors"].astype("Int64"),
-        )
-        return Results(trials, scores, metrics, asked, tuple(notes), code, attempts, split)
 
-    return database.read(read)
+def _read_results(
+    connection: Connection, experiment: str | None, metric: str | None, registry: Registry | None
+) -> Results | None:
+    """Read the results in one transaction, leaving out trials that other code scored."""
+    trials, outdated = frames.trial_frame(connection, experiment)
+    if trials.empty:
+        return None
+    metrics = frames.metric_frame(connection, experiment)
+    asked = None if metric is None else _stored_metric(metric, metrics.index)
+    code = MetricCode(metrics, registry)
+    attempts = frames.attempt_frame(connection, experiment)
+    tasks = Results(
+        trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, (), code, attempts
+    )
+    ranked_by = tasks.ranked_by()
+    every = frames.score_frame(connection, experiment, {defaults()["shown_beside"], *ranked_by})
+    every = every[every["trial_id"].isin(trials["trial_id"])]
+    scores = every[every["metric_id"].isin(metrics["id"])]
+    split = split_of(connection, experiment)
+    notes = describe_left_out(outdated) + [MIXED_NOTE] * (split == Split.MIXED)
+    for name in sorted(ranked_by):
+        own = [set(s.loc[s["metric"] == name, "trial_id"]) for s in (every, scores)]
+        if others := own[0] - own[1]:
+            trials = trials[~trials["trial_id"].isin(others)]
+            notes.append(
+                f"{len(others):,} trials were scored by other code of '{name}', and are left"
+                f" out. To include them, run `sudmad-bench rescore --metric {name}`."
+            )
+    methods = trials.drop_duplicates("method_id").to_dict("records")
+    trials = trials.assign(
+        marks=trials["method_id"].map(
+            {each["method_id"]: caveat_letters(each) for each in methods}
+        ),
+        dataset=trials["part"].map({p: p.rpartition("/")[0] for p in trials["part"].unique()}),
+        group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
+        n_authors=trials["n_authors"].astype("Int64"),
+    )
+    return Results(trials, scores, metrics, asked, tuple(notes), code, attempts, split)
 
 
 def by_metric(load: Callable[[str | None], Results], names: Sequence[str]) -> list[Results]:

@@ -67,7 +67,7 @@ def table(
     with open_database(db) as database:
         suites = {
             suite: ScoreSource(database, suite or experiment, registry, asked, listed(without))
-            for suite in (declared.suites() if declared else [""])
+            for suite in (sorted(declared.suites()) if declared else [""])
         }
         loaded = {
             suite: by_metric(own.results, listed(metric or ())) for suite, own in suites.items()

@@ -1,7 +1,7 @@
 """The commands for published work: `suites`, `reproduce` and `solutions`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -96,6 +96,15 @@ def solutions(
     """Write a method's answers to PAN problems as solution files, from a run or from --input."""
     from sudmad_bench.api.solutions import write_solutions
 
-    inputs: dict[str, Any] = {"source": source, "n_authors": n_authors, "train": train}
-    stored = {"experiment": experiment, "corpus": corpus, "count_given": count_given}
-    write_solutions(folder, method, plugins=plugin, db=db, **inputs, **stored)
+    write_solutions(
+        folder,
+        method,
+        source=source,
+        n_authors=n_authors,
+        train=train,
+        plugins=plugin,
+        db=db,
+        experiment=experiment,
+        corpus=corpus,
+        count_given=count_given,
+    )

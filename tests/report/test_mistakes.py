@@ -186,3 +186,22 @@ def test_sql_has_standard_deviations(db):
     assert list(found.iloc[0]) == pytest.approx(expected)
     assert pd.isna(found.s[1])
     assert list(found.iloc[1, 1:]) == [0, 7]
+
+
+def test_a_metric_with_no_file_on_record_is_known_by_its_declaration(released):
+    def purity():
+        with open_database(released) as database:
+            return load_results(database).code.of("purity")
+
+    def change(column, value):
+        with closing(sqlite3.connect(released, isolation_level=None)) as connection:
+            connection.execute(f"UPDATE metrics SET {column} = ?", [value])
+
+    assert purity().name == "purity"
+    change("source_digest", "another")
+    assert purity().name == "purity"
+    change("version", "0")
+    assert purity() is None
+    change("version", "1")
+    change("dependencies", json.dumps({"declaration": "another", "module:gone.py": "0"}))
+    assert purity() is None
