@@ -28,9 +28,16 @@ class Shy(sb.Decomposer):
     def decompose(self, problem, seed):
         raise sb.Unsupported(f"See {__file__}")
 
+class Taught(sb.TrainedDecomposer):
+    name = "taught"
+    def train(self, examples, seed):
+        return 0
+    def predict(self, model, problem, seed):
+        return [model] * len(problem.sentences)
+
 @sb.hookimpl
 def sudmad_decomposers():
-    return [Cut, Shy]
+    return [Cut, Shy, Taught]
 """
 SUITE = """
 description = "The letters in {home}/toy"
@@ -40,7 +47,7 @@ plugins = '{home}/methods.py'
 group_size = 2
 merge = "natural"
 decomposers = [
-    "cut", "cut[model={home}/long/m.txt,{home}/short/m.txt]", "shy", "trained-changes",
+    "cut", "cut[model={home}/long/m.txt,{home}/short/m.txt]", "shy", "taught",
 ]
 """
 CONTENTS = """
@@ -91,7 +98,7 @@ def test_no_file_of_a_reproduction_holds_a_path(home):
     assert [name for name, text in texts.items() if PRIVATE in text] == []
     for section in ("is behind", "### Leaderboard", "## Shortfalls"):
         assert "m.txt" in texts["index.md"].partition(section)[2].partition("\n## ")[0]
-    assert "--suite mine.toml`" in texts["index.md"]
+    assert "--suite mine.toml`" in texts["index.md"] and "taught@lessons" in texts["all.csv"]
 
 
 @pytest.mark.parametrize("form", ["table", "csv", "json", "markdown", "latex"])
