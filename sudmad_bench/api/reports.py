@@ -66,6 +66,7 @@ def export_rows(
         raise InputError("--sql cannot go with --view or --experiment. Put those in the query.")
 
     def write(connection: Connection) -> int:
+        """Stream the rows into the draft, within one reading transaction."""
         declared, labels = column_types(connection), _labels(connection)
 
         def consume(columns: list[str], rows: Rows) -> int:
