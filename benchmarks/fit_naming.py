@@ -17,8 +17,8 @@ from sklearn.linear_model import LogisticRegression
 
 import sudmad_bench as sb
 from sudmad_bench.corpora import load_corpus
-from sudmad_bench.experiment.samples import Sampler
-from sudmad_bench.text.stretches import random_stretch
+from sudmad_bench.experiment.problems import Sampler
+from sudmad_bench.text.tokens import random_stretch
 from sudmad_decomposers.shared.naming import Candidates, best_pairs, log_odds, pair_features
 
 CORPORA = [

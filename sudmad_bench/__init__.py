@@ -3,25 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sudmad_bench.support.kernels import guard_cache as _guard_cache
-
 if TYPE_CHECKING:
-    from sudmad_bench.api import (
-        ablation,
-        compare,
-        export_problems,
-        import_predictions,
-        leaderboard,
-        problem,
-        query,
-        rescore,
-        run,
-        table,
-        train,
-        trial_sentences,
-        wrong_passages,
-    )
-    from sudmad_bench.api.review import cite, verify
+    from sudmad_bench.api.mistakes import trial_sentences, wrong_passages
+    from sudmad_bench.api.results import compare, leaderboard, problem, query
+    from sudmad_bench.api.review import cite, export_problems, import_predictions, verify
+    from sudmad_bench.api.running import rescore, run, train
+    from sudmad_bench.api.tables import ablation, table
     from sudmad_bench.components import (
         AnswerMetric,
         CollectiveMetric,
@@ -36,7 +23,7 @@ if TYPE_CHECKING:
     from sudmad_bench.estimator import AuthorClusterer
     from sudmad_bench.experiment.definition import Experiment
     from sudmad_bench.hookspecs import hookimpl
-    from sudmad_bench.manuscript.attribution import cluster, decompose
+    from sudmad_bench.manuscript.pipeline import cluster, decompose
     from sudmad_bench.model import (
         UNASSIGNED,
         Corpus,
@@ -48,8 +35,7 @@ if TYPE_CHECKING:
         Reason,
         Truth,
     )
-    from sudmad_bench.plugin.keeping import loaded
-    from sudmad_bench.store.features import cached
+    from sudmad_bench.store.features import cached, loaded
 
 __all__ = [
     "UNASSIGNED",
@@ -96,28 +82,29 @@ __all__ = [
     "wrong_passages",
 ]
 
-# Lightest first: a name is looked up on first use, so that `--help` imports none of them.
-_HOMES = (
-    "errors",
-    "components",
-    "hookspecs",
-    "model",
-    "plugin.keeping",
-    "store.features",
-    "manuscript.attribution",
-    "api",
-    "estimator",
-)
-
-_guard_cache()
+# A name is imported on first use, so that `--help` and workers load only what they need.
+_HOMES = {
+    "api.mistakes": "trial_sentences wrong_passages",
+    "api.results": "compare leaderboard problem query",
+    "api.review": "cite export_problems import_predictions verify",
+    "api.running": "rescore run train",
+    "api.tables": "ablation table",
+    "components": "AnswerMetric CollectiveMetric CorpusLoader Decomposer MergeStrategy Metric"
+    " PooledMetric TrainedDecomposer",
+    "errors": "InputError Unavailable Unsupported",
+    "estimator": "AuthorClusterer",
+    "experiment.definition": "Experiment",
+    "hookspecs": "hookimpl",
+    "manuscript.pipeline": "cluster decompose",
+    "model": "UNASSIGNED Corpus Decomposition Document Example Layout Problem Reason Truth",
+    "store.features": "cached loaded",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for home in _HOMES:
-            module = import_module(f"{__name__}.{home}")
-            if hasattr(module, name):
-                return globals().setdefault(name, getattr(module, name))
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
     raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
 
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 
 def _refuse_assignment(component: object, name: str, value: object) -> None:
+    """Raise the error for an assignment to a component's field."""
     raise FrozenInstanceError(
         f"cannot assign to field '{name}', because a component is frozen."
         " Keep a loaded model with sudmad_bench.loaded."
@@ -35,10 +36,11 @@ def _refuse_assignment(component: object, name: str, value: object) -> None:
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class Component:
-    """Every subclass is a frozen dataclass, and its docstring's first line describes it.
+    """The base of the four kinds. Every subclass is a frozen dataclass.
 
-    Constrain a parameter with `Literal` or `Annotated[int, annotated_types.Ge(1)]`, and explain it
-    in a string on the line below. Raise `ValueError` in `__post_init__` for a bad combination.
+    Its docstring's first line describes it. Constrain a parameter with `Literal` or
+    `Annotated[int, annotated_types.Ge(1)]`, and explain it in a string on the line below. Raise
+    `ValueError` in `__post_init__` for a bad combination.
     """
 
     kind: ClassVar[str]
@@ -53,6 +55,7 @@ class Component:
 
     @classmethod
     def description(cls) -> str:
+        """Return the first line of its docstring."""
         return (cls.__doc__ or "").strip().partition("\n")[0]
 
 
@@ -62,12 +65,12 @@ class CorpusLoader(Component):
     kind: ClassVar[str] = "loader"
 
     def load(self, paths: Sequence[Path]) -> Corpus | Sequence[Corpus]:
-        """`paths` are the catalogue entry's downloads in order, or its one local file or folder."""
+        """Read a catalogue entry's downloads, given in order, or its one local file or folder."""
         raise NotImplementedError
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        """Whether this loader should read `path` when a user gives it with no catalogue entry."""
+        """Say whether to read `path` when a user gives it with no catalogue entry."""
         return False
 
     def load_inputs(self, path: Path) -> Sequence[Corpus]:
@@ -88,9 +91,10 @@ class MergeStrategy(Component):
     kind: ClassVar[str] = "merge"
 
     def merge(self, corpus: Corpus, rng: Generator) -> Layout:
-        """`corpus` holds only the chosen authors. Raise `InputError` if it cannot be merged.
+        """Return an order for the sentences of `corpus`, which holds only the chosen authors.
 
-        Like a loader, it runs while the plan is checked, so a fault stops a run before any work.
+        Raise `InputError` if it cannot be merged. Like a loader, it runs while the plan is checked,
+        so a fault stops a run before any work.
         """
         raise NotImplementedError
 
@@ -113,9 +117,10 @@ class Decomposer(Component):
     def give_reasons(
         self, problem: Problem, answer: Decomposition, passages: Sequence[range], seed: int
     ) -> Sequence[Reason | None]:
-        """Optional: what decided each passage, which is a run of sentences with one label.
+        """Say what decided each passage, which is a run of sentences with one label.
 
-        It is called only to make a page, and only if the `answer` has two authors or more.
+        It is optional. It is called only to make a page, and only if the `answer` has two authors
+        or more.
         """
         return [None] * len(passages)
 
@@ -131,7 +136,7 @@ class TrainedDecomposer(Decomposer):
         raise NotImplementedError
 
     def predict(self, model: Any, problem: Problem, seed: int) -> Decomposition | ArrayLike:
-        """As `decompose`. Other trials are given the same `model`, so leave it unchanged."""
+        """Answer as `decompose` does. Other trials share the `model`, so leave it unchanged."""
         raise NotImplementedError
 
     def decompose(self, problem: Problem, seed: int) -> Decomposition | ArrayLike:
@@ -158,7 +163,7 @@ class Metric(Component):
             )
 
     def score(self, truth: Truth, predicted: Labels) -> float | None:
-        """`predicted` has a label a unit, possibly `UNASSIGNED`. Return None if undefined."""
+        """Score `predicted`, a label or `UNASSIGNED` for each unit. Return None if undefined."""
         raise NotImplementedError
 
 
@@ -166,9 +171,11 @@ class PooledMetric(Metric):
     """A metric made of counts, which can be summed over problems before the ratio is taken."""
 
     def tally(self, truth: Truth, predicted: Labels) -> Sequence[int] | None:
+        """Return one problem's counts, or None if the metric is undefined there."""
         raise NotImplementedError
 
     def from_tally(self, tally: Sequence[int]) -> float | None:
+        """Return the score for one problem's counts, or for their sums over many."""
         raise NotImplementedError
 
     def score(self, truth: Truth, predicted: Labels) -> float | None:
@@ -180,7 +187,7 @@ class AnswerMetric(Metric):
     """A metric that reads more than the labels: `confidence`, `p_several`, `verdict` or `names`."""
 
     def judge(self, truth: Truth, answer: Decomposition) -> float | None:
-        """`answer` is as stored: a row a scored unit, with confidences to the nearest 0.005."""
+        """Score an answer as it is stored: a row a unit, with confidences in steps of 0.005."""
         raise NotImplementedError
 
     def score(self, truth: Truth, predicted: Labels) -> float | None:
@@ -193,10 +200,11 @@ class CollectiveMetric(Metric):
     """A metric that has a value only for a set of problems, as an AUC has."""
 
     def observe(self, truth: Truth, answer: Decomposition) -> Sequence[float] | None:
-        """The few numbers that `combine` needs of one problem."""
+        """Return the few numbers that `combine` needs of one problem."""
         raise NotImplementedError
 
     def combine(self, observations: Sequence[Sequence[float]]) -> float | None:
+        """Return the score of a set of problems from what `observe` gave for each."""
         raise NotImplementedError
 
     def score(self, truth: Truth, predicted: Labels) -> None:

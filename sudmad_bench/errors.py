@@ -17,7 +17,7 @@ class Unavailable(InputError):
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among `known`, with a suggestion where one is close."""
+    """Return the error for a name that is not among `known`, with a suggestion if one is close."""
     by_folded = {choice.casefold(): choice for choice in sorted(known)}
     close = difflib.get_close_matches(name.casefold(), by_folded, n=1)
     suggestion = f" Did you mean '{by_folded[close[0]]}'?" if close else ""

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.manuscript import pipeline
-from sudmad_bench.plugin.resolving import DecomposerLike
+from sudmad_bench.plugin.configured import DecomposerLike
 
 
 class AuthorClusterer(ClusterMixin, BaseEstimator):

@@ -14,23 +14,23 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 @hookspec
 def sudmad_corpus_loaders() -> Iterable[type[CorpusLoader]]:
-    """The plugin's corpus loaders."""
+    """Return the plugin's corpus loaders."""
     return ()
 
 
 @hookspec
 def sudmad_merge_strategies() -> Iterable[type[MergeStrategy]]:
-    """The plugin's merge strategies."""
+    """Return the plugin's merge strategies."""
     return ()
 
 
 @hookspec
 def sudmad_decomposers() -> Iterable[type[Decomposer]]:
-    """The plugin's decomposers."""
+    """Return the plugin's decomposers."""
     return ()
 
 
 @hookspec
 def sudmad_metrics() -> Iterable[type[Metric]]:
-    """The plugin's metrics."""
+    """Return the plugin's metrics."""
     return ()

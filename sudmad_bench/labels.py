@@ -12,7 +12,7 @@ Run = tuple[int, int, int]
 
 
 def to_runs(labels: ArrayLike) -> list[Run]:
-    """The maximal runs of equal labels, as (start, stop, label) with `stop` exclusive."""
+    """Return the maximal runs of equal labels, as (start, stop, label) with `stop` exclusive."""
     values = np.asarray(labels)
     if not len(values):
         return []
@@ -21,12 +21,13 @@ def to_runs(labels: ArrayLike) -> list[Run]:
 
 
 def from_runs(runs: Sequence[Run]) -> Labels:
+    """Return a label a unit from runs that cover the units in order."""
     starts, stops, values = np.array(runs, dtype=np.int64).reshape(-1, 3).T
     return np.repeat(values, stops - starts)
 
 
 def spread(result: Decomposition, rows: ArrayLike) -> Decomposition:
-    """The answer for other units, of which the nth takes the answer of the unit `rows[n]`."""
+    """Return the answer for other units, of which the nth takes that of the unit `rows[n]`."""
     at = np.asarray(rows)
     return replace(
         result,
@@ -39,7 +40,7 @@ def spread(result: Decomposition, rows: ArrayLike) -> Decomposition:
 
 
 def majority_labels(labels: ArrayLike, documents: ArrayLike) -> Labels:
-    """Each document's commonest label; `UNASSIGNED` on a tie or where no sentence has one."""
+    """Return each document's commonest label, or `UNASSIGNED` on a tie or if it has none."""
     values, numbers = np.asarray(labels), np.asarray(documents)
     winners = np.full(numbers[-1] + 1, UNASSIGNED, dtype=np.int64)
     for start, stop, document in to_runs(numbers):

@@ -21,10 +21,12 @@ Writings = Mapping[str, tuple[tuple[str, ...], ...]]
 """A writer's name to their works, each a tuple of sentences."""
 
 UNASSIGNED = -1
+STRUCTURE = {"sections": "section_start", "paragraphs": "paragraph_start"}
+"""The annotation layer from which each of these fields of a `Problem` is made."""
 
 
 def is_anonymous(part: str, authors: Iterable[str]) -> bool:
-    """Whether a ready-made problem only numbers its authors, who are then no one elsewhere."""
+    """Say whether a ready-made problem only numbers its authors, who are then no one elsewhere."""
     return bool(part) and all(re.fullmatch(r"author-\d+", author) for author in authors)
 
 
@@ -61,10 +63,12 @@ class Corpus:
 
     @cached_property
     def sentences(self) -> tuple[str, ...]:
+        """The sentences of all its documents, in order."""
         return tuple(sentence for document in self.documents for sentence in document.sentences)
 
     @cached_property
     def document_of_sentence(self) -> Indices:
+        """Each sentence's document, as a position in `documents`."""
         lengths = [len(document.sentences) for document in self.documents]
         return np.repeat(np.arange(len(lengths)), lengths)
 
@@ -76,16 +80,16 @@ class Corpus:
         return owners[self.document_of_sentence]
 
     def sentences_by(self, author: str) -> Indices:
-        """The numbers of one author's sentences, in order."""
+        """Return the numbers of one author's sentences, in order."""
         return np.flatnonzero(self.author_of_sentence == self.authors.index(author))
 
     def documents_by(self, author: str) -> list[Indices]:
-        """The sentence numbers of each of one author's documents."""
+        """Return the sentence numbers of each of one author's documents."""
         numbers = self.sentences_by(author)
         return np.split(numbers, np.flatnonzero(np.diff(self.document_of_sentence[numbers])) + 1)
 
     def only(self, authors: Iterable[str]) -> "Corpus":
-        """The same corpus without the other authors."""
+        """Return the same corpus without the other authors."""
         kept = set(authors)
         return replace(self, documents=tuple(d for d in self.documents if d.author in kept))
 
@@ -133,8 +137,10 @@ class Problem:
 
 @dataclass(frozen=True)
 class Boundary:
-    """A change of author just before the sentence `at`, which may lie anywhere from just before
-    `earliest` to just before `latest`. `support` is the share of reruns that have such a change.
+    """A change of author just before the sentence `at`.
+
+    It may lie anywhere from just before `earliest` to just before `latest`. `support` is the share
+    of reruns that have such a change.
     """
 
     at: int
@@ -145,8 +151,9 @@ class Boundary:
 
 @dataclass(frozen=True, eq=False)
 class Stability:
-    """`support` has, for each unit, the share of the `runs` that give it the same author.
+    """How well an answer holds when the method is run again on other samples of the words.
 
+    `support` has, for each unit, the share of the `runs` that give it the same author.
     `boundaries` has one for each passage but the first, and none in clustering. `level` is how
     often their intervals claim to hold the true boundary. `reruns` has each run's labels as a row.
     """
@@ -185,6 +192,7 @@ class Decomposition:
     stability: Stability | None = None
 
     def name_of(self, label: int) -> str | None:
+        """Return the name of a label's author, or None if it has none."""
         return self.names[label] if 0 <= label < len(self.names) else None
 
     @property

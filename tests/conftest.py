@@ -65,6 +65,16 @@ def toy_corpus(tmp_path_factory):
     return write_corpus(tmp_path_factory.mktemp("corpus") / "toy")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        on_server = (
+            getattr(item, "callspec", None) and item.callspec.params.get("db") == "postgresql"
+        )
+        if on_server or {"postgres", "wheel"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

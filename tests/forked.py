@@ -10,7 +10,14 @@ from pathlib import Path
 
 from sudmad_bench.cli import main
 
-_IMPORTED = ["sudmad_bench.api", "sudmad_bench.cli", "alembic.command", "psycopg", "pytest"]
+_IMPORTED = [
+    "sudmad_bench.api.running",
+    "sudmad_bench.api.results",
+    "sudmad_bench.cli",
+    "alembic.command",
+    "psycopg",
+    "pytest",
+]
 
 
 class ForkedCommand:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from sudmad_bench.cli import main
+from sudmad_bench.support.kernels import numba_environment
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ def command(monkeypatch, capsys, tmp_path):
     """Calls the real entry point, in `tmp_path`, without paying for a new interpreter."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    for name, value in numba_environment().items():
+        monkeypatch.setenv(name, value)  # The command sets it, and it must not outlast the test.
 
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["sudmad-bench", *map(str, arguments)])

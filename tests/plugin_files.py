@@ -1,5 +1,6 @@
 """Writing one-file plugins."""
 
+import os
 import textwrap
 
 _METHOD = """
@@ -43,3 +44,11 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
     return path
+
+
+def set_cut(path, cut):
+    """With the length and the time of the file as they were, as in a quick edit."""
+    before = path.stat() if path.exists() else None
+    write(path, f"CUT = {cut}" if path.suffix == ".py" else str(cut))
+    if before:
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -13,7 +13,7 @@ from sudmad_bench.support.kernels import (
     COMPILING,
     announcing_compilation,
     kernel,
-    worker_environment,
+    numba_environment,
 )
 
 pytestmark = pytest.mark.slow
@@ -51,7 +51,7 @@ def write_kernels(folder, header, step, base):
 
 
 @pytest.mark.parametrize(
-    ("header", "variables"), [(OURS, {}), (THEIRS, worker_environment())], ids=["ours", "worker"]
+    ("header", "variables"), [(OURS, {}), (THEIRS, numba_environment())], ids=["ours", "worker"]
 )
 def test_a_kernel_is_cached_until_what_it_uses_from_another_file_changes(
     header, variables, tmp_path

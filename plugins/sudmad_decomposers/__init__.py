@@ -1,7 +1,6 @@
 """The decomposers that ship with sudmad-bench."""
 
 import sudmad_bench as sb
-from sudmad_decomposers.baselines.rolling import RollingClassifier as RollingClassifier  # FORWARD
 
 
 @sb.hookimpl

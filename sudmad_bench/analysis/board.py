@@ -20,7 +20,7 @@ from sudmad_bench.analysis.statistics import (
 )
 from sudmad_bench.components import CollectiveMetric
 from sudmad_bench.errors import InputError
-from sudmad_bench.plugin.one_file import at_home
+from sudmad_bench.plugin.loading import in_plugin_folder
 from sudmad_bench.store.records import FAILURES
 
 
@@ -253,7 +253,7 @@ def _pseudo_values_of(metric: CollectiveMetric, tallies: pd.Series) -> pd.Series
     if tallies.isna().any():
         return pd.Series(np.nan, tallies.index)
     observed: Sequence[Sequence[float]] = [json.loads(tally) for tally in tallies]
-    with at_home(metric):
+    with in_plugin_folder(metric):
         whole = metric.combine(observed)
         others = [metric.combine([*observed[:n], *observed[n + 1 :]]) for n in range(len(observed))]
     # Without the only text of its kind there is no score: take that as the worst.

@@ -12,8 +12,8 @@ import pandas as pd
 from sudmad_bench.analysis.caveats import seen_in_tuning
 from sudmad_bench.analysis.layouts import SELECTORS, Contents, LayoutLine, TableLayout, TrialFilter
 from sudmad_bench.analysis.results import Results
+from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import expand
 from sudmad_bench.plugin.specs import parse_spec, write_value
 from sudmad_bench.support.resources import defaults
 

@@ -18,7 +18,7 @@ from sudmad_bench.analysis.results import TASK, Results
 from sudmad_bench.analysis.statistics import Numbers, pseudo_values
 from sudmad_bench.components import AnswerMetric, CollectiveMetric, PooledMetric
 from sudmad_bench.plugin.contract import apply_metric
-from sudmad_bench.plugin.one_file import at_home
+from sudmad_bench.plugin.loading import in_plugin_folder
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import FAILURES, truth_from
@@ -94,7 +94,7 @@ class References:
                     return math.nan
         values = [*known["value"], *(score.value for score in scores)]
         if isinstance(metric, CollectiveMetric):
-            with at_home(metric):
+            with in_plugin_folder(metric):
                 values = [metric.combine([score.tally for score in scores if score.tally])]
         return float(np.mean(np.array(values, dtype=np.float64)))
 
@@ -125,7 +125,7 @@ class References:
         if not isinstance(metric, PooledMetric):
             return np.array([math.nan])
         counts = np.array([json.loads(tally) for tally in tallies])
-        with at_home(metric):
+        with in_plugin_folder(metric):
             return np.array([metric.from_tally(one.tolist()) for one in sums(counts)], np.float64)
 
 

@@ -13,9 +13,9 @@ from sudmad_bench.analysis.caveats import caveat_letters, named_caveat
 from sudmad_bench.components import Metric
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.experiment.groups import DEVELOPMENT, authors_of
+from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.dependencies import still_holds
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import expand
 from sudmad_bench.plugin.specs import parse_spec, split_label, write_value
 from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Connection, Database
@@ -58,14 +58,14 @@ class MetricCode:
             return None
         version = self._stored.loc[label]
         used = json.loads(version["dependencies"])
-        if used.keys() <= {"declaration", f"parameters of {label}"}:
-            # No file is on record, as in revision 0001, so only the declaration can be compared.
+        # A built-in metric's meaning changes only with its version. Revision 0001 recorded no file.
+        if present.portable.is_built_in or used.keys() <= {"declaration", f"parameters of {label}"}:
             declared = present.component
             same = (str(declared.version), declared.best, declared.worst) == tuple(
                 version[["version", "best", "worst"]]
             )
         else:
-            same = still_holds(used, present.facts, present.shipment.folder)
+            same = still_holds(used, present.facts, present.portable.folder)
         return present.component if same else None
 
 

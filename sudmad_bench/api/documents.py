@@ -18,7 +18,7 @@ from sudmad_bench.manuscript.robustness import stability_of
 from sudmad_bench.manuscript.wording import counted
 from sudmad_bench.model import Decomposition
 from sudmad_bench.plugin.contract import ContractError
-from sudmad_bench.plugin.known import impose_known
+from sudmad_bench.plugin.known_writers import impose_known
 from sudmad_bench.report.files import check_output, write_page
 from sudmad_bench.report.manuscript.summary import summary_json
 from sudmad_bench.report.manuscript.text_page import text_page

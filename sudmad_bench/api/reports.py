@@ -17,6 +17,7 @@ from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Connection, Location
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.queries import column_types, stream_query, stream_view
+from sudmad_bench.store.reading import every_label
 
 MAX_CHAPTERS = 12
 
@@ -49,7 +50,7 @@ def write_report(
             apart = {n: load_results(database, n, metric, registry) for n in names[:MAX_CHAPTERS]}
             chapters, left_out = _chapters(results, apart, without), len(names[MAX_CHAPTERS:])
         runs = database.read(lambda c: frames.run_frame(c, experiment))
-        writer = ReportWriter(database, registry, question, database.read(_labels))
+        writer = ReportWriter(database, registry, question, database.read(every_label))
         page = writer.page(results.trials, runs, names, chapters, left_out)
         draft.write_text(page, encoding="utf-8", errors="replace")
 
@@ -67,7 +68,7 @@ def export_rows(
 
     def write(connection: Connection) -> int:
         """Stream the rows into the draft, within one reading transaction."""
-        declared, labels = column_types(connection), _labels(connection)
+        declared, labels = column_types(connection), every_label(connection)
 
         def consume(columns: list[str], rows: Rows) -> int:
             return write_rows(draft, path.suffix.lower(), columns, rows, declared, labels)
@@ -78,15 +79,6 @@ def export_rows(
 
     with open_database(db) as database, draft_of(path, SUFFIXES, database) as draft:
         return database.read(write)
-
-
-def _labels(connection: Connection) -> frozenset[str]:
-    """Return every label and setting of a database, so that all its outputs name a file alike."""
-    query = (
-        "SELECT label FROM methods UNION SELECT params FROM methods UNION SELECT label FROM metrics"
-        " UNION SELECT merge_label FROM problems UNION SELECT merge_params FROM problems"
-    )
-    return stream_query(connection, query, lambda _, rows: frozenset(row[0] for row in rows))
 
 
 def _leaves_trials_out(results: Results) -> bool:

@@ -25,8 +25,8 @@ from sudmad_bench.experiment.plan import Plan, make_plan
 from sudmad_bench.experiment.recipes import training_seed
 from sudmad_bench.experiment.training import TrainingSet
 from sudmad_bench.model import Example, Problem
-from sudmad_bench.plugin.fitting import fit
-from sudmad_bench.plugin.resolving import DecomposerLike, resolve_decomposer
+from sudmad_bench.plugin.configured import DecomposerLike, resolve_decomposer
+from sudmad_bench.plugin.contract import fit
 from sudmad_bench.report.benchmark.summaries import (
     changes_in,
     describe_plan,

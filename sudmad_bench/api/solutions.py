@@ -18,9 +18,8 @@ from sudmad_bench.experiment.recipes import training_seed
 from sudmad_bench.experiment.training import TrainingSet, TrainingSplit
 from sudmad_bench.labels import from_runs
 from sudmad_bench.model import Corpus, Labels
-from sudmad_bench.plugin.contract import apply_decomposer, blaming, in_scored_units
-from sudmad_bench.plugin.fitting import fit
-from sudmad_bench.plugin.one_file import at_home
+from sudmad_bench.plugin.contract import apply_decomposer, blaming, fit, in_scored_units
+from sudmad_bench.plugin.loading import in_plugin_folder
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.summaries import describe_overlap
 from sudmad_bench.store import frames, reading
@@ -40,7 +39,7 @@ class Solutions:
 
     def write(self, folder: Path) -> None:
         """Write each answer in `folder`, in the format of the problems' loader."""
-        with at_home(self.loader):
+        with in_plugin_folder(self.loader):
             for problem, labels in self.answers:
                 self.loader.write_solution(problem, labels, folder)
 

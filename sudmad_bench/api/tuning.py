@@ -17,7 +17,7 @@ from sudmad_bench.experiment.definition import Experiment
 from sudmad_bench.experiment.groups import DEVELOPMENT, divide, shared_authors
 from sudmad_bench.experiment.plan import Plan, Planner, Trial, methods_in
 from sudmad_bench.experiment.problems import PlannedProblem
-from sudmad_bench.plugin.shipping import Configured
+from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.report.benchmark.summaries import describe_run
 from sudmad_bench.report.wording import count, text
 from sudmad_bench.store import experiments, frames, reading
@@ -27,7 +27,7 @@ from sudmad_bench.store.lifecycle import open_database
 _NOT_CHOSEN = "had a setting that tuning no longer chooses"
 
 
-class _Grid(NamedTuple):
+class _Candidates(NamedTuple):
     """The settings of one method that are compared on the problems of one task."""
 
     task: tuple[Hashable, ...]
@@ -117,26 +117,26 @@ class Tuning:
 
 def _grids_on(
     problem: PlannedProblem, methods: Sequence[Configured]
-) -> Iterator[tuple[_Grid, list[Configured]]]:
+) -> Iterator[tuple[_Candidates, list[Configured]]]:
     """Yield each grid that meets a problem, with its settings."""
     by_method = defaultdict(list)
     for method in methods:
         by_method[method.component.name, method.trained_on].append(method)
     task = tuple(getattr(problem.record, column) for column in TASK)
     for own in by_method.values():
-        yield _Grid(task, tuple(method.label for method in own)), own
+        yield _Candidates(task, tuple(method.label for method in own)), own
 
 
-def _grids(plan: Plan) -> dict[_Grid, list[str]]:
+def _grids(plan: Plan) -> dict[_Candidates, list[str]]:
     """Return the slots of each grid's trials."""
-    found: dict[_Grid, list[str]] = defaultdict(list)
+    found: dict[_Candidates, list[str]] = defaultdict(list)
     for problem, methods in plan.problems:
         for grid, own in _grids_on(problem, methods):
             found[grid] += [Trial(problem, method).slot for method in own]
     return found
 
 
-def _best(grid: _Grid, results: Results, trial_ids: Sequence[int]) -> tuple[str, str]:
+def _best(grid: _Candidates, results: Results, trial_ids: Sequence[int]) -> tuple[str, str]:
     """Return the setting that the leaderboard ranks first, and why. A tie goes to the first."""
     if len(grid.settings) == 1:
         return grid.settings[0], ""
@@ -155,7 +155,7 @@ def _best(grid: _Grid, results: Results, trial_ids: Sequence[int]) -> tuple[str,
     return best[0], why + f", and the first of {len(best)} that tie" * (len(best) > 1)
 
 
-def _with_only(chosen: Mapping[_Grid, str], plan: Plan) -> Plan:
+def _with_only(chosen: Mapping[_Candidates, str], plan: Plan) -> Plan:
     """Return the plan with only the chosen setting of each grid."""
     problems = [
         (

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ from sudmad_bench.cli import (
 )
 from sudmad_bench.errors import InputError
 from sudmad_bench.support.collector import collecting_rarely
+from sudmad_bench.support.kernels import numba_environment
 
 
 class _RefusingRepeats(TyperGroup):
@@ -116,6 +118,7 @@ class _Notices(logging.Handler):
 def main() -> None:
     """Run the command, and turn bad input into one message and exit status 2."""
     logging.getLogger("sudmad_bench.text").handlers = [_Notices()]
+    os.environ.update(numba_environment())  # This process is ours, as a worker is.
     atexit.register(gc.freeze)  # Or Python searches every library's objects as it exits.
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

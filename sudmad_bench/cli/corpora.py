@@ -4,13 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sudmad_bench.cli.options import (
-    CatalogueOption,
-    Format,
-    FormatOption,
-    PluginOption,
-    load_registry,
-)
+from sudmad_bench.api.notices import load_registry
+from sudmad_bench.cli.options import CatalogueOption, Format, FormatOption, PluginOption
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +23,7 @@ def list_corpora(catalogue: CatalogueOption = None, form: FormatOption = Format.
 
     from sudmad_bench.corpora.catalogue import read_catalogue
     from sudmad_bench.corpora.downloads import data_folder
-    from sudmad_bench.report.common.tables import print_table
+    from sudmad_bench.report.tables import print_table
 
     table = pd.DataFrame(
         {
@@ -58,7 +53,7 @@ def fetch(
 ) -> None:
     """Download a corpus if need be, check that it loads, and count what it holds."""
     from sudmad_bench.corpora import load_corpus
-    from sudmad_bench.report.common.tables import print_table
+    from sudmad_bench.report.tables import print_table
 
     corpus = load_corpus(name, load_registry(plugin), catalogue)
     print_table(_sizes(corpus), form, title=corpus.name)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from sudmad_bench.cli.options import DatabaseOption, Format, FormatOption, tell
+from sudmad_bench.api.notices import tell
+from sudmad_bench.cli.options import DatabaseOption, Format, FormatOption
 
 app = typer.Typer(no_args_is_help=True, help="Inspect, upgrade and merge results databases.")
 
@@ -21,7 +22,7 @@ def upgrade(db: DatabaseOption = None) -> None:
 @app.command()
 def info(db: DatabaseOption = None, form: FormatOption = Format.TABLE) -> None:
     """Show the schema revision, and each experiment's trials."""
-    from sudmad_bench.report.common.tables import print_table
+    from sudmad_bench.report.tables import print_table
     from sudmad_bench.store.frames import experiment_frame
     from sudmad_bench.store.lifecycle import open_database, stored_revision
 

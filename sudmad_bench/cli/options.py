@@ -7,8 +7,6 @@ from typing import Annotated
 import typer
 
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.api.notices import load_registry as load_registry  # FORWARD
-from sudmad_bench.api.notices import tell as tell  # FORWARD
 
 
 class Format(StrEnum):

@@ -6,12 +6,15 @@ from typing import Annotated
 
 import typer
 
-from sudmad_bench.cli.options import Format, FormatOption, PluginOption, load_registry, tell
+from sudmad_bench.api.notices import load_registry, tell
+from sudmad_bench.cli.options import Format, FormatOption, PluginOption
 
 app = typer.Typer(no_args_is_help=True, help="List, start and check plugins.")
 
 
 class Kind(StrEnum):
+    """The kinds of component, as `--kind` takes them."""
+
     DECOMPOSER = "decomposer"
     MERGE = "merge"
     METRIC = "metric"

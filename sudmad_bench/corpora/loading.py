@@ -11,13 +11,10 @@ from sudmad_bench.components import CorpusLoader
 from sudmad_bench.corpora.catalogue import FILE_NAME, CatalogueEntry, read_catalogue
 from sudmad_bench.corpora.downloads import DATA_VARIABLE, data_folder, fetch, location
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.model import Corpus
+from sudmad_bench.model import STRUCTURE, Corpus
 from sudmad_bench.plugin.contract import blaming
-from sudmad_bench.plugin.one_file import at_home
+from sudmad_bench.plugin.loading import in_plugin_folder
 from sudmad_bench.plugin.registry import Registry
-
-STRUCTURE = {"sections": "section_start", "paragraphs": "paragraph_start"}
-"""The annotation layer from which each of these fields of a problem is made."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ def load_corpus(
         try:
             loader_name = entry.loader or _recognise(paths[0], registry)
             loader = cast(CorpusLoader, registry.create("loader", loader_name, entry.options))
-            with at_home(loader):
+            with in_plugin_folder(loader):
                 loaded = loader.load(paths)
         except OSError as error:
             raise InputError(f"Cannot read the corpus '{name}': {error}.") from error
@@ -74,7 +71,7 @@ def load_inputs(path: Path, registry: Registry) -> tuple[CorpusLoader, Sequence[
     if not os.path.exists(path):  # noqa: PTH110
         raise InputError(f"There is no folder {path}. Check the path.")
     loader = cast(CorpusLoader, registry.create("loader", _recognise(path, registry), {}))
-    with at_home(loader):
+    with in_plugin_folder(loader):
         return loader, loader.load_inputs(path)
 
 
@@ -100,7 +97,7 @@ def _recognise(path: Path, registry: Registry) -> str:
     classes = cast(Mapping[str, type[CorpusLoader]], registry.classes("loader"))
     claims = {}
     for name, loader in classes.items():
-        with at_home(loader):
+        with in_plugin_folder(loader):
             if loader.recognises(path):
                 claims[name] = loader
     extended = {base for loader in claims.values() for base in loader.__mro__[1:]}

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import pickle
 import queue
 import threading
 import time
@@ -14,8 +13,8 @@ from functools import cache
 from typing import Any
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.execution.batching import Batcher
-from sudmad_bench.execution.jobs import Answer, Answers, CheckJob, Job, NotRun, Roster, WorkerSetup
+from sudmad_bench.execution.executor import Batcher
+from sudmad_bench.execution.jobs import Answer, Answers, Job, NotRun, WorkerSetup
 from sudmad_bench.execution.process import Limits
 from sudmad_bench.execution.supervisor import Supervisor
 from sudmad_bench.plugin.dependencies import ABSENT, WRITTEN, path_of, state_of
@@ -25,25 +24,29 @@ _WATCH_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class DaskExecutor:
+    """Runs jobs on the cluster whose scheduler is at `address`."""
+
     address: str
     limits: Limits
 
     def check(self, setup: WorkerSetup) -> None:
-        """Ask the workers present now. One that joins later is checked at its first trial."""
+        """Refuse a cluster whose workers lack the plan's code. Later ones are checked at work."""
         with self._client() as client:
-            pickled, vet = pickle.dumps(replace(setup, pickled_corpora={})), _vetter(setup.roster())
-            answers = client.run(_check, pickled, setup.roster(), on_error="return")
-            for worker, answer in answers.items():
-                if isinstance(answer, BaseException):
-                    raise _unfit(worker, str(answer))
-                vet(worker, answer)
-                if answer.error:
-                    raise _unfit(worker, answer.error)
+            validate, without_texts = _validator(setup), replace(setup, corpora={})
+            replies = client.run(_check, _Opaque(without_texts), on_error="return")
+            for worker, answers in replies.items():
+                if isinstance(answers, BaseException):
+                    raise _unfit(worker, str(answers))
+                for answer in answers:
+                    validate(worker, answer)
+                    if answer.error:
+                        raise _unfit(worker, answer.error)
 
     def execute(self, setup: WorkerSetup, jobs: Iterable[Job]) -> Answers:
+        """Yield the answers as they come. Closing the generator ends the run on the cluster."""
         from distributed import KilledWorker
 
-        batcher, vet = Batcher(jobs, seconds=0.5), _vetter(setup.roster())
+        batcher, validate = Batcher(setup, jobs, seconds=0.5), _validator(setup)
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         out: dict[Any, list[Job]] = {}
         with self._client() as client:
@@ -51,9 +54,7 @@ class DaskExecutor:
             key = f"sudmad-setup-{uuid.uuid4().hex}"
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                shared = client.submit(
-                    _SharedSetup, key, pickle.dumps(setup), setup.roster(), self.limits, key=key
-                )
+                shared = client.submit(_SharedSetup, key, _Opaque(setup), self.limits, key=key)
             window, measured = 0, 0.0
             while True:
                 if time.monotonic() - measured > _WATCH_SECONDS:
@@ -71,20 +72,19 @@ class DaskExecutor:
                     continue
                 batch = out.pop(future)
                 try:
-                    worker, answers = future.result()
+                    worker, answers, seconds = future.result()
                 except KilledWorker:
                     lost = NotRun("several Dask workers in turn were lost while running it")
                     yield [(job.number, lost) for job in batch]
                     continue
-                for job, (answer, seconds) in zip(batch, answers, strict=True):
-                    vet(worker, answer)
-                    batcher.observe(job, seconds)
-                yield [
-                    (job.number, answer) for job, (answer, _) in zip(batch, answers, strict=True)
-                ]
+                for _, answer in answers:
+                    validate(worker, answer)
+                batcher.observe(batch, seconds)
+                yield answers
 
     @contextlib.contextmanager
     def _client(self) -> Iterator[Any]:
+        """Connect to the scheduler, and turn its faults into messages."""
         try:
             from distributed import Client
             from distributed.client import FutureCancelledError
@@ -109,29 +109,29 @@ class DaskExecutor:
             client.close()
 
 
-def _vetter(roster: Roster) -> Callable[[str, Answer], None]:
-    """A function that refuses a worker whose files are not those of this machine."""
+def _validator(setup: WorkerSetup) -> Callable[[str, Answer], None]:
+    """Return a function that refuses a worker whose files are not those of this machine."""
+
+    folders = {component.key: component.folder for component in setup.components()}
 
     @cache
     def state_here(name: str, folder: str) -> str:
         path = path_of(name, folder)
         return state_of(path) if path else ABSENT
 
-    def vet(worker: str, answer: Answer) -> None:
+    def validate(worker: str, answer: Answer) -> None:
         if isinstance(answer, NotRun):
             raise _unfit(worker, answer.reason)
         for key, used in answer.used.items():
             for name, state in used.items():
-                if state != WRITTEN and state_here(name, roster.folders[key]) not in (
-                    state,
-                    ABSENT,
-                ):
+                if state != WRITTEN and state_here(name, folders[key]) not in (state, ABSENT):
                     raise _unfit(worker, f"its {name.partition(':')[2]} differs from the one here")
 
-    return vet
+    return validate
 
 
 def _unfit(worker: str, reason: str) -> InputError:
+    """Return the error for a Dask worker that cannot run the plan."""
     return InputError(
         f"The Dask worker {worker} cannot run this plan: {reason}. Install the same packages there"
         " and restart it."
@@ -139,10 +139,10 @@ def _unfit(worker: str, reason: str) -> InputError:
 
 
 class _Opaque:
-    """Keeps Dask from searching a long list of jobs for tasks."""
+    """A wrapper that keeps Dask from searching a large value for tasks."""
 
-    def __init__(self, jobs: list[Job]) -> None:
-        self.jobs = jobs
+    def __init__(self, content: Any) -> None:
+        self.content = content
 
 
 @dataclass(frozen=True)
@@ -150,8 +150,7 @@ class _SharedSetup:
     """One run's setup, which the Dask workers hold under `key`."""
 
     key: str
-    pickled_setup: bytes
-    roster: Roster
+    setup: _Opaque
     limits: Limits
 
 
@@ -159,7 +158,8 @@ _supervisors: dict[str, dict[int, Supervisor]] = {}
 _supervisors_lock = threading.Lock()
 
 
-def _run_batch(run: _SharedSetup, batch: _Opaque) -> tuple[str, list[tuple[Answer, float]]]:
+def _run_batch(run: _SharedSetup, batch: _Opaque) -> tuple[str, list[tuple[int, Answer]], float]:
+    """Run jobs on a Dask worker, and return its address, their answers and the seconds taken."""
     from distributed import get_worker
 
     worker = get_worker()
@@ -167,14 +167,11 @@ def _run_batch(run: _SharedSetup, batch: _Opaque) -> tuple[str, list[tuple[Answe
         if run.key not in _supervisors:
             _supervisors[run.key] = {}
             threading.Thread(target=_clean_up_after, args=[run, worker], daemon=True).start()
-        supervisor = _supervisors[run.key].setdefault(
-            threading.get_ident(), Supervisor(run.pickled_setup, run.roster, run.limits)
-        )
-    answers, started = [], time.perf_counter()
-    for _, answer in supervisor.run(batch.jobs):
-        answers.append((answer, time.perf_counter() - started))
-        started = time.perf_counter()
-    return worker.address, answers
+        own, thread = _supervisors[run.key], threading.get_ident()
+        if thread not in own:
+            own[thread] = Supervisor(run.setup.content, run.limits)
+    started = time.perf_counter()
+    return worker.address, own[thread].run(batch.content), time.perf_counter() - started
 
 
 def _clean_up_after(run: _SharedSetup, worker: Any) -> None:
@@ -189,15 +186,7 @@ def _clean_up_after(run: _SharedSetup, worker: Any) -> None:
                 return
 
 
-async def _check(pickled_setup: bytes, roster: Roster) -> Answer:
-    # Off the Dask worker's event loop, which must go on sending heartbeats.
-    return await asyncio.to_thread(_answer_to_check, pickled_setup, roster)
-
-
-def _answer_to_check(pickled_setup: bytes, roster: Roster) -> Answer:
-    supervisor = Supervisor(pickled_setup, roster, Limits())
-    try:
-        [(_, answer)] = supervisor.run([CheckJob()])
-    finally:
-        supervisor.close()
-    return answer
+async def _check(setup: _Opaque) -> list[Answer]:
+    """Load each component on a Dask worker, off its event loop, which must send heartbeats."""
+    with contextlib.closing(Supervisor(setup.content, Limits())) as supervisor:
+        return await asyncio.to_thread(supervisor.load_all)

@@ -4,49 +4,53 @@ import pickle
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from sudmad_bench.experiment.recipes import Recipe
 from sudmad_bench.model import Corpus
-from sudmad_bench.plugin.one_file import PluginFile
-from sudmad_bench.plugin.shipping import Shipment
+from sudmad_bench.plugin.configured import Configured, Portable
+from sudmad_bench.store.features import Reuse
 from sudmad_bench.store.records import StoredLabels, TrialOutcome
 
 
 @dataclass(frozen=True)
 class WorkerSetup:
-    """All that a worker needs besides its jobs: it reads no corpus and no database.
+    """All that workers need besides their jobs: they read no corpus and no database.
 
-    `methods` is by key, `metrics` by label, and `models` by the number that a job gives.
+    `methods` is by key, `metrics` by label, and `models` by the number that a job gives. `reuse`
+    says, by a method's name, how it treats the cached features of runs other than `run`.
     """
 
-    plugin_files: Sequence[PluginFile]
-    methods: Mapping[str, Shipment]
-    metrics: Mapping[str, Shipment]
-    pickled_corpora: Mapping[str, bytes]
+    methods: Mapping[str, Portable] = field(default_factory=dict)
+    metrics: Mapping[str, Portable] = field(default_factory=dict)
+    corpora: Mapping[str, bytes] = field(default_factory=dict)
     models: Mapping[int, bytes] = field(default_factory=dict)
+    run: str = ""
+    reuse: Mapping[str, Reuse] = field(default_factory=dict)
 
-    def roster(self) -> "Roster":
-        shipments = [*self.methods.values(), *self.metrics.values()]
-        metrics = tuple(shipment.key for shipment in self.metrics.values())
-        return Roster({shipment.key: shipment.folder for shipment in shipments}, metrics)
+    @classmethod
+    def of(cls, methods: Sequence[Configured], metrics: Sequence[Configured]) -> "WorkerSetup":
+        """Return a setup with these components and nothing else."""
+        by_key = {method.portable.key: method.portable for method in methods}
+        return cls(by_key, {metric.label: metric.portable for metric in metrics})
+
+    def method_name(self, job: "Job") -> str:
+        """Return the name of a job's method, which all its settings share, or nothing."""
+        return self.methods[job.method].name if job.method else ""
+
+    def components(self) -> list[Portable]:
+        """Return its methods and its metrics."""
+        return [*self.methods.values(), *self.metrics.values()]
 
 
 def pickled_parts(parts: Sequence[Corpus]) -> bytes:
-    # A fresh copy of each part leaves its cached arrays behind.
+    """Pickle a corpus's parts. A fresh copy of each leaves its cached arrays behind."""
     return pickle.dumps([replace(part) for part in parts])
-
-
-@dataclass(frozen=True)
-class Roster:
-    """What a supervisor must know of the components: by key, each one's plugin folder."""
-
-    folders: Mapping[str, str]
-    metrics: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class TrialJob:
-    """`number` is how the coordinator knows the job again."""
+    """Asks for one method's answer to one problem. The coordinator knows it again by `number`."""
 
     number: int
     method: str
@@ -57,6 +61,8 @@ class TrialJob:
 
 @dataclass(frozen=True, slots=True)
 class TrainingJob:
+    """Asks for the model that a method learns from some problems."""
+
     number: int
     method: str
     recipes: Sequence[Recipe]
@@ -64,23 +70,27 @@ class TrainingJob:
 
 
 @dataclass(frozen=True, slots=True)
-class TrainingOutcome(TrialOutcome):
-    model: bytes = b""
-
-
-@dataclass(frozen=True, slots=True)
 class ScoringJob:
+    """Asks for the scores of an answer."""
+
     number: int
     labels: StoredLabels
     method = ""
 
 
 @dataclass(frozen=True, slots=True)
-class CheckJob:
-    """Only asks whether the worker has the plan's code."""
+class LoadingJob:
+    """Only asks whether a worker has the plan's code: one method's, or else the metrics'."""
 
+    method: str = ""
     number = 0
-    method = ""
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingOutcome(TrialOutcome):
+    """A training that succeeded, with its pickled model."""
+
+    model: bytes = b""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,22 +100,25 @@ class NotRun:
     reason: str
 
 
-Job = TrialJob | TrainingJob | ScoringJob | CheckJob
+Job = TrialJob | TrainingJob | ScoringJob | LoadingJob
 Answer = TrialOutcome | NotRun
 Answers = Generator[list[tuple[int, Answer]], None, None]
 """Job numbers with answers. An empty list comes several times a second while none is ready."""
 
 
 class Signal(Enum):
-    """What a message from a worker says of the job in hand."""
+    """What a reply from a worker says of the job in hand."""
 
     WARMING_UP = auto()
     STARTING = auto()
-    SCORING = auto()
-    """The labels, and any scores so far, come along: they outlive a metric that crashes."""
     FINISHED = auto()
     UNAVAILABLE = auto()
     """The machine lacks something that the method needs, and the run must stop."""
 
 
-Message = tuple[Signal, Answer | None]
+class Reply(NamedTuple):
+    """A worker's message. A finished trial has `labels`, which are what the metrics need."""
+
+    signal: Signal
+    answer: Answer | None = None
+    labels: StoredLabels | None = None

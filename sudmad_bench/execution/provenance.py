@@ -39,7 +39,7 @@ def run_record(plan: Plan) -> RunRecord:
         "catalogue": str(catalogue.absolute()) if catalogue.is_file() else None,
         "plugin_files": [str(file.path) for file in plan.registry.plugin_files],
         "unregistered": sorted(
-            {m.shipment.name for m in (*plan.methods, *plan.metrics) if m.shipment.pickled}
+            {m.portable.name for m in (*plan.methods, *plan.metrics) if m.portable.is_unregistered}
         ),
     }
     definition = json.dumps(plan.experiment.settings(), default=_describe)

@@ -5,10 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
-from sudmad_bench.execution.jobs import Answers, NotRun
+from sudmad_bench.execution.jobs import Answer, Answers, NotRun
 from sudmad_bench.store.records import TrialOutcome
-from sudmad_bench.support.progress import stage
+from sudmad_bench.support.progress import collected, stage
 from sudmad_bench.support.progress_display import showing_progress
 
 _COMMIT_SECONDS = 0.25
@@ -18,15 +19,19 @@ _SLOW_START = "a first run may have to compile"
 
 @dataclass
 class Summary:
-    """`statuses` counts computed and reused trials alike. `not_run` counts by reason.
+    """What a run did.
 
-    `trial_ids` is by slot, `displaced` has each cause by trial id, and `metrics_changed` is by
-    experiment. `libraries` have changed since the reused trials were computed.
+    `statuses` counts computed and reused trials alike, and `not_run` counts by reason. `trial_ids`
+    is by slot, `displaced` has each cause by trial id, and `metrics_changed` is by experiment.
+    `libraries` have changed since the reused trials were computed. `not_repeated` has, for each
+    method or metric that failed its recheck, the trial on which it did.
     """
 
     computed: int = 0
     reused: int = 0
     trained: int = 0
+    rechecked: int = 0
+    not_repeated: dict[str, int] = field(default_factory=dict)
     statuses: Counter[str] = field(default_factory=Counter)
     trial_ids: dict[str, int] = field(default_factory=dict)
     displaced: dict[int, str] = field(default_factory=dict)
@@ -39,8 +44,15 @@ class Summary:
 
     @property
     def succeeded(self) -> bool:
+        """Whether every trial was run and scored, and none failed."""
         failed = self.statuses["failed"] or self.statuses["timeout"] or self.development_failed
         return not (failed or self.unscored or self.not_run)
+
+
+def collect(answers: Answers, title: str, total: int) -> dict[int, Answer]:
+    """Wait for every answer, under a progress bar, and return them by their jobs' numbers."""
+    with contextlib.closing(answers), showing_progress():
+        return dict(collected(title, chain.from_iterable(answers), total))
 
 
 def record(

@@ -7,10 +7,11 @@ from typing import Any
 from sudmad_bench.execution.jobs import ScoringJob, WorkerSetup
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.recording import Summary, record
+from sudmad_bench.execution.reuse import recheck_metrics
 from sudmad_bench.execution.versions import Versions
 from sudmad_bench.experiment.plan import choose_metrics
+from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.store import experiments, reading, writing
 from sudmad_bench.store.connection import Connection, Database, Location
 from sudmad_bench.store.lifecycle import open_database
@@ -30,7 +31,7 @@ def rescore(
     with open_database(db) as database:
         names = database.read(partial(reading.experiment_names, only=experiment))
         versions = Versions(database, metrics)
-        asked = score_experiments(database, names, metrics, versions, registry, options, summary)
+        asked = score_experiments(database, names, metrics, versions, options, summary)
     summary.computed = asked - summary.unscored - summary.not_run.total()
     return summary
 
@@ -40,11 +41,11 @@ def score_experiments(
     names: Sequence[str],
     metrics: Sequence[Configured],
     versions: Versions,
-    registry: Registry,
     options: RunOptions,
     summary: Summary,
 ) -> int:
-    """Score each of their finished trials that lacks a score. Returns how many did."""
+    """Score each of their finished trials that lacks a score. Return how many did."""
+    recheck_metrics(database, metrics, versions, options, summary)
 
     def choose(connection: Connection) -> tuple[dict[str, list[str]], list[int]]:
         ids = writing.save_metrics(connection, versions.metric_records(metrics)).values()
@@ -70,7 +71,7 @@ def score_experiments(
                 summary.first_errors.setdefault("scoring", outcome.error)
 
     if trial_ids:
-        setup = WorkerSetup(registry.plugin_files, {}, {m.label: m.shipment for m in metrics}, {})
-        answers = versions.vetted(options.executor().execute(setup, jobs()))
+        setup = WorkerSetup.of((), metrics)
+        answers = versions.accept_each(options.executor().execute(setup, jobs()))
         record(answers, save, summary, "Scoring", len(trial_ids))
     return len(trial_ids)

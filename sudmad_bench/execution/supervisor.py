@@ -1,16 +1,25 @@
-"""Getting an answer for every job from a worker that may hang, crash or eat memory."""
+"""Getting an answer for every job from workers that may hang, crash or eat memory."""
 
-import pickle
 import threading
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from sudmad_bench.errors import InputError, Unavailable
-from sudmad_bench.execution.jobs import Answer, CheckJob, Job, NotRun, Roster, Signal
+from sudmad_bench.execution.jobs import (
+    Answer,
+    Job,
+    LoadingJob,
+    NotRun,
+    Reply,
+    ScoringJob,
+    Signal,
+    WorkerSetup,
+)
 from sudmad_bench.execution.process import Limits, WorkerLost, WorkerProcess
+from sudmad_bench.plugin.configured import Portable
 from sudmad_bench.store.records import TrialOutcome
 
 _START_SECONDS = 600
@@ -18,118 +27,180 @@ _SCORING_SECONDS = 10
 
 
 class Supervisor:
+    """Runs jobs in one worker for the method in hand, and one for each plugin's metrics.
+
+    What a worker uses is then its components' alone, and a metric that crashes costs no labels.
+    """
+
+    def __init__(self, setup: WorkerSetup, limits: Limits) -> None:
+        self._setup = setup
+        self._method = ""
+        self._runner = _SupervisedWorker(replace(setup, metrics={}), limits)
+        by_plugin: dict[object, dict[str, Portable]] = defaultdict(dict)
+        for label, metric in setup.metrics.items():
+            by_plugin[None if metric.is_built_in else metric.source][label] = metric
+        # A short time-out is meant for the method, and not for the metrics.
+        limits = replace(limits, seconds=max(limits.seconds, _SCORING_SECONDS))
+        self._scorers = [
+            _SupervisedWorker(WorkerSetup(metrics=metrics, run=setup.run), limits)
+            for metrics in by_plugin.values()
+        ]
+
+    def run(self, jobs: Sequence[Job]) -> list[tuple[int, Answer]]:
+        """Return each job's number and answer, in order. Some are missing if it is closed."""
+        for scorer in self._scorers:
+            scorer.launch()  # They start while the method works.
+        answers: list[Answer] = []
+        to_score: dict[int, Job] = {}
+        for place, (job, reply) in enumerate(zip(jobs, self._replies(jobs), strict=False)):
+            answers.append(reply.answer or TrialOutcome("ok"))
+            if reply.labels or not job.method:
+                to_score[place] = ScoringJob(job.number, reply.labels) if reply.labels else job
+        for scorer in self._scorers:
+            replies = list(scorer.run(list(to_score.values())))
+            if len(replies) < len(to_score):
+                return []
+            for place, reply in zip(to_score, replies, strict=True):
+                answers[place] = _with_scores(answers[place], reply.answer)
+        return [(job.number, answer) for job, answer in zip(jobs, answers, strict=False)]
+
+    def load_all(self) -> list[Answer]:
+        """Have a worker load each component, to show whether this machine has the plan's code."""
+        jobs = [*map(LoadingJob, self._setup.methods), LoadingJob()]
+        return [answer for _, answer in self.run(jobs)]
+
+    def close(self) -> None:
+        """Kill the workers now. This is safe from any thread."""
+        for worker in (self._runner, *self._scorers):
+            worker.close()
+
+    def _replies(self, jobs: Sequence[Job]) -> Iterator[Reply]:
+        """Yield each job's reply from its method's worker, or an empty one if it has no method."""
+        for name, alike in groupby(jobs, self._setup.method_name):
+            if not name:
+                yield from (Reply(Signal.FINISHED) for _ in alike)
+                continue
+            if name != self._method:
+                self._runner.discard()
+                self._method = name
+            yield from self._runner.run(list(alike))
+
+
+class _SupervisedWorker:
     """Keeps one worker process, and replaces it whenever a job takes it down."""
 
-    def __init__(self, pickled_setup: bytes, roster: Roster, limits: Limits) -> None:
-        self._pickled_setup, self._roster, self._limits = pickled_setup, roster, limits
-        self._folder = ""
-        self._worker: WorkerProcess | None = None
-        self._closed = False
+    def __init__(self, setup: WorkerSetup, limits: Limits) -> None:
+        self._setup, self._limits = setup, limits
+        self._warm_up_limits = replace(limits, seconds=max(limits.seconds, _START_SECONDS))
+        self._process: WorkerProcess | None = None
+        self._has_setup = self._closed = False
         self._lock = threading.Lock()
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Answer]]:
-        """Each job's number and answer, in order. Ends early if the supervisor is closed."""
-        for folder, alike in groupby(jobs, lambda job: self._roster.folders.get(job.method, "")):
-            # A pool that one plugin left behind would lend its helpers to the next.
-            if folder and self._folder not in ("", folder):
-                self._discard()
-            self._folder = folder or self._folder
-            yield from self._run(deque(alike))
-
-    def _run(self, waiting: deque[Job]) -> Iterator[tuple[int, Answer]]:
-        second_try = None
+    def run(self, jobs: Sequence[Job]) -> Iterator[Reply]:
+        """Yield each job's last reply, in order. It ends early if the worker is closed."""
+        waiting, second_try = deque(jobs), None
         while waiting:
-            labelled: TrialOutcome | None = None
             started = time.monotonic()
             try:
-                worker = self._worker or self._start()
-                worker.send(pickle.dumps(list(waiting)))
-                signal = Signal.STARTING
+                process = self._started()
+                process.send(list(waiting))
+                limits = self._limits
                 while waiting:
                     started = time.monotonic()
-                    signal, answer, position = worker.receive(self._limits_after(signal))
-                    if signal is Signal.UNAVAILABLE:
-                        self._discard()
-                        raise Unavailable(answer.reason)
-                    if labelled is not None:
-                        answer = replace(labelled, scores=answer.scores, error=answer.error)
-                    labelled = answer if signal is Signal.SCORING else None
-                    if signal is Signal.FINISHED:
-                        yield self._with_uses(waiting.popleft(), answer, worker, position)
+                    reply, position = process.receive(limits)
+                    if reply.signal is Signal.UNAVAILABLE:
+                        self.discard()
+                        raise Unavailable(reply.answer.reason)
+                    warming_up = reply.signal is Signal.WARMING_UP
+                    limits = self._warm_up_limits if warming_up else self._limits
+                    if reply.signal is Signal.FINISHED:
+                        yield self._with_dependencies(waiting.popleft(), reply, process, position)
             except WorkerLost as lost:
-                self._discard()
+                self.discard()
                 if self._closed:
                     return
                 # An earlier trial's leak, or a signal from outside, is not this trial's fault.
-                if lost.status == "failed" and second_try is not waiting[0]:
+                if lost.outcome.status == "failed" and second_try is not waiting[0]:
                     second_try = waiting[0]
                     continue
-                answer = TrialOutcome(lost.status, time.monotonic() - started, str(lost))
-                if labelled is not None:
-                    answer = replace(labelled, error=f"Scoring failed. {lost}")
-                yield self._with_uses(waiting.popleft(), answer, worker, None)
+                outcome = replace(lost.outcome, seconds=time.monotonic() - started)
+                reply = Reply(Signal.FINISHED, outcome)
+                yield self._with_dependencies(waiting.popleft(), reply, process, None)
             except _CannotStart as error:
-                self._discard()
                 if not self._closed:
-                    yield from ((job.number, NotRun(str(error))) for job in waiting)
+                    yield from (Reply(Signal.FINISHED, NotRun(str(error))) for _ in waiting)
                 return
 
-    def close(self) -> None:
-        """Kill the worker now. Safe from any thread."""
+    def launch(self) -> WorkerProcess | None:
+        """Return the process, starting one without waiting for it, or None once this is closed."""
         with self._lock:
-            self._closed = True
-            if self._worker is not None:
-                self._worker.kill()
+            if self._process is None and not self._closed:
+                self._process, self._has_setup = WorkerProcess(self._limits.threads), False
+            return self._process
 
-    def _with_uses(
-        self, job: Job, answer: Answer, worker: WorkerProcess, position: int | None
-    ) -> tuple[int, Answer]:
-        if isinstance(answer, NotRun):
-            return job.number, answer
-        worker.journal.read(position)
-        keys = [*filter(None, [job.method]), *self._roster.metrics]
-        used = self._roster.folders if isinstance(job, CheckJob) else keys
-        return job.number, replace(answer, used={k: worker.journal.dependencies(k) for k in used})
+    def discard(self) -> None:
+        """Kill the process, so that the next job has a new one."""
+        with self._lock:
+            if self._process is not None:
+                self._process.kill()
+                self._process = None
 
-    def _limits_after(self, signal: Signal) -> Limits:
-        """A short time-out is meant for the method, not for its imports or for the metrics."""
-        least = {Signal.WARMING_UP: _START_SECONDS, Signal.SCORING: _SCORING_SECONDS}.get(signal, 0)
-        return (
-            self._limits if self._limits.seconds >= least else replace(self._limits, seconds=least)
-        )
+    def close(self) -> None:
+        """Kill the process, and start no other."""
+        self._closed = True
+        self.discard()
 
-    def _start(self) -> WorkerProcess:
-        for last_try in (False, True):
-            with self._lock:
-                if self._closed:
-                    break
-                self._worker = worker = WorkerProcess(self._roster.folders, self._limits.threads)
+    def _started(self) -> WorkerProcess:
+        """Return a process that has its setup. One that fails to start is given a second try."""
+        fault = ""
+        for _ in range(2):
+            if (process := self.launch()) is None:
+                break
+            if self._has_setup:
+                return process
             try:
-                worker.send(self._pickled_setup)
-                fault = worker.receive(Limits(_START_SECONDS))
+                process.send(self._setup)
+                process.receive(Limits(_START_SECONDS))
             except WorkerLost as lost:
                 fault = str(lost)
-            if fault is None:
-                _refuse_if_over(worker, self._limits)
-                return worker
-            self._discard()
-            if last_try:
-                raise _CannotStart(f"a worker process could not start: {fault}")
-        raise _CannotStart
+                self.discard()
+                continue
+            limit = self._limits.memory_bytes
+            if limit is not None and (idle := process.memory(with_children=False)) > limit:
+                raise InputError(
+                    f"An idle worker takes {idle / 2**20:.0f} MB, which is over the memory limit."
+                    " Raise it."
+                )
+            self._has_setup = True
+            return process
+        raise _CannotStart(f"a worker process could not start: {fault}")
 
-    def _discard(self) -> None:
-        with self._lock:
-            if self._worker is not None:
-                self._worker.kill()
-                self._worker = None
+    def _with_dependencies(
+        self, job: Job, reply: Reply, process: WorkerProcess, position: int | None
+    ) -> Reply:
+        """Add to an answer what its components had used by this place in the journal."""
+        if not isinstance(reply.answer, TrialOutcome):
+            return reply
+        process.journal.read(position)
+        served = [self._setup.methods[job.method]] if job.method else self._setup.metrics.values()
+        used = {each.key: process.journal.dependencies(each.key, each.folder) for each in served}
+        return reply._replace(answer=replace(reply.answer, used=used))
 
 
 class _CannotStart(Exception):
-    pass
+    """No worker process could be had."""
 
 
-def _refuse_if_over(worker: WorkerProcess, limits: Limits) -> None:
-    if limits.memory_bytes is not None and (idle := worker.memory(False)) > limits.memory_bytes:
-        raise InputError(
-            f"An idle worker takes {idle / 2**20:.0f} MB, which is over the memory limit. Raise it."
-        )
+def _with_scores(answer: Answer, scored: Answer | None) -> Answer:
+    """Add one worker's scores to an answer. If that worker failed, the labels are still kept."""
+    if not isinstance(answer, TrialOutcome) or scored is None:
+        return answer
+    if isinstance(scored, NotRun):
+        return scored
+    error = scored.error if scored.status == "ok" else f"Scoring failed. {scored.error}"
+    return replace(
+        answer,
+        scores={**answer.scores, **scored.scores},
+        error="\n".join(filter(None, [answer.error, error])) or None,
+        used={**answer.used, **scored.used},
+    )

@@ -220,6 +220,3 @@ def _anchored(experiment: Experiment, folder: Path) -> Experiment:
             "catalogue": own_catalogue if experiment.catalogue or own_catalogue.exists() else None,
         }
     )
-
-
-from sudmad_bench.experiment.definition import LeaderboardSpec as Ranking  # FORWARD

@@ -171,14 +171,3 @@ def _shingle_features(letters: str, step: int) -> tuple[Hashes, Indices]:
         hashes = np.convolve(codes, _MULTIPLIERS, "valid").astype(np.uint64)
         hashes = hashes[(hashes >> np.uint64(32)) % np.uint64(step) == 0]
     return hashes, np.full(len(hashes), step)
-
-
-def checked_overlap(selection, corpus, checksum, tests):  # type: ignore  # TEMPORARY
-    from sudmad_bench.errors import InputError
-    from sudmad_bench.experiment.training import TrainingSplit
-
-    split = TrainingSplit(selection.training_set, corpus, tests)
-    found = split.overlaps((n, test.authors, ()) for n, test in enumerate(tests))
-    if any(each.left_out for each in found):
-        raise InputError("The training set holds the text of some problems.")
-    return found[0]

@@ -23,10 +23,10 @@ from sudmad_bench.experiment.training import (
     TrainingSet,
     TrainingSplit,
 )
+from sudmad_bench.plugin.configured import Configured, expand, grid_size
 from sudmad_bench.plugin.dependencies import TRAINING
-from sudmad_bench.plugin.one_file import at_home
+from sudmad_bench.plugin.loading import in_plugin_folder
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import Configured, expand, grid_size
 from sudmad_bench.support.digests import digest, digest_bytes
 from sudmad_bench.support.fingerprints import fingerprint
 
@@ -70,14 +70,13 @@ class Plan:
         return sum(len(methods) for _, methods in self.problems)
 
     def trials(self) -> Iterator[Trial]:
-        """Yield the trials problem by problem, so that a worker builds each problem once."""
+        """Yield the trials, problem by problem."""
         return (Trial(problem, method) for problem, methods in self.problems for method in methods)
 
     @cached_property
     def training_sets(self) -> dict[str, TrainingSet]:
         """The training sets, by label."""
-        found = {label: split.training_set for (label, _), split in self.splits.items()}
-        return {label: each.serving(self) for label, each in found.items()}  # TEMPORARY: `found`
+        return {label: split.training_set for (label, _), split in self.splits.items()}
 
     @cached_property
     def overlaps(self) -> dict[str, list[TrainingOverlap]]:
@@ -264,8 +263,8 @@ def choose_metrics(given: Iterable[Any], registry: Registry) -> list[Configured]
 
 def code_of(merge: Configured) -> str:
     """Return a digest of a merge strategy's code and parameters."""
-    with at_home(merge.component):
-        return digest(fingerprint(type(merge.component)), merge.shipment.params)
+    with in_plugin_folder(merge.component):
+        return digest(fingerprint(type(merge.component)), merge.portable.params)
 
 
 def _distinct(
@@ -277,7 +276,7 @@ def _distinct(
         _refuse_if_too_large(grid_size(item))
         for configured in expand(kind, item, registry):
             first = seen.setdefault((kind, configured.label), configured)
-            if first.shipment.key != configured.shipment.key:
+            if first.portable.key != configured.portable.key:
                 raise InputError(f"Two different {kind}s are named '{first.label}'. Rename one.")
             found.append(first)
     return list(dict.fromkeys(found))

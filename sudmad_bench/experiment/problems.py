@@ -12,15 +12,14 @@ from sudmad_bench.corpora import LoadedCorpus
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.groups import Group, write_authors
 from sudmad_bench.experiment.recipes import (
-    STRUCTURE,
     Recipe,
     document_starts,
     pack_order,
     sample_text,
 )
-from sudmad_bench.model import Corpus, Indices, Layout
+from sudmad_bench.model import STRUCTURE, Corpus, Indices, Layout
+from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.plugin.contract import apply_merge, blaming
-from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.store.records import ProblemRecord, Sample
 from sudmad_bench.support.digests import canonical_json, digest, digest_bytes, seed_from
 from sudmad_bench.text.tokens import random_stretch, tokenize, word_counts
@@ -59,7 +58,7 @@ class ProblemMaker:
         """Yield a group's problem for each repetition of one merge."""
         number, authors = group
         name, chosen = self.corpus.name, self.corpus.parts[number].only(authors)
-        params = canonical_json(merge.shipment.params)
+        params = canonical_json(merge.portable.params)
         count_given = not withhold and not (chosen.changes_only and chosen.stated_authors is None)
         has_structure = any(d.annotations.keys() & STRUCTURE.values() for d in chosen.documents)
         for repetition in repetitions:

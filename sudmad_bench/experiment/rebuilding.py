@@ -24,8 +24,8 @@ from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
 from sudmad_bench.experiment.recipes import Recipe
 from sudmad_bench.experiment.training import TrainingSet, TrainingSplit
 from sudmad_bench.model import Problem
+from sudmad_bench.plugin.configured import Configured, expand
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import Configured, expand
 from sudmad_bench.plugin.specs import parse_spec, split_label, write_spec
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database

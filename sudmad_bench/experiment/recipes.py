@@ -13,12 +13,9 @@ import numpy as np
 
 from sudmad_bench.experiment.building import build_problem
 from sudmad_bench.labels import to_runs
-from sudmad_bench.model import Corpus, Example, Indices, Problem, Unit, is_anonymous
+from sudmad_bench.model import STRUCTURE, Corpus, Example, Indices, Problem, Unit, is_anonymous
 from sudmad_bench.store.records import Sample, StoredRecipe, TrueRun
 from sudmad_bench.support.digests import seed_from
-
-STRUCTURE = {"sections": "section_start", "paragraphs": "paragraph_start"}
-"""The layer from which each of these fields of a problem is made. Most problems show neither."""
 
 
 @dataclass(frozen=True, slots=True)

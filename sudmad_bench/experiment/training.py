@@ -16,10 +16,9 @@ from sudmad_bench.experiment.groups import count_groups, dataset_of, groups, usu
 from sudmad_bench.experiment.overlap import OverlapFinder, Text
 from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
 from sudmad_bench.experiment.recipes import GroupTexts, Recipe, examples_of
-from sudmad_bench.experiment.recipes import training_seed as training_seed  # FORWARD
 from sudmad_bench.model import Corpus, Example, is_anonymous
+from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import expand
 from sudmad_bench.plugin.specs import parse_spec, write_value
 from sudmad_bench.store.records import Sample
 from sudmad_bench.support.config import validated
@@ -48,7 +47,6 @@ class TrainingExamples:
     recipes: tuple[Recipe, ...]
     left_out: int
     key: str
-    datasets = property(lambda self: self.key)  # TEMPORARY
 
     def examples(self) -> list[Example]:
         """Build the examples."""
@@ -92,21 +90,6 @@ class TrainingSet:
         for number, problem in enumerate(self.problems):
             self._datasets[dataset_of(problem.record.part)].add(number)
         self._selection = cache(self._make_selection)
-        self.planned: dict[tuple[str, str], set[TrainingExamples]] = {}  # TEMPORARY
-
-    def serving(self, plan: Any) -> "TrainingSet":  # TEMPORARY
-        own: TrainingSet = __import__("copy").copy(self)
-        own.planned = defaultdict(set)
-        for trial in (t for t in plan.trials() if t.method.trained_on == self.label):
-            row = trial.problem.record
-            own.planned[row.corpus, row.part].add(plan.selection_for(trial))
-        return own
-
-    def lesson_for(self, corpus: str, part: str) -> TrainingExamples:  # TEMPORARY
-        found = self.planned.get((corpus, part)) or {self.select(f"{corpus}/{dataset_of(part)}")}
-        if len(found) > 1:
-            raise InputError("These groups of authors need a model each. Run them one at a time.")
-        return next(iter(found))
 
     def select(self, folder: str = "", without: frozenset[int] = frozenset()) -> TrainingExamples:
         """Return the examples for the problems of a folder, less those numbered in `without`.
@@ -311,6 +294,3 @@ def _problems(
     for group in groups(block, corpus, _MERGE_SEED):
         for merge in merges:
             yield from maker.make(group, merge, range(block.repeats), withhold=False)
-
-
-from sudmad_bench.experiment.training import TrainingExamples as Lesson  # FORWARD

@@ -25,8 +25,8 @@ from sudmad_bench.manuscript.robustness import (
     stability_of,
 )
 from sudmad_bench.model import Decomposition, Problem, Writings
+from sudmad_bench.plugin.configured import DecomposerLike, resolve_decomposer
 from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
-from sudmad_bench.plugin.resolving import DecomposerLike, resolve_decomposer
 from sudmad_bench.support.kernels import announcing_compilation
 from sudmad_bench.support.progress import collected, stage
 from sudmad_bench.text.sentences import split_sentences

@@ -27,7 +27,7 @@ from sudmad_bench.model import (
     Stability,
     Writings,
 )
-from sudmad_bench.plugin.known import impose_known
+from sudmad_bench.plugin.known_writers import impose_known
 from sudmad_bench.support.digests import seed_from
 from sudmad_bench.text.tokens import rewriter, tokenize, word_counts
 

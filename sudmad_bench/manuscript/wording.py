@@ -1,11 +1,8 @@
 """How labels, figures and excerpts are put into words, in the terminal and on the pages."""
 
 from collections.abc import Sequence
-from itertools import takewhile
-from pathlib import PurePath
 
 import regex
-from rich.cells import cell_len
 
 from sudmad_bench.model import UNASSIGNED, Verdict
 
@@ -60,31 +57,3 @@ def certainty(confidence: float | None) -> str:
     if confidence is None:
         return ""
     return ">99%" if confidence > 0.99 else f"{confidence:.0%}"
-
-
-def opening(text: str, width: int) -> str:
-    """The start of a text in at most `width` terminal cells, cut between words where it can be."""
-    if len(text) < 20 * width and cell_len(text) <= width:
-        return text
-    kept = ""
-    for grapheme in regex.findall(r"\X", text[: 20 * width]):
-        if cell_len(kept + grapheme) >= width:
-            break
-        kept += grapheme
-    whole_words = text[: len(kept) + 1].rpartition(" ")[0]
-    return (whole_words if 2 * len(whole_words) > len(kept) else kept) + "…"
-
-
-def short_names(sources: Sequence[str]) -> list[str]:
-    """File paths without the folders that all of them share."""
-    paths = [PurePath(source) for source in sources]
-    levels = zip(*(path.parent.parts for path in paths), strict=False)
-    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
-    return [str(PurePath(*path.parts[shared:])) for path in paths]
-
-
-def direction(text: str) -> str:
-    """HTML's `dir`, by most of the letters, where a browser would go by the first alone."""
-    sample = text[:1000]
-    leftward = 0 if sample.isascii() else len(_RIGHT_TO_LEFT.findall(sample))
-    return "rtl" if leftward and leftward > len(_LEFT_TO_RIGHT.findall(sample)) else "ltr"

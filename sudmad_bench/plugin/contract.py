@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
@@ -15,6 +16,7 @@ from sudmad_bench.components import (
     MergeStrategy,
     Metric,
     PooledMetric,
+    TrainedDecomposer,
 )
 from sudmad_bench.errors import InputError, Unsupported
 from sudmad_bench.labels import majority_labels
@@ -22,6 +24,7 @@ from sudmad_bench.model import (
     UNASSIGNED,
     Corpus,
     Decomposition,
+    Example,
     Labels,
     Layout,
     Problem,
@@ -29,9 +32,8 @@ from sudmad_bench.model import (
     Truth,
     Verdict,
 )
-from sudmad_bench.plugin.fitting import Fitted
-from sudmad_bench.plugin.known import impose_known
-from sudmad_bench.plugin.one_file import at_home
+from sudmad_bench.plugin.known_writers import impose_known
+from sudmad_bench.plugin.loading import in_plugin_folder
 
 _LARGEST_LABEL = 2**31 - 1  # What an SQL INTEGER holds.
 
@@ -42,8 +44,54 @@ class ContractError(Exception):
 
 @dataclass(frozen=True)
 class Score:
+    """A metric's value for one problem, with the counts or observations behind it, if any."""
+
     value: float | None
     tally: tuple[float, ...] | None = None
+
+
+class TrainedModel(Decomposer):
+    """A trained method with its model, which serves like any other decomposer."""
+
+    method: TrainedDecomposer
+    model: Any
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        """The method's name."""
+        return self.method.name
+
+    @property
+    def estimates_count(self) -> bool:  # type: ignore[override]
+        """Whether the method can do without the number of authors."""
+        return self.method.estimates_count
+
+    def decompose(self, problem: Problem, seed: int) -> Any:
+        with in_plugin_folder(self.method):
+            return self.method.predict(self.model, problem, seed)
+
+
+def fit(method: TrainedDecomposer, examples: Sequence[Example], seed: int) -> TrainedModel:
+    """Train a method, and join it to its model."""
+    with in_plugin_folder(method):
+        return TrainedModel(method=method, model=method.train(examples, seed))
+
+
+def packed_model(fitted: TrainedModel) -> bytes:
+    """Pickle a model for other workers."""
+    import cloudpickle
+
+    with in_plugin_folder(fitted.method):
+        try:
+            return bytes(cloudpickle.dumps(fitted.model))
+        except Exception as error:
+            raise TypeError(f"The model cannot be sent to other workers: {error}") from error
+
+
+def unpacked_model(method: TrainedDecomposer, packed: bytes) -> TrainedModel:
+    """Join a method to a model that `packed_model` pickled."""
+    with in_plugin_folder(method):
+        return TrainedModel(method=method, model=pickle.loads(packed))
 
 
 @contextlib.contextmanager
@@ -58,16 +106,18 @@ def blaming(culprit: str) -> Iterator[None]:
 
 
 def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Decomposition:
+    """Run a decomposer on a problem, and return its checked answer."""
     if problem.n_authors is None and not decomposer.estimates_count:
         raise Unsupported(f"{decomposer.name} must be told the number of authors.")
-    with at_home(decomposer):
+    with in_plugin_folder(decomposer):
         answer: Any = decomposer.decompose(problem, seed)
     if not isinstance(answer, Decomposition):
         answer = Decomposition(answer)
-    return checked_answer(answer, problem, trained=isinstance(decomposer, Fitted))
+    return checked_answer(answer, problem, trained=isinstance(decomposer, TrainedModel))
 
 
 def checked_answer(answer: Decomposition, problem: Problem, trained: bool = False) -> Decomposition:
+    """Return an answer in its proper types, held to the known passages, or refuse it."""
     size = len(problem.sentences)
     result = replace(
         answer,
@@ -103,7 +153,8 @@ def apply_reasons(
     passages: Sequence[range],
     seed: int,
 ) -> list[Reason | None]:
-    with at_home(decomposer):
+    """Ask a decomposer what decided each passage, and check what it says."""
+    with in_plugin_folder(decomposer):
         reasons = list(decomposer.give_reasons(problem, answer, passages, seed))
     if len(reasons) != len(passages) or not all(isinstance(r, Reason | None) for r in reasons):
         raise ContractError("Malformed reasons: give a Reason or None for each passage.")
@@ -119,7 +170,7 @@ def apply_reasons(
 
 
 def in_scored_units(result: Decomposition, problem: Problem) -> Decomposition:
-    """With a row a document where the problem is one of clustering."""
+    """Return the answer with a row a document, where the problem is one of clustering."""
     if problem.documents is None:
         return result
     owners = np.asarray(problem.documents)
@@ -138,7 +189,8 @@ def in_scored_units(result: Decomposition, problem: Problem) -> Decomposition:
 
 
 def apply_merge(strategy: MergeStrategy, corpus: Corpus, seed: int) -> Layout:
-    with at_home(strategy):
+    """Run a merge strategy on a corpus, and return its checked layout."""
+    with in_plugin_folder(strategy):
         layout = strategy.merge(corpus, np.random.default_rng(seed))
     if not isinstance(layout, Layout) or layout.unit not in ("sentences", "documents"):
         raise ContractError("A merge strategy must return a Layout of sentences or documents.")
@@ -159,13 +211,14 @@ def apply_merge(strategy: MergeStrategy, corpus: Corpus, seed: int) -> Layout:
 
 
 def apply_metric(metric: Metric, truth: Truth, answer: Labels | Decomposition) -> Score:
+    """Score an answer with a metric of any kind."""
     answer = answer if isinstance(answer, Decomposition) else Decomposition(answer)
     predicted = answer.labels
     # The next metric is given the same arrays.
     truth.labels.flags.writeable = predicted.flags.writeable = False
     tally: tuple[float, ...] | None = None
     value = None
-    with at_home(metric):
+    with in_plugin_folder(metric):
         if isinstance(metric, PooledMetric):
             counts = metric.tally(truth, predicted)
             if counts is not None:
@@ -182,6 +235,7 @@ def apply_metric(metric: Metric, truth: Truth, answer: Labels | Decomposition) -
 
 
 def _checked_labels(given: Any, size: int) -> Labels:
+    """Return a whole number for each of `size` sentences, or refuse the labels."""
     try:
         labels = np.asarray(given)
     except ValueError as error:
@@ -198,12 +252,14 @@ def _checked_labels(given: Any, size: int) -> Labels:
 
 
 def _checked_sentences(given: Any) -> tuple[str, ...]:
+    """Return one message, or several, as a tuple of strings."""
     return (given,) if isinstance(given, str) and given else tuple(map(str, given or ()))
 
 
 def _checked_names(
     result: Decomposition, problem: Problem, trained: bool
 ) -> tuple[str | None, ...]:
+    """Return a name or None for each label. Only a trained method may bring its own."""
     given: Any = result.names
     if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
         raise ContractError("Malformed names: give a tuple, with a name or None for each label.")
@@ -220,6 +276,7 @@ def _checked_names(
 
 
 def _checked_probabilities(given: Any, name: str, size: int, ndim: int) -> Any:
+    """Return an array of numbers from 0 to 1 with a row a sentence, or refuse it."""
     if given is None:
         return None
     values = np.asarray(given, dtype=np.float64)

@@ -20,7 +20,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sudmad_bench.support.digests import digest, digest_bytes
-from sudmad_bench.support.places import plugin_packages
+from sudmad_bench.support.places import is_built_in, plugin_packages
 
 Dependencies = Mapping[str, str]
 ABSENT = "absent"
@@ -28,13 +28,15 @@ WRITTEN = "written"
 """The state of a file that the component itself keeps changing: its cache or its output."""
 HOME = "home"
 """Its own place counts if a component uses an absolute path, which may be made from that place."""
+UNSEEN = "unseen"
+"""A random name for the state of all that is not tracked. It is given when a recheck fails."""
 TRAINING = "training set "
 """With a training set's label after it, the name of that set's digest."""
 _LEFTOVER = re.compile(r"^[.#]|~$|^__pycache__$|\.(bak|orig|sw.|db|db-wal|db-shm|backup)$")
 
 
 def state_of(path: str) -> str:
-    """The digest of a file's content, or of the names in a folder."""
+    """Return the digest of a file's content, or of the names in a folder."""
     try:
         if os.path.isdir(path):
             return digest(sorted(name for name in os.listdir(path) if not is_leftover(name)))
@@ -48,9 +50,18 @@ def state_of(path: str) -> str:
         return ABSENT
 
 
+def stamp_of(path: str) -> tuple[int, ...]:
+    """Return what the file system changes with every edit, or nothing for a missing file."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return ()
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
 @lru_cache(maxsize=256)
 def state_of_source(source: bytes) -> str:
-    """Comments and layout do not count."""
+    """Return a digest of Python source in which comments and layout do not count."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return digest(ast.unparse(ast.parse(source)))
@@ -61,27 +72,33 @@ def state_of_source(source: bytes) -> str:
 def still_holds(
     used: Dependencies, facts: Dependencies, folder: str, state: Callable[[str], str] = state_of
 ) -> bool:
-    """Whether a component with these facts would find its files as they were."""
+    """Say whether a component with these facts would find its files as they were."""
     return facts.keys() - {HOME} <= used.keys() and all(
         was == (facts[name] if name in facts else (path := path_of(name, folder)) and state(path))
         for name, was in used.items()
-        if was != WRITTEN
+        if was != WRITTEN and name != UNSEEN
     )
 
 
+def rests_on_user_code(used: Dependencies) -> bool:
+    """Say whether any Python file among these dependencies is not one that the project ships."""
+    modules = (name.removeprefix("module:") for name in used if name.endswith(".py"))
+    return not all(is_built_in(module.partition("/")[0]) for module in modules)
+
+
 def joined(known: Dependencies, found: Dependencies) -> dict[str, str] | None:
-    """Both together, or None if they have a file in two states."""
+    """Return both sets of dependencies together, or None if they have a file in two states."""
     both = {**found, **known} | {name: WRITTEN for name in found if found[name] == WRITTEN}
     return both if all(both[name] in (found[name], WRITTEN) for name in found) else None
 
 
 def is_leftover(name: str) -> bool:
-    """Left by an editor, by Python or by our own database."""
+    """Say whether a file's name marks it as left by an editor, Python or our own database."""
     return bool(_LEFTOVER.search(name))
 
 
 def name_of(path: str, folder: str) -> str:
-    """`folder` is that of the one-file plugin, or empty."""
+    """Return a file's name as a dependency. `folder` is the one-file plugin's, or empty."""
     if not os.path.isabs(path):
         return f"path:{path}"
     file = Path(path)
@@ -90,7 +107,7 @@ def name_of(path: str, folder: str) -> str:
     roots = [file, *file.parents] if file.suffix == ".py" else packages
     found = [root for root in reversed(roots) if str(root) in _roots_of(root.name)]
     # The folder around an installed plugin may be importable too, but on this machine alone.
-    installed = [root for root in found if root.stem in plugin_packages() | {"sudmad_bench"}]
+    installed = [root for root in found if root.stem in {*plugin_packages(), "sudmad_bench"}]
     if folder and file.is_relative_to(folder) and not installed:
         return f"beside:{file.relative_to(folder)}"
     root = next(iter(installed + found), None)
@@ -98,7 +115,7 @@ def name_of(path: str, folder: str) -> str:
 
 
 def path_of(name: str, folder: str) -> str | None:
-    """None if the name is no file's, or if its package is not installed here."""
+    """Return the file of a dependency, or None if it is no file or is not installed here."""
     kind, _, rest = name.partition(":")
     if kind == "module":
         roots = _roots_of(rest.partition("/")[0])
@@ -110,7 +127,7 @@ def path_of(name: str, folder: str) -> str | None:
 
 
 def _roots_of(top: str) -> list[str]:
-    """Where Python finds a top-level package, or a module that is given with its suffix."""
+    """Return where Python finds a top-level package, or a module given with its suffix."""
     module, _, suffix = top.partition(".")
     try:
         plausible = module.isidentifier() and suffix in ("", "py")

@@ -1,4 +1,4 @@
-"""A component's declared parameters: checked, filled in, named and explained."""
+"""A component's parameters: checked, filled in, named, explained, or read off a plain function."""
 
 import ast
 import dataclasses
@@ -6,23 +6,24 @@ import inspect
 import itertools
 import textwrap
 import typing
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
-from pydantic_core import to_jsonable_python
-
-from sudmad_bench.components import Component
+from sudmad_bench.components import Component, Decomposer
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.plugin.one_file import at_home
+from sudmad_bench.model import Problem
+from sudmad_bench.plugin.loading import in_plugin_folder
 from sudmad_bench.plugin.specs import write_spec, write_value
+
+if TYPE_CHECKING:  # pydantic is slow to import, and a worker seldom needs it.
+    from pydantic import TypeAdapter
 
 C = TypeVar("C", bound=Component)
 
 
 def configure(declared: type[C], params: Mapping[str, Any]) -> C:
-    """An instance with `params` checked against their types, and defaults for the rest."""
+    """Return an instance with `params` checked against their types, and defaults for the rest."""
     adapters = _adapters(cast(Hashable, declared))
     by_folded = {name.casefold(): name for name in adapters}
     values = default_parameters(declared)
@@ -36,13 +37,14 @@ def configure(declared: type[C], params: Mapping[str, Any]) -> C:
             raise InputError(f"{declared.name} needs a value: write {declared.name}[{name}=...].")
         values[name] = _checked(adapter, values[name], f"{declared.name}: parameter '{name}'")
     try:
-        with at_home(declared):
+        with in_plugin_folder(declared):
             return declared(**values)
     except ValueError as error:
         raise InputError(f"{declared.name}: {error}") from error
 
 
 def default_parameters(declared: type[Component]) -> dict[str, Any]:
+    """Return the default of each parameter that has one."""
     values = {}
     for field in _fields(declared):
         if field.default is not dataclasses.MISSING:
@@ -53,13 +55,13 @@ def default_parameters(declared: type[Component]) -> dict[str, Any]:
 
 
 def parameters_of(component: Component) -> dict[str, Any]:
-    """Every parameter's value, in the form that JSON can hold."""
+    """Return every parameter's value, in the form that JSON can hold."""
     values = {field.name: getattr(component, field.name) for field in _fields(type(component))}
     return _as_json(component, values)
 
 
 def label_of(component: Component) -> str:
-    """Its name with the parameters that differ from the defaults, as a user would type it."""
+    """Return its name with the parameters that differ from the defaults, as a user types it."""
     usual = _as_json(component, default_parameters(type(component)))
     changed = {
         name: value
@@ -70,7 +72,7 @@ def label_of(component: Component) -> str:
 
 
 def explanations(declared: type[Component]) -> dict[str, str]:
-    """The string that follows each parameter in the class's source, where there is one."""
+    """Return the string that follows each parameter in the class's source, or nothing."""
     found = {}
     for ancestor in reversed(declared.__mro__[:-1]):
         try:
@@ -85,10 +87,14 @@ def explanations(declared: type[Component]) -> dict[str, str]:
 
 
 def _fields(declared: Any) -> list[dataclasses.Field[Any]]:
+    """Return the fields of a component that are parameters."""
     return [field for field in dataclasses.fields(declared) if field.init]
 
 
 def _as_json(component: Component, values: dict[str, Any]) -> dict[str, Any]:
+    """Convert parameters to what JSON can hold, or refuse them."""
+    from pydantic_core import to_jsonable_python
+
     try:
         return dict(to_jsonable_python(values))
     except ValueError as error:
@@ -99,17 +105,23 @@ def _as_json(component: Component, values: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def _adapters(declared: Any) -> dict[str, TypeAdapter[Any]]:
+def _adapters(declared: Any) -> dict[str, "TypeAdapter[Any]"]:
+    """Return a validator for each parameter, made from its type."""
+    from pydantic import ConfigDict, TypeAdapter
+
     strictness = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
     try:
-        with at_home(declared):
+        with in_plugin_folder(declared):
             hints = typing.get_type_hints(declared, include_extras=True)
         return {f.name: TypeAdapter(hints[f.name], config=strictness) for f in _fields(declared)}
     except Exception as error:
         raise InputError(f"{declared.name}: cannot use its parameters' types: {error}") from error
 
 
-def _checked(adapter: TypeAdapter[Any], value: Any, subject: str) -> Any:
+def _checked(adapter: "TypeAdapter[Any]", value: Any, subject: str) -> Any:
+    """Convert a value to its parameter's type, or refuse it."""
+    from pydantic import ValidationError
+
     try:
         checked = adapter.validate_python(value)
     except ValidationError as error:
@@ -123,3 +135,48 @@ def _checked(adapter: TypeAdapter[Any], value: Any, subject: str) -> Any:
     if isinstance(value, bool) and not isinstance(checked, bool):
         raise InputError(f"{subject} cannot be {value!r}. Give a number.")
     return checked
+
+
+_SUPPLIED = ("problem", "sentences", "n_authors", "documents", "seed")
+# With a default, an argument of one of these names is the function's own parameter.
+_SUPPLIED_IF_REQUIRED = ("sections", "paragraphs", "samples", "known", "background")
+
+
+def decomposer_from(function: Callable[..., Any]) -> type[Decomposer]:
+    """Make a decomposer class of a plain function.
+
+    Arguments named in `_SUPPLIED` get those values, and others with defaults become parameters.
+    """
+    name = getattr(function, "__name__", type(function).__name__).strip("<>")
+    supplied: list[str] = []
+    parameters: dict[str, Any] = {}
+    for argument in inspect.signature(function).parameters.values():
+        if argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
+            continue
+        required = argument.default is argument.empty
+        if argument.name in _SUPPLIED or (required and argument.name in _SUPPLIED_IF_REQUIRED):
+            supplied.append(argument.name)
+        elif not required and not hasattr(Decomposer, argument.name):
+            parameters[argument.name] = argument.default
+        else:
+            raise InputError(
+                f"Cannot supply the argument '{argument.name}' of {name}(). Name its arguments from"
+                f" {', '.join(_SUPPLIED + _SUPPLIED_IF_REQUIRED)}, and give any others a default."
+            )
+
+    def decompose(self: Decomposer, problem: Problem, seed: int) -> Any:
+        on_offer = {**vars(problem), "problem": problem, "seed": seed}
+        return function(
+            **{key: on_offer[key] for key in supplied},
+            **{key: getattr(self, key) for key in parameters},
+        )
+
+    namespace = {
+        **parameters,
+        "__annotations__": dict.fromkeys(parameters, Any),
+        "__doc__": inspect.getdoc(function),
+        "name": name,
+        "estimates_count": getattr(function, "estimates_count", False),
+        "decompose": decompose,
+    }
+    return type(name, (Decomposer,), namespace)

@@ -1,11 +1,11 @@
 """Finding plugins, and the components that they register."""
 
 import contextlib
-import inspect
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,15 @@ import pluggy
 from sudmad_bench import hookspecs
 from sudmad_bench.components import KINDS, Component
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.plugin import tracking
 from sudmad_bench.plugin.dependencies import state_of_source
-from sudmad_bench.plugin.one_file import Folder, PluginFile, at_home, settle_in
+from sudmad_bench.plugin.loading import Folder, PluginFile, assign_folder
 from sudmad_bench.plugin.parameters import configure
 from sudmad_bench.plugin.specs import parse_spec
+from sudmad_bench.plugin.tracking import tracker
 from sudmad_bench.support.digests import digest
+from sudmad_bench.support.places import SCRATCH_VARIABLE
 
+Plugin = EntryPoint | PluginFile
 HOOKS = {
     "loader": "sudmad_corpus_loaders",
     "merge": "sudmad_merge_strategies",
@@ -37,87 +39,95 @@ class Registry:
         self.plugin_files: list[PluginFile] = []
         self._classes: dict[str, dict[str, Any]] = {kind: {} for kind in KINDS}
         self._origins: dict[type[Component], str] = {}
-        self._modules: dict[str, str] = {}
+        self._plugins: dict[str, Plugin] = {}
         self._folders: dict[Path, Folder] = {}
         self._manager = pluggy.PluginManager(hookspecs.PROJECT)
         self._manager.add_hookspecs(hookspecs)
 
     @classmethod
     def discover(cls, plugin_files: Iterable[str | Path | PluginFile] = ()) -> "Registry":
-        """Every installed plugin, and the given files. Only a broken file is an error."""
+        """Load every installed plugin, and the given files. Only a broken file is an error."""
         registry = cls()
         for entry in entry_points(group=hookspecs.PROJECT):
-            origin = entry.module if entry.dist is None else f"{entry.dist.name} ({entry.module})"
-            registry._modules[origin] = entry.module
-            registry._add_plugin(origin, entry.load)
+            registry._add_entry(entry)
         for file in plugin_files:
             registry._add_file(file if isinstance(file, PluginFile) else PluginFile.read(file))
         return registry
 
+    @classmethod
+    def of_one(cls, plugin: Plugin) -> "Registry":
+        """Load one plugin and no other, as a worker does."""
+        registry = cls()
+        if isinstance(plugin, PluginFile):
+            registry._add_file(plugin)
+        else:
+            registry._add_entry(plugin)
+        return registry
+
     def classes(self, kind: str) -> dict[str, Any]:
+        """Return the components of one kind, by name, in order."""
         return dict(sorted(self._classes[kind].items()))
 
     def find(self, kind: str, name: str) -> Any:
-        """The class of this name, in any letter case."""
+        """Return the class of this name, in any letter case."""
         for known, declared in self._classes[kind].items():
             if known.casefold() == name.casefold():
-                self.note_use_of(declared)
                 return declared
         broken = "".join(f" {line}" for line in self.failure_messages())
         raise InputError(f"{unknown_name(kind, name, self._classes[kind])}{broken}")
 
     def create(self, kind: str, name: str, params: Mapping[str, Any]) -> Any:
+        """Return the component of this name, with these parameters."""
         component = configure(self.find(kind, name), params)
-        if tracking.tracker is not None:
-            tracking.tracker.use_parameters(list(vars(component).values()))
+        if SCRATCH_VARIABLE in os.environ:  # One method is calling another.
+            tracker().note_named(vars(component))
         return component
 
     def create_one(self, kind: str, written: str) -> Any:
-        """The component for `name[parameter=value]`, which must not be a grid."""
+        """Return the component for `name[parameter=value]`, which must not be a grid."""
         spec = parse_spec(written)
         if spec.size != 1:
             raise InputError(f"'{written}' is a grid. Give one value for each parameter here.")
         return self.create(kind, spec.name, next(spec.settings()))
 
     def origin(self, declared: type[Component]) -> str:
-        """The package or file that registered a class; empty if none did."""
+        """Return the name of the package or file that registered a class, or nothing."""
         return self._origins.get(declared, "")
 
-    def note_use_of(self, declared: type[Component]) -> None:
-        """In a worker, have the component at work depend on this class's modules."""
-        if tracking.tracker is not None:
-            caller = inspect.currentframe()
-            with at_home(declared):
-                for ancestor in declared.__mro__:
-                    tracking.tracker.use_module(ancestor.__module__, frame=caller)
-                # A class that a hook builds may rest on anything that the hook imports.
-                named = getattr(sys.modules.get(declared.__module__), declared.__name__, None)
-                hooks = self._modules.get(self.origin(declared), "")
-                tracking.tracker.use_module(hooks, whole=named is not declared, frame=caller)
+    def plugin_of(self, declared: type[Component]) -> Plugin:
+        """Return the plugin that registered a class."""
+        return self._plugins[self.origin(declared)]
 
     def identity(self, declared: type[Component]) -> str:
-        """Which code a registered class is: a one-file plugin's source, or else where it lives."""
-        for file in self.plugin_files:
-            if self.origin(declared) == str(file.path):
-                return state_of_source(file.source)
-        return digest(
-            self._modules[self.origin(declared)], declared.__module__, declared.__qualname__
-        )
+        """Return a digest of a class's one-file plugin, or else of where the class lives."""
+        plugin = self.plugin_of(declared)
+        if isinstance(plugin, PluginFile):
+            return state_of_source(plugin.source)
+        return digest(plugin.module, declared.__module__, declared.__qualname__)
 
     def failure_messages(self) -> list[str]:
+        """Return a sentence for each plugin that would not load."""
         return [f"The plugin {name} failed to load: {why}" for name, why in self.failures.items()]
 
+    def _add_entry(self, entry: EntryPoint) -> None:
+        """Load an installed plugin, or note why it will not load."""
+        origin = entry.module if entry.dist is None else f"{entry.dist.name} ({entry.module})"
+        # Without its distribution, which holds this machine's paths.
+        self._plugins[origin] = EntryPoint(entry.name, entry.value, entry.group)
+        self._add_plugin(origin, entry.load)
+
     def _add_file(self, file: PluginFile) -> None:
+        """Load a one-file plugin, or refuse it."""
         if any(file.path.resolve() == other.path.resolve() for other in self.plugin_files):
             return
         origin = str(file.path)
-        self._modules[origin] = file.module_name
+        self._plugins[origin] = file
         folder = self._folders.setdefault(file.path.parent, Folder(file.path.parent))
         with folder.entered():
             self._add_plugin(origin, file.load)
         for declared, registered_by in self._origins.items():
             if registered_by == origin:
-                settle_in(declared, folder)
+                assign_folder(declared, folder)
         if origin in self.failures:
             raise InputError(self.failure_messages()[-1])
         if origin not in self._origins.values():
@@ -128,6 +138,7 @@ class Registry:
         self.plugin_files.append(file)
 
     def _add_plugin(self, origin: str, load: Callable[[], Any]) -> None:
+        """Register the components of the module that `load` returns."""
         try:
             # Standard output is for results, whatever a plugin prints as it loads.
             with contextlib.redirect_stdout(sys.stderr):
@@ -146,6 +157,7 @@ class Registry:
             self._origins[declared] = origin
 
     def _call_hooks(self, plugin: Any) -> list[type[Component]]:
+        """Return the classes that one plugin's hooks offer."""
         # One plugin at a time, so that a fault or a component can be traced to its package.
         self._manager.register(plugin)
         try:
@@ -161,6 +173,7 @@ class Registry:
 
 
 def _checked_declaration(declared: Any, kind: str) -> type[Component]:
+    """Return what a hook offered, if it is a named component of the right kind."""
     if not (isinstance(declared, type) and issubclass(declared, KINDS[kind])):
         raise TypeError(f"{HOOKS[kind]} must return subclasses of {KINDS[kind].__name__}")
     name = getattr(declared, "name", None)

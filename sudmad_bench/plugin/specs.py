@@ -29,9 +29,11 @@ class Spec:
 
     @property
     def size(self) -> int:
+        """The number of settings in the grid."""
         return math.prod(len(values) for values in self.grid.values())
 
     def settings(self) -> Iterator[dict[str, Any]]:
+        """Yield each combination of values."""
         for values in itertools.product(*self.grid.values()):
             yield dict(zip(self.grid, values, strict=True))
 
@@ -61,22 +63,24 @@ def parse_spec(written: str | Mapping[str, Any]) -> Spec:
 
 
 def write_spec(name: str, params: Mapping[str, Any]) -> str:
-    """The inverse of `parse_spec`, for one setting."""
+    """Write one setting as `parse_spec` reads it."""
     assignments = ",".join(f"{key}={write_value(params[key])}" for key in sorted(params))
     return f"{name}[{assignments}]" if params else name
 
 
 def trained_label(setting: str, training_set: str) -> str:
+    """Return the label of a setting that learns from a training set, or from none."""
     return f"{setting}@{training_set}" if training_set else setting
 
 
 def split_label(label: str) -> tuple[str, str]:
-    """The inverse of `trained_label`."""
+    """Split a label into its setting and its training set, which may be empty."""
     match = _TRAINED.fullmatch(label)
     return (match[1], match[2]) if match else (label, "")
 
 
 def write_value(value: Any) -> str:
+    """Write a parameter's value as a user would type it."""
     if isinstance(value, list | tuple):
         return f"({','.join(map(write_value, value))})"
     if isinstance(value, str) and re.fullmatch(r"[\w./-]+", value) and _read_value(value) == value:
@@ -89,6 +93,7 @@ def write_value(value: Any) -> str:
 
 
 def _read_value(text: str) -> Any:
+    """Read one value: a tuple, a word such as `none`, quoted text, a number or plain text."""
     text = text.strip()
     if text.startswith("(") and text.endswith(")"):
         return tuple(_read_value(item) for item in _ITEM.findall(text[1:-1]))
@@ -106,6 +111,7 @@ def _read_value(text: str) -> Any:
 
 
 def _from_table(table: Mapping[str, Any]) -> Spec:
+    """Read a component that a TOML file or a dictionary gives as a table."""
     names = [value for key, value in table.items() if key.casefold() == "name"]
     if len(names) != 1 or not isinstance(names[0], str):
         raise InputError(f'{dict(table)} needs one name, as in {{ name = "...", ... }}.')

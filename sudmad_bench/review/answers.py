@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.execution.workshop import outcome_of
+from sudmad_bench.execution.outcomes import outcome_of
 from sudmad_bench.model import UNASSIGNED, Decomposition, Problem
 from sudmad_bench.plugin.contract import ContractError, checked_answer
 from sudmad_bench.store.records import TrialOutcome

@@ -15,8 +15,8 @@ from scipy.optimize import linear_sum_assignment
 from sudmad_bench.execution.provenance import changed_libraries
 from sudmad_bench.experiment.plan import left_out_fact
 from sudmad_bench.model import UNASSIGNED, Decomposition, Labels
+from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.plugin.dependencies import HOME, TRAINING, WRITTEN, path_of, state_of
-from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.store.records import StoredLabels
 
 _ROUNDING = 1e-9
@@ -78,7 +78,7 @@ def in_training(method: Configured, dependencies: str, corpus: str) -> Cause | N
 
 def edits_to(component: Configured, dependencies: str) -> Cause | None:
     """Return which of the code and files that a stored version used have changed, if any."""
-    used, facts, folder = json.loads(dependencies), component.facts, component.shipment.folder
+    used, facts, folder = json.loads(dependencies), component.facts, component.portable.folder
     if not any(name.startswith("parameters ") for name in used):
         return Cause("unknown", f"an older release kept too little of {component.label} to tell")
     changed = [

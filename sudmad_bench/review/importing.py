@@ -18,9 +18,9 @@ from sudmad_bench.experiment.plan import choose_metrics, slot_of
 from sudmad_bench.experiment.problems import problem_identity, problem_names
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.experiment.recipes import Recipe
+from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.plugin.contract import ContractError
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import Configured
 from sudmad_bench.plugin.specs import parse_spec, write_spec
 from sudmad_bench.review.answers import NO_ANSWER, GivenAnswer, identified, outcome_from
 from sudmad_bench.store import current, frames, reading, writing
@@ -92,7 +92,7 @@ def import_answers(
     summary.statuses.update(record.outcome.status for record in records)
     if metrics:
         versions = Versions(database, metrics)
-        score_experiments(database, [experiment], metrics, versions, registry, options, summary)
+        score_experiments(database, [experiment], metrics, versions, options, summary)
     return done
 
 

@@ -18,7 +18,7 @@ from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.provenance import changed_libraries
 from sudmad_bench.experiment.plan import Trial, code_of
 from sudmad_bench.experiment.rebuilding import Replanner, TextIsGone
-from sudmad_bench.plugin.shipping import Configured
+from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.review import differences
 from sudmad_bench.review.differences import Cause, StoredResult
 from sudmad_bench.store import cache as shared_cache

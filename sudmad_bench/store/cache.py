@@ -1,18 +1,19 @@
 """A bounded cache on disk, which workers, settings and runs share. Losing it only costs time."""
 
 import contextlib
+import json
 import os
 import sqlite3
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+import zlib
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.plugin import tracking
-from sudmad_bench.store.rows import batched
 
 FOLDER_VARIABLE, SIZE_VARIABLE = "SUDMAD_BENCH_CACHE", "SUDMAD_BENCH_CACHE_MB"
 _USUAL_MEGABYTES = 2000
@@ -28,34 +29,47 @@ CREATE INDEX IF NOT EXISTS by_use ON items (used);
 
 
 class Item(NamedTuple):
-    """`seconds` is what it cost to make, and `form` says how to read it."""
+    """A cached value. `seconds` is what it cost to make, and `form` says how to read it."""
 
     seconds: float
     form: str
     value: bytes
 
 
-def get(keys: Iterable[str]) -> dict[str, Item]:
+def get(keys: Collection[str]) -> dict[str, Item]:
+    """Return the items that the cache has for these keys. A damaged one counts as missing."""
     found: dict[str, Item] = {}
     with _connected() as db:
         if db is None:
             return found
-        for batch in batched(keys, 500):
-            marks, now = ",".join("?" * len(batch)), time.time()
-            rows = db.execute(f"SELECT * FROM items WHERE key IN ({marks})", batch).fetchall()
-            found |= {key: Item(*rest) for key, _, *rest in rows}
-            stale = [(now, key) for key, used, *_ in rows if used < now - _FRESH_SECONDS]
-            if stale:
-                with db:
-                    db.executemany("UPDATE items SET used = ? WHERE key = ?", stale)
+        now = time.time()
+        query = "SELECT * FROM items WHERE key IN (SELECT value FROM json_each(?))"
+        rows = db.execute(query, [json.dumps(list(keys))]).fetchall()
+        for key, _, seconds, form, stored in rows:
+            if stored[:4] == _checksum(value := stored[4:]):
+                found[key] = Item(seconds, form, value)
+        if stale := [(now, key) for key, used, *_ in rows if used < now - _FRESH_SECONDS]:
+            with db:
+                db.executemany("UPDATE items SET used = ? WHERE key = ?", stale)
     return found
 
 
+def remove(key: str) -> None:
+    """Drop one item."""
+    with _connected() as db:
+        if db:
+            with db:
+                db.execute("DELETE FROM items WHERE key = ?", [key])
+
+
 def put(items: Mapping[str, Item]) -> None:
-    """In one transaction, which also drops the least recently used items to keep to the size."""
+    """Store items in one transaction, and drop the least recently used to keep to the size."""
     limit, now = _limit(), time.time()
-    # One large item must not push out all the rest.
-    rows = [(key, now, *item) for key, item in items.items() if len(item.value) <= limit / 4]
+    rows = [
+        (key, now, seconds, form, _checksum(value) + value)
+        for key, (seconds, form, value) in items.items()
+        if len(value) <= limit / 4  # One large item must not push out all the rest.
+    ]
     with _connected() as db:
         if db:
             with db:
@@ -68,7 +82,7 @@ def put(items: Mapping[str, Item]) -> None:
 
 @contextlib.contextmanager
 def kept_in(folder: Path) -> Iterator[None]:
-    """For this process and the workers that it starts."""
+    """Move the cache to a folder, for this process and the workers that it starts within."""
     usual, os.environ[FOLDER_VARIABLE] = os.environ.get(FOLDER_VARIABLE), str(folder)
     try:
         yield
@@ -79,14 +93,17 @@ def kept_in(folder: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def claim(key: str, wait: bool) -> Iterator[bool]:
-    """Whether no other process is making what `key` names. A claim ends with its process."""
+    """Claim the making of what `key` names, and say whether no other process has.
+
+    A claim ends with its process.
+    """
     with contextlib.ExitStack() as held:
         free = True
         if sys.platform != "win32" and _limit():
             import fcntl
 
             try:
-                with _untracked():
+                with tracking.paused():
                     file = held.enter_context((_folder() / "claims").open("ab"))
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB * (not wait), 1, int(key[:7], 16))
             except (BlockingIOError, PermissionError):
@@ -98,8 +115,8 @@ def claim(key: str, wait: bool) -> Iterator[bool]:
 
 @contextlib.contextmanager
 def _connected() -> Iterator[sqlite3.Connection | None]:
-    """None if the cache is off or unusable. A fault in it is reported, and then passed over."""
-    with _untracked(), contextlib.ExitStack() as held:
+    """Open the cache, or give None if it is off or unusable."""
+    with tracking.paused(), contextlib.ExitStack() as held:
         db, wanted = None, _limit() > 0
         with _forgiving():
             if wanted:
@@ -114,6 +131,7 @@ def _connected() -> Iterator[sqlite3.Connection | None]:
 
 @contextlib.contextmanager
 def _forgiving() -> Iterator[None]:
+    """Report a fault in the cache, and go on without it."""
     try:
         yield
     except (sqlite3.Error, OSError) as error:
@@ -125,15 +143,17 @@ def _forgiving() -> Iterator[None]:
 
 @cache
 def _tell_once(message: str) -> None:
+    """Print a message on standard error, unless this process already has."""
     print(message, file=sys.stderr)
 
 
-def _untracked() -> contextlib.AbstractContextManager[None]:
-    """No result depends on the cache's files."""
-    return tracking.tracker.aside() if tracking.tracker else contextlib.nullcontext()
+def _checksum(value: bytes) -> bytes:
+    """Return the four bytes that are stored before a value, to show that it is whole."""
+    return zlib.crc32(value).to_bytes(4)
 
 
 def _folder() -> Path:
+    """Return the cache's folder."""
     if chosen := os.environ.get(FOLDER_VARIABLE):
         return Path(chosen).expanduser()
     import platformdirs
@@ -142,6 +162,7 @@ def _folder() -> Path:
 
 
 def _limit() -> int:
+    """Return the most bytes that the cache may hold."""
     written = os.environ.get(SIZE_VARIABLE, "").strip() or str(_USUAL_MEGABYTES)
     if not written.isdecimal():
         raise InputError(f"{SIZE_VARIABLE} must be a whole number of megabytes, not '{written}'.")
@@ -149,6 +170,7 @@ def _limit() -> int:
 
 
 def _size(db: sqlite3.Connection) -> int:
+    """Return the bytes that the cache holds."""
     pages, free, page_size = (
         db.execute(f"PRAGMA {name}").fetchone()[0]
         for name in ("page_count", "freelist_count", "page_size")

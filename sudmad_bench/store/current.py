@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from sudmad_bench.plugin.dependencies import TRAINING, WRITTEN
+from sudmad_bench.plugin.dependencies import TRAINING, UNSEEN, WRITTEN
 from sudmad_bench.store.rows import select_where_in
 from sudmad_bench.store.schema import (
     entries,
@@ -65,7 +65,7 @@ def problem_claim(problem: Any) -> tuple[tuple[Any, ...], str]:
 
 def code_claims(decomposer: str, dependencies: str) -> Claims:
     """Return the state of each thing that a method used, except files that it wrote itself."""
-    used = json.loads(dependencies).items()
+    used = ({UNSEEN: ""} | json.loads(dependencies)).items()
     return {("code", decomposer, name): state for name, state in used if state != WRITTEN}
 
 
@@ -83,6 +83,8 @@ def describe(claim: tuple[Any, ...]) -> str:
             return f"ran with other problems from the merge {label}"
         case ("code", _, used) if used.startswith(TRAINING):
             return f"learnt from other text of {used.removeprefix(TRAINING)}"
+        case ("code", name, used) if used == UNSEEN:
+            return f"ran before an unseen change to {name}"
         case ("code", name, _):
             return f"ran with other code or files of {name}"
         case ("metric", label):

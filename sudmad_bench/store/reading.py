@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.plugin.contract import Score
 from sudmad_bench.store.records import (
     StoredLabels,
     StoredRecipe,
@@ -82,6 +83,12 @@ def stored_versions(connection: sa.Connection) -> dict[tuple[str, str], list[Any
     return found
 
 
+def every_label(connection: sa.Connection) -> frozenset[str]:
+    """Return every label and setting of a database, so that all its outputs name a file alike."""
+    columns = [*methods.c["label", "params"], *problems.c["merge_label", "merge_params"]]
+    return frozenset(connection.scalars(sa.union(*map(sa.select, [metrics.c.label, *columns]))))
+
+
 def computed_decomposers(connection: sa.Connection) -> list[str]:
     """Return the names of the decomposers that were run here and not imported."""
     query = sa.select(methods.c.decomposer).where(methods.c.imported == 0)
@@ -148,6 +155,16 @@ def unscored_trials(
         trials.c.id.in_(held), trials.c.status == "ok", count.scalar_subquery() < len(metric_ids)
     )
     return list(connection.scalars(query.order_by(trials.c.id)))
+
+
+def some_scores(connection: sa.Connection, metric_id: int, limit: int) -> dict[int, Score]:
+    """Return the first and the last few scores of one version of a metric, by trial id."""
+    query = sa.select(*scores.c["trial_id", "value", "tally"]).filter_by(metric_id=metric_id)
+    return {
+        trial: Score(value, tally and tuple(json.loads(tally)))
+        for order in (scores.c.trial_id, scores.c.trial_id.desc())
+        for trial, value, tally in connection.execute(query.order_by(order).limit(limit // 2))
+    }
 
 
 def stored_labels(connection: sa.Connection, trial_ids: Collection[int]) -> list[StoredLabels]:
@@ -254,9 +271,24 @@ class Origin:
 def origins(connection: sa.Connection, experiment: str) -> list[Origin]:
     """Return the origin of each of the experiment's current trials, oldest first."""
     experiment_names(connection, experiment)
+    if not (found := _origins(connection, entries.c.experiment == experiment)):
+        raise InputError(f"The experiment {experiment} has no finished trial. Run it first.")
+    return found
+
+
+def last_success(connection: sa.Connection, experiment: str, decomposer: str) -> Origin | None:
+    """Return the origin of the experiment's latest finished trial by any setting of a method."""
+    own = entries.c.experiment == experiment
+    last = sa.select(sa.func.max(trials.c.id)).select_from(entries.join(trials).join(methods))
+    last = last.where(own, methods.c.decomposer == decomposer, trials.c.status == "ok")
+    return next(iter(_origins(connection, own & (trials.c.id == connection.scalar(last)))), None)
+
+
+def _origins(connection: sa.Connection, wanted: sa.ColumnElement[bool]) -> list[Origin]:
+    """Return the origins of the entries that meet a condition, oldest first."""
     query = sa.select(*trials.c["id", "status", "problem_id", "method_id", "run_id"])
     query = query.add_columns(entries.c.run_id).join_from(entries, trials)
-    held = connection.execute(query.where(entries.c.experiment == experiment).order_by(trials.c.id))
+    held = connection.execute(query.where(wanted).order_by(trials.c.id))
 
     @cache
     def row(table: sa.Table, number: int) -> Any:
@@ -264,7 +296,7 @@ def origins(connection: sa.Connection, experiment: str) -> list[Origin]:
         return connection.execute(table.select().filter_by(id=number)).one()
 
     provenance = cache(lambda number: json.loads(row(runs, number).provenance))
-    found = [
+    return [
         Origin(
             trial,
             status,
@@ -275,9 +307,6 @@ def origins(connection: sa.Connection, experiment: str) -> list[Origin]:
         )
         for trial, status, problem, method, computed, asked in held.all()
     ]
-    if not found:
-        raise InputError(f"The experiment {experiment} has no finished trial. Run it first.")
-    return found
 
 
 def surviving_plugins(provenances: Iterable[Mapping[str, Any]]) -> tuple[str, ...]:

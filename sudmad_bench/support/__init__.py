@@ -1,1 +1,1 @@
-"""Hashes, TOML files and bundled data, which every layer uses."""
+"""Digests, settings files, progress and compiled kernels, which every layer uses."""

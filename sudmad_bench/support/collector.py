@@ -1,4 +1,4 @@
-"""Imports and plans make many objects and next to no garbage, so searching them wastes time."""
+"""Slowing the garbage collector while it would find nothing."""
 
 import contextlib
 import gc
@@ -9,6 +9,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 @contextlib.contextmanager
 def collecting_rarely() -> Iterator[None]:
+    """Collect garbage seldom within. Imports and plans make many objects and next to none."""
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:

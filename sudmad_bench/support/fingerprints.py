@@ -8,7 +8,7 @@ import dis
 import hashlib
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any
 
@@ -21,24 +21,38 @@ _BOOKKEEPING |= {"_abc_impl", "__dataclass_fields__"}
 
 
 def outside_libraries(module: types.ModuleType) -> bool:
+    """Say whether a module is a user's or a plugin's."""
     file = getattr(module, "__file__", None)
     if file is None:
         return module.__name__.partition(".")[0] not in sys.stdlib_module_names
     return not is_library(file)
 
 
-def fingerprint(value: Any, follow: Callable[[types.ModuleType], bool] = outside_libraries) -> str:
-    """What can be imported from a module that is not to be followed counts by its name alone."""
-    return _Walk(follow).digest(value)
+def fingerprint(
+    value: Any,
+    follow: Callable[[types.ModuleType], bool] = outside_libraries,
+    known: Mapping[int, tuple[Any, str]] | None = None,
+) -> str:
+    """Return a digest of a value, with all the code and values that it refers to.
+
+    What can be imported from a module that is not to be followed counts by its name alone. `known`
+    has, by id, objects with the digests that stand for them.
+    """
+    return _Walk(follow, known or {}).digest(value)
 
 
 class _Walk:
-    def __init__(self, follow: Callable[[types.ModuleType], bool]) -> None:
+    """One pass over a value and all that it refers to."""
+
+    def __init__(
+        self, follow: Callable[[types.ModuleType], bool], known: Mapping[int, tuple[Any, str]]
+    ) -> None:
         self._follow = follow
         # Each value is held too, so that its id is not given to another.
-        self._seen: dict[int, tuple[Any, str]] = {}
+        self._seen = dict(known)
 
     def digest(self, value: Any) -> str:
+        """Return the digest of a value, which may refer to itself."""
         if type(value) in _PLAIN:
             return ascii(value)
         if id(value) not in self._seen:
@@ -53,6 +67,7 @@ class _Walk:
         return self._seen[id(value)][1]
 
     def _parts(self, value: Any) -> Any:
+        """Return the values that together say what a value is."""
         if type(value) in (list, tuple):
             return value
         if type(value) in (dict, types.MappingProxyType):
@@ -83,6 +98,7 @@ class _Walk:
         return self._as_pickled(value)
 
     def _importable_name(self, value: Any) -> list[str]:
+        """Return the module and name of a library's class or function, or else nothing."""
         if not callable(value) or not isinstance(name := getattr(value, "__qualname__", 0), str):
             return []
         home = found = sys.modules.get(getattr(value, "__module__", None) or "")
@@ -93,6 +109,7 @@ class _Walk:
         return [home.__name__, name]
 
     def _referred_to(self, function: types.FunctionType) -> Iterator[Any]:
+        """Yield the globals, closed-over values and module attributes that a function reads."""
         loads = list(dict.fromkeys(_loads_in(function.__code__)))
         names = [name for name, is_global in loads if not is_global]
         space = function.__globals__
@@ -107,6 +124,7 @@ class _Walk:
                 values += [vars(value)[name] for name in names if name in vars(value)]
 
     def _as_pickled(self, value: Any) -> Any:
+        """Return the parts from which pickle would rebuild a value."""
         try:
             reducer = copyreg.dispatch_table.get(type(value))
             reduced = reducer(value) if reducer else value.__reduce_ex__(4)
@@ -118,7 +136,7 @@ class _Walk:
 
 
 def _loads_in(code: types.CodeType) -> Iterator[tuple[str, bool]]:
-    """Each global or attribute that it reads, and whether it is a global."""
+    """Yield each global or attribute that code reads, and whether it is a global."""
     for step in dis.get_instructions(code):
         if step.opcode in dis.hasname:
             yield step.argval, step.opname in ("LOAD_GLOBAL", "LOAD_NAME")

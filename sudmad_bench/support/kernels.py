@@ -14,14 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from sudmad_bench.support.fingerprints import fingerprint
-from sudmad_bench.support.places import is_library
+from sudmad_bench.support.places import SCRATCH_VARIABLE, is_library
 from sudmad_bench.support.progress import say_once, watcher
 
 COMPILING = "Compiling for this machine. It takes a while, and later runs reuse the result."
 _LOCATOR = f"{__name__}.CacheLocator"
-
-
-def guard_cache() -> None: ...  # FORWARD
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -41,7 +38,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
-def worker_environment() -> dict[str, str]:
+def numba_environment() -> dict[str, str]:
     """Return the environment variables that make every kernel of a process use `CacheLocator`."""
     return {"NUMBA_CACHE_LOCATOR_CLASSES": _LOCATOR}
 
@@ -146,7 +143,7 @@ def _locator_classes() -> list[Any]:
 def _private_folder() -> Path:
     """Return a temporary folder that only this user can write, since numba unpickles its files."""
     # A worker's own temporary folder lasts only as long as the worker.
-    scratch = os.environ.get("SUDMAD_BENCH_SCRATCH")
+    scratch = os.environ.get(SCRATCH_VARIABLE)
     shared = Path(scratch).parent if scratch else Path(tempfile.gettempdir())
     folder = shared / f"sudmad-bench-kernels-{os.getuid()}"
     folder.mkdir(mode=0o700, exist_ok=True)

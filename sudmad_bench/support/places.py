@@ -6,6 +6,8 @@ import sys
 from functools import cache
 
 ENTRY_POINT_GROUP = "sudmad_bench"
+SCRATCH_VARIABLE = "SUDMAD_BENCH_SCRATCH"
+"""It names the temporary folder of a worker and its subprocesses, and is set only there."""
 _FRAMEWORK = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 # What plugins compute with. The rest of the framework counts as a library.
 _HELPERS = (f"{_FRAMEWORK}text{os.sep}", f"{_FRAMEWORK}labels.py")
@@ -16,7 +18,7 @@ _SYSTEM = (
     *(
         os.path.join(prefix, folder, "")
         for prefix in ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
-        for folder in ("bin", "sbin", "lib", "lib64")
+        for folder in ("bin", "sbin", "lib", "lib64", "share/zoneinfo")
     ),
 )
 _HUB_HOME = os.environ.get("HF_HOME") or os.path.join(
@@ -31,7 +33,7 @@ _CREDENTIALS = {
 
 @cache
 def is_library(file: str) -> bool:
-    """An installed plugin is no library, wherever it lies."""
+    """Say whether a file is an installed library's or the system's. A plugin's never is."""
     if file.startswith(_FRAMEWORK):
         return not file.startswith(_HELPERS)
     if installed := _INSTALLED.match(file):
@@ -41,14 +43,23 @@ def is_library(file: str) -> bool:
     )
 
 
+def is_built_in(module: str) -> bool:
+    """Say whether a module is the framework's or belongs to one of the plugins that it ships."""
+    package = module.partition(".")[0]
+    return package == "sudmad_bench" or plugin_packages().get(package) == "sudmad-bench"
+
+
 @cache
-def plugin_packages() -> frozenset[str]:
-    """The top-level names of every distribution that registers a plugin."""
+def plugin_packages() -> dict[str, str]:
+    """Return the top-level names of every distribution that registers a plugin, with its name."""
     from importlib.metadata import entry_points
 
-    names = set()
+    names: dict[str, str] = {}
     for entry in entry_points(group=ENTRY_POINT_GROUP):
-        names.add(entry.module.partition(".")[0])
-        listing = entry.dist.read_text("RECORD") if entry.dist is not None else None
-        names.update(re.findall(r"^(\w+)(?:/|\.py,)", listing or "", re.M))
-    return frozenset(names)
+        listing = (entry.dist and entry.dist.read_text("RECORD")) or ""
+        packages = [
+            entry.module.partition(".")[0],
+            *re.findall(r"^(\w+)(?:/|\.py,)", listing, re.M),
+        ]
+        names |= dict.fromkeys(packages, entry.dist.name if entry.dist else "")
+    return names

@@ -11,23 +11,30 @@ Stage = contextlib.AbstractContextManager[Advance]
 
 
 class Watcher(Protocol):
-    def stage(self, title: str, total: int | None, hint: str) -> Stage: ...
+    """What shows progress."""
 
-    def say_once(self, message: str) -> None: ...
+    def stage(self, title: str, total: int | None, hint: str) -> Stage:
+        """Show one stage of the work while it lasts."""
+
+    def say_once(self, message: str) -> None:
+        """Show a notice, unless it has been shown."""
 
 
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 def stage(title: str, total: int | None = None, hint: str = "") -> Stage:
-    """Gives a function that takes the steps just done. `hint` is shown until the first is."""
+    """Mark a stage of work, and give a function that takes the steps just done.
+
+    `hint` is shown until the first step is.
+    """
     if current := watcher.get():
         return current.stage(title, total, hint)
     return contextlib.nullcontext(lambda steps: None)
 
 
 def collected(title: str, results: Iterable[T], total: int) -> list[T]:
-    """A stage whose steps are the `results`, which are computed as they are asked for."""
+    """Gather `results`, which are computed as they are asked for, as the steps of a stage."""
     found = []
     with stage(title, total) as advance:
         for result in results:
@@ -37,5 +44,6 @@ def collected(title: str, results: Iterable[T], total: int) -> list[T]:
 
 
 def say_once(message: str) -> None:
+    """Show a notice once, if progress is being shown."""
     if current := watcher.get():
         current.say_once(message)

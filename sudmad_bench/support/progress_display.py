@@ -31,11 +31,16 @@ def showing_progress() -> Iterator[None]:
 
 
 class _Words(bars.ProgressColumn):
+    """The column of text beside the bar."""
+
     def render(self, task: bars.Task) -> Text:
+        """Return a stage's state as one line."""
         return Text(_words(task), no_wrap=True)
 
 
 class _Display(bars.Progress):
+    """Shows stages once the work has taken long enough to need it."""
+
     def __init__(self) -> None:
         self._began = time.monotonic()
         self._said: set[str] = set()
@@ -54,6 +59,7 @@ class _Display(bars.Progress):
 
     @contextlib.contextmanager
     def stage(self, title: str, total: int | None, hint: str) -> Iterator[Advance]:
+        """Show a stage, unless it lies within another."""
         if self.tasks:  # A method may call `decompose` many times.
             yield lambda steps: None
             return
@@ -64,22 +70,26 @@ class _Display(bars.Progress):
             self.remove_task(task)
 
     def say_once(self, message: str) -> None:
+        """Print a notice, unless it has been printed."""
         if message not in self._said:
             self._said.add(message)
             self.console.print(message)
 
     def get_renderables(self) -> Iterable[RenderableType]:
+        """Return the bar, or nothing for the first moments."""
         is_due = self.tasks and time.monotonic() - self._began > QUIET_SECONDS
         return super().get_renderables() if is_due else [""]
 
     @contextlib.contextmanager
     def drawing(self) -> Iterator[None]:
+        """Redraw the bar in a terminal within."""
         with self:
             self.console.show_cursor()  # Or Ctrl-Z or a kill would leave it hidden.
             yield
 
     @contextlib.contextmanager
     def logging(self) -> Iterator[None]:
+        """Write a plain line now and then within."""
         finished, log = threading.Event(), self.console.file
 
         def write_lines() -> None:
@@ -100,6 +110,7 @@ class _Display(bars.Progress):
 
 
 def _words(task: bars.Task) -> str:
+    """Return a stage's title, steps and times in words."""
     done = "" if task.total is None else f"{task.completed:,.0f} of {task.total:,.0f} in "
     left = f", about {_clock(task.time_remaining)} left" if task.time_remaining else ""
     hint = f" ({task.fields['hint']})" if task.fields["hint"] and not task.completed else ""
@@ -107,4 +118,5 @@ def _words(task: bars.Task) -> str:
 
 
 def _clock(seconds: float) -> timedelta:
+    """Return whole seconds in a form that prints as hours, minutes and seconds."""
     return timedelta(seconds=int(seconds))

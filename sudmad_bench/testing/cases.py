@@ -23,8 +23,15 @@ from sudmad_bench.components import (
 )
 from sudmad_bench.errors import InputError, Unsupported
 from sudmad_bench.model import UNASSIGNED, Corpus, Document, Example, Labels, Problem, Truth
-from sudmad_bench.plugin.contract import ContractError, apply_decomposer, apply_merge, apply_metric
-from sudmad_bench.plugin.fitting import fit, packed_model, unpacked_model
+from sudmad_bench.plugin.contract import (
+    ContractError,
+    apply_decomposer,
+    apply_merge,
+    apply_metric,
+    fit,
+    packed_model,
+    unpacked_model,
+)
 from sudmad_bench.testing.texts import (
     OTHER_SCRIPTS,
     annotate,
@@ -40,7 +47,7 @@ _SEED = 2**31 - 1  # The largest that a run can give.
 
 @dataclass(frozen=True)
 class Case:
-    """`call(component, given)` gives the answer. Raising a `refusal` is a fair way to decline."""
+    """One input to try. `call(component, given)` answers it, or declines with a `refusal`."""
 
     check: str
     description: str
@@ -50,6 +57,7 @@ class Case:
 
 
 def decomposer_cases(decomposer: Decomposer) -> Iterator[Case]:
+    """Yield the cases for a decomposer, training it first if it learns."""
     if not isinstance(decomposer, TrainedDecomposer):
         yield from _labelling_cases(decomposer, _decompose)
         return
@@ -57,7 +65,7 @@ def decomposer_cases(decomposer: Decomposer) -> Iterator[Case]:
     call = partial(_decline, "Training gave no model.")
     for examples in (named, segments):
         # Whatever goes wrong here is seen again, and reported, in the cases of training.
-        with suppress(Exception, SystemExit), _hushed():
+        with suppress(Exception, SystemExit), _silenced():
             model = packed_model(fit(decomposer, copy.deepcopy(examples), _SEED))
             call = partial(_predict, model)
             break
@@ -70,12 +78,13 @@ def decomposer_cases(decomposer: Decomposer) -> Iterator[Case]:
 
 
 def _train(decomposer: TrainedDecomposer, examples: Sequence[Example]) -> object:
-    """A model is judged by an answer, once it has travelled as it does to a worker."""
+    """Train a model, pickle it as for a worker, and return its answer to one problem."""
     model = packed_model(fit(decomposer, examples, _SEED))
     return _predict(model, decomposer, Problem(sample_corpus(2, 2, 10).sentences, 2))
 
 
 def _predict(model: bytes, decomposer: TrainedDecomposer, problem: Problem) -> object:
+    """Return a model's answer, which must be the same when it is asked twice."""
     fitted = unpacked_model(decomposer, model)
     first = _decompose(fitted, problem)
     if not all(map(np.array_equal, first, _decompose(fitted, problem))):
@@ -84,11 +93,13 @@ def _predict(model: bytes, decomposer: TrainedDecomposer, problem: Problem) -> o
 
 
 def _decline(reason: Any, decomposer: Decomposer, problem: Problem) -> object:
+    """Decline a case that needs a model, where training gave none."""
     raise Unsupported(reason)
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
+def _silenced() -> Iterator[None]:
+    """Discard all that is printed or warned within."""
     with (
         redirect_stdout(io.StringIO()) as printed,
         redirect_stderr(printed),
@@ -98,6 +109,8 @@ def _hushed() -> Iterator[None]:
 
 
 def _labelling_cases(decomposer: Decomposer, call: Call) -> Iterator[Case]:
+    """Yield problems of usual, tiny and non-Latin text, to divide and to cluster."""
+
     def both_tasks(
         check: str, description: str, sentences: Sequence[str], count: int | None, length: int = 1
     ) -> Iterator[Case]:
@@ -131,6 +144,8 @@ def _labelling_cases(decomposer: Decomposer, call: Call) -> Iterator[Case]:
 
 
 def _known_writer_cases(decomposer: Decomposer, call: Call) -> Iterator[Case]:
+    """Yield problems with samples, known passages or a background."""
+
     def case(check: str, description: str, problem: Problem, **changes: Any) -> Case:
         return Case(check, description, call, replace(problem, **changes), (Unsupported,))
 
@@ -152,6 +167,7 @@ def _known_writer_cases(decomposer: Decomposer, call: Call) -> Iterator[Case]:
 
 
 def _decompose(decomposer: Decomposer, problem: Problem) -> tuple[Any, ...]:
+    """Return the parts of a decomposer's checked answer that must repeat."""
     result = apply_decomposer(decomposer, problem, _SEED)
     # Another process may add floating-point numbers in another order.
     confidence = None if result.confidence is None else result.confidence.round(4)
@@ -159,6 +175,7 @@ def _decompose(decomposer: Decomposer, problem: Problem) -> tuple[Any, ...]:
 
 
 def merge_cases() -> Iterator[Case]:
+    """Yield the corpora on which a merge strategy is tried."""
     corpora = [
         (OUTPUT, "two authors", sample_corpus(2, 30, 20)),
         (OUTPUT, "five authors", sample_corpus(5, 12, 5)),
@@ -172,10 +189,13 @@ def merge_cases() -> Iterator[Case]:
 
 
 def _merge(strategy: MergeStrategy, corpus: Corpus) -> object:
+    """Return a strategy's checked layout."""
     return apply_merge(strategy, corpus, _SEED)
 
 
 def metric_cases() -> Iterator[Case]:
+    """Yield the labellings on which a metric is tried."""
+
     def case(check: str, description: str, truth: Truth, predicted: Sequence[int]) -> Case:
         return Case(check, description, _score, (truth, np.array(predicted, dtype=np.int64)))
 
@@ -197,6 +217,7 @@ def metric_cases() -> Iterator[Case]:
 
 
 def _score(metric: Metric, given: tuple[Truth, Labels]) -> float | None:
+    """Return a metric's value, which must be no better than its `best`."""
     found = apply_metric(metric, *given)
     value = found.value
     if isinstance(metric, CollectiveMetric) and found.tally is not None:
@@ -210,6 +231,7 @@ def _score(metric: Metric, given: tuple[Truth, Labels]) -> float | None:
 
 
 def _score_perfect(metric: Metric, given: tuple[Truth, Labels]) -> float | None:
+    """Return the score of the true labels, which must be the metric's `best`."""
     value = _score(metric, given)
     if value is not None and not np.isclose(value, metric.best):
         raise ContractError(f"They score {value}, but `best` is {metric.best}.")
@@ -217,6 +239,7 @@ def _score_perfect(metric: Metric, given: tuple[Truth, Labels]) -> float | None:
 
 
 def _score_renamed(metric: Metric, given: tuple[Truth, Labels]) -> float | None:
+    """Return a score, which must not change when the labels are renumbered."""
     truth, predicted = given
     value, renamed = _score(metric, given), _score(metric, (truth, (predicted + 1) % 3))
     if value != renamed and not np.isclose(*np.array([value, renamed], dtype=float)):
@@ -225,6 +248,7 @@ def _score_renamed(metric: Metric, given: tuple[Truth, Labels]) -> float | None:
 
 
 def loader_cases(sample: Sequence[Path], scratch: Path) -> Iterator[Case]:
+    """Yield the sample and some bad files, which are written in `scratch`."""
     # Without a sample, only a loader that needs no file can show its output.
     yield Case(OUTPUT, "the sample", _load, tuple(sample), () if sample else (Unsupported,))
     suffix = sample[0].suffix if sample else ".txt"
@@ -242,6 +266,7 @@ def loader_cases(sample: Sequence[Path], scratch: Path) -> Iterator[Case]:
 
 
 def _load(loader: CorpusLoader, paths: Sequence[Path]) -> object:
+    """Return the corpora that a loader reads, once their form is checked."""
     try:
         loaded = loader.load(paths)
         parts = [loaded] if isinstance(loaded, Corpus) else loaded
@@ -261,6 +286,7 @@ def _load(loader: CorpusLoader, paths: Sequence[Path]) -> object:
 
 
 def _check_document(document: Document) -> None:
+    """Refuse a document whose fields have the wrong types or lengths."""
     if isinstance(document.sentences, str):
         raise ContractError("A document's `sentences` must be a tuple of strings, not one string.")
     if not all(isinstance(x, str) for x in (document.author, document.name, *document.sentences)):
@@ -271,7 +297,7 @@ def _check_document(document: Document) -> None:
 
 
 def _load_stray(loader: CorpusLoader, paths: Sequence[Path]) -> None:
-    """`recognises` is asked about every path that a user gives, so it must never raise."""
+    """Try a loader on a file that is not its own. `recognises` must never raise."""
     if not isinstance(loader.recognises(paths[0]), numbers.Integral | np.bool_):
         raise ContractError("`recognises` must return True or False.")
     with suppress(InputError, OSError):  # A run turns either into one message.

@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from sudmad_bench.components import Component, CorpusLoader, Decomposer, MergeStrategy
 from sudmad_bench.errors import InputError
-from sudmad_bench.plugin.one_file import at_home
+from sudmad_bench.plugin.configured import resolve_decomposer
+from sudmad_bench.plugin.loading import in_plugin_folder
 from sudmad_bench.plugin.parameters import configure, parameters_of
-from sudmad_bench.plugin.resolving import resolve_decomposer
 from sudmad_bench.testing import cases
 from sudmad_bench.testing.cases import Case
-from sudmad_bench.testing.watching import Observation, observe, observe_elsewhere
+from sudmad_bench.testing.observing import Observation, observe, observe_elsewhere
 
 Sample = str | PathLike[str] | Sequence[str | PathLike[str]]
 _Seen = Sequence[tuple[Case, Observation]]
@@ -22,7 +22,7 @@ _Seen = Sequence[tuple[Case, Observation]]
 
 @dataclass(frozen=True)
 class Outcome:
-    """`detail` says on which input a check failed, or why it could not be made."""
+    """The result of one check. `detail` says where it failed, or why it could not be made."""
 
     check: str
     status: Literal["passed", "failed", "skipped"]
@@ -52,7 +52,7 @@ def run_checks(component: Any, *, sample: Sample = (), new_process: bool = True)
         raise InputError("Only a loader is checked on a sample. Leave the sample out.")
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"There is no sample at {missing[0]}. Check the path.")
-    with at_home(component), tempfile.TemporaryDirectory() as scratch:
+    with in_plugin_folder(component), tempfile.TemporaryDirectory() as scratch:
         seen = [(c, observe(component, c)) for c in _cases(component, paths, Path(scratch))]
         if all(observed.refusal for case, observed in seen if case.check == cases.OUTPUT):
             # A method for one language shows its output only in that language.
@@ -78,6 +78,7 @@ def run_checks(component: Any, *, sample: Sample = (), new_process: bool = True)
 
 
 def _configured(given: Any) -> Component:
+    """Return the component for an instance, a class or a function."""
     if isinstance(given, Component):
         return given
     if isinstance(given, type) and issubclass(given, Component):
@@ -86,6 +87,7 @@ def _configured(given: Any) -> Component:
 
 
 def _cases(component: Component, sample: Sequence[Path], scratch: Path) -> Iterator[Case]:
+    """Return the cases for a component's kind."""
     if isinstance(component, Decomposer):
         return cases.decomposer_cases(component)
     if isinstance(component, MergeStrategy):
@@ -96,6 +98,7 @@ def _cases(component: Component, sample: Sequence[Path], scratch: Path) -> Itera
 
 
 def _declaration(component: Component) -> Outcome:
+    """Check that it has a name, a description and parameters that can be stored."""
     if not isinstance(getattr(component, "name", None), str):
         return _outcome("declaration", ['It needs a name, as in name = "my-method".'])
     faults = []
@@ -110,6 +113,7 @@ def _declaration(component: Component) -> Outcome:
 
 
 def _of_cases(name: str, seen: _Seen) -> Outcome:
+    """Return the outcome of the cases that belong to one check."""
     own = [(case, observed) for case, observed in seen if case.check == name]
     if faults := [f"{case.description}: {each.fault}" for case, each in own if each.fault]:
         return _outcome(name, faults)
@@ -122,6 +126,7 @@ def _of_cases(name: str, seen: _Seen) -> Outcome:
 
 
 def _in_new_process(component: Component, answered: _Seen, scratch: Path) -> Outcome:
+    """Check that another interpreter gives the same answers."""
     name, answers = "new process", []
     if answered:
         try:
@@ -132,6 +137,7 @@ def _in_new_process(component: Component, answered: _Seen, scratch: Path) -> Out
 
 
 def _same(name: str, answered: _Seen, answers: Sequence[str], advice: str) -> Outcome:
+    """Check that `answers` repeat the first ones."""
     if not answered:
         return Outcome(name, "skipped", "There was no answer to compare.")
     faults = [
@@ -143,6 +149,7 @@ def _same(name: str, answered: _Seen, answers: Sequence[str], advice: str) -> Ou
 
 
 def _outcome(name: str, faults: Sequence[str]) -> Outcome:
+    """Return a pass, or a failure with the first fault."""
     if not faults:
         return Outcome(name, "passed")
     more = f" (and {len(faults) - 1} more)" if faults[1:] else ""

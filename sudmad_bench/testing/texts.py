@@ -27,7 +27,7 @@ OTHER_SCRIPTS = tuple(_SCRIPTS)[1:]
 
 
 def sample_corpus(authors: int, documents: int, length: int, script: str = "English") -> Corpus:
-    """`documents` of `length` sentences from each author, taking turns."""
+    """Return `documents` of `length` sentences from each author, taking turns."""
     listed, space, stop = _SCRIPTS[script]
     words, rng = listed.split(), random.Random(0)
     habits = [[rng.random() ** 3 for _ in words] for _ in range(authors)]
@@ -42,7 +42,7 @@ def sample_corpus(authors: int, documents: int, length: int, script: str = "Engl
 
 
 def with_candidates(script: str = "English") -> Problem:
-    """A text by two authors, with a sample of each and of a third."""
+    """Return a text by two authors, with a sample of each and of a third."""
     documents = sample_corpus(3, 3, 40, script).documents
     sentences = tuple(sentence for at in (0, 1, 3, 4) for sentence in documents[at].sentences)
     samples = {document.author: (document.sentences,) for document in documents[6:]}
@@ -50,7 +50,7 @@ def with_candidates(script: str = "English") -> Problem:
 
 
 def sample_examples(changes_only: bool) -> list[Example]:
-    """Twelve problems, in each of which two of three authors write two passages each."""
+    """Return twelve problems, in each of which two of three authors write two passages each."""
     corpus, examples = sample_corpus(3, 24, 5), []
     for number in range(12):
         names = tuple(name for at, name in enumerate(corpus.authors) if at != number % 3)
@@ -63,7 +63,7 @@ def sample_examples(changes_only: bool) -> list[Example]:
 
 
 def annotate(sentences: Sequence[str]) -> Annotations:
-    """Every layer that a corpus may have, so that a method which needs one is exercised."""
+    """Return every layer that a corpus may have, so that a method which needs one is exercised."""
     words = [sentence.lower().rstrip(".").split() for sentence in sentences]
     lemmas = cycle(map(str, range(1, 1000)))  # Numbers in a dictionary, as Hebrew corpora have.
     return {

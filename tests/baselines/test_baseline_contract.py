@@ -20,7 +20,7 @@ from sudmad_decomposers.baselines import (
     koppel,
     synonyms,
 )
-from sudmad_merges.uniform import Uniform
+from sudmad_merges.runs import Uniform
 
 pytestmark = pytest.mark.filterwarnings("error")
 # The two that need an encoder or samples are tested with those.

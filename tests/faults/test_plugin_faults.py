@@ -46,8 +46,8 @@ def test_each_fault_fails_its_own_trial_and_can_be_retried(checked, db, toy_corp
     assert first["print"][:2] == first["fine"][:2] == ["ok", None]
     assert not half_written(db) and not processes_in(tmp_path)
 
-    (tmp_path / "cure").touch()
     assert "0 trials computed" in checked(*command, status=1).stderr
+    (tmp_path / "cure").touch()
     assert f"{len(causes)} trials computed" in checked(*command, "--retry-failed").stderr
     assert [outcome[:2] for outcome in outcomes(db).values()] == [["ok", None]] * len(first)
     assert len(rows(db, "SELECT * FROM displaced_trials WHERE status <> 'ok'")) == len(causes)

@@ -12,7 +12,7 @@ import pytest
 import sudmad_bench as sb
 from sudmad_bench.api.documents import attribute_sentences
 from sudmad_bench.manuscript.inputs import AttributionRequest
-from sudmad_bench.plugin.resolving import resolve_decomposer
+from sudmad_bench.plugin.configured import resolve_decomposer
 from sudmad_bench.testing.texts import sample_corpus
 from sudmad_bench.text.manuscript import read_manuscript
 

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from sudmad_bench.manuscript.vocabulary import count_words, distinctive_words, usage_of
-from sudmad_bench.manuscript.wording import certainty, letter, opening, short_names
+from sudmad_bench.manuscript.wording import certainty, letter
 from sudmad_bench.testing.texts import sample_corpus
 
 
@@ -37,7 +37,3 @@ def test_counts_add_up_across_batches():
 def test_wording():
     assert [letter(n) for n in (-1, 0, 25, 26, 702)] == ["?", "A", "Z", "AA", "AAA"]
     assert [certainty(p) for p in (None, 0.5, 0.9999)] == ["", "50%", ">99%"]
-    assert opening("one two three four", 12) == "one two…"
-    assert opening("吾輩は猫である。", 9) == "吾輩は猫…"
-    assert opening("בָּ" * 9, 4) == "בָּ" * 3 + "…"
-    assert short_names(["a/bc/1.txt", "a/bd/1.txt"]) == ["bc/1.txt", "bd/1.txt"]

@@ -25,7 +25,7 @@ PAN_SAMPLES = {"pan-clustering": "pan17_clustering", "pan-style-change": "pan22_
 # One interpreter answers for every component, where `check` would start one for each.
 ANSWERS = """
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.testing import cases, watching
+from sudmad_bench.testing import cases, observing
 
 registry, answers = Registry.discover(), []
 for kind, name in BUILT_IN:
@@ -34,7 +34,7 @@ for kind, name in BUILT_IN:
         tried = list(cases.decomposer_cases(component))[1:3]
     else:
         tried = list(cases.merge_cases())[:1] if kind == "merge" else []
-    answers += [f"{name} {watching.observe(component, case).answer}" for case in tried]
+    answers += [f"{name} {observing.observe(component, case).answer}" for case in tried]
 """
 
 

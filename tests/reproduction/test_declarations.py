@@ -9,8 +9,8 @@ from sudmad_bench.analysis.reproduction import planned_cells
 from sudmad_bench.api.reproduction import Scope, plan_suites, suite_table
 from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.experiment.plan import make_plan
+from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import expand
 
 CONTENTS, LITERATURE = read_contents(), PublishedFigures(FOLDER)
 # The tables depend on who wrote these, and not on their length, so their openings will do.

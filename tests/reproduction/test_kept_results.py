@@ -19,8 +19,8 @@ from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.definition import Experiment, load_experiment
 from sudmad_bench.experiment.plan import Planner
+from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import expand
 from sudmad_bench.report import latex
 from sudmad_bench.report.paper.tables import PaperTable
 from sudmad_bench.report.tables import Grid, Printed

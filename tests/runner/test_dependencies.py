@@ -1,26 +1,23 @@
 """A trial is reused exactly while all that it used is unchanged."""
 
+import contextlib
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-import sudmad_bench as sb
 import sudmad_merges
 from commands import run_command
-from plugin_files import write, write_methods
+from plugin_files import set_cut, write, write_methods, write_metric
 from stored import rows, trial_count
 from sudmad_bench.plugin.dependencies import name_of
-from sudmad_bench.support.fingerprints import fingerprint
-from synthetic import write_corpus
+from sudmad_bench.support.kernels import numba_environment
 
 ROOT = Path(__file__).parents[2]
-CUTS = (
-    "SELECT DISTINCT method, stop FROM results JOIN predicted_runs USING (trial_id) WHERE start = 0"
-)
 BY_PATH = """\
 spec = importlib.util.spec_from_file_location("by_path", HERE / "by_path.py")
 module = importlib.util.module_from_spec(spec)
@@ -36,7 +33,10 @@ WAYS = {
     "data": ("data.txt", "cut = int((HERE / 'data.txt').read_text())"),
     "listed": ("many/a.txt", "cut = sum(int(f.read_text()) for f in HERE.glob('many/*'))"),
     "kept": ("kept.txt", "import keeper\ncut = keeper.cut()"),
-    "served": ("kept.txt", "import keeper\ncut = keeper.cut()"),
+    "address": (
+        "cuts.sqlite",
+        "[[cut]] = sqlite3.connect(f'file:{HERE}/cuts.sqlite?mode=ro', uri=True).execute(QUERY)",
+    ),
     "child": (
         "in_child.py",
         "code = 'import in_child; print(in_child.CUT)'\n"
@@ -54,36 +54,14 @@ WAYS = {
 TOP = """\
 import importlib.util, shutil, sqlite3, subprocess, sys, tempfile
 from pathlib import Path
-HERE = Path(__file__).parent
+HERE, QUERY = Path(__file__).parent, 'PRAGMA user_version'
 """
 
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Runs methods on one problem, and returns where each of them cut it."""
-    monkeypatch.chdir(tmp_path)
-    corpus = write_corpus(tmp_path / "texts", authors=["Ann", "Bob"], documents=1)
-
-    def cuts(decomposers, plugins=(), **more):
-        settings = {"name": "study", "corpus": corpus, "merge": "natural", "plugins": plugins}
-        sb.run(settings, "r.db", decomposers=list(decomposers), jobs=1, **more)
-        return dict(rows("r.db", CUTS))
-
-    return cuts
-
-
-def set_cut(path, cut):
-    """With the length and the time of the file as they were, as in a quick edit."""
-    before = path.stat() if path.exists() else None
-    write(path, f"CUT = {cut}" if path.suffix == ".py" else str(cut))
-    if before:
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
-def test_an_edit_to_anything_that_a_method_used_recomputes_it(run, tmp_path):
+def test_an_edit_to_anything_that_a_method_used_recomputes_it(run, outdated, tmp_path):
     home = tmp_path / "plugin"
     write(home / "deep.py", "def cut():\n    import deeper\n    return deeper.CUT")
     write(
@@ -91,28 +69,53 @@ def test_an_edit_to_anything_that_a_method_used_recomputes_it(run, tmp_path):
         "import functools, pathlib\n@functools.cache\n"
         "def cut(): return int(pathlib.Path(__file__).with_name('kept.txt').read_text())",
     )
-    # A file each, since the methods of one file share what it uses.
-    tops = dict.fromkeys(WAYS, TOP) | {"first": "import top"}
-    plugins = [write_methods(home / f"m_{n}.py", tops[n], **{n: WAYS[n][1]}) for n in WAYS]
-    plugins.append(write_methods(home / "m.py", untouched="cut = 7"))
-    methods = list(WAYS)
+    bodies = {name: body for name, (_, body) in WAYS.items() if name != "first"}
+    plugins = [
+        write_methods(home / "m.py", TOP, untouched="cut = 7", **bodies),
+        write_methods(home / "other.py", "import top", first=WAYS["first"][1]),
+    ]
+    methods = [*WAYS, "untouched"]
     for cut in (11, 22):
         for file, _ in WAYS.values():
-            set_cut(home / file, cut)
-        assert run([*methods, "untouched"], plugins) == dict.fromkeys(methods, cut) | {
-            "untouched": 7
-        }
-    assert trial_count("r.db") == 2 * len(methods) + 1
+            (set_version if file.endswith(".sqlite") else set_cut)(home / file, cut)
+        assert cut == 11 or outdated(methods, plugins) == list(WAYS)
+        assert run(methods, plugins) == dict.fromkeys(WAYS, cut) | {"untouched": 7}
+    assert trial_count("r.db") == 2 * len(WAYS) + 1
 
     write(home / "inside.py", "# A remark.\n\nCUT = (\n    22\n)\n")
     for unused in ("m.py~", "#m.py#", "notes.txt", "unused.py", "many/.DS_Store"):
         write(home / unused, "0")
-    run(methods, plugins)
-    assert trial_count("r.db") == 2 * len(methods) + 1
+    assert outdated(methods, plugins) == []
 
     set_cut(home / "many/b.txt", 11)
-    assert run(methods, plugins)["listed"] == 33
-    assert trial_count("r.db") == 2 * len(methods) + 2
+    assert outdated(methods, plugins) == ["listed"]
+    assert run(["listed"], plugins)["listed"] == 33
+    assert trial_count("r.db") == 2 * len(WAYS) + 2
+
+
+def set_version(path, number):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.execute(f"PRAGMA user_version = {number}")
+
+
+def test_a_setting_depends_on_what_an_earlier_one_left_in_memory(run, outdated, tmp_path):
+    top = f"{TOP}import functools\nread = functools.cache(lambda: int(Path('cut.txt').read_text()))"
+    plugin = write_methods(tmp_path / "m.py", top, "more: int = 0", m="cut = read() + self.more")
+    set_cut(tmp_path / "cut.txt", 11)
+    assert run(["m[more=0,1]"], plugin) == {"m": 11, "m[more=1]": 12}
+    set_cut(tmp_path / "cut.txt", 22)
+    assert outdated(["m[more=0,1]"], [plugin]) == ["m", "m[more=1]"]
+
+
+def test_a_metrics_files_are_not_its_methods(run, outdated, tmp_path):
+    method = write_methods(tmp_path / "m.py", m="cut = 7")
+    metric = write_metric(tmp_path / "own.py", "__import__('helper').CUT / 100")
+    for cut in (11, 22):
+        set_cut(tmp_path / "helper.py", cut)
+        assert cut == 11 or outdated(["m"], [method]) == []
+        run(["m"], [method, metric], metrics="own")
+        assert rows("r.db", "SELECT value FROM results WHERE metric = 'own'") == [(cut / 100,)]
+    assert trial_count("r.db") == 1
 
 
 def test_a_file_that_a_parameter_names_counts_though_nothing_sees_it_opened(run, tmp_path):
@@ -128,7 +131,7 @@ def test_a_file_that_a_parameter_names_counts_though_nothing_sees_it_opened(run,
 def test_what_a_method_keeps_changing_is_no_dependency(run, tmp_path):
     bodies = {
         "text": "f = Path('cache.txt')\nf.write_text(f.read_text() + '.' if f.exists() else '')",
-        "sql": "sqlite3.connect('c.sqlite').executescript(f'CREATE TABLE t{seed} (a)')",
+        "sql": "sqlite3.connect('c.sqlite').execute(f'PRAGMA user_version = {seed}')",
         "tool": "subprocess.run(f'echo {seed} > out.txt', shell=True)",
         "memory": "import joblib\njoblib.Memory(self.cache, verbose=0).cache(abs)(seed)",
     }
@@ -159,7 +162,8 @@ def test_a_project_without_packages_can_be_copied_and_edited(tmp_path, toy_corpu
         method = f"def m(sentences): return [n >= {cut} for n in range(len(sentences))]"
         write(tmp_path / f"p{cut}/src/methods.py", method)
         subprocess.run([sys.executable, "-c", script], cwd=tmp_path / f"p{cut}", check=True)
-        assert rows(tmp_path / "r.db", CUTS) == [("m", cut)]
+        first_run = "SELECT stop FROM results JOIN predicted_runs USING (trial_id) WHERE start = 0"
+        assert set(rows(tmp_path / "r.db", first_run)) == {(cut,)}
 
 
 def test_a_copy_of_a_plugin_is_known_by_its_own_files(run, tmp_path):
@@ -242,7 +246,8 @@ def test_a_kernel_follows_an_edit_to_what_it_calls_in_another_file(run, tmp_path
         )
         assert run(["m"], plugin) == {"m": constant + step}
     loads = "import sudmad_bench, outer; outer.outer(); print(len(outer.outer.stats.cache_hits))"
-    assert subprocess.check_output([sys.executable, "-c", loads]).strip() == b"1"
+    as_a_worker = os.environ | numba_environment()
+    assert subprocess.check_output([sys.executable, "-c", loads], env=as_a_worker).strip() == b"1"
 
 
 def test_editing_one_built_in_method_recomputes_no_other(tmp_path, toy_corpus):
@@ -262,7 +267,9 @@ def test_editing_one_built_in_method_recomputes_no_other(tmp_path, toy_corpus):
         plan = run_command(*command, "--dry-run", "--format", "csv", **options).stdout
         return [line.split(",")[2] for line in plan.split() if line.endswith(",1")]
 
-    assert not to_run("sudmad_bench/text/files.py", "sudmad_decomposers/style_hmm/method.py")
+    assert not to_run("sudmad_bench/analysis/statistics.py", "sudmad_metrics/agreement.py")
+    # It finds its inner method by name, and so depends on all that finding plugins imports.
+    assert to_run("sudmad_decomposers/style_hmm/method.py") == ["by-sections[method=cosine-delta]"]
     edited = to_run("sudmad_decomposers/baselines/cosine_delta.py")
     assert edited == ["cosine-delta", "by-sections[method=cosine-delta]"]
 
@@ -292,38 +299,6 @@ def test_a_function_is_the_same_on_any_line_in_any_file_and_process(tmp_path, to
         environment = os.environ | {"PYTHONHASHSEED": str(number)}
         subprocess.run([sys.executable, script], cwd=tmp_path, env=environment, check=True)
     assert trial_count(tmp_path / "r.db") == 1
-
-
-def test_a_fingerprint_follows_all_that_a_function_refers_to():
-    source = """
-import functools, re, numpy as np
-WEIGHTS, PATTERN = np.arange(3), re.compile("a+")
-class Rule:
-    limit = 4
-    @property
-    def twice(self): return 2 * self.limit
-    @staticmethod
-    def floor(): return 5
-RULE = Rule()
-RULE.extra = {"key": [6.0]}
-@functools.cache
-def helper(n, base=7): return helper(n - 1) if n else base
-PART = functools.update_wrapper(functools.partial(max, 2.5), max)
-def method(): return [WEIGHTS, PATTERN, RULE.UNUSED, PART, (lambda: helper(8))()]
-UNUSED = 9
-"""
-
-    def of(text):
-        exec(text, space := {"__name__": "notebook"})
-        return fingerprint(space["method"])
-
-    edits = ["(3)", "a+", "= 4", "2 *", "return 5", "6.0", "=7", "(8)", "2.5"]
-    edited = [source.replace(old, "b+" if old == "a+" else old.translate(NEXT)) for old in edits]
-    assert len({of(text) for text in [source, *edited]}) == len(edits) + 1
-    assert of(source) == of("\n\n# Moved.\n" + source.replace("= 9", "= 10"))
-
-
-NEXT = str.maketrans("2345678", "3456789")
 
 
 def test_a_changed_library_is_reported_and_recomputes_nothing(run, tmp_path, monkeypatch, capsys):

@@ -31,7 +31,7 @@ def plan_of(source=None, **changes):
 
 
 def keys(plan):
-    return {(trial.problem.record.key, trial.method.shipment.key) for trial in plan.trials()}
+    return {(trial.problem.record.key, trial.method.portable.key) for trial in plan.trials()}
 
 
 @pytest.fixture

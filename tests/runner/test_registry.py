@@ -66,3 +66,40 @@ def test_starting_and_registering_import_nothing_heavy(code, light):
     )
     heavy = f"{light} pandas scipy sklearn numba sqlalchemy matplotlib".split()
     assert not set(heavy) & set(listing.split())
+
+
+UNTOUCHED = """
+import builtins, importlib, importlib.machinery, os, sys
+
+def state():
+    loader = importlib.machinery.SourceFileLoader
+    hooks = [*sys.meta_path, *sys.path_hooks, *sys.path]
+    return hooks, dict(os.environ), builtins.__import__, importlib.import_module, dict(vars(loader))
+
+added = []
+sys.addaudithook(lambda event, _: event == "sys.addaudithook" and added.append(event))
+before = state()
+import sudmad_bench as sb
+assert sb.Decomposer and sb.cached and sb.loaded
+assert state() == before and not added
+
+sb.cached(lambda batch: [1] * len(batch), ["a"], "key")
+os.rmdir(os.getcwd())
+
+def reads(batch):
+    open(os.devnull).close()
+    try:
+        open("missing")
+    except FileNotFoundError as error:
+        assert error.filename == "missing"
+    os.listdir("..")
+    return [1] * len(batch)
+
+reads([])
+assert sb.cached(reads, ["a"], "key").tolist() == [1]
+"""
+
+
+def test_importing_changes_nothing_and_a_deleted_folder_breaks_nothing(tmp_path):
+    (tmp_path / "doomed").mkdir()
+    subprocess.run([sys.executable, "-Pc", UNTOUCHED], cwd=tmp_path / "doomed", check=True)

@@ -6,10 +6,10 @@ import pytest
 import sudmad_bench as sb
 from sudmad_bench.corpora import LoadedCorpus
 from sudmad_bench.experiment.problems import ProblemMaker
+from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.contract import ContractError, apply_merge, apply_metric
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.shipping import expand
-from sudmad_decomposers import RollingClassifier
+from sudmad_decomposers.baselines.rolling import RollingClassifier
 from sudmad_metrics import NamingAccuracy, OutsiderShare
 from synthetic import sentences_by, write_corpus
 

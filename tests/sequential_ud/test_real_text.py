@@ -7,7 +7,7 @@ import pytest
 
 import sudmad_bench as sb
 from real_texts import first_part
-from sudmad_merges.uniform import Alternating
+from sudmad_merges.runs import Alternating
 from sudmad_metrics.agreement import Purity
 
 pytestmark = pytest.mark.slow

@@ -8,7 +8,7 @@ from sudmad_bench.corpora import load_corpus
 from sudmad_bench.plugin.registry import Registry
 from sudmad_decomposers.style_hmm.background import english
 from sudmad_decomposers.style_hmm.features import find_features
-from sudmad_merges.uniform import Uniform
+from sudmad_merges.runs import Uniform
 from sudmad_metrics.agreement import Purity
 
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ import sudmad_bench as sb
 from real_texts import first_part
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.plugin.registry import Registry
-from sudmad_merges.uniform import Uniform
+from sudmad_merges.runs import Uniform
 from sudmad_metrics.agreement import Purity
 
 pytestmark = pytest.mark.slow

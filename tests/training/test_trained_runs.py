@@ -8,7 +8,7 @@ import pytest
 
 import sudmad_bench as sb
 from lessons import write_levels
-from sudmad_bench.execution import coordinator
+from sudmad_bench.execution import runner
 
 OWN = ("--plugin", "learner.py")
 RUN = ("run", "--corpus", "test", "--train", "train", "--name", "study", "-j", 1, *OWN)
@@ -23,9 +23,9 @@ def test_a_run_trains_a_model_a_level_and_every_table_says_so(school, checked, m
     monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
     first = checked(*RUN, "-d", "learner", "-d", "middle-cut", "--part", "easy/problem-1")
     assert "training is on 3 problems of train (easy). They hold 0.0%" in first.err
-    # The model of `easy` is kept for the rest of its problems.
+    # The model of `easy` is trained again for a recheck, and the first serves the other problem.
     done = checked(*RUN, "-d", "learner", "-d", "middle-cut", "--threads", 2)
-    assert trainings(school) == [" 3", " 3"] and "Trained 1 model." in done.err
+    assert trainings(school) == [" 3"] * 3 and "Trained 2 models." in done.err
     assert "learner@train (T)" in done.out and "training (s)" in done.out
     assert "(T) a trained method" in done.out and "middle-cut (T)" not in done.out
     assert "6 trials computed, 2 reused" in done.err
@@ -75,13 +75,13 @@ def test_the_training_set_is_part_of_a_trial(school, monkeypatch):
         rows = sb.run({"name": "study", "plugins": "learner.py", "problems": blocks}, jobs=1)
         return rows[rows["metric"] == "change-f1"].groupby("method")["value"].min().to_dict()
 
-    monkeypatch.setattr(coordinator, "_LARGEST_LOAD", 1)  # Each model is then sent by itself.
+    monkeypatch.setattr(runner, "_LARGEST_LOAD", 1)  # Each model is then sent by itself.
     write_levels(school / "other", 1, easy=2)
     assert run() == run() == {"learner@train": 1, "learner@other": 1}
-    assert trainings(school) == [" 1", " 3"]
+    assert trainings(school) == [" 1", " 1", " 3", " 3"]  # The second run rechecks each.
     write_levels(school / "other", 1, easy=5)  # Only the truth changes.
     assert run() == {"learner@train": 1, "learner@other": pytest.approx(5 / 12)}
-    assert trainings(school) == [" 1", " 1", " 3"]
+    assert trainings(school) == [" 1"] * 3 + [" 3"] * 3
     reasons = sb.query("SELECT method, reason FROM displaced_trials").to_numpy().tolist()
     assert reasons == [["learner@other", "learnt from other text of other"]] * 2
     with pytest.raises(sb.InputError, match="could be any of"):
@@ -109,7 +109,8 @@ def test_a_pan_entry_is_guarded_as_a_run_is(school, checked):
     shutil.copytree(school / "train", school / "copy")
     entry = ("solutions", "out", "-i", "copy", *OWN)
     assert (
-        "holds the text of 3" in checked(*entry, "-d", "learner", "--train", "train", status=2).err
+        "holds text of copy (easy)"
+        in checked(*entry, "-d", "learner", "--train", "train", status=2).err
     )
     assert "Add --train" in checked(*entry, "-d", "learner", status=2).err
     assert "does not learn" in checked(*entry, "-d", "one-author", "--train", "train", status=2).err

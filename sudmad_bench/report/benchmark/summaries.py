@@ -27,6 +27,7 @@ def describe_run(name: str, summary: Summary) -> list[str]:
     done = f"Experiment {name}: {summary.computed:,} trials computed, {summary.reused:,} reused"
     done += f" ({counts})." if counts else "."
     done += f" Trained {count(summary.trained, 'model')}." * bool(summary.trained)
+    done += f" Rechecked {count(summary.rechecked, 'stored trial')}." * bool(summary.rechecked)
     return [done, *changes_in(summary), *problems_in(summary)]
 
 
@@ -69,7 +70,13 @@ def describe_overlap(overlap: Mapping[str, Any]) -> str:
 
 def changes_in(summary: Summary) -> list[str]:
     """Say which trials a run displaced, and which metrics and libraries have changed."""
-    lines = describe_displaced(summary.displaced, "the experiment")
+    lines = [
+        f"{name} no longer gives its stored answer on trial {trial}, so none of its results were"
+        " reused. Either something unseen has changed, such as an environment variable or a file"
+        " that compiled code reads, or it ignores its seed."
+        for name, trial in summary.not_repeated.items()
+    ]
+    lines += describe_displaced(summary.displaced, "the experiment")
     for name, labels in summary.metrics_changed.items():
         lines.append(f"Experiment {name} is now scored by the present code of {_some(labels)}.")
     if summary.libraries:

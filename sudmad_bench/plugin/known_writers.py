@@ -13,7 +13,7 @@ _NOTABLE_SHARE = 0.05
 def impose_known(
     result: Decomposition, known: Sequence[str | None], n_authors: int | None
 ) -> Decomposition:
-    """The answer with each known sentence under its writer's name, and otherwise unchanged."""
+    """Return the answer with each known sentence under its writer's name, and no other change."""
     writers = list(dict.fromkeys(filter(None, known)))
     if not writers:
         return result
@@ -62,7 +62,7 @@ def _labels_of(
     fixed: Labels,
     n_authors: int | None,
 ) -> Labels:
-    """For each writer, the label with their name, or with most of their text, or a new one."""
+    """Return each writer's label: the one with their name, or most of their text, or a new one."""
     from scipy.optimize import linear_sum_assignment
 
     groups = np.setdiff1d(result.labels, [UNASSIGNED])

@@ -20,19 +20,19 @@ from sudmad_bench.components import Component
 from sudmad_bench.errors import Unavailable
 from sudmad_bench.model import Corpus
 from sudmad_bench.plugin.contract import ContractError
-from sudmad_bench.plugin.pickling import pickled
+from sudmad_bench.plugin.loading import pickled
 from sudmad_bench.support.digests import digest, digest_bytes
 from sudmad_bench.testing.cases import Case
 
 _CHILD = (
     "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer);"
-    " from sudmad_bench.testing.watching import _serve; _serve()"
+    " from sudmad_bench.testing.observing import _serve; _serve()"
 )
 
 
 @dataclasses.dataclass(frozen=True)
 class Observation:
-    """Exactly one of `answer` (a digest), `fault` and `refusal` is not empty."""
+    """What a component did on a case. Just one of `answer`, `fault` and `refusal` is filled."""
 
     answer: str
     fault: str
@@ -42,8 +42,9 @@ class Observation:
 
 
 def observe(component: Component, case: Case) -> Observation:
+    """Run a component on a copy of a case, and note its answer, its output and any change."""
     given = copy.deepcopy(case.given)
-    before = _fingerprint(given)
+    before = _digest_of(given)
     answer = fault = refusal = ""
     with (
         contextlib.redirect_stdout(io.StringIO()) as printed,
@@ -54,7 +55,7 @@ def observe(component: Component, case: Case) -> Observation:
         for unseen_by_users in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
             warnings.simplefilter("ignore", unseen_by_users)
         try:
-            answer = _fingerprint(case.call(component, given))
+            answer = _digest_of(case.call(component, given))
         except Unavailable:
             raise
         except case.refusal as error:
@@ -62,12 +63,12 @@ def observe(component: Component, case: Case) -> Observation:
         except (Exception, SystemExit) as error:
             fault = _describe(error, component)
     noise = printed.getvalue() + "".join(f"{w.category.__name__}: {w.message}\n" for w in warned)
-    changed = _fingerprint(given) != before or "read-only" in fault
+    changed = _digest_of(given) != before or "read-only" in fault
     return Observation(answer, fault, refusal, changed, noise.strip().partition("\n")[0])
 
 
 def observe_elsewhere(component: Component, cases: Sequence[Case], folder: Path) -> list[str]:
-    """The answers of a new interpreter, which orders sets differently, as a worker would."""
+    """Return the answers of a new interpreter, which orders sets differently, as a worker would."""
     job = pickled((component, cases, folder / "answers"), type(component).__module__)
     other_order = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
     child = subprocess.run(
@@ -83,11 +84,13 @@ def observe_elsewhere(component: Component, cases: Sequence[Case], folder: Path)
 
 
 def _serve() -> None:
+    """Run the cases that `observe_elsewhere` sends, in the new interpreter."""
     component, cases, path = pickle.load(sys.stdin.buffer)
     path.write_text("\n".join(observe(component, case).answer for case in cases))
 
 
 def _describe(error: BaseException, component: Component) -> str:
+    """Return an error in one line, with its last place in the plugin's own code."""
     if isinstance(error, ContractError):
         return str(error)
     home = type(component).__module__.partition(".")[0]
@@ -99,12 +102,13 @@ def _describe(error: BaseException, component: Component) -> str:
     return f"{type(error).__name__}: {error}{''.join(places[-1:])}"
 
 
-def _fingerprint(value: Any) -> str:
+def _digest_of(value: Any) -> str:
+    """Return a digest of all that a value holds."""
     return digest(_content(value))
 
 
 def _content(value: Any) -> Any:
-    """All that a value holds, as JSON. For a path, that is the bytes of every file below it."""
+    """Return all that a value holds, as JSON. For a path, that is every file below it."""
     if isinstance(value, Path):
         files = sorted(filter(Path.is_file, [value, *value.rglob("*")]))
         return [(str(file), digest_bytes(file.read_bytes())) for file in files]

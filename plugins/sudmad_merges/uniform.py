@@ -1,2 +1,0 @@
-from sudmad_merges.runs import Alternating as Alternating  # FORWARD
-from sudmad_merges.runs import Uniform as Uniform  # FORWARD

@@ -1,1 +1,0 @@
-from sudmad_bench.analysis.ranking import References as References  # FORWARD

@@ -1,0 +1,252 @@
+"""Finding the stored results that a run can reuse, and rechecking those of users' components.
+
+Tracking cannot see environment variables, files that do not exist yet, or what compiled code and
+shells read. So before a user's method or metric is served from the store, a few of its results are
+computed again, and if one differs, none is reused.
+"""
+
+import contextlib
+import json
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sudmad_bench.errors import InputError
+from sudmad_bench.execution.jobs import Answer, NotRun, ScoringJob, WorkerSetup
+from sudmad_bench.execution.options import RunOptions
+from sudmad_bench.execution.recording import Summary, collect
+from sudmad_bench.execution.runner import TrialRunner
+from sudmad_bench.execution.versions import Versions
+from sudmad_bench.experiment.plan import Plan, Trial
+from sudmad_bench.experiment.rebuilding import Replanner
+from sudmad_bench.plugin.configured import Configured
+from sudmad_bench.plugin.contract import Score
+from sudmad_bench.plugin.dependencies import path_of, still_holds
+from sudmad_bench.store import reading
+from sudmad_bench.store.connection import Database
+from sudmad_bench.store.features import Reuse
+from sudmad_bench.store.reading import StoredTrial
+from sudmad_bench.store.records import FAILURES, StoredLabels, stored_answer
+from sudmad_bench.store.rows import batched
+
+_CANDIDATES = 20
+_SCORES_CHECKED = 50
+_ROUNDING = 1e-6
+_CONFIDENCE_ROUNDING = 0.0051
+"""Confidences are stored to the nearest 0.005, so the least change can move one by a step."""
+
+Found = tuple[Trial, StoredTrial | None]
+"""A planned trial, with the stored one that answers it if there is any."""
+
+
+class _Recheck(NamedTuple):
+    """A trial to run again, with what is stored of it."""
+
+    trial: Trial
+    stored: StoredTrial
+    labels: StoredLabels
+
+
+def find_stored(
+    plan: Plan, database: Database, versions: Versions, options: RunOptions
+) -> Iterator[Found]:
+    """Pair each trial with the experiment's own if that will do, or else the best one anywhere."""
+
+    def merit(trial: StoredTrial) -> tuple[int, ...]:
+        kept = options.keeps(trial)
+        return trial.held and kept, trial.status == "ok", kept, trial.held, trial.id
+
+    labels = {n: method.label for method in plan.methods for n in versions.stored_ids(method)}
+    for batch in batched(plan.problems, 2000):
+        keys = [problem.record.key for problem, _ in batch] if labels else []
+        stored = database.read(
+            partial(reading.stored_trials, problem_keys=keys, ids=labels, experiment=plan.name)
+        )
+        best = {(one.problem_key, labels[one.method_id]): one for one in sorted(stored, key=merit)}
+        for problem, methods in batch:
+            for method in methods:
+                yield Trial(problem, method), best.get((problem.record.key, method.label))
+
+
+def find_checked(runner: TrialRunner, database: Database, summary: Summary) -> list[Found]:
+    """Pair each trial with a stored one, once users' methods have been rechecked.
+
+    If an answer differs, no stored trial of that method serves. If one now fails, the method is
+    left out, and its stored trials stay as they are.
+    """
+    plan, versions = runner.plan, runner.versions
+    found = list(find_stored(plan, database, versions, runner.options))
+    chosen = _choose(runner, database, found)
+    obstacles = _recheck(runner, chosen, summary)
+    # A method's new trials also join those that the experiment has from other plans.
+    by_name = {method.portable.name: method for method in plan.methods}
+    for name in by_name.keys() - {each.trial.method.portable.name for each in chosen}:
+        if earlier := _earlier_trial(runner, database, by_name[name]):
+            own = find_stored(earlier.plan, database, earlier.versions, earlier.options)
+            obstacles |= _recheck(earlier, _choose(earlier, database, own), summary)
+            runner.trainer.confirmed |= earlier.trainer.confirmed
+    for name in summary.not_repeated:
+        versions.renew(by_name[name])
+    remaining: list[Found] = []
+    for trial, stored in found:
+        if (name := trial.method.portable.name) in summary.not_repeated:
+            remaining.append((trial, None))
+        elif name in obstacles:
+            summary.not_run[obstacles[name]] += 1
+        else:
+            remaining.append((trial, stored))
+    return remaining
+
+
+def _recheck(runner: TrialRunner, chosen: Sequence[_Recheck], summary: Summary) -> dict[str, str]:
+    """Run stored trials again, and note the methods whose answers differ.
+
+    Return, by name, why some methods' answers could not be compared.
+    """
+    if not chosen:
+        return {}
+    trials, obstacles = [each.trial for each in chosen], {}
+    reuse = {trial.method.portable.name: Reuse.CHECK_ALL for trial in trials}
+    answers = runner.answers(trials, reuse, summary, rechecking=True)
+    for number, answer in sorted(collect(answers, "Rechecking", len(trials)).items()):
+        each, method = chosen[number], trials[number].method
+        if obstacle := _obstacle(each, answer):
+            obstacles[method.portable.name] = obstacle
+        elif _is_repeated(each, answer):
+            runner.trainer.confirmed.add(method.label)
+        else:
+            summary.not_repeated.setdefault(method.portable.name, each.stored.id)
+    summary.rechecked += len(trials)
+    return obstacles
+
+
+def _earlier_trial(
+    runner: TrialRunner, database: Database, method: Configured
+) -> TrialRunner | None:
+    """Return a runner for the experiment's last success by any setting of a user's method.
+
+    There is none if a file has changed since, which displaces it, or if its text is not at hand.
+    """
+    plan, folder = runner.plan, method.portable.folder
+    if runner.options.force or runner.versions.is_trusted(method):
+        return None
+    origin = database.read(
+        partial(reading.last_success, experiment=plan.name, decomposer=method.portable.name)
+    )
+    if origin is None:
+        return None
+    used = json.loads(origin.method.dependencies)
+    files = {name: state for name, state in used.items() if path_of(name, folder)}
+    if used.get("declaration") != method.facts["declaration"] or not still_holds(files, {}, folder):
+        return None
+    own = [each for block in plan.experiment.blocks() for each in block.decomposers]
+    unregistered = [each for each in own if not isinstance(each, str | Mapping)]
+    replanner = Replanner(
+        plan.registry, plan.experiment.catalogue, {}, {"decomposer": unregistered}
+    )
+    with contextlib.suppress(InputError), contextlib.redirect_stdout(sys.stderr):
+        earlier = replanner.plan([replanner.trial(origin)], [])
+        return TrialRunner(earlier, database, runner.options, runner.run)
+    return None
+
+
+def _choose(runner: TrialRunner, database: Database, found: Iterable[Found]) -> list[_Recheck]:
+    """Choose a stored trial for each setting of a user's method, or two if several runs made them.
+
+    Those two are from the first run and the last. Among a few candidates, the answer with the most
+    passages is taken, as the likeliest to show a change.
+    """
+    by_setting: dict[Configured, list[tuple[Trial, StoredTrial]]] = defaultdict(list)
+    for trial, stored in found:
+        if (
+            stored
+            and runner.options.keeps(stored)
+            and not (stored.time_limit or stored.memory_limit)
+        ):
+            by_setting[trial.method].append((trial, stored))
+    chosen = []
+    for method, own in by_setting.items():
+        if runner.versions.is_trusted(method):
+            continue
+        # One failure among successes may be an accident, which says nothing about the rest.
+        own = [pair for pair in own if pair[1].status == "ok"] or own
+        runs = sorted({stored.run_id or 0 for _, stored in own})
+        for run in dict.fromkeys([runs[0], runs[-1]]):
+            of_run = [pair for pair in own if (pair[1].run_id or 0) == run]
+            spread = of_run[:: math.ceil(len(of_run) / _CANDIDATES)]
+            candidates = {stored.id: (trial, stored) for trial, stored in spread}
+            answers = database.read(partial(reading.stored_labels, trial_ids=candidates))
+            best = max(answers, key=lambda labels: (len(labels.predicted_runs), -labels.trial_id))
+            chosen.append(_Recheck(*candidates[best.trial_id], best))
+    return chosen
+
+
+def _obstacle(recheck: _Recheck, answer: Answer) -> str:
+    """Return why a new answer cannot be compared with the stored one, or nothing if it can."""
+    if isinstance(answer, NotRun):
+        return answer.reason
+    if answer.status in FAILURES and recheck.stored.status == "ok":
+        cause = str(answer.error).partition("\n")[0].rstrip(".")
+        return (
+            f"{recheck.trial.method.label} now fails on its stored trial {recheck.stored.id}"
+            f" ({cause}), so that its results cannot be confirmed"
+        )
+    return ""
+
+
+def _is_repeated(recheck: _Recheck, answer: Answer) -> bool:
+    """Say whether a new answer is the stored one, but for rounding."""
+    if isinstance(answer, NotRun) or answer.status != recheck.stored.status:
+        return False
+    if answer.status != "ok":
+        return True
+    old, new = recheck.labels.answer(), stored_answer(answer.runs, answer)
+    return (
+        np.array_equal(old.labels, new.labels)
+        and (old.verdict, old.names) == (new.verdict, new.names)
+        and _are_close(old.p_several, new.p_several, _ROUNDING)
+        and _are_close(old.confidence, new.confidence, _CONFIDENCE_ROUNDING)
+    )
+
+
+def recheck_metrics(
+    database: Database,
+    metrics: Sequence[Configured],
+    versions: Versions,
+    options: RunOptions,
+    summary: Summary,
+) -> None:
+    """Score some stored answers again with each user's metric, and renew one that differs."""
+    for metric in metrics:
+        if versions.is_trusted(metric) or not (ids := versions.stored_ids(metric)):
+            continue
+        old = database.read(partial(reading.some_scores, metric_id=ids[0], limit=_SCORES_CHECKED))
+        stored = database.read(partial(reading.stored_labels, trial_ids=old))
+        jobs = [ScoringJob(labels.trial_id, labels) for labels in stored]
+        answers = options.executor().execute(WorkerSetup.of((), [metric]), jobs)
+        for trial, answer in sorted(collect(answers, "Rechecking", len(jobs)).items()):
+            new = None if isinstance(answer, NotRun) else answer.scores.get(metric.label)
+            if not _is_same_score(old[trial], new):
+                versions.renew(metric)
+                summary.not_repeated.setdefault(metric.portable.name, trial)
+                break
+
+
+def _is_same_score(old: Score, new: Score | None) -> bool:
+    """Say whether a metric has given its stored value and counts again."""
+    return (
+        new is not None
+        and _are_close(old.value, new.value, 0)
+        and _are_close(old.tally, new.tally, 0)
+    )
+
+
+def _are_close(old: object, new: object, tolerance: float) -> bool:
+    """Say whether two numbers or arrays, either of which may be None, differ only by rounding."""
+    first, second = np.array(old, np.float64), np.array(new, np.float64)
+    return first.shape == second.shape and np.allclose(first, second, 1e-9, tolerance, True)

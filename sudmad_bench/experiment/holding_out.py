@@ -1,1 +1,0 @@
-from sudmad_bench.experiment.groups import DEVELOPMENT as DEVELOPMENT  # FORWARD

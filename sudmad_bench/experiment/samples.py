@@ -1,1 +1,0 @@
-from sudmad_bench.experiment.problems import Sampler as Sampler  # FORWARD

@@ -1,1 +1,0 @@
-from sudmad_bench.manuscript.result import Attribution as Findings  # FORWARD

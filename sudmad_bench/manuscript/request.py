@@ -1,1 +1,0 @@
-from sudmad_bench.manuscript.inputs import AttributionRequest as Request  # FORWARD

@@ -1,1 +1,0 @@
-from sudmad_bench.manuscript.robustness import aligned as aligned  # FORWARD

@@ -1,1 +1,0 @@
-"""One table model, and one way to write a page."""

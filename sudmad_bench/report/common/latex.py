@@ -1,1 +1,0 @@
-from sudmad_bench.report.latex import paragraph as paragraph  # FORWARD
