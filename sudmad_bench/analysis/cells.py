@@ -1,6 +1,7 @@
 """From a layout to its cells: which trials, and which published figure, stand behind each."""
 
 import csv
+import itertools
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -139,9 +140,9 @@ class CellFinder:
         if table.suite and table.suite not in self._trials:
             return []
         found = []
-        for panel in self.lines(table, table.panels):
-            columns = list(self.lines(table.narrowed(panel), table.columns))
-            for row in self.lines(table.narrowed(panel), table.rows):
+        for panel in self.lines(table, table.panels, table.rows, table.columns):
+            columns = list(self.lines(table.narrowed(panel), table.columns, table.rows))
+            for row in self.lines(table.narrowed(panel), table.rows, table.columns):
                 for order, column in enumerate(columns):
                     selection = TrialFilter().narrowed(table, panel, row, column)
                     if len(trials := self.select(selection)):
@@ -173,18 +174,29 @@ class CellFinder:
                 chosen &= trials["authors"].array.isin(groups)
         return trials[chosen]
 
-    def lines(self, within: TrialFilter, declared: Iterable[LayoutLine]) -> Iterator[LayoutLine]:
-        """Expand each `each` and each grid into single lines, and label them."""
+    def lines(
+        self, within: TrialFilter, declared: Iterable[LayoutLine], *crossing: Iterable[LayoutLine]
+    ) -> Iterator[LayoutLine]:
+        """Expand each `each` and each grid into single lines, and label them.
+
+        `crossing` has the lines of the other axes. They can reach trials that `within` leaves out,
+        such as those with the count withheld.
+        """
+        axes = ([single for line in axis for single in self._settings(line)] for axis in crossing)
+        others = list(itertools.product(*axes))
         for line in declared:
-            for single in self._values(within, line) if line.each else self._settings(line):
+            for single in self._values(within, line, others) if line.each else self._settings(line):
                 label = single.label or single.method or single.corpus
                 yield single.model_copy(update={"label": label})
 
-    def _values(self, within: TrialFilter, line: LayoutLine) -> Iterator[LayoutLine]:
-        """Yield a line for each value that the column `line.each` has among the trials."""
+    def _values(
+        self, within: TrialFilter, line: LayoutLine, others: Iterable[tuple[LayoutLine, ...]]
+    ) -> Iterator[LayoutLine]:
+        """Yield a line for each value of the column `line.each`, alone or crossed with `others`."""
         scope = within.narrowed(line)
-        trials = self.select(scope)
-        values = trials[line.each].unique() if len(trials) else ()
+        selected = map(self.select, [scope, *(scope.narrowed(*lines) for lines in others)])
+        columns = [trials[line.each] for trials in selected if len(trials)]
+        values = pd.concat(columns).unique() if columns else ()
         if line.each == "authors" and scope.group:
             values = [group for group in self._groups[scope.group] if group in values]
         elif line.each == "n_authors":

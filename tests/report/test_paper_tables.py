@@ -195,6 +195,23 @@ def test_one_method_on_several_rows_keeps_each_rows_own_trials(results, tmp_path
         assert shown["tested"].iloc[1] == tested
 
 
+@pytest.mark.slow
+def test_each_finds_the_trials_that_only_a_crossing_line_selects(tmp_path):
+    db, corpus = tmp_path / "r.db", write_corpus(tmp_path / "toy")
+    sb.run(db=db, corpus=corpus, decomposers="random", name="e", jobs=1)
+    sb.run(db=db, corpus=corpus, decomposers="one-author", name="e", jobs=1, withhold_count=True)
+    methods = '[{ each = "method" }]'
+    counts = '[{ label = "Given" }, { label = "Withheld", count_given = false }]'
+    for axis, crossing in [("row", "column"), ("column", "row"), ("panel", "column")]:
+        axes = {"rows": "[{}]", f"{axis}s": methods, f"{crossing}s": counts}
+        (tmp_path / "t.toml").write_text("".join(f"{k} = {v}\n" for k, v in axes.items()))
+        found = sb.table(db, layout=tmp_path / "t.toml").frame
+        assert sorted(found[[axis, crossing]].to_numpy().tolist()) == [
+            ["one-author", "Withheld"],
+            ["random", "Given"],
+        ]
+
+
 def test_a_setting_that_one_task_lacks_needs_no_plugin(database):
     sentences, documents = random_case("AB"), random_case("AB", unit="documents")
     pairs = [(sentences, "gpt[shots=3]"), (sentences, "m"), (documents, "m")]
