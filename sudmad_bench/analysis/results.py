@@ -12,7 +12,7 @@ import pandas as pd
 from sudmad_bench.analysis.caveats import caveat_letters, named_caveat
 from sudmad_bench.components import Metric
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.experiment.groups import DEVELOPMENT, authors_of
+from sudmad_bench.experiment.groups import DEVELOPMENT, shared_authors
 from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.dependencies import still_holds
 from sudmad_bench.plugin.registry import Registry
@@ -267,8 +267,5 @@ def split_of(connection: Connection, experiment: str | None) -> Split:
             if experiment.removesuffix(DEVELOPMENT) in divided
             else Split.UNDIVIDED
         )
-    test, development = (
-        {author for group in reading.groups_in(connection, name) for author in authors_of(*group)}
-        for name in (experiment, experiment + DEVELOPMENT)
-    )
-    return Split.MIXED if test & development else Split.TEST
+    sides = (reading.groups_in(connection, name) for name in (experiment, experiment + DEVELOPMENT))
+    return Split.MIXED if shared_authors(*sides) else Split.TEST
