@@ -42,7 +42,7 @@ class Board:
     unranked: pd.DataFrame
     notes: tuple[str, ...]
     questions: Questions
-    code: MetricCode
+    code_of: MetricCode
     pooled: bool = False
 
     @property
@@ -53,7 +53,7 @@ class Board:
     @property
     def of_pseudo_values(self) -> bool:
         """Whether the values are pseudo-values of one score of all the problems, and not scores."""
-        return self.pooled or isinstance(self.code.of(self.metric), CollectiveMetric)
+        return self.pooled or isinstance(self.code_of(self.metric), CollectiveMetric)
 
     @cached_property
     def evidence(self) -> EvidenceBase:
@@ -193,7 +193,7 @@ def board_of(results: Results, trials: pd.DataFrame, questions: Questions = USUA
         trials[~ranked],
         tuple(notes),
         questions,
-        results.code,
+        results.code_of,
     )
 
 
@@ -225,7 +225,7 @@ def _with_pseudo_values(
 
     A method that failed on one of them gets the worst score, and a line in `notes`.
     """
-    code = results.code.of(metric)
+    code = results.code_of(metric)
     if code is None:
         raise InputError(
             f"The code that scored '{metric}' is needed, and is absent or edited. Add its --plugin,"

@@ -13,7 +13,7 @@ from sudmad_bench.analysis.cells import Cell
 from sudmad_bench.analysis.comparison import board_verdict
 from sudmad_bench.analysis.layouts import TableLayout
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.ranking import References
+from sudmad_bench.analysis.ranking import as_pooled
 from sudmad_bench.analysis.results import MIXED_NOTE, Results, Split, load_results
 from sudmad_bench.analysis.statistics import ALPHA, Estimate, holm
 from sudmad_bench.components import PooledMetric
@@ -92,10 +92,9 @@ class ScoreSource:
         without: Collection[str] = (),
         ids: Mapping[Any, int] | None = None,
     ) -> None:
-        self._source, self._registry = (database, experiment), registry
+        self._database, self._experiment, self._registry = database, experiment, registry
         self._without, self._ids = without, ids
         self._loaded: dict[str | None, Results] = {}
-        self.references = References(database)
         # Where the authors are too few, a figure can still be about these texts.
         self.questions = [question, Question.THESE_TEXTS]
 
@@ -118,9 +117,9 @@ class ScoreSource:
                 f"'{cells[0].row}', '{cells[0].column}' mixes tasks or methods. Narrow it."
             )
         if scored and asked.pooled:
-            if not isinstance(scored[0].code.of(scored[0].metric), PooledMetric):
+            if not isinstance(scored[0].code_of(scored[0].metric), PooledMetric):
                 raise InputError(f"'{asked.metric}' has no counts to pool, or lacks its --plugin.")
-            return self.references.as_pooled(scored[0])
+            return as_pooled(scored[0])
         return next(iter(scored), None)
 
     def settings_tried(self, cells: Sequence[Cell]) -> Mapping[str, int]:
@@ -137,7 +136,8 @@ class ScoreSource:
 
     def _load(self, metric: str | None) -> Results:
         """Read the results under a metric, refusing a mix of development and test authors."""
-        results = load_results(*self._source, metric, self._registry).without(self._without)
+        results = load_results(self._database, self._experiment, metric, self._registry)
+        results = results.without(self._without)
         if self._ids is None:
             if results.split == Split.MIXED:
                 raise InputError(MIXED_NOTE)

@@ -1,10 +1,12 @@
-"""The leaderboard, and the reference figures that stand beside its scores."""
+"""The leaderboard, and the reference figures that stand beside its scores.
+
+Those need a metric's code, and are NaN where its plugin is absent, is edited or cannot give them.
+"""
 
 import json
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,76 +64,9 @@ _COLUMNS = {
 }
 
 
-class References:
-    """Computes the figures that need a metric's code as well as its stored scores.
-
-    Each is NaN where the metric's plugin is absent, is edited or cannot give it.
-    """
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    def one_author(self, board: Board) -> float:
-        """Return the mean score, on the board's problems, of giving every unit the same label."""
-        metric = board.code.of(board.metric)
-        # A trial that answered so has that score already, unless more than labels count.
-        by_labels = not isinstance(metric, AnswerMetric | CollectiveMetric)
-        known = board.trials[board.trials["one_label"] & by_labels].drop_duplicates("problem_id")
-        rest, scores = board.problems.drop(known["problem_id"]), []
-        described = rest[["n_authors", "unit", "changes_only"]].itertuples()
-        for batch in batched(described, 500):
-            if metric is None:
-                return math.nan
-            runs = self._database.read(
-                partial(reading.true_runs, problem_ids=[r[0] for r in batch])
-            )
-            for problem, count, unit, changes_only in batch:
-                n_authors = None if pd.isna(count) else int(count)
-                truth = truth_from(runs[problem], n_authors, unit, bool(changes_only))
-                try:
-                    scores.append(apply_metric(metric, truth, np.zeros_like(truth.labels)))
-                except Exception:
-                    return math.nan
-        values = [*known["value"], *(score.value for score in scores)]
-        if isinstance(metric, CollectiveMetric):
-            with in_plugin_folder(metric):
-                values = [metric.combine([score.tally for score in scores if score.tally])]
-        return float(np.mean(np.array(values, dtype=np.float64)))
-
-    def pooled(self, board: Board, tallies: pd.Series) -> float:
-        """Return the metric over the summed counts of all problems, or NaN if any trial failed."""
-        return float(self._from_counts(board, tallies, lambda counts: [counts.sum(axis=0)])[0])
-
-    def as_pooled(self, board: Board) -> Board:
-        """Return the board whose means are the pooled scores, without methods that have none.
-
-        Its intervals and tests come from how much a score moves without each problem.
-        """
-        shares = {}
-        for method, own in board.trials.groupby("method"):
-            tallies = own.set_index("problem_id")["tally"]
-            whole = self.pooled(board, tallies)
-            without = self._from_counts(board, tallies, lambda c: c.sum(axis=0) - c)
-            values = [whole] if len(tallies) == 1 else pseudo_values(whole, without)
-            if np.isfinite(values).all():
-                shares[method] = pd.Series(values, tallies.index)
-        return replace(board, values=pd.DataFrame(shares, board.values.index), pooled=True)
-
-    def _from_counts(
-        self, board: Board, tallies: pd.Series, sums: Callable[[np.ndarray], Iterable[np.ndarray]]
-    ) -> Numbers:
-        """Return the score of each row that `sums` makes of the problems' counts."""
-        metric = board.code.of(board.metric) if tallies.notna().all() else None
-        if not isinstance(metric, PooledMetric):
-            return np.array([math.nan])
-        counts = np.array([json.loads(tally) for tally in tallies])
-        with in_plugin_folder(metric):
-            return np.array([metric.from_tally(one.tolist()) for one in sums(counts)], np.float64)
-
-
 def leaderboard(
     results: Results,
-    references: References,
+    database: Database,
     by: Sequence[str] = (),
     methods: Sequence[str] = (),
     questions: Questions = USUAL,
@@ -141,7 +76,7 @@ def leaderboard(
     rows, notes = [], list(results.notes)
     for board in boards(results, by, methods, questions):
         notes += board.notes
-        rows += _ranked_rows(results, references, board, by) if len(board.values) else []
+        rows += _ranked_rows(results, database, board, by) if len(board.values) else []
         for _, trials in board.unranked.groupby("method"):
             rows.append(_described(trials, board, by) | {"problems": 0, "groups": 0})
     frame = pd.DataFrame(rows, columns=[*by, *_COLUMNS]).astype(_COLUMNS)
@@ -150,7 +85,7 @@ def leaderboard(
 
 
 def _ranked_rows(
-    results: Results, references: References, board: Board, by: Sequence[str]
+    results: Results, database: Database, board: Board, by: Sequence[str]
 ) -> list[dict[str, Any]]:
     """Return the leaderboard's rows for the ranked methods of one board."""
     merit = (board.direction * board.values).round(12)
@@ -159,7 +94,7 @@ def _ranked_rows(
     trials_of = dict(iter(board.trials.groupby("method")))
     beside_of = beside.groupby("method")["value"].agg(lambda values: values.mean(skipna=False))
     of_all = {
-        "one_author": references.one_author(board),
+        "one_author": _one_author(database, board),
         "problems": len(board.values),
         "groups": board.problems["group"].nunique(),
         "question": str(board.evidence.question),
@@ -176,7 +111,7 @@ def _ranked_rows(
                 "mean": found.mean,
                 "ci_low": found.low,
                 "ci_high": found.high,
-                "pooled": references.pooled(board, trials["tally"]),
+                "pooled": _pooled(board, trials["tally"]),
                 BESIDE: beside_of[method],
                 "mean_rank": mean_ranks[method],
                 "p_holm": board.p_holm.loc[board.ranks.index[:place], method].min(),
@@ -201,3 +136,62 @@ def _described(trials: pd.DataFrame, board: Board, by: Sequence[str]) -> dict[st
         "skipped": (trials["status"] == "skipped").sum(),
         "seen_in_tuning": seen_in_tuning(trials["decomposer"].iloc[0], trials["corpus"]),
     }
+
+
+def _one_author(database: Database, board: Board) -> float:
+    """Return the mean score, on the board's problems, of giving every unit the same label."""
+    metric = board.code_of(board.metric)
+    # A trial that answered so has that score already, unless more than labels count.
+    by_labels = not isinstance(metric, AnswerMetric | CollectiveMetric)
+    known = board.trials[board.trials["one_label"] & by_labels].drop_duplicates("problem_id")
+    rest, scores = board.problems.drop(known["problem_id"]), []
+    described = rest[["n_authors", "unit", "changes_only"]].itertuples()
+    for batch in batched(described, 500):
+        if metric is None:
+            return math.nan
+        runs = database.read(reading.true_runs, [r[0] for r in batch])
+        for problem, count, unit, changes_only in batch:
+            n_authors = None if pd.isna(count) else int(count)
+            truth = truth_from(runs[problem], n_authors, unit, bool(changes_only))
+            try:
+                scores.append(apply_metric(metric, truth, np.zeros_like(truth.labels)))
+            except Exception:
+                return math.nan
+    values = [*known["value"], *(score.value for score in scores)]
+    if isinstance(metric, CollectiveMetric):
+        with in_plugin_folder(metric):
+            values = [metric.combine([score.tally for score in scores if score.tally])]
+    return float(np.mean(np.array(values, dtype=np.float64)))
+
+
+def _pooled(board: Board, tallies: pd.Series) -> float:
+    """Return the metric over the summed counts of all problems, or NaN if any trial failed."""
+    return float(_from_counts(board, tallies, lambda counts: [counts.sum(axis=0)])[0])
+
+
+def as_pooled(board: Board) -> Board:
+    """Return the board whose means are the pooled scores, without methods that have none.
+
+    Its intervals and tests come from how much a score moves without each problem.
+    """
+    shares = {}
+    for method, own in board.trials.groupby("method"):
+        tallies = own.set_index("problem_id")["tally"]
+        whole = _pooled(board, tallies)
+        without = _from_counts(board, tallies, lambda c: c.sum(axis=0) - c)
+        values = [whole] if len(tallies) == 1 else pseudo_values(whole, without)
+        if np.isfinite(values).all():
+            shares[method] = pd.Series(values, tallies.index)
+    return replace(board, values=pd.DataFrame(shares, board.values.index), pooled=True)
+
+
+def _from_counts(
+    board: Board, tallies: pd.Series, sums: Callable[[np.ndarray], Iterable[np.ndarray]]
+) -> Numbers:
+    """Return the score of each row that `sums` makes of the problems' counts."""
+    metric = board.code_of(board.metric) if tallies.notna().all() else None
+    if not isinstance(metric, PooledMetric):
+        return np.array([math.nan])
+    counts = np.array([json.loads(tally) for tally in tallies])
+    with in_plugin_folder(metric):
+        return np.array([metric.from_tally(one.tolist()) for one in sums(counts)], np.float64)

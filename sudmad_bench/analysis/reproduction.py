@@ -15,6 +15,7 @@ from sudmad_bench.analysis.layouts import SELECTORS, Contents, Suite, TableLayou
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import Results
 from sudmad_bench.experiment.definition import LeaderboardSpec
+from sudmad_bench.experiment.groups import dataset_of
 from sudmad_bench.experiment.plan import Plan
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
@@ -25,7 +26,7 @@ class SuiteResults(ScoreSource):
 
     def __init__(self, database: Database, plan: Plan, suite: Suite, question: Question) -> None:
         slots = [trial.slot for trial in plan.trials()]
-        ids = database.read(lambda c: reading.entered_trials(c, plan.name, slots))
+        ids = database.read(reading.entered_trials, plan.name, slots)
         super().__init__(database, plan.name, plan.registry, question, ids=ids)
         self.plan = plan
         self.suite = suite.model_copy(update={"by": suite.by or tuple(plan.experiment.by)})
@@ -33,7 +34,7 @@ class SuiteResults(ScoreSource):
     def leaderboard(self) -> pd.DataFrame:
         """Return the suite's leaderboard, split and limited as the suite declares."""
         by, ranked = self.suite.by, self.suite.ranked
-        return ranking.leaderboard(self._headline(), self.references, by, ranked, self.questions)
+        return ranking.leaderboard(self._headline(), self._database, by, ranked, self.questions)
 
     def ahead_of(self, method: str) -> Iterator[dict[str, Any]]:
         """Yield each board's untrained rival with the widest lead, and any other shown to win."""
@@ -114,7 +115,7 @@ def _planned_trials(plan: Plan) -> pd.DataFrame:
         {
             "key": trial.slot,
             "corpus": record.corpus,
-            "dataset": record.part.rpartition("/")[0],
+            "dataset": dataset_of(record.part),
             "part": record.part,
             "authors": record.authors,
             "n_authors": record.n_authors,

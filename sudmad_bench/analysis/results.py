@@ -12,7 +12,7 @@ import pandas as pd
 from sudmad_bench.analysis.caveats import caveat_letters, named_caveat
 from sudmad_bench.components import Metric
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.experiment.groups import DEVELOPMENT, shared_authors
+from sudmad_bench.experiment.groups import DEVELOPMENT, dataset_of, shared_authors
 from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.dependencies import still_holds
 from sudmad_bench.plugin.registry import Registry
@@ -25,6 +25,9 @@ from sudmad_bench.support.resources import defaults
 TASK = ["unit", "count_given", "changes_only"]
 """Problems that differ in any of these never share a leaderboard."""
 FACETS = ("corpus", "authors", "merge_strategy", "merge_label", "dataset", "part", "n_authors")
+MetricCode = Callable[[str], Metric | None]
+"""Finds a stored metric's code by its label, for the figures that stored scores do not give."""
+
 MIXED_NOTE = (
     "These results mix authors that settings were chosen on with authors held out to test them."
     " Name a test part with --experiment, to which only `run --hold-out` has added."
@@ -40,35 +43,6 @@ class Split(Enum):
     MIXED = auto()
 
 
-class MetricCode:
-    """Finds the code of stored metrics, for the figures that stored scores do not give.
-
-    `stored` is indexed by label. With no `registry`, the installed plugins are asked.
-    """
-
-    def __init__(self, stored: pd.DataFrame, registry: Registry | None) -> None:
-        self._stored, self._registry = stored, registry
-        self.of = cache(self._find)
-
-    def _find(self, label: str) -> Metric | None:
-        """Return the metric, or None if its plugin is absent or was edited after scoring."""
-        try:
-            [present] = expand("metric", label, self._registry or Registry.discover())
-        except InputError:
-            return None
-        version = self._stored.loc[label]
-        used = json.loads(version["dependencies"])
-        # A built-in metric's meaning changes only with its version. Revision 0001 recorded no file.
-        if present.portable.is_built_in or used.keys() <= {"declaration", f"parameters of {label}"}:
-            declared = present.component
-            same = (str(declared.version), declared.best, declared.worst) == tuple(
-                version[["version", "best", "worst"]]
-            )
-        else:
-            same = still_holds(used, present.facts, present.portable.folder)
-        return present.component if same else None
-
-
 @dataclass(frozen=True)
 class Results:
     """An experiment's current trials and their scores.
@@ -82,7 +56,7 @@ class Results:
     metrics: pd.DataFrame
     asked_metric: str | None
     notes: tuple[str, ...]
-    code: MetricCode
+    code_of: MetricCode
     attempts: pd.DataFrame
     split: Split = Split.UNDIVIDED
 
@@ -185,8 +159,7 @@ def load_results(
     registry: Registry | None = None,
 ) -> Results:
     """Read one experiment, or all, with the scores of `metric` or of each task's usual one."""
-    read = partial(_read_results, experiment=experiment, metric=metric, registry=registry)
-    if (results := database.read(read)) is None:
+    if (results := database.read(_read_results, experiment, metric, registry)) is None:
         raise InputError(f"No trial has finished in {database}. Use `sudmad-bench run` first.")
     return results
 
@@ -200,7 +173,7 @@ def _read_results(
         return None
     metrics = frames.metric_frame(connection, experiment)
     asked = None if metric is None else _stored_metric(metric, metrics.index)
-    code = MetricCode(metrics, registry)
+    code = cache(partial(_metric_code, metrics, registry))
     attempts = frames.attempt_frame(connection, experiment)
     tasks = Results(
         trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, (), code, attempts
@@ -224,11 +197,31 @@ def _read_results(
         marks=trials["method_id"].map(
             {each["method_id"]: caveat_letters(each) for each in methods}
         ),
-        dataset=trials["part"].map({p: p.rpartition("/")[0] for p in trials["part"].unique()}),
+        dataset=trials["part"].map({p: dataset_of(p) for p in trials["part"].unique()}),
         group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
         n_authors=trials["n_authors"].astype("Int64"),
     )
     return Results(trials, scores, metrics, asked, tuple(notes), code, attempts, split)
+
+
+def _metric_code(stored: pd.DataFrame, registry: Registry | None, label: str) -> Metric | None:
+    """Return one of the `stored` metrics, or None if its plugin is absent or was edited since.
+
+    With no `registry`, the installed plugins are asked.
+    """
+    try:
+        [present] = expand("metric", label, registry or Registry.discover())
+    except InputError:
+        return None
+    version, metric = stored.loc[label], present.component
+    used = json.loads(version["dependencies"])
+    # A built-in metric's meaning changes only with its version. Revision 0001 recorded no file.
+    if present.portable.is_built_in or used.keys() <= {"declaration", f"parameters of {label}"}:
+        declared = (str(metric.version), metric.best, metric.worst)
+        same = declared == tuple(version[["version", "best", "worst"]])
+    else:
+        same = still_holds(used, present.facts, present.portable.folder)
+    return metric if same else None
 
 
 def by_metric(load: Callable[[str | None], Results], names: Sequence[str]) -> list[Results]:
@@ -262,10 +255,7 @@ def split_of(connection: Connection, experiment: str | None) -> Split:
     if experiment is None:
         return Split.MIXED if divided else Split.UNDIVIDED
     if experiment not in divided:
-        return (
-            Split.DEVELOPMENT
-            if experiment.removesuffix(DEVELOPMENT) in divided
-            else Split.UNDIVIDED
-        )
+        is_development = experiment.removesuffix(DEVELOPMENT) in divided
+        return Split.DEVELOPMENT if is_development else Split.UNDIVIDED
     sides = (reading.groups_in(connection, name) for name in (experiment, experiment + DEVELOPMENT))
     return Split.MIXED if shared_authors(*sides) else Split.TEST

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis import mistakes, trial
+from sudmad_bench.analysis import trial
 from sudmad_bench.store.connection import Location
 from sudmad_bench.store.lifecycle import open_database
 
@@ -31,4 +31,4 @@ def wrong_passages(
     trial_id: int, db: Location = None, *, corpus: str | Path | None = None
 ) -> pd.DataFrame:
     """Return a row for each run of wrong sentences that share an author and a label, in order."""
-    return mistakes.wrong_passages(trial_sentences(trial_id, db, corpus=corpus))
+    return trial.wrong_passages(trial_sentences(trial_id, db, corpus=corpus))

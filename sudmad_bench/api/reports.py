@@ -11,7 +11,7 @@ from sudmad_bench.analysis.results import Results, load_results
 from sudmad_bench.components import CollectiveMetric
 from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.report.benchmark.export import SUFFIXES, Rows, write_rows
+from sudmad_bench.report.benchmark.export import SUFFIXES, write_rows
 from sudmad_bench.report.files import draft_of
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Connection, Location
@@ -37,7 +37,7 @@ def write_report(
     with open_database(db) as database, draft_of(path, (".html", ".htm"), database) as draft:
         results = load_results(database, experiment, metric, registry).without(without)
         asked = results.asked_metric
-        if asked and isinstance(results.code.of(asked), CollectiveMetric):
+        if asked and isinstance(results.code_of(asked), CollectiveMetric):
             raise InputError(
                 f"'{metric}' has no score for a single problem, so it cannot be charted."
                 " Use `leaderboard` for it."
@@ -49,7 +49,7 @@ def write_report(
         if len(names) > 1 and _leaves_trials_out(results):
             apart = {n: load_results(database, n, metric, registry) for n in names[:MAX_CHAPTERS]}
             chapters, left_out = _chapters(results, apart, without), len(names[MAX_CHAPTERS:])
-        runs = database.read(lambda c: frames.run_frame(c, experiment))
+        runs = database.read(frames.run_frame, experiment)
         writer = ReportWriter(database, registry, question, database.read(every_label))
         page = writer.page(results.trials, runs, names, chapters, left_out)
         draft.write_text(page, encoding="utf-8", errors="replace")
@@ -69,13 +69,12 @@ def export_rows(
     def write(connection: Connection) -> int:
         """Stream the rows into the draft, within one reading transaction."""
         declared, labels = column_types(connection), every_label(connection)
-
-        def consume(columns: list[str], rows: Rows) -> int:
+        with (
+            stream_view(connection, str(view or "results"), experiment)
+            if sql is None
+            else stream_query(connection, sql)
+        ) as (columns, rows):
             return write_rows(draft, path.suffix.lower(), columns, rows, declared, labels)
-
-        if sql is not None:
-            return stream_query(connection, sql, consume)
-        return stream_view(connection, str(view or "results"), experiment, consume)
 
     with open_database(db) as database, draft_of(path, SUFFIXES, database) as draft:
         return database.read(write)

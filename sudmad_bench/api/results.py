@@ -8,7 +8,6 @@ import pandas as pd
 
 from sudmad_bench.analysis import comparison, ranking
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.ranking import References
 from sudmad_bench.analysis.results import by_metric, load_results
 from sudmad_bench.api.tables import listed
 from sudmad_bench.execution.recording import Summary
@@ -43,10 +42,9 @@ def leaderboard(
     """
     questions = [Question.named(question)]
     with open_database(db) as database:
-        references = References(database)
         load = partial(load_results, database, experiment, registry=Registry.discover(plugins))
         return _stacked(
-            ranking.leaderboard(results, references, listed(by), listed(methods), questions)
+            ranking.leaderboard(results, database, listed(by), listed(methods), questions)
             for whole in by_metric(load, listed(metric or ()))
             for results in [whole.without(listed(without))]
         )
@@ -58,15 +56,13 @@ def leaderboard_of_run(
     """Return the leaderboards on one run's problems, whatever else its experiment holds."""
     tables = []
     with open_database(db) as database:
-        references = References(database)
         load = cache(partial(load_results, database, plan.name, registry=plan.registry))
         for wanted in plan.experiment.leaderboards or [LeaderboardSpec()]:
             for whole in by_metric(load, wanted.metrics):
-                results = whole.around(summary.trial_ids.values()).within(
-                    wanted.dataset, wanted.withhold_count
-                )
+                own = whole.around(summary.trial_ids.values())
+                own = own.within(wanted.dataset, wanted.withhold_count)
                 tables.append(
-                    ranking.leaderboard(results, references, plan.experiment.by, (), [question])
+                    ranking.leaderboard(own, database, plan.experiment.by, (), [question])
                 )
     return _stacked(tables)
 
@@ -100,14 +96,14 @@ def problem(
     An exported `id` will do for `problem_id`. `corpus` says where the corpus is, if it has moved.
     """
     with open_database(db) as database:
-        number = database.read(lambda c: reading.problem_number(c, problem_id))
-        return Rebuilder(database, str(corpus) if corpus else None).problem(number)
+        number = database.read(reading.problem_number, problem_id)
+        return Rebuilder(database, corpus).problem(number)
 
 
 def query(sql: str, db: Location = None) -> pd.DataFrame:
     """Run one read-only SELECT statement."""
     with open_database(db) as database:
-        return database.read(lambda connection: query_frame(connection, sql))
+        return database.read(query_frame, sql)
 
 
 def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:

@@ -3,14 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from sudmad_bench.api.notices import load_registry, tell, warn_caller
 from sudmad_bench.api.running import result_rows
+from sudmad_bench.api.tables import listed
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.definition import split_training_set
@@ -19,16 +19,14 @@ from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.summaries import describe_import, problems_in_import
 from sudmad_bench.report.files import draft_of
 from sudmad_bench.report.wording import count
-from sudmad_bench.review.answers import GivenAnswer, read_answers
 from sudmad_bench.review.citations import Citation, citations
-from sudmad_bench.review.importing import ImportSummary, import_answers
+from sudmad_bench.review.importing import GivenAnswers, ImportSummary, import_answers
 from sudmad_bench.review.verification import SAME, TrialCheck, Verifier, draw_sample
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database, open_untouched
 from sudmad_bench.store.reading import Origin, origins, sole_experiment, surviving_plugins
 
-GivenAnswers: TypeAlias = str | Path | pd.DataFrame | Iterable[Mapping[str, Any]]
 _NAMES = ("corpus", "part", "authors", "merge_label", "repetition")
 
 
@@ -59,7 +57,7 @@ def verify(
         raise InputError(f"A sample needs at least 1 trial, not {sample}.")
     with open_untouched(db) as database:
         name, whole = _trials_of(database, experiment)
-        stored = _of_methods(whole, [methods] if isinstance(methods, str) else methods)
+        stored = _of_methods(whole, listed(methods))
         stored = draw_sample(stored, sample, seed) if sample else stored
         replanner = Replanner(
             _registry_for(stored, plugins),
@@ -112,7 +110,7 @@ def _registry_for(stored: Iterable[Origin], given: Iterable[str | Path]) -> Regi
 def _trials_of(database: Database, experiment: str | None) -> tuple[str, list[Origin]]:
     """Return the name and trials of an experiment, or of the database's only one."""
     name = database.read(sole_experiment) if experiment is None else experiment
-    return name, database.read(partial(origins, experiment=name))
+    return name, database.read(origins, name)
 
 
 def _of_methods(stored: list[Origin], wanted: Sequence[str]) -> list[Origin]:
@@ -140,7 +138,7 @@ def export_problems(
     `corpus` says where a corpus is, if it has moved.
     """
     with open_database(db) as database, draft_of(Path(path), (".jsonl",), database) as draft:
-        posed, _ = database.read(partial(frames.posed_problems, experiment=experiment))
+        posed, _ = database.read(frames.posed_problems, experiment)
         rebuilder = Rebuilder(database, corpus)
         with draft.open("w", encoding="ascii", newline="") as file:
             # In the experiment's order, a problem's place would hint at its authors.
@@ -194,22 +192,9 @@ def store_answers(
     options: RunOptions,
 ) -> ImportSummary:
     """Check, store and score another program's answers, and tell what happened."""
-    placed: Iterable[GivenAnswer]
-    if isinstance(answers, str | Path):
-        placed = read_answers(Path(answers))
-    else:
-        items = answers.to_dict("records") if isinstance(answers, pd.DataFrame) else answers
-        placed = ((f"index {number}", item) for number, item in enumerate(items))
     with open_database(db) as database:
         done = import_answers(
-            database,
-            placed,
-            method,
-            experiment,
-            corpus=corpus,
-            plugins=plugins,
-            malformed_as_failed=malformed_as_failed,
-            options=options,
+            database, answers, method, experiment, corpus, plugins, malformed_as_failed, options
         )
     tell(*describe_import(experiment, done))
     return done

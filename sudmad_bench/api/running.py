@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +105,7 @@ def _planned(experiment: Experiment) -> tuple[Plan, Tuning | None]:
 def result_rows(db: Location, experiment: str, summary: Summary) -> pd.DataFrame:
     """Return the rows of the `results` view for the trials of one run or import."""
     with open_database(db) as database:
-        rows = database.read(partial(frames.result_frame, experiment=experiment))
+        rows = database.read(frames.result_frame, experiment)
     return rows[rows["trial_id"].isin(summary.trial_ids.values())].reset_index(drop=True)
 
 

@@ -118,7 +118,7 @@ def stored_solutions(
         trials = load_results(database, experiment).only([method]).trials
         trials = _one_run(_one_corpus(trials, method, corpus), count_given)
         name = trials["corpus"].iloc[0]
-        runs = database.read(lambda connection: frames.run_frame(connection, experiment))
+        runs = database.read(frames.run_frame, experiment)
         asking = runs[runs["started_at"].isin(trials["asked_at"])]
         records = {run.started_at: json.loads(run.provenance) for run in asking.itertuples()}
         latest = records[trials["asked_at"].max()]
@@ -133,7 +133,7 @@ def stored_solutions(
             raise InputError(f"The text of {source} has changed since {method} ran. Run it again.")
         by_part = trials[trials["asked_at"].isin(current)].sort_values("asked_at").groupby("part")
         ids = _finished(by_part.tail(1).set_index("part"), loaded.parts, method)
-        stored = database.read(lambda connection: reading.stored_labels(connection, ids))
+        stored = database.read(reading.stored_labels, ids)
     labels = {trial.trial_id: from_runs(trial.predicted_runs) for trial in stored}
     answers = [(part, labels[trial]) for part, trial in zip(loaded.parts, ids, strict=True)]
     return Solutions(loaded.loader, answers, bool(trials["count_given"].iloc[0]))

@@ -24,7 +24,6 @@ from sudmad_bench.cli import (
     results,
     review,
     run,
-    tables,
 )
 from sudmad_bench.errors import InputError
 from sudmad_bench.support.collector import collecting_rarely
@@ -69,8 +68,8 @@ for command in (
     run.run,
     results.leaderboard,
     results.compare,
-    tables.table,
-    tables.ablation,
+    reports.table,
+    reports.ablation,
     results.show,
     results.sql,
     run.rescore,

@@ -68,6 +68,9 @@ ThreadsOption = Annotated[
     int | None,
     typer.Option("--threads", min=1, help="For each worker. Default: OMP_NUM_THREADS, or 1."),
 ]
+RetryOption = Annotated[
+    bool, typer.Option("--retry-failed", help="Compute failed and timed-out trials again.")
+]
 TrainOption = Annotated[
     str | None,
     typer.Option(

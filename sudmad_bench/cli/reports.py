@@ -1,8 +1,11 @@
-"""The commands `report` and `export`."""
+"""The commands that present results to others: `report`, `export`, `table` and `ablation`."""
 
+import inspect
+import re
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,11 +14,15 @@ from sudmad_bench.api.notices import load_registry, tell
 from sudmad_bench.cli.options import (
     DatabaseOption,
     ExperimentOption,
+    Format,
+    FormatOption,
     MetricOption,
     PluginOption,
     QuestionOption,
     WithoutOption,
 )
+from sudmad_bench.cli.results import FACETS_HELP, MethodsOption, MetricsOption
+from sudmad_bench.errors import InputError
 
 
 class View(StrEnum):
@@ -60,3 +67,99 @@ def export(
     from sudmad_bench.report.wording import count
 
     tell(f"Wrote {count(export_rows(file, db, view, experiment, sql), 'row')} to {file}.")
+
+
+def _print_paper_table(
+    rows: dict[str, Any],
+    /,
+    experiment: ExperimentOption = None,
+    metric: MetricsOption = None,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help=f"A column for each {FACETS_HELP}. Default: corpus, or the metrics if several.",
+        ),
+    ] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--name",
+            metavar="NAME=TEXT",
+            help="Show a method, corpus or metric as TEXT. Repeatable.",
+        ),
+    ] = None,
+    digits: Annotated[
+        int | None, typer.Option(min=0, max=8, help="Decimals. Default: 3; 1 in percent.")
+    ] = None,
+    percent: Annotated[bool | None, typer.Option(help="Give scores in percent.")] = None,
+    intervals: Annotated[bool | None, typer.Option(help="Show 95% intervals.")] = None,
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The caption's first sentence.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="NAME", help="LaTeX's label is tab:NAME.")
+    ] = None,
+    question: QuestionOption = Question.NEW_AUTHORS,
+    plugin: PluginOption = None,
+    db: DatabaseOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Print the table whose rows these arguments of `sb.table` choose, with the shared options."""
+    from sudmad_bench.api import tables
+
+    tables.table(
+        db,
+        **rows,
+        experiment=experiment,
+        metric=metric or (),
+        by=by,
+        names=dict(map(_renaming, names or ())),
+        digits=digits,
+        percent=percent,
+        intervals=intervals,
+        title=title,
+        label=label,
+        question=question,
+        plugins=plugin or (),
+    ).print(form)
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the options of `_print_paper_table` in the place of a command's `**shared`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    _, *shared = inspect.signature(_print_paper_table).parameters.values()
+    command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    return command
+
+
+@_with_shared_options
+def table(
+    methods: MethodsOption = None,
+    without: WithoutOption = None,
+    layout: Annotated[
+        str | None,
+        typer.Option(metavar="FILE.toml", help="A declared table, or one of `reproduce`'s."),
+    ] = None,
+    **shared: Any,
+) -> None:
+    """Make a paper's table of methods against corpora or metrics, with the best in bold."""
+    rows = {"methods": methods or (), "without": without or (), "layout": layout}
+    _print_paper_table(rows, **shared)
+
+
+@_with_shared_options
+def ablation(
+    method: Annotated[str, typer.Argument(help="A method's name, or the setting to subtract.")],
+    **shared: Any,
+) -> None:
+    """Make a table of each setting's paired difference from a method's default."""
+    _print_paper_table({"ablate": method}, **shared)
+
+
+def _renaming(written: str) -> tuple[str, str]:
+    """Split NAME=TEXT at the first sign that is outside the brackets of a setting."""
+    match = re.fullmatch(r"((?:\[[^\]]*\]|[^=\[])+)=(.+)", written, re.DOTALL)
+    if match is None:
+        raise InputError(f"Cannot read --name '{written}'. Write NAME=TEXT, as in nyt=Columnists.")
+    return match[1].strip(), match[2].strip()

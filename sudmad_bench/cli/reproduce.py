@@ -15,6 +15,7 @@ from sudmad_bench.cli.options import (
     JobsOption,
     PluginOption,
     QuestionOption,
+    RetryOption,
     ThreadsOption,
     TrainOption,
 )
@@ -43,9 +44,7 @@ def reproduce(
     question: QuestionOption = Question.NEW_AUTHORS,
     jobs: JobsOption = None,
     threads: ThreadsOption = None,
-    retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Compute failed and timed-out trials again.")
-    ] = False,
+    retry_failed: RetryOption = False,
     db: DatabaseOption = None,
     check: Annotated[
         bool, typer.Option("--check", help="Recompute FOLDER, and list the figures that differ.")

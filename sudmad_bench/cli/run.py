@@ -17,6 +17,7 @@ from sudmad_bench.cli.options import (
     MemoryOption,
     PluginOption,
     QuestionOption,
+    RetryOption,
     ThreadsOption,
     TimeoutOption,
     TrainOption,
@@ -96,9 +97,7 @@ def run(
     timeout: TimeoutOption = None,
     memory_limit: MemoryOption = None,
     force: Annotated[bool, typer.Option("--force", help="Compute stored trials again.")] = False,
-    retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Compute failed and timed-out trials again.")
-    ] = False,
+    retry_failed: RetryOption = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the plan, and run nothing.")
     ] = False,

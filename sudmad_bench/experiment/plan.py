@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
@@ -107,7 +107,6 @@ class Planner:
         self._components: dict[tuple[str, str], Configured] = {}
         self._training_sets: dict[str, TrainingSet] = {}
         self._load_training_set, self._trained = cache(TrainingSet), cache(Configured.trained)
-        self._splits: dict[tuple[str, str], TrainingSplit] = {}
 
     @cached_property
     def corpora(self) -> dict[str, LoadedCorpus]:
@@ -145,7 +144,7 @@ class Planner:
             problems, merges = self._problems(blocks, methods)
         labels = {method.label for own in methods for method in own}
         name = experiment.name or _default_name(corpora, problems, labels)
-        chosen, splits = with_splits(list(problems.values()), self._split)
+        chosen, splits = with_splits([*problems.values()], self._training_sets, corpora.values())
         plan = Plan(
             name,
             experiment,
@@ -199,15 +198,6 @@ class Planner:
                         problems[made.identity] = (made, together)
         return problems, used
 
-    def _split(self, label: str, name: str) -> TrainingSplit:
-        """Return the split of the training set with this label for the corpus of this name."""
-        if (label, name) not in self._splits:
-            corpus = next(corpus for corpus in self.corpora.values() if corpus.name == name)
-            self._splits[label, name] = TrainingSplit(
-                self._training_sets[label], name, corpus.parts, corpus.checksums["text"]
-            )
-        return self._splits[label, name]
-
 
 def make_plan(experiment: Experiment) -> Plan:
     """Plan an experiment that holds no authors out."""
@@ -217,7 +207,7 @@ def make_plan(experiment: Experiment) -> Plan:
 
 
 def with_splits(
-    problems: Sequence[Assignment], split_of: Callable[[str, str], TrainingSplit]
+    problems: Sequence[Assignment], sets: Mapping[str, TrainingSet], corpora: Iterable[LoadedCorpus]
 ) -> tuple[Sequence[Assignment], dict[tuple[str, str], TrainingSplit]]:
     """Make what each trained method leaves out a part of its identity, and return the splits too.
 
@@ -230,11 +220,11 @@ def with_splits(
                 tested[method][problem.record.corpus] = None
     if not tested:
         return problems, {}
-    splits, bound = {}, {}
-    for method, corpora in tested.items():
+    splits, bound, by_name = {}, {}, {corpus.name: corpus for corpus in corpora}
+    for method, names in tested.items():
         label, facts = method.trained_on, dict(method.facts)
-        for corpus in corpora:
-            split = splits[label, corpus] = split_of(label, corpus)
+        for corpus in names:
+            split = splits[label, corpus] = sets[label].split_for(by_name[corpus])
             if split.key:
                 facts[left_out_fact(label, corpus)] = split.key
         bound[method] = replace(method, facts=facts)

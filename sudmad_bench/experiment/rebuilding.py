@@ -22,7 +22,7 @@ from sudmad_bench.experiment.groups import read_authors
 from sudmad_bench.experiment.plan import Plan, Trial, methods_in, with_splits
 from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
 from sudmad_bench.experiment.recipes import Recipe
-from sudmad_bench.experiment.training import TrainingSet, TrainingSplit
+from sudmad_bench.experiment.training import TrainingSet
 from sudmad_bench.model import Problem
 from sudmad_bench.plugin.configured import Configured, expand
 from sudmad_bench.plugin.registry import Registry
@@ -82,8 +82,8 @@ class Rebuilder:
 
     def with_recipe(self, problem_id: int) -> tuple[Problem, Recipe]:
         """Return a stored problem and its recipe, or raise `InputError` with the first obstacle."""
-        row, stored = self._database.read(lambda c: reading.stored_problem(c, problem_id))
-        runs = self._database.read(lambda c: reading.provenances_of_problem(c, problem_id))
+        row, stored = self._database.read(reading.stored_problem, problem_id)
+        runs = self._database.read(reading.provenances_of_problem, problem_id)
         faults = []
         # A run that was merged in may name a folder on another machine, so each is tried.
         for moved, run in product(dict.fromkeys([self._source, ""]), map(json.loads, runs)):
@@ -140,7 +140,6 @@ class Replanner:
         )
         self._corpora: dict[str, LoadedCorpus] = {}
         self._training_sets: dict[str, TrainingSet] = {}
-        self._split = cache(self._make_split)
 
     def trial(self, origin: Origin) -> Trial:
         """Return the trial that a stored one's names stand for now."""
@@ -153,7 +152,7 @@ class Replanner:
         problem = once(("problem", row.id), partial(_merged_again, row, maker, merge))
         if method.trained_on:  # This raises if nothing is left to learn from.
             recipe = problem.recipe
-            split = self._split(method.trained_on, row.corpus)
+            split = self._training_sets[method.trained_on].split_for(corpus)
             split.select(recipe.part, recipe.authors, recipe.samples)
         return Trial(problem, method)
 
@@ -175,7 +174,8 @@ class Replanner:
         wanted: dict[str, tuple[PlannedProblem, list[Configured]]] = {}
         for problem, method in trials:
             wanted.setdefault(problem.identity, (problem, []))[1].append(method)
-        problems, splits = with_splits(list(wanted.values()), self._split)
+        assigned = list(wanted.values())
+        problems, splits = with_splits(assigned, self._training_sets, self._corpora.values())
         return Plan(
             f"seed-{seed}",
             Experiment(seed=seed),
@@ -216,13 +216,6 @@ class Replanner:
         if found.label != label:  # Its merges are drawn from its name.
             raise InputError(f"The training set must keep the name {name}. Rename its folder.")
         return found
-
-    def _make_split(self, label: str, name: str) -> TrainingSplit:
-        """Return the split of a loaded training set for a loaded corpus."""
-        corpus = self._corpora[name]
-        return TrainingSplit(
-            self._training_sets[label], name, corpus.parts, corpus.checksums["text"]
-        )
 
 
 def catalogue_for(run: Provenance, given: Path | None) -> Path | None:

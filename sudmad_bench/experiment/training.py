@@ -90,6 +90,13 @@ class TrainingSet:
         for number, problem in enumerate(self.problems):
             self._datasets[dataset_of(problem.record.part)].add(number)
         self._selection = cache(self._make_selection)
+        self._splits: dict[str, TrainingSplit] = {}
+
+    def split_for(self, corpus: LoadedCorpus) -> "TrainingSplit":
+        """Return the split that keeps a test corpus out of this set. It is made once."""
+        if (name := corpus.name) not in self._splits:
+            self._splits[name] = TrainingSplit(self, name, corpus.parts, corpus.checksums["text"])
+        return self._splits[name]
 
     def select(self, folder: str = "", without: frozenset[int] = frozenset()) -> TrainingExamples:
         """Return the examples for the problems of a folder, less those numbered in `without`.

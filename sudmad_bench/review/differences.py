@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import requires
@@ -91,14 +91,18 @@ def edits_to(component: Configured, dependencies: str) -> Cause | None:
     ]
     words = {"declaration": "its source", f"parameters of {component.label}": "its defaults"}
     files = [words.get(name, name.split(":", 1)[-1]) for name in changed]
-    return Cause("code", f"{component.label} has changed in {_some(files)}") if files else None
+    return (
+        Cause("code", f"{component.label} has changed in {some_of(files, _LISTED)}")
+        if files
+        else None
+    )
 
 
 def in_surroundings(then: Mapping[str, Any], now: Mapping[str, Any]) -> Cause:
     """Compare two provenances, for a difference that neither text nor code explains."""
     if libraries := changed_libraries([json.dumps(then)], json.dumps(now)):
         libraries.sort(key=lambda change: change.split()[0].lower() not in _required())
-        return Cause("library", _some(libraries))
+        return Cause("library", some_of(libraries, _LISTED))
     if then["platform"] != now["platform"]:
         return Cause("unknown", f"it was computed on {then['platform']} (now {now['platform']})")
     return Cause(
@@ -170,7 +174,7 @@ def _required() -> set[str]:
     return {"python", *(re.split(r"[^\w.-]", line)[0].lower() for line in always)}
 
 
-def _some(items: list[str]) -> str:
-    """List the first few items, and count the rest."""
-    more = f" and {len(items) - _LISTED:,} more" if items[_LISTED:] else ""
-    return ", ".join(items[:_LISTED]) + more
+def some_of(items: Sequence[str], limit: int = 10) -> str:
+    """List the first items, and count the rest."""
+    more = f" and {len(items) - limit:,} more" if items[limit:] else ""
+    return ", ".join(items[:limit]) + more

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -57,7 +57,7 @@ class Verifier:
 
     def __init__(self, database: Database, experiment: str, replanner: Replanner) -> None:
         self._database, self._experiment, self._replanner = database, experiment, replanner
-        self._chosen = database.read(partial(current.chosen_metrics, experiment=experiment))
+        self._chosen = database.read(current.chosen_metrics, experiment)
         self._edits_to = cache(differences.edits_to)
         self._metrics: dict[str, Configured] = {}
         self.notes: list[str] = []
@@ -104,7 +104,7 @@ class Verifier:
         if not done:
             return
         with open_database(scratch) as again:
-            fresh = {o.trial_id: o for o in again.read(partial(origins, experiment=plan.name))}
+            fresh = {o.trial_id: o for o in again.read(origins, plan.name)}
             self._note_libraries([origin for origin, _, _ in done], fresh[done[0][2]])
             old = _results(self._database, self._experiment, [origin for origin, _, _ in done])
             new = _results(again, plan.name, [fresh[number] for _, _, number in done])
@@ -172,10 +172,9 @@ def _results(
     database: Database, experiment: str, wanted: Sequence[Origin]
 ) -> Iterator[StoredResult]:
     """Yield the stored result of each of these trials, in order."""
-    scores = database.read(partial(_scores, experiment=experiment))
+    scores = database.read(_scores, experiment)
     for batch in batched(wanted, 200):
-        ids = [origin.trial_id for origin in batch]
-        found = database.read(partial(reading.stored_labels, trial_ids=ids))
+        found = database.read(reading.stored_labels, [origin.trial_id for origin in batch])
         labels = {each.trial_id: each for each in found}
         for origin in batch:
             yield StoredResult(

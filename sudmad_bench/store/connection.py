@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 from urllib.parse import quote
 
 import sqlalchemy as sa
@@ -19,6 +19,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sudmad_bench.errors import InputError
 
 T = TypeVar("T")
+P = ParamSpec("P")
 Connection = sa.Connection
 Location = str | os.PathLike[str] | None
 
@@ -74,10 +75,13 @@ class Database:
                     shutil.copyfile(f"{self.path}{suffix}", f"{copy}{suffix}")
             self._engine = _sqlite_engine(copy)
 
-    def read(self, work: Callable[[sa.Connection], T]) -> T:
-        """Run `work` on a snapshot of the database, and return its result."""
+    def read(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run `work` on a snapshot of the database, with these arguments, and return its result."""
         snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        return self._transact(work, "BEGIN" if self.path else snapshot, commit=False)
+        opening = "BEGIN" if self.path else snapshot
+        return self._transact(lambda c: work(c, *args, **kwargs), opening, commit=False)
 
     def write(self, work: Callable[[sa.Connection], T]) -> T:
         """Run `work` alone and commit. It is run again if the server restarts in between."""

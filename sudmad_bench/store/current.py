@@ -102,7 +102,7 @@ class EntryClaims:
             sa.select(*entries.c["experiment", "slot", "trial_id", "run_id"])
             .add_columns(trials.c.problem_id, trials.c.method_id)
             .join_from(entries, trials)
-            .where(*_within(entries, experiment), entries.c.run_id != (but_run or -1))
+            .where(*within(entries, experiment), entries.c.run_id != (but_run or -1))
         )
         self.by_run: dict[int, list[Entry]] = defaultdict(list)
         held = list(map(Entry._make, connection.execute(query)))
@@ -197,13 +197,13 @@ def chosen_metrics(connection: sa.Connection, experiment: str | None) -> dict[st
     query = (
         sa.select(metrics, chosen.chosen_at)
         .join(experiment_metrics)
-        .where(*_within(experiment_metrics, experiment))
+        .where(*within(experiment_metrics, experiment))
         .order_by(run_here, chosen.chosen_at, metrics.c.id)
     )
     return {row.label: row for row in connection.execute(query)}
 
 
-def _within(table: sa.Table, experiment: str | None) -> list[Any]:
+def within(table: sa.Table, experiment: str | None) -> list[Any]:
     """Return the conditions that keep a table to one experiment, or none if there is no name."""
     return [] if experiment is None else [table.c.experiment == experiment]
 

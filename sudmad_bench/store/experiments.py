@@ -15,6 +15,7 @@ from sudmad_bench.store.current import (
     chosen_metrics,
     problem_claim,
 )
+from sudmad_bench.store.reading import entered_trials
 from sudmad_bench.store.records import now
 from sudmad_bench.store.rows import batched, delete_where_in, insert_tuples, select_where_in
 from sudmad_bench.store.schema import (
@@ -47,8 +48,7 @@ def enter_trials(
     Where two runs with different text or code overlap in time, the one that began later prevails.
     """
     own = entries.c.experiment == experiment
-    query = sa.select(entries.c.slot, entries.c.trial_id).where(own)
-    held = dict(select_where_in(connection, query, entries.c.slot, slots))
+    held = entered_trials(connection, experiment, slots)
     staying, leaving = defaultdict(list), {}
     for slot, trial in held.items():
         if slots[slot].trial_id == trial:

@@ -34,13 +34,7 @@ _TRIALS = (
         methods.c.label.label("method"),
         *methods.c["decomposer", "params", "version", "source_digest", "reconstruction"],
         *methods.c["trained_on", "imported"],
-        trials.c.seed,
-        trials.c.status,
-        trials.c.seconds,
-        trials.c.training_seconds,
-        trials.c.error,
-        trials.c.p_several,
-        trials.c.verdict,
+        *trials.c["seed", "status", "seconds", "training_seconds", "error", "p_several", "verdict"],
     )
     .join_from(trials, problems)
     .join_from(trials, methods)
@@ -139,10 +133,8 @@ def metric_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFr
 
 def run_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
     """Return each run with its definition and provenance, as JSON, oldest first."""
-    query = sa.select(runs).order_by(runs.c.started_at)
-    return _frame(
-        connection, query if experiment is None else query.where(runs.c.experiment == experiment)
-    )
+    query = sa.select(runs).where(*current.within(runs, experiment))
+    return _frame(connection, query.order_by(runs.c.started_at))
 
 
 def posed_problems(

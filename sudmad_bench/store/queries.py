@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,8 @@ from sudmad_bench.store.frames import as_frame
 from sudmad_bench.store.reading import trials_in
 from sudmad_bench.store.schema import trials
 
-T = TypeVar("T")
+Stream = tuple[list[str], Iterator[Sequence[Any]]]
+"""The names of the columns, and the rows as they arrive."""
 _ORDER = {
     "results": ("experiment", "trial_id", "metric"),
     "predicted_runs": ("trial_id", "start"),
@@ -49,20 +50,16 @@ def column_types(connection: sa.Connection) -> dict[str, type]:
     }
 
 
-def stream_view(
-    connection: sa.Connection,
-    name: str,
-    experiment: str | None,
-    consume: Callable[[list[str], Iterator[Sequence[Any]]], T],
-) -> T:
-    """Give `consume` the column names and the rows, in a fixed order, as they arrive."""
+@contextmanager
+def stream_view(connection: sa.Connection, name: str, experiment: str | None) -> Iterator[Stream]:
+    """Open a view, with its rows in a fixed order."""
     columns = [column["name"] for column in sa.inspect(connection).get_columns(name)]
     view = sa.table(name, *map(sa.column, columns))
     query = sa.select(view).order_by(*(view.c[column] for column in _ORDER[name]))
     if experiment is not None:
         query = query.where(_belongs(view, experiment, trials_in(connection, experiment)))
     with connection.execute(query.execution_options(yield_per=10_000)) as rows:
-        return consume(columns, iter(rows))
+        yield columns, iter(rows)
 
 
 def _belongs(
@@ -98,13 +95,13 @@ class _Aggregate:
 
 def query_frame(connection: sa.Connection, sql: str) -> pd.DataFrame:
     """Run a user's query, and return its rows as a DataFrame."""
-    return stream_query(connection, sql, lambda columns, rows: as_frame(rows, columns))
+    with stream_query(connection, sql) as (columns, rows):
+        return as_frame(rows, columns)
 
 
-def stream_query(
-    connection: sa.Connection, sql: str, consume: Callable[[list[str], Iterator[Sequence[Any]]], T]
-) -> T:
-    """Give `consume` the column names and rows of a user's query, in a reading transaction."""
+@contextmanager
+def stream_query(connection: sa.Connection, sql: str) -> Iterator[Stream]:
+    """Open a user's query, in a reading transaction."""
     driver: Any = connection.connection.driver_connection
     open_cursor = _sqlite_cursor if connection.dialect.name == "sqlite" else _postgresql_cursor
     try:
@@ -112,7 +109,7 @@ def stream_query(
             cursor.execute(sql)
             if cursor.description is None:
                 raise InputError("The query is empty. Write one SELECT statement.")
-            return consume(_distinct([column[0] for column in cursor.description]), iter(cursor))
+            yield _distinct([column[0] for column in cursor.description]), iter(cursor)
     except connection.dialect.loaded_dbapi.Error as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise InputError(

@@ -170,15 +170,10 @@ def some_scores(connection: sa.Connection, metric_id: int, limit: int) -> dict[i
 def stored_labels(connection: sa.Connection, trial_ids: Collection[int]) -> list[StoredLabels]:
     """Return each trial's answer and truth. A trial that did not finish has no labels."""
     query = sa.select(
-        trials.c.id,
-        trials.c.problem_id,
-        problems.c.n_authors,
-        problems.c.unit,
-        problems.c.changes_only,
+        *trials.c["id", "problem_id"],
+        *problems.c["n_authors", "unit", "changes_only"],
         confidences.c.packed,
-        trials.c.p_several,
-        trials.c.verdict,
-        trials.c.names,
+        *trials.c["p_several", "verdict", "names"],
         recipes.c.samples,
     )
     query = query.join_from(trials, problems).outerjoin(confidences).outerjoin(recipes)

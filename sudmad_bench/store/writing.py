@@ -181,10 +181,8 @@ def _save_problems(connection: sa.Connection, records: Iterable[TrialRecord]) ->
 
 def _packed(recipe: StoredRecipe) -> tuple[str, bytes, int, str | None]:
     """Return a recipe as the columns of its row, without the problem's id."""
-    spans, samples = (
-        zlib.compress(recipe.spans, 1),
-        json.dumps(recipe.samples) if recipe.samples else None,
-    )
+    spans = zlib.compress(recipe.spans, 1)
+    samples = json.dumps(recipe.samples) if recipe.samples else None
     return json.dumps(recipe.authors), spans, int(recipe.structured), samples
 
 

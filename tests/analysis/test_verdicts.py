@@ -11,7 +11,7 @@ from scipy import stats
 import sudmad_bench as sb
 from report.stored import noisy, random_case, store
 from sudmad_bench.analysis.board import boards
-from sudmad_bench.analysis.ranking import References
+from sudmad_bench.analysis.ranking import as_pooled
 from sudmad_bench.analysis.results import load_results
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.standings import print_leaderboard
@@ -96,7 +96,7 @@ def test_a_pooled_score_has_the_jackknife_of_its_counts(file):
     registry = Registry.discover()
     with open_database(file) as database:
         [board] = boards(load_results(database))
-        found = References(database).as_pooled(board).mean_of("only")
+        found = as_pooled(board).mean_of("only")
     score = registry.create_one("metric", "change-f1").from_tally
     counts = np.array([json.loads(tally) for tally in board.trials["tally"]])
     without = [score(np.delete(counts, row, axis=0).sum(axis=0).tolist()) for row in range(4)]

@@ -15,8 +15,9 @@ import pytest
 import sudmad_bench as sb
 from report.stored import Attempt, Case, store
 from sudmad_bench.analysis.board import boards
-from sudmad_bench.analysis.mistakes import error_profile, find_errors
+from sudmad_bench.analysis.breakdowns import error_profile
 from sudmad_bench.analysis.results import load_results
+from sudmad_bench.analysis.trial import find_errors
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.plugin.registry import Registry
@@ -191,7 +192,7 @@ def test_sql_has_standard_deviations(db):
 def test_a_metric_with_no_file_on_record_is_known_by_its_declaration(released):
     def purity():
         with open_database(released) as database:
-            return load_results(database).code.of("purity")
+            return load_results(database).code_of("purity")
 
     def change(column, value):
         with closing(sqlite3.connect(released, isolation_level=None)) as connection:

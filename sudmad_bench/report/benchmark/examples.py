@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sudmad_bench.analysis.board import Board
-from sudmad_bench.analysis.mistakes import find_errors
-from sudmad_bench.analysis.trial import describe_trial
+from sudmad_bench.analysis.trial import find_errors, rerun_command
 from sudmad_bench.experiment.definition import split_training_set
 from sudmad_bench.labels import to_runs
 from sudmad_bench.model import UNASSIGNED, Labels
@@ -68,7 +67,7 @@ def examples(
     worst = own.tail(min(_EACH_END, len(own) - len(best)))
     chosen = [("best", row) for row in best.itertuples()]
     chosen += [("worst", row) for row in worst.itertuples()]
-    stored = database.read(lambda c: reading.stored_labels(c, [row.trial_id for _, row in chosen]))
+    stored = database.read(reading.stored_labels, [row.trial_id for _, row in chosen])
     answers = {each.trial_id: each for each in stored}
     draw = _change_strips if board.problems["changes_only"].any() else _author_strips
     return [
@@ -127,10 +126,11 @@ def _rerun(database: Database, trial_id: int, labels: Collection[str]) -> str | 
 
     A file inside that folder is named from there, and any other by its name alone.
     """
-    command = describe_trial(database, trial_id)["rerun"]
+    trial = database.read(frames.trial_details, trial_id)
+    command = rerun_command(database, trial)
     if command is None:
         return None
-    folder = _working_folder(database.read(lambda c: frames.trial_details(c, trial_id))["runs"][0])
+    folder = _working_folder(trial["runs"][0])
     # From the root, or from /home, a relative path would still spell out the user's folders.
     prefix = f"{folder}/" if folder.name not in ("", "home", "Users") else None
     words = shlex.split(command)

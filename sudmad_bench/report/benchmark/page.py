@@ -15,7 +15,15 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from sudmad_bench.analysis.board import Board, boards
-from sudmad_bench.analysis.breakdowns import Breakdown, Point, Sweep, by_corpus, sweeps
+from sudmad_bench.analysis.breakdowns import (
+    Breakdown,
+    ErrorProfile,
+    Point,
+    Sweep,
+    by_corpus,
+    error_profile,
+    sweeps,
+)
 from sudmad_bench.analysis.caveats import (
     TUNED_NOTE,
     TUNED_SIGN,
@@ -24,9 +32,8 @@ from sudmad_bench.analysis.caveats import (
     with_caveats,
 )
 from sudmad_bench.analysis.comparison import wins_ties_losses
-from sudmad_bench.analysis.mistakes import ErrorProfile, error_profile
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.ranking import BESIDE, References, leaderboard
+from sudmad_bench.analysis.ranking import BESIDE, leaderboard
 from sudmad_bench.analysis.results import Results
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.plugin.registry import Registry
@@ -112,7 +119,7 @@ class TaskSection:
 
     def definition(self, metric: str) -> str | None:
         """Return a metric's description, if the code that made its scores is at hand."""
-        code = self.board.code.of(metric)
+        code = self.board.code_of(metric)
         return code.description() if code and code.description() != "No description." else None
 
 
@@ -123,7 +130,6 @@ class ReportWriter:
         self, database: Database, registry: Registry, question: Question, labels: Collection[str]
     ) -> None:
         self._database, self._question, self._labels = database, question, frozenset(labels)
-        self._references = References(database)
         self._rebuilder = Rebuilder(database, at_hand=registry)
 
     def page(
@@ -175,7 +181,7 @@ class ReportWriter:
     def _section(self, task: Results) -> TaskSection:
         """Rank one task's methods, and draw its figures."""
         [board] = boards(task, questions=[self._question])
-        rows = leaderboard(task, self._references, questions=[self._question])
+        rows = leaderboard(task, self._database, questions=[self._question])
         figures = self._figures(task, board, rows) if rows["rank"].notna().any() else None
         title = _title(task.trials.iloc[0])
         return TaskSection(title, board, rows.head(MAX_LISTED), len(rows), figures)

@@ -140,7 +140,7 @@ def _with_signs(method: str, marks: str, seen: bool) -> str:
 
 def _evidence(row: pd.Series) -> str:
     """Say how many problems and groups of authors a row rests on."""
-    problems = f"{row['problems']:,} shared problem{'' if row['problems'] == 1 else 's'}"
+    problems = wording.count(row["problems"], "shared problem")
     if row["groups"] == 1:
         return f"{problems}, by one group of authors"
     return f"{problems}, by {row['groups']:,} groups of authors"

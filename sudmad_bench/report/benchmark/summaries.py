@@ -14,6 +14,7 @@ from sudmad_bench.experiment.plan import Plan, Trial
 from sudmad_bench.report.escaping import for_terminal
 from sudmad_bench.report.tables import print_table
 from sudmad_bench.report.wording import count, redacted_frame
+from sudmad_bench.review.differences import some_of
 from sudmad_bench.review.importing import ImportSummary
 from sudmad_bench.review.verification import DIFFERENT, NOT_CHECKED
 from sudmad_bench.store.merging import MergeSummary
@@ -46,7 +47,7 @@ def problems_in_import(done: ImportSummary) -> list[str]:
         lines.append(f"Counted as failed, for want of an answer: {count(failed, 'problem')}.")
     if done.absent_metrics:
         lines.append(
-            f"Not scored by {_some(done.absent_metrics)}, whose code is not here. Use `rescore`."
+            f"Not scored by {some_of(done.absent_metrics)}, whose code is not here. Use `rescore`."
         )
     return lines
 
@@ -78,10 +79,10 @@ def changes_in(summary: Summary) -> list[str]:
     ]
     lines += describe_displaced(summary.displaced, "the experiment")
     for name, labels in summary.metrics_changed.items():
-        lines.append(f"Experiment {name} is now scored by the present code of {_some(labels)}.")
+        lines.append(f"Experiment {name} is now scored by the present code of {some_of(labels)}.")
     if summary.libraries:
         lines.append(
-            f"Reused trials were computed with {_some(summary.libraries)}."
+            f"Reused trials were computed with {some_of(summary.libraries)}."
             " --force computes them again."
         )
     return lines
@@ -93,7 +94,7 @@ def describe_displaced(displaced: Mapping[int, str], experiment: str) -> list[st
     for trial, cause in sorted(displaced.items()):
         by_cause[cause].append(trial)
     lines = [
-        f"Displaced from {experiment}: {len(ids):,} that {cause} (trial_id {_some(_ranges(ids))})."
+        f"Displaced from {experiment}: {len(ids):,} that {cause} (trial_id {_ranges(ids)})."
         for cause, ids in by_cause.items()
     ]
     return lines and [*lines, "They stay in the database; the view displaced_trials lists them."]
@@ -114,16 +115,10 @@ def describe_merge(done: MergeSummary) -> list[str]:
     return lines
 
 
-def _ranges(ids: Sequence[int]) -> list[str]:
-    """Write sorted numbers as ranges, such as 1-3 and 7."""
+def _ranges(ids: Sequence[int]) -> str:
+    """Write sorted numbers as ranges, such as "1-3, 7", cutting a long list short."""
     stretches = ([n for _, n in run] for _, run in groupby(enumerate(ids), lambda p: p[1] - p[0]))
-    return [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in stretches]
-
-
-def _some(items: Sequence[str], limit: int = 10) -> str:
-    """List the first items, and count the rest."""
-    more = f" and {len(items) - limit:,} more" if items[limit:] else ""
-    return ", ".join(items[:limit]) + more
+    return some_of([f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in stretches])
 
 
 def problems_in(summary: Summary) -> list[str]:

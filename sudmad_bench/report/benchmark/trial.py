@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis.caveats import caveats_in
-from sudmad_bench.analysis.mistakes import wrong_passages
+from sudmad_bench.analysis.trial import wrong_passages
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.report import wording
 from sudmad_bench.report.escaping import for_terminal
@@ -79,29 +79,17 @@ def _lines(trial: Mapping[str, Any]) -> list[str]:
         "training seconds": trial["training_seconds"],
     }
     lines = [f"Trial {trial['trial_id']}", *_aligned(facts)]
-    for title, name in (
-        ("Parameters", "params"),
-        ("Scores", "scores"),
-        ("Diagnostics", "diagnostics"),
-    ):
-        if trial[name]:
-            shown = (
-                trial[name]
-                if name == "scores"
-                else {k: json.dumps(v) for k, v in trial[name].items()}
-            )
-            lines += [
-                "",
-                title,
-                *_aligned({k: "undefined" if v is None else v for k, v in shown.items()}),
-            ]
+    sections = {
+        "Parameters": {name: json.dumps(value) for name, value in trial["params"].items()},
+        "Scores": {name: "undefined" if v is None else v for name, v in trial["scores"].items()},
+        "Diagnostics": {name: json.dumps(value) for name, value in trial["diagnostics"].items()},
+    }
     if trial["predicted_runs"]:
         strips = {"true": _strip(trial["true_runs"]), "predicted": _strip(trial["predicted_runs"])}
-        lines += [
-            "",
-            "Labels, sampled along the text (lettered by first appearance)",
-            *_aligned(strips),
-        ]
+        sections["Labels, sampled along the text (lettered by first appearance)"] = strips
+    for title, values in sections.items():
+        if values:
+            lines += ["", title, *_aligned(values)]
     if trial["error"]:
         lines += ["", "Cause", trial["error"]]
     if trial["rerun"]:
