@@ -27,7 +27,7 @@ from sudmad_bench.store.lifecycle import open_database
 _NOT_CHOSEN = "had a setting that tuning no longer chooses"
 
 
-class _Candidates(NamedTuple):
+class _SettingGrid(NamedTuple):
     """The settings of one method that are compared on the problems of one task."""
 
     task: tuple[Hashable, ...]
@@ -117,26 +117,26 @@ class Tuning:
 
 def _grids_on(
     problem: PlannedProblem, methods: Sequence[Configured]
-) -> Iterator[tuple[_Candidates, list[Configured]]]:
+) -> Iterator[tuple[_SettingGrid, list[Configured]]]:
     """Yield each grid that meets a problem, with its settings."""
     by_method = defaultdict(list)
     for method in methods:
         by_method[method.component.name, method.trained_on].append(method)
     task = tuple(getattr(problem.record, column) for column in TASK)
     for own in by_method.values():
-        yield _Candidates(task, tuple(method.label for method in own)), own
+        yield _SettingGrid(task, tuple(method.label for method in own)), own
 
 
-def _grids(plan: Plan) -> dict[_Candidates, list[str]]:
+def _grids(plan: Plan) -> dict[_SettingGrid, list[str]]:
     """Return the slots of each grid's trials."""
-    found: dict[_Candidates, list[str]] = defaultdict(list)
+    found: dict[_SettingGrid, list[str]] = defaultdict(list)
     for problem, methods in plan.problems:
         for grid, own in _grids_on(problem, methods):
             found[grid] += [Trial(problem, method).slot for method in own]
     return found
 
 
-def _best(grid: _Candidates, results: Results, trial_ids: Sequence[int]) -> tuple[str, str]:
+def _best(grid: _SettingGrid, results: Results, trial_ids: Sequence[int]) -> tuple[str, str]:
     """Return the setting that the leaderboard ranks first, and why. A tie goes to the first."""
     if len(grid.settings) == 1:
         return grid.settings[0], ""
@@ -155,7 +155,7 @@ def _best(grid: _Candidates, results: Results, trial_ids: Sequence[int]) -> tupl
     return best[0], why + f", and the first of {len(best)} that tie" * (len(best) > 1)
 
 
-def _with_only(chosen: Mapping[_Candidates, str], plan: Plan) -> Plan:
+def _with_only(chosen: Mapping[_SettingGrid, str], plan: Plan) -> Plan:
     """Return the plan with only the chosen setting of each grid."""
     problems = [
         (
