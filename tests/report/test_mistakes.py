@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import sudmad_bench as sb
+from plugin_files import write_metric
 from report.stored import Attempt, Case, store
 from sudmad_bench.analysis.board import boards
 from sudmad_bench.analysis.breakdowns import error_profile
@@ -189,7 +190,7 @@ def test_sql_has_standard_deviations(db):
     assert list(found.iloc[1, 1:]) == [0, 7]
 
 
-def test_a_metric_with_no_file_on_record_is_known_by_its_declaration(released):
+def test_a_built_in_metric_is_known_by_its_version_and_range(released):
     def purity():
         with open_database(released) as database:
             return load_results(database).code_of("purity")
@@ -205,4 +206,21 @@ def test_a_metric_with_no_file_on_record_is_known_by_its_declaration(released):
     assert purity() is None
     change("version", "1")
     change("dependencies", json.dumps({"declaration": "another", "module:gone.py": "0"}))
+    assert purity().name == "purity"
+    change("worst", -1)
     assert purity() is None
+
+
+@pytest.mark.slow
+def test_a_users_metric_is_not_taken_for_the_one_that_scored_once_edited(toy_corpus, tmp_path):
+    db, plugin = tmp_path / "r.db", tmp_path / "metric.py"
+
+    def own():
+        with open_database(db) as database:
+            return load_results(database, registry=Registry.discover([plugin])).code_of("own")
+
+    write_metric(plugin, "predicted.mean()")
+    sb.run(db=db, corpus=toy_corpus, decomposers="random", metrics="own", plugins=plugin, jobs=1)
+    assert own().name == "own"
+    write_metric(plugin, "1 - predicted.mean()")
+    assert own() is None
