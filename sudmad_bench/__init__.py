@@ -4,8 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sudmad_bench.api.mistakes import trial_sentences, wrong_passages
-    from sudmad_bench.api.results import compare, leaderboard, problem, query
+    from sudmad_bench.api.results import (
+        compare,
+        leaderboard,
+        problem,
+        query,
+        trial_sentences,
+        wrong_passages,
+    )
     from sudmad_bench.api.review import cite, export_problems, import_predictions, verify
     from sudmad_bench.api.running import rescore, run, train
     from sudmad_bench.api.tables import ablation, table
@@ -84,8 +90,7 @@ __all__ = [
 
 # A name is imported on first use, so that `--help` and workers load only what they need.
 _HOMES = {
-    "api.mistakes": "trial_sentences wrong_passages",
-    "api.results": "compare leaderboard problem query",
+    "api.results": "compare leaderboard problem query trial_sentences wrong_passages",
     "api.review": "cite export_problems import_predictions verify",
     "api.running": "rescore run train",
     "api.tables": "ablation table",

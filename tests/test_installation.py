@@ -1,5 +1,6 @@
 """A user with only the wheel and the README. `test_tutorial` makes its other two journeys."""
 
+import re
 import shutil
 import zipfile
 
@@ -23,5 +24,18 @@ def test_the_readmes_manuscript_journey_works_from_the_wheel(shell, tmp_path):
     (folder / "manuscript.txt").write_text("\n\n".join(map(" ".join, passages)))
 
     manuscript, _, _ = readme_journeys()
-    assert "sequential-ud-refined" in shell(manuscript)
-    assert (folder / "manuscript.html").stat().st_size > 1000
+    printed = shell(manuscript)
+    assert re.findall(r"^(\d+)–\d+ +([AB]) ", printed, re.M) == [
+        ("1", "A"),
+        ("81", "B"),
+        ("161", "A"),
+        ("241", "B"),
+    ]
+    assert set(re.findall(r"^([AB]) .* (\w+)/\d.txt", printed, re.M)) == {
+        ("A", "Ann"),
+        ("B", "Bob"),
+    }
+    assert re.search(r"sequential-ud-refined +1\.0000", printed)
+    assert re.search(r"one-author +0\.5000", printed)
+    page = (folder / "manuscript.html").read_text("utf-8")
+    assert all(sentence in page for passage in passages for sentence in passage)

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis import comparison, ranking
+from sudmad_bench.analysis import comparison, ranking, trial
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import by_metric, load_results
 from sudmad_bench.api.tables import listed
@@ -113,3 +114,27 @@ def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     notes = dict.fromkeys(note for table in each for note in table.attrs["notes"])
     whole.attrs = each[0].attrs | {"notes": list(notes)}
     return whole
+
+
+def trial_details(trial_id: int, db: Location = None) -> dict[str, Any]:
+    """Return what is stored of a trial, with the command that runs it again."""
+    with open_database(db) as database:
+        return trial.describe_trial(database, trial_id)
+
+
+def trial_sentences(
+    trial_id: int, db: Location = None, *, corpus: str | Path | None = None
+) -> pd.DataFrame:
+    """Return a row a sentence: text, truth, prediction, confidence, length and distance.
+
+    The distance is to the nearest change of author. `corpus` says where the corpus is, if it moved.
+    """
+    with open_database(db) as database:
+        return trial.sentence_frame(database, int(trial_id), corpus)
+
+
+def wrong_passages(
+    trial_id: int, db: Location = None, *, corpus: str | Path | None = None
+) -> pd.DataFrame:
+    """Return a row for each run of wrong sentences that share an author and a label, in order."""
+    return trial.wrong_passages(trial_sentences(trial_id, db, corpus=corpus))

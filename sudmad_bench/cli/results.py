@@ -98,7 +98,7 @@ def show(
     corpus: MovedCorpusOption = None,
 ) -> None:
     """Display one trial, with the command that runs it again."""
-    from sudmad_bench.api.mistakes import trial_details, trial_sentences
+    from sudmad_bench.api.results import trial_details, trial_sentences
     from sudmad_bench.report.benchmark.trial import print_errors, print_sentences, print_trial
 
     if errors and sentences:

@@ -23,7 +23,7 @@ from sudmad_bench.store.lifecycle import open_database, revisions, stored_revisi
 from sudmad_bench.store.reading import StoredTrial
 from sudmad_bench.store.records import FAILURES, TrialOutcome, TrialRecord, TrueRun
 from sudmad_bench.store.rows import batched
-from sudmad_bench.support.digests import canonical_json, digest_bytes
+from sudmad_bench.support.digests import canonical_json, digest
 
 T = TypeVar("T")
 
@@ -74,7 +74,7 @@ class _Run:
         summary.statuses.update(stored.status for _, stored in found)
         summary.reused = len(found)
         computed_by = {stored.run_id for _, stored in found}
-        then = self._database.read(partial(reading.provenances, run_ids=computed_by))
+        then = self._database.read(reading.provenances, run_ids=computed_by)
         summary.libraries = changed_libraries(then, self._record.provenance)
 
     def compute(self, missing: Sequence[Found]) -> None:
@@ -95,11 +95,9 @@ class _Run:
         for number, outcome in outcomes.items():
             trial, earlier = missing[number]
             problem, method, slot = trial.problem, method_record(trial.method), trial.slot
-            # Two runs that compute one trial store it once, unless it was asked for again.
+            # Two runs that give a trial one answer store it once, unless it was asked for again.
             again = self._record.key if earlier else ""
-            key = digest_bytes(
-                f"{problem.record.key} {method.key} {outcome.status} {again}".encode()
-            )
+            key = digest(problem.record.key, method.key, outcome.status, outcome.runs, again)
             if earlier and earlier.status == "ok" and outcome.status in FAILURES:
                 successes[slot], slot = earlier, ""  # A failure never takes a success's place.
             truth = () if problem.record.key in self._saved_problems else true_runs(problem.recipe)

@@ -1,6 +1,7 @@
 """What passes between the coordinator and a worker process."""
 
 import pickle
+import uuid
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -25,7 +26,7 @@ class WorkerSetup:
     metrics: Mapping[str, Portable] = field(default_factory=dict)
     corpora: Mapping[str, bytes] = field(default_factory=dict)
     models: Mapping[int, bytes] = field(default_factory=dict)
-    run: str = ""
+    run: str = field(default_factory=lambda: uuid.uuid4().hex)
     reuse: Mapping[str, Reuse] = field(default_factory=dict)
 
     @classmethod

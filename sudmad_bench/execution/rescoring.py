@@ -1,7 +1,7 @@
 """Scoring stored labels with new or edited metrics."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 from sudmad_bench.execution.jobs import ScoringJob, WorkerSetup
@@ -14,6 +14,7 @@ from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.store import experiments, reading, writing
 from sudmad_bench.store.connection import Connection, Database, Location
+from sudmad_bench.store.features import Reuse
 from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.records import TrialOutcome
 from sudmad_bench.store.rows import batched
@@ -29,10 +30,10 @@ def rescore(
     """Move one experiment, or all, to the present code of these metrics."""
     metrics, summary = choose_metrics(given, registry), Summary()
     with open_database(db) as database:
-        names = database.read(partial(reading.experiment_names, only=experiment))
+        names = database.read(reading.experiment_names, only=experiment)
         versions = Versions(database, metrics)
-        asked = score_experiments(database, names, metrics, versions, options, summary)
-    summary.computed = asked - summary.unscored - summary.not_run.total()
+        scored = score_experiments(database, names, metrics, versions, options, summary)
+    summary.computed = scored
     return summary
 
 
@@ -44,7 +45,7 @@ def score_experiments(
     options: RunOptions,
     summary: Summary,
 ) -> int:
-    """Score each of their finished trials that lacks a score. Return how many did."""
+    """Score each of their finished trials that lacks a score. Return how many it scored."""
     recheck_metrics(database, metrics, versions, options, summary)
 
     def choose(connection: Connection) -> tuple[dict[str, list[str]], list[int]]:
@@ -57,21 +58,25 @@ def score_experiments(
 
     def jobs() -> Iterator[ScoringJob]:
         for batch in batched(trial_ids, 50):
-            for labels in database.read(partial(reading.stored_labels, trial_ids=batch)):
+            for labels in database.read(reading.stored_labels, trial_ids=batch):
                 yield ScoringJob(labels.trial_id, labels)
+
+    scored: list[int] = []
 
     def save(outcomes: Mapping[int, TrialOutcome]) -> None:
         records = versions.metric_records(metrics)
         database.write(
             lambda c: writing.save_scores(c, names, outcomes, writing.save_metrics(c, records))
         )
+        scored.extend(trial for trial, outcome in outcomes.items() if not outcome.error)
         for outcome in outcomes.values():
             if outcome.error:
                 summary.unscored += 1
                 summary.first_errors.setdefault("scoring", outcome.error)
 
     if trial_ids:
-        setup = WorkerSetup.of((), metrics)
+        afresh = dict.fromkeys(summary.not_repeated, Reuse.NEVER)
+        setup = replace(WorkerSetup.of((), metrics), reuse=afresh)
         answers = versions.accept_each(options.executor().execute(setup, jobs()))
         record(answers, save, summary, "Scoring", len(trial_ids))
-    return len(trial_ids)
+    return len(scored)

@@ -11,8 +11,8 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -34,6 +34,8 @@ from sudmad_bench.store.reading import StoredTrial
 from sudmad_bench.store.records import FAILURES, StoredLabels, stored_answer
 from sudmad_bench.store.rows import batched
 
+T = TypeVar("T")
+_MOST_KINDS = 8
 _CANDIDATES = 20
 _SCORES_CHECKED = 50
 _ROUNDING = 1e-6
@@ -65,7 +67,7 @@ def find_stored(
     for batch in batched(plan.problems, 2000):
         keys = [problem.record.key for problem, _ in batch] if labels else []
         stored = database.read(
-            partial(reading.stored_trials, problem_keys=keys, ids=labels, experiment=plan.name)
+            reading.stored_trials, problem_keys=keys, ids=labels, experiment=plan.name
         )
         best = {(one.problem_key, labels[one.method_id]): one for one in sorted(stored, key=merit)}
         for problem, methods in batch:
@@ -77,13 +79,14 @@ def find_checked(runner: TrialRunner, database: Database, summary: Summary) -> l
     """Pair each trial with a stored one, once users' methods have been rechecked.
 
     If an answer differs, no stored trial of that method serves. If one now fails, the method is
-    left out, and its stored trials stay as they are.
+    left out, and its stored trials stay as they are. `--force` leaves nothing out, but still needs
+    the recheck, to know whether the experiment's other trials can stay.
     """
     plan, versions = runner.plan, runner.versions
     found = list(find_stored(plan, database, versions, runner.options))
     chosen = _choose(runner, database, found)
     obstacles = _recheck(runner, chosen, summary)
-    # A method's new trials also join those that the experiment has from other plans.
+    # A method's new trials share a version with those of other plans, so one of those is rerun.
     by_name = {method.portable.name: method for method in plan.methods}
     for name in by_name.keys() - {each.trial.method.portable.name for each in chosen}:
         if earlier := _earlier_trial(runner, database, by_name[name]):
@@ -96,7 +99,7 @@ def find_checked(runner: TrialRunner, database: Database, summary: Summary) -> l
     for trial, stored in found:
         if (name := trial.method.portable.name) in summary.not_repeated:
             remaining.append((trial, None))
-        elif name in obstacles:
+        elif name in obstacles and not runner.options.force:
             summary.not_run[obstacles[name]] += 1
         else:
             remaining.append((trial, stored))
@@ -128,16 +131,14 @@ def _recheck(runner: TrialRunner, chosen: Sequence[_Recheck], summary: Summary) 
 def _earlier_trial(
     runner: TrialRunner, database: Database, method: Configured
 ) -> TrialRunner | None:
-    """Return a runner for the experiment's last success by any setting of a user's method.
+    """Return a runner for the last stored success by any setting of a user's method.
 
     There is none if a file has changed since, which displaces it, or if its text is not at hand.
     """
     plan, folder = runner.plan, method.portable.folder
-    if runner.options.force or runner.versions.is_trusted(method):
+    if runner.versions.is_trusted(method):
         return None
-    origin = database.read(
-        partial(reading.last_success, experiment=plan.name, decomposer=method.portable.name)
-    )
+    origin = database.read(reading.last_success, decomposer=method.portable.name)
     if origin is None:
         return None
     used = json.loads(origin.method.dependencies)
@@ -156,18 +157,15 @@ def _earlier_trial(
 
 
 def _choose(runner: TrialRunner, database: Database, found: Iterable[Found]) -> list[_Recheck]:
-    """Choose a stored trial for each setting of a user's method, or two if several runs made them.
+    """Choose stored trials of each setting of a user's method to run again.
 
-    Those two are from the first run and the last. Among a few candidates, the answer with the most
-    passages is taken, as the likeliest to show a change.
+    There is one for each corpus and number of authors, since a method may have a file for each,
+    and the first and the last run that made them each have one.
     """
+    unforced = replace(runner.options, force=False)
     by_setting: dict[Configured, list[tuple[Trial, StoredTrial]]] = defaultdict(list)
     for trial, stored in found:
-        if (
-            stored
-            and runner.options.keeps(stored)
-            and not (stored.time_limit or stored.memory_limit)
-        ):
+        if stored and unforced.keeps(stored) and not (stored.time_limit or stored.memory_limit):
             by_setting[trial.method].append((trial, stored))
     chosen = []
     for method, own in by_setting.items():
@@ -175,15 +173,30 @@ def _choose(runner: TrialRunner, database: Database, found: Iterable[Found]) -> 
             continue
         # One failure among successes may be an accident, which says nothing about the rest.
         own = [pair for pair in own if pair[1].status == "ok"] or own
+        kinds = defaultdict(list)
+        for trial, stored in own:
+            kinds[trial.problem.record.corpus, trial.problem.record.n_authors].append(
+                (trial, stored)
+            )
+        picked = [_richest(database, alike) for alike in _spread(list(kinds.values()), _MOST_KINDS)]
         runs = sorted({stored.run_id or 0 for _, stored in own})
-        for run in dict.fromkeys([runs[0], runs[-1]]):
-            of_run = [pair for pair in own if (pair[1].run_id or 0) == run]
-            spread = of_run[:: math.ceil(len(of_run) / _CANDIDATES)]
-            candidates = {stored.id: (trial, stored) for trial, stored in spread}
-            answers = database.read(partial(reading.stored_labels, trial_ids=candidates))
-            best = max(answers, key=lambda labels: (len(labels.predicted_runs), -labels.trial_id))
-            chosen.append(_Recheck(*candidates[best.trial_id], best))
+        for run in {runs[0], runs[-1]} - {each.stored.run_id or 0 for each in picked}:
+            picked.append(_richest(database, [p for p in own if (p[1].run_id or 0) == run]))
+        chosen += picked
     return chosen
+
+
+def _richest(database: Database, trials: Sequence[tuple[Trial, StoredTrial]]) -> _Recheck:
+    """Return, of a few of these, the one with the most passages, which best shows a change."""
+    candidates = {stored.id: (trial, stored) for trial, stored in _spread(trials, _CANDIDATES)}
+    answers = database.read(reading.stored_labels, trial_ids=candidates)
+    best = max(answers, key=lambda labels: (len(labels.predicted_runs), -labels.trial_id))
+    return _Recheck(*candidates[best.trial_id], best)
+
+
+def _spread(items: Sequence[T], most: int) -> Sequence[T]:
+    """Return at most so many of the items, evenly spaced."""
+    return items[:: math.ceil(len(items) / most)]
 
 
 def _obstacle(recheck: _Recheck, answer: Answer) -> str:
@@ -225,25 +238,25 @@ def recheck_metrics(
     for metric in metrics:
         if versions.is_trusted(metric) or not (ids := versions.stored_ids(metric)):
             continue
-        old = database.read(partial(reading.some_scores, metric_id=ids[0], limit=_SCORES_CHECKED))
-        stored = database.read(partial(reading.stored_labels, trial_ids=old))
+        old = database.read(reading.some_scores, metric_id=ids[0], limit=_SCORES_CHECKED)
+        stored = database.read(reading.stored_labels, trial_ids=old)
         jobs = [ScoringJob(labels.trial_id, labels) for labels in stored]
-        answers = options.executor().execute(WorkerSetup.of((), [metric]), jobs)
+        setup = replace(WorkerSetup.of((), [metric]), reuse={metric.portable.name: Reuse.CHECK_ALL})
+        answers = options.executor().execute(setup, jobs)
         for trial, answer in sorted(collect(answers, "Rechecking", len(jobs)).items()):
-            new = None if isinstance(answer, NotRun) else answer.scores.get(metric.label)
-            if not _is_same_score(old[trial], new):
+            if isinstance(answer, NotRun) or answer.error:  # Its stored scores stay as they are.
+                cause = answer.reason if isinstance(answer, NotRun) else str(answer.error)
+                summary.first_errors.setdefault("scoring", cause)
+                summary.unscored += 1
+            elif not _is_same_score(old[trial], answer.scores[metric.label]):
                 versions.renew(metric)
                 summary.not_repeated.setdefault(metric.portable.name, trial)
                 break
 
 
-def _is_same_score(old: Score, new: Score | None) -> bool:
+def _is_same_score(old: Score, new: Score) -> bool:
     """Say whether a metric has given its stored value and counts again."""
-    return (
-        new is not None
-        and _are_close(old.value, new.value, 0)
-        and _are_close(old.tally, new.tally, 0)
-    )
+    return _are_close(old.value, new.value, 0) and _are_close(old.tally, new.tally, 0)
 
 
 def _are_close(old: object, new: object, tolerance: float) -> bool:

@@ -42,7 +42,7 @@ class Supervisor:
         # A short time-out is meant for the method, and not for the metrics.
         limits = replace(limits, seconds=max(limits.seconds, _SCORING_SECONDS))
         self._scorers = [
-            _SupervisedWorker(WorkerSetup(metrics=metrics, run=setup.run), limits)
+            _SupervisedWorker(WorkerSetup({}, metrics, run=setup.run, reuse=setup.reuse), limits)
             for metrics in by_plugin.values()
         ]
 

@@ -103,15 +103,21 @@ class Worker:
 
     def _load(self, portable: Portable) -> Any:
         """Rebuild a component, and stay in its plugin's folder, since no other plugin will come."""
-        join_run(self._setup.run, self._setup.reuse.get(portable.name, Reuse.CHECK_SOME))
+        self._work_for(portable)
         with collecting_rarely():
             component = portable.unpack()
         self._lifetime.enter_context(in_plugin_folder(component))
         tracking.tracker().note_named(vars(component), portable.key)
         return component
 
+    def _work_for(self, portable: Portable) -> None:
+        """Tell the feature cache which setting is at work."""
+        reuse = self._setup.reuse.get(portable.name, Reuse.CHECK_SOME)
+        join_run(self._setup.run, portable.key, reuse)
+
     def _run(self, job: TrialJob | TrainingJob) -> Iterator[Reply]:
         """Train or run a method, first preparing it outside the time limit if that is needed."""
+        self._work_for(self._setup.methods[job.method])
         wanted = (job.method, job.model if isinstance(job, TrialJob) else None)
         if wanted not in self._ready:
             yield Reply(Signal.WARMING_UP)
@@ -174,6 +180,8 @@ class Worker:
         scores, errors = {}, []
         for label, metric in self._setup.metrics.items():
             try:
+                if not metric.is_built_in:
+                    self._work_for(metric)
                 scores[label] = apply_metric(self._components[metric.key], truth, answer)
             except BaseException as error:
                 errors.append(f"The metric '{label}' failed. {_describe(error)}")

@@ -3,7 +3,7 @@
 import pickle
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from os import getcwd, path
 from typing import Any
@@ -17,7 +17,7 @@ from sudmad_bench.plugin.parameters import configure, decomposer_from, label_of,
 from sudmad_bench.plugin.registry import Plugin, Registry
 from sudmad_bench.plugin.specs import parse_spec, trained_label
 from sudmad_bench.support.digests import digest
-from sudmad_bench.support.fingerprints import fingerprint
+from sudmad_bench.support.fingerprints import fingerprint, imported_constants
 from sudmad_bench.support.places import is_built_in
 from sudmad_bench.support.resources import defaults
 
@@ -35,6 +35,7 @@ class Portable:
 
     `source` is the plugin that registers it, or a pickle: of a built-in component itself, or of
     the class or function from a script. `declared` is a digest of what the class declares.
+    `constants` are values that it reads from modules which a worker imports for itself.
     """
 
     kind: str
@@ -44,6 +45,7 @@ class Portable:
     declared: str
     source: Plugin | bytes
     is_built_in: bool
+    constants: Mapping[tuple[str, str], Any] = field(default_factory=dict)
 
     @property
     def folder(self) -> str:
@@ -69,6 +71,12 @@ class Portable:
             raise CodeMismatch(f"the {self.kind} '{self.name}' is missing ({error})") from error
         if _declared(type(component)) != self.declared:
             raise CodeMismatch(f"the code of the {self.kind} '{self.name}' differs from the plan's")
+        for (module, name), value in self.constants.items():
+            if repr(usual := getattr(sys.modules.get(module), name, value)) != repr(value):
+                raise CodeMismatch(
+                    f"{module}.{name} is {value!r} in your process, but {usual!r} when a worker"
+                    f" imports {module}. Make it a parameter of '{self.name}'"
+                )
         return component
 
 
@@ -141,7 +149,27 @@ def expand(kind: str, given: Any, registry: Registry) -> list[Configured]:
             " Create such objects inside it."
         ) from error
     # What the worker imports for itself is noted there.
-    return [_configured(component, fingerprint(code, cache(travels_by_value)), source, module)]
+    own = _configured(component, fingerprint(code, cache(travels_by_value)), source, module)
+    return [replace(own, portable=replace(own.portable, constants=_constants_of(code)))]
+
+
+def _constants_of(code: Any) -> dict[tuple[str, str], Any]:
+    """Return the values that a worker should find in the user's modules that it imports.
+
+    A module that was edited after this process began is rightly different there, as are paths.
+    """
+    import psutil
+
+    began = psutil.Process().create_time()
+    return {
+        (module, name): value
+        for (module, name), value in imported_constants(code).items()
+        if (file := getattr(sys.modules.get(module), "__file__", None))
+        and not travels_by_value(sys.modules[module])
+        and path.isfile(file)
+        and path.getctime(file) < began
+        and path.sep not in str(value)
+    }
 
 
 def _instance_of(kind: str, given: Any) -> Any:

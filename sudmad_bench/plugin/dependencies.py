@@ -6,7 +6,8 @@
 | `beside:file` | In the folder of the one-file plugin |
 | `path:file` | At that path, absolute or from the current folder |
 
-Other names are facts that the plan supplies, such as the digest of the declaration.
+The other names are no files. The plan supplies these facts: `declaration`, `parameters of LABEL`,
+and those that `HOME` and `TRAINING` name. A failed recheck adds `UNSEEN`.
 """
 
 import ast

@@ -102,7 +102,6 @@ class Tracker:
         self._noted: dict[tuple[str, str], Any] = {}
         self._loaded: set[str] = set()
         self._modules_seen = 0
-        self._created: set[str] = set()
         self._lent: dict[str, tuple[Any, int]] = {}
         self._changes: dict[str, int] = {}
         plugin_packages()  # Looked up now, as that opens files itself.
@@ -160,11 +159,6 @@ class Tracker:
                 file = getattr(module, "__dict__", {}).get("__file__")
                 if isinstance(file, str) and file not in self._loaded and name != "__main__":
                     self._note_load(file)
-        # A file that was missing until the method made it, such as a model, counts from now on.
-        created, self._created = self._created, set()
-        for path, setting in list(self._noted) if created else ():
-            if os.path.abspath(path) in created:
-                self.note_read(path, setting)
         for path, (stamp, enough) in list(self._lent.items()):
             self._changes[path] = self._changes.get(path, 0) + 1 if stamp_of(path) != stamp else 0
             if self._changes[path] >= enough:
@@ -194,7 +188,7 @@ class Tracker:
     def _note_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Note what an event says was read or changed."""
         if event == "open" and arguments[2] & _WRITES:
-            self._note_write(arguments[0], may_be_new=not arguments[2] & os.O_APPEND)
+            self._note_write(arguments[0])
         elif event == "open" and arguments[2] & os.O_RDWR:
             self._lend(arguments[0], changes=1)
         elif event == "sqlite3.connect":
@@ -205,7 +199,7 @@ class Tracker:
             # A name within some open folder, as `rmtree` gives, is not the file of that name.
             if arguments[-1] in (-1, None):
                 self._note_write(arguments[0])
-                self._note_write(arguments[1], may_be_new=True)
+                self._note_write(arguments[1])
         elif event == "subprocess.Popen":
             # Another program's reading cannot be seen, but its script is on its command line.
             for word in _words(arguments[1]):
@@ -238,16 +232,11 @@ class Tracker:
             self.note_read(path)
             self._lent.setdefault(path, (stamp_of(path), changes))
 
-    def _note_write(self, given: Any, may_be_new: bool = False) -> None:
-        """Note that the method changes a file and its folder. Creating one changes only that."""
+    def _note_write(self, given: Any) -> None:
+        """Note that the method changes a file and its folder, so that neither is its input."""
         if (path := self._tracked(given)) is None:
             return
-        changed = [os.path.dirname(path := os.path.abspath(path))]
-        if may_be_new and not os.path.exists(path):
-            self._created.add(path)
-        else:
-            changed.append(path)
-        for place in changed:
+        for place in (os.path.abspath(path), os.path.dirname(os.path.abspath(path))):
             if (place, WRITTEN) not in self._noted:
                 self._noted[place, WRITTEN] = None
                 self._write(place, WRITTEN, _EVERY_SETTING)

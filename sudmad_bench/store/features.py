@@ -1,8 +1,8 @@
 """Loaded models and costly features of sentences, with a clock that ignores what was at hand.
 
-Cached rows obey the same rule as trials. Each belongs to a *computation*: one function, in one run,
-with its files in one state. The rows serve another run while those files are unchanged, and only
-once some of them have been computed again with the same result.
+Cached rows obey the same rule as trials. Each belongs to a *computation*: one function, for one
+setting in one run, with its files in one state. The rows serve another setting or run while those
+files are unchanged, and only once some of them have been computed again with the same result.
 """
 
 import contextlib
@@ -47,7 +47,7 @@ _TOLERANCE = 1e-4
 _models: dict[Hashable, Any] = {}
 _model_names: dict[int, tuple[Any, str]] = {}
 _earlier_fingerprints: dict[str, str] = {}
-_usable: dict[str, bool] = {}
+_usable: dict[str, dict[str, bool]] = defaultdict(dict)
 _clock_correction = 0.0
 
 
@@ -59,9 +59,9 @@ class Reuse(StrEnum):
     NEVER = "never"
 
 
-def join_run(run: str, reuse: Reuse) -> None:
-    """Say which run this worker and its subprocesses belong to."""
-    os.environ[_RUN_VARIABLE] = f"{run} {reuse}"
+def join_run(run: str, setting: str, reuse: Reuse) -> None:
+    """Say which run and setting this worker and its subprocesses now work for."""
+    os.environ[_RUN_VARIABLE] = f"{run} {setting} {reuse}"
 
 
 def clock() -> float:
@@ -125,10 +125,10 @@ class _Features:
         now = fingerprint(compute, known=_model_names)
         self._fingerprint = _earlier_fingerprints.get(now, now)
         self._scope = digest(self._fingerprint, key)
-        run, _, reuse = os.environ.get(_RUN_VARIABLE, "").partition(" ")
         # Outside a run anything may change between two calls, so each is a run of its own.
-        self._run, self._usable = (run, _usable) if run else (uuid.uuid4().hex, {})
-        self._reuse = Reuse(reuse or Reuse.CHECK_SOME)
+        context = os.environ.get(_RUN_VARIABLE) or f"{uuid.uuid4().hex}  {Reuse.CHECK_SOME}"
+        self._run, self._setting, self._reuse = context.split(" ")
+        self._usable = _usable[context] if self._setting else {}
 
     def rows(self, sentences: Sequence[str]) -> dict[str, cache.Item]:
         """Return each sentence's row, computing those that the cache cannot give."""
@@ -151,7 +151,7 @@ class _Features:
             started = clock()
             rows = self._computed(missing)
             seconds = (clock() - started) / len(missing)
-            record = json.dumps([self._run, self._files_in_use()]).encode()
+            record = json.dumps([self._run, self._setting, self._files_in_use()]).encode()
             computation = digest(self._scope, digest_bytes(record))
             form = f"{computation} {json.dumps([rows.dtype.str, rows.shape[1:]])}"
             new = {s: cache.Item(seconds, form, rows[at].tobytes()) for at, s in enumerate(missing)}
@@ -189,13 +189,15 @@ class _Features:
         """Say whether a computation's rows are what the function would give now."""
         if not (record := cache.get([computation])):
             return False
-        run, files = json.loads(record[computation].value)
+        run, setting, files = json.loads(record[computation].value)
         folder = current_folder()
         with tracking.paused():
             unchanged = still_holds(files, {}, folder, _state_on_disk)
         if not unchanged or joined(self._files_in_use(), files) is None:
             return False
-        if run != self._run and (self._reuse is Reuse.NEVER or not self._are_repeated(items)):
+        is_barred = run != self._run and self._reuse == Reuse.NEVER
+        is_own = (run, setting) == (self._run, self._setting)
+        if is_barred or not (is_own or self._are_repeated(items)):
             cache.remove(computation)  # Its rows for other sentences are suspect too.
             return False
         # The function may never be called here, but this trial rests on its files.
@@ -208,7 +210,10 @@ class _Features:
         if self._built_in:
             return True  # Its key holds all that it depends on.
         sample = sorted(items, key=self._key)
-        sample = sample if self._reuse is Reuse.CHECK_ALL else sample[:_ROWS_CHECKED]
+        if self._reuse != Reuse.CHECK_ALL:
+            # Half at random, and the longest of the rest, which are the likeliest to show a change.
+            half = _ROWS_CHECKED // 2
+            sample = sample[:half] + sorted(sample[half:], key=len)[-half:]
         for start in range(0, len(sample), _AT_ONCE):
             batch = sample[start : start + _AT_ONCE]
             old, new = _as_array([items[sentence] for sentence in batch]), self._computed(batch)

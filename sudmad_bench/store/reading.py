@@ -271,12 +271,11 @@ def origins(connection: sa.Connection, experiment: str) -> list[Origin]:
     return found
 
 
-def last_success(connection: sa.Connection, experiment: str, decomposer: str) -> Origin | None:
-    """Return the origin of the experiment's latest finished trial by any setting of a method."""
-    own = entries.c.experiment == experiment
+def last_success(connection: sa.Connection, decomposer: str) -> Origin | None:
+    """Return the origin of the latest current trial that any setting of a method finished."""
     last = sa.select(sa.func.max(trials.c.id)).select_from(entries.join(trials).join(methods))
-    last = last.where(own, methods.c.decomposer == decomposer, trials.c.status == "ok")
-    return next(iter(_origins(connection, own & (trials.c.id == connection.scalar(last)))), None)
+    last = last.where(methods.c.decomposer == decomposer, trials.c.status == "ok")
+    return next(iter(_origins(connection, trials.c.id == connection.scalar(last))), None)
 
 
 def _origins(connection: sa.Connection, wanted: sa.ColumnElement[bool]) -> list[Origin]:

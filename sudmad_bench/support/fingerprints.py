@@ -6,6 +6,7 @@ Unlike a pickle, it does not depend on line numbers, file names or the order of 
 import copyreg
 import dis
 import hashlib
+import inspect
 import sys
 import types
 from collections.abc import Callable, Iterator, Mapping
@@ -74,7 +75,8 @@ class _Walk:
             # scikit-learn's vectorisers keep an address under this name.
             return [part for pair in value.items() if pair[0] != "_stop_words_id" for part in pair]
         if isinstance(value, types.ModuleType):
-            return [] if self._follow(value) else [value.__name__]
+            # A script's name changes with how it is run.
+            return [] if value.__name__ == "__main__" else [value.__name__]
         if isinstance(value, types.CodeType):
             names = (value.co_names, value.co_varnames, value.co_freevars, value.co_cellvars)
             arguments = (value.co_argcount, value.co_kwonlyargcount, value.co_flags)
@@ -110,7 +112,8 @@ class _Walk:
 
     def _referred_to(self, function: types.FunctionType) -> Iterator[Any]:
         """Yield the globals, closed-over values and module attributes that a function reads."""
-        loads = list(dict.fromkeys(_loads_in(function.__code__)))
+        uses = _names_in(function.__code__)
+        loads = list(dict.fromkeys((name, op in ("LOAD_GLOBAL", "LOAD_NAME")) for name, op in uses))
         names = [name for name, is_global in loads if not is_global]
         space = function.__globals__
         values = [space[name] for name, is_global in loads if is_global and name in space]
@@ -135,11 +138,49 @@ class _Walk:
         return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
 
 
-def _loads_in(code: types.CodeType) -> Iterator[tuple[str, bool]]:
-    """Yield each global or attribute that code reads, and whether it is a global."""
+def _names_in(code: types.CodeType) -> Iterator[tuple[str, str]]:
+    """Yield each global or attribute that code uses, with the operation that uses it."""
     for step in dis.get_instructions(code):
         if step.opcode in dis.hasname:
-            yield step.argval, step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+            yield step.argval, step.opname
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _loads_in(constant)
+            yield from _names_in(constant)
+
+
+def imported_constants(code: Any) -> dict[tuple[str, str], Any]:
+    """Return, by module and name, the plain values that code reads from users' modules.
+
+    Those that the code assigns itself, such as counters, are left out.
+    """
+    found, assigned, seen, waiting = {}, set(), set(), [code]
+    while waiting:
+        value = waiting.pop()
+        if (
+            id(value) in seen
+            or not callable(value)
+            or not _is_users(getattr(value, "__module__", None))
+        ):
+            continue
+        seen.add(id(value))
+        if isinstance(value, type):
+            waiting += [*vars(value).values(), *value.__bases__]
+        elif isinstance(value := inspect.unwrap(value), types.FunctionType):
+            uses = list(_names_in(value.__code__))
+            assigned |= {name for name, operation in uses if operation.startswith("STORE_")}
+            spaces = [value.__globals__]
+            for space in spaces:
+                for name in {name for name, _ in uses} & space.keys():
+                    if isinstance(item := space[name], types.ModuleType):
+                        is_new = not any(vars(item) is other for other in spaces)
+                        spaces += [vars(item)] * (is_new and outside_libraries(item))
+                    elif type(item) in _PLAIN:
+                        found[space.get("__name__", ""), name] = item
+                    else:
+                        waiting.append(item)
+    return {place: item for place, item in found.items() if place[1] not in assigned}
+
+
+def _is_users(module: str | None) -> bool:
+    """Say whether the module of this name is a script, or another that is no library's."""
+    return module not in sys.modules or outside_libraries(sys.modules[str(module)])

@@ -5,6 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
+import pytest
+
 import sudmad_bench as sb
 from environments import readme_journeys
 from sudmad_bench.testing import run_checks
@@ -50,8 +53,15 @@ def test_the_tutorial_ends_with_a_fresh_and_better_score(shell, tmp_path):
     assert all(step in steps for step in own_method.splitlines())
     printed = shell(questions)
     assert "my-method" in printed and "sequential-ud-refined" in printed
-    for made in ("report.html", "results.parquet", "table.tex"):
-        assert (tmp_path / "empty" / made).stat().st_size > 1000
+    folder, mean = tmp_path / "empty", after["my-method"]["mean"]
+    assert f"{mean:.4f}" in (folder / "report.html").read_text("utf-8")
+    exported = pd.read_parquet(folder / "results.parquet")
+    own = exported.query("method == 'my-method' and metric == 'purity'")
+    assert own["value"].mean() == pytest.approx(mean)
+    rows = re.findall(r"^.*my-method.*&.*$", (folder / "table.tex").read_text("utf-8"), re.M)
+    by_authors = own.groupby("authors")["value"].mean()
+    assert len(by_authors) == 10
+    assert all(f"{100 * score:.1f}" in "".join(rows) for score in by_authors)
 
 
 def test_the_examples_in_the_reference_work(tmp_path, monkeypatch):

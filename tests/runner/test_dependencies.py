@@ -52,7 +52,7 @@ WAYS = {
     "outside": ("../outside.txt", "cut = int((HERE.parent / 'outside.txt').read_text())"),
 }
 TOP = """\
-import importlib.util, shutil, sqlite3, subprocess, sys, tempfile
+import importlib.util, os, shutil, sqlite3, subprocess, sys, tempfile
 from pathlib import Path
 HERE, QUERY = Path(__file__).parent, 'PRAGMA user_version'
 """
@@ -132,6 +132,7 @@ def test_what_a_method_keeps_changing_is_no_dependency(run, tmp_path):
     bodies = {
         "text": "f = Path('cache.txt')\nf.write_text(f.read_text() + '.' if f.exists() else '')",
         "sql": "sqlite3.connect('c.sqlite').execute(f'PRAGMA user_version = {seed}')",
+        "own": "f = Path(f'{seed}.log')\nf.write_text(os.urandom(9).hex())\nf.read_text()",
         "tool": "subprocess.run(f'echo {seed} > out.txt', shell=True)",
         "memory": "import joblib\njoblib.Memory(self.cache, verbose=0).cache(abs)(seed)",
     }
@@ -267,7 +268,7 @@ def test_editing_one_built_in_method_recomputes_no_other(tmp_path, toy_corpus):
         plan = run_command(*command, "--dry-run", "--format", "csv", **options).stdout
         return [line.split(",")[2] for line in plan.split() if line.endswith(",1")]
 
-    assert not to_run("sudmad_bench/analysis/statistics.py", "sudmad_metrics/agreement.py")
+    assert not to_run("sudmad_bench/analysis/statistics.py", "sudmad_bench/report/latex.py")
     # It finds its inner method by name, and so depends on all that finding plugins imports.
     assert to_run("sudmad_decomposers/style_hmm/method.py") == ["by-sections[method=cosine-delta]"]
     edited = to_run("sudmad_decomposers/baselines/cosine_delta.py")

@@ -15,7 +15,6 @@ from synthetic import write_corpus
 
 pytestmark = pytest.mark.slow
 
-CARELESS = "import os\ncut = 1 + os.getpid() % 300"
 MERGE = """
 import numpy as np, sudmad_bench as sb
 class Mine(sb.MergeStrategy):
@@ -81,7 +80,7 @@ def test_two_versions_of_a_merge_are_never_averaged(toy_corpus, tmp_path):
 
 
 def test_force_changes_only_the_experiment_that_it_names(db, toy_corpus, tmp_path):
-    plugin = write_methods(tmp_path / "m.py", m=CARELESS)
+    plugin = write_methods(tmp_path / "m.py", m="cut = 7")
     study = {"corpus": toy_corpus, "plugins": plugin, "decomposers": "m"}
     sb.run(study, db, name="paper", jobs=1)
     before = held(db, "paper"), rows(db, "SELECT * FROM predicted_runs")

@@ -1,9 +1,15 @@
 """What tracking cannot see is caught by running a stored trial again."""
 
+import subprocess
+import sys
+import time
+
 import pandas as pd
 import pytest
 
 import sudmad_bench as sb
+from commands import wait_until
+from forked import ForkedCommand
 from plugin_files import set_cut, write, write_methods, write_metric
 from stored import UNRULY, rows, trial_count
 
@@ -123,6 +129,10 @@ def test_a_metric_is_rechecked_too(run, db, tmp_path, monkeypatch, capsys):
         assert rows(db, "SELECT value FROM results WHERE metric = 'own'") == [(score,)] * repeats
     assert "own no longer gives its stored answer" in capsys.readouterr().err
     assert sb.rescore("own", db, plugins=[plugin]) == 0
+    monkeypatch.delenv("SCORE")
+    with pytest.warns(RuntimeWarning, match="KeyError"):
+        assert sb.rescore("own", db, plugins=[plugin]) == 0
+    assert rows(db, "SELECT value FROM results WHERE metric = 'own'") == [(0.5,)] * 2
     monkeypatch.setenv("SCORE", "0.75")
     assert sb.rescore("own", db, plugins=[plugin]) == 2
     assert rows(db, "SELECT value FROM results WHERE metric = 'own'") == [(0.75,)] * 2
@@ -146,3 +156,79 @@ def test_a_trial_that_broke_a_limit_is_run_again_once_that_is_raised(
     assert "1 trials computed" in checked(*command, enough, "--name", "another").err
     assert "0 trials computed, 1 reused (1 ok)" in checked(*command[:-1]).err
     assert rows(db, "SELECT DISTINCT status FROM results") == [("ok",)]
+
+
+def test_forcing_part_of_an_experiment_blends_no_versions(run, tmp_path, monkeypatch):
+    plugin = write_methods(tmp_path / "m.py", TOP, m=BY_VARIABLE)
+    monkeypatch.setenv("CUT", "11")
+    run(["m"], plugin, repeats=3)
+    run(["m"], plugin, repeats=2, force=True)
+    assert len(rows("r.db", "SELECT DISTINCT trial_id FROM results")) == 3
+    monkeypatch.setenv("CUT", "22")
+    run(["m"], plugin, repeats=2, force=True)
+    assert rows("r.db", "SELECT value FROM results WHERE metric = 'purity'") == [(62 / 80,)] * 2
+
+
+def test_two_runs_at_once_keep_their_own_answers(checked, toy_corpus, tmp_path, monkeypatch):
+    meets = "Path(os.environ['CUT']).touch()\nwhile not all(map(os.path.exists, '12')): pass\n"
+    plugin = write_methods(tmp_path / "m.py", TOP, m=meets + BY_VARIABLE)
+    runs = []
+    for cut in "12":
+        monkeypatch.setenv("CUT", cut)
+        command = ["run", "--corpus", toy_corpus, "--plugin", plugin, "-d", "m", "--name", cut]
+        runs.append(ForkedCommand(*command, "--jobs", 1))
+    for each in runs:
+        each.finish()
+    cuts = "SELECT DISTINCT experiment, stop FROM results JOIN predicted_runs USING (trial_id)"
+    assert sorted(rows(None, f"{cuts} WHERE start = 0")) == [("1", 1), ("2", 2)]
+
+
+NOTEBOOK = """
+import sudmad_bench as sb, helper
+
+def method(sentences):
+    return [helper.is_late(at) for at in range(len(sentences))]
+
+method(["Tried here first."])
+for helper.CUT in (11, 22):
+    print(len(sb.run(corpus="texts", decomposers=[method], jobs=1).trial_id.unique()))
+"""
+
+
+def test_a_value_that_a_worker_would_not_see_stops_the_method(run, tmp_path):
+    counting = "def is_late(at):\n    global calls\n    calls += 1\n    return at >= CUT"
+    write(tmp_path / "helper.py", f"CUT, calls = 11, 0\n{counting}")
+    # The system gives a process's start only to the second.
+    wait_until(lambda: time.time() > (tmp_path / "helper.py").stat().st_ctime + 1.1)
+    done = subprocess.run([sys.executable, "-c", NOTEBOOK], capture_output=True, text=True)
+    assert done.stdout.split() == ["1", "0"], done.stderr
+    assert "helper.CUT is 22 in your process, but 11 when a worker imports helper" in done.stderr
+
+
+def test_a_file_that_serves_only_some_problems_is_noticed(run, toy_corpus, tmp_path):
+    body = "cut = 22 if Path(f'model{problem.n_authors}').exists() else 11"
+    study = {"corpus": toy_corpus, "group_size": [2, 3], "decomposers": "m", "jobs": 1}
+    study["plugins"] = write_methods(tmp_path / "m.py", TOP, m=body)
+    cuts = "SELECT DISTINCT n_authors, stop FROM results JOIN predicted_runs USING (trial_id)"
+    for cut in (11, 22):
+        sb.run(**study)
+        assert sorted(rows(None, f"{cuts} WHERE start = 0")) == [(2, 11), (3, cut)]
+        (tmp_path / "model3").touch()
+
+
+def test_experiments_that_share_no_problem_do_not_share_an_outdated_version(
+    run, monkeypatch, tmp_path
+):
+    plugin = write_methods(tmp_path / "m.py", TOP, m=BY_VARIABLE)
+    for seed, cut in enumerate((11, 22)):
+        monkeypatch.setenv("CUT", str(cut))
+        run(["m"], plugin, seed=seed, name=f"study-{seed}")
+    board = sb.leaderboard("r.db", metric="purity")
+    assert board["mean"].item() == 62 / 80 and "unseen change" in board.attrs["notes"][0]
+
+
+def test_a_method_that_ignores_its_seed_is_never_reused(run, tmp_path, capsys):
+    counts = "with open('calls', 'a') as log: log.write('.')\ncut = os.path.getsize('calls')"
+    plugin = write_methods(tmp_path / "m.py", TOP, m=counts)
+    assert [run(["m"], plugin) for _ in range(2)] == [{"m": 1}, {"m": 3}]
+    assert "or it ignores its seed" in capsys.readouterr().err

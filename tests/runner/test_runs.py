@@ -276,7 +276,9 @@ def test_show_gives_a_command_that_remakes_the_trial(checked, tmp_path):
     [shown] = rows_from(checked, "show", trial)
     assert shown["rerun"] in checked("show", trial).stdout
     with contextlib.chdir("/"):
-        checked(*shlex.split(shown["rerun"])[1:], "--db", tmp_path / "again.db")
+        words = shlex.split(shown["rerun"])
+        words[words.index("--db") + 1] = tmp_path / "again.db"
+        checked(*words[1:])
     [again] = rows_from(checked, "show", 1, "--db", "again.db")
     assert trial_count("again.db") == 1
     for field in ("authors", "seed", "count_given", "true_runs", "predicted_runs", "scores"):

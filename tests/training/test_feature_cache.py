@@ -7,6 +7,7 @@ import os
 import signal
 import sqlite3
 import time
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -26,14 +27,14 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SUDMAD_BENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SUDMAD_BENCH_RUN", "")
-    monkeypatch.setattr(features, "_usable", {})
+    monkeypatch.setattr(features, "_usable", defaultdict(dict))
     return tmp_path / "cache"
 
 
 @pytest.fixture
 def one_run():
     """As in a worker, which takes its own run's rows unchecked."""
-    features.join_run("first", Reuse.CHECK_SOME)
+    features.join_run("first", "setting", Reuse.CHECK_SOME)
 
 
 class Encoder:
@@ -161,10 +162,24 @@ def test_all_who_use_a_loaded_model_depend_on_its_file_and_none_on_the_cache(tmp
 def test_another_run_checks_rows_once_before_it_uses_them(one_run, reuse, again):
     encoder = Encoder()
     sb.cached(encoder, SENTENCES, "key")
-    features.join_run("second", reuse)
+    features.join_run("second", "setting", reuse)
     for _ in range(2):
         assert np.array_equal(sb.cached(encoder, SENTENCES, "key"), encoder.expected(SENTENCES))
     assert len(encoder.asked()) == 700 + again
+
+
+class Scaler:
+    factor = 1
+
+    def encode(self, batch):
+        return [self.factor * len(sentence) for sentence in batch]
+
+
+def test_a_setting_is_not_given_the_rows_of_one_that_set_the_model_otherwise():
+    for factor in (1, 2, 1):
+        features.join_run("first", f"factor={factor}", Reuse.CHECK_SOME)
+        sb.loaded(Scaler).factor = factor
+        assert sb.cached(sb.loaded(Scaler).encode, ["abc"], "key").tolist() == [3 * factor]
 
 
 def test_rounding_is_no_change_and_neither_is_a_functions_own_count():

@@ -12,7 +12,7 @@ import pytest
 import sudmad_bench as sb
 from lessons import write_levels
 from plugin_files import write
-from sudmad_bench.testing import cases, watching
+from sudmad_bench.testing import cases, observing
 from sudmad_decomposers.baselines.change_point import EmbeddingClusters
 from sudmad_decomposers.shared.encoder import Encoder
 from sudmad_decomposers.trained.methods import TrainedAuthors, TrainedChanges
@@ -68,7 +68,7 @@ def test_a_real_encoder_serves_every_method_and_embeds_a_sentence_once(tmp_path,
 
     for case in cases.decomposer_cases(EmbeddingClusters()):
         if case.check == cases.TINY and len(case.given.sentences) < 30:
-            assert watching.observe(EmbeddingClusters(), case).answer, case.description
+            assert observing.observe(EmbeddingClusters(), case).answer, case.description
 
     encoder = sb.loaded(Encoder, MODEL, "cpu")
     expected = encoder._model.encode(list(sentences))
