@@ -22,12 +22,21 @@ class NonProse(StrEnum):
     NOTE_MARKS = "note marks"
     CAPTIONS = "captions"
     CODE = "code and formulas"
+    REFERENCES = "reference lists"
+    TABLES = "tables"
+    LINKS = "lines of links"
+    QUOTATIONS = "block quotations"
+    CITATIONS = "inline citations and addresses"
     HIDDEN = "hidden text"
     DELETED = "deleted text"
     VARIANTS = "variant readings"
     FURNITURE = "running heads and page numbers"
     LINE_NUMBERS = "line numbers"
     CHAT = "timestamps and senders"
+
+
+Kept = frozenset[NonProse]
+"""The kinds that the user wants read as prose after all."""
 
 
 class Heading(NamedTuple):

@@ -12,7 +12,7 @@ import regex
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.text import files, formats
-from sudmad_bench.text.extract import PLAIN, Extract, Heading, NonProse, Page
+from sudmad_bench.text.extract import PLAIN, Extract, Heading, Kept, NonProse, Page
 from sudmad_bench.text.layout import apparatus, speakers
 from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, CutText, paragraph_cut
 from sudmad_bench.text.layout.headings import layout_headings, matching_headings, section_titles
@@ -101,7 +101,12 @@ class Manuscript:
 
 
 def read_manuscript(
-    path: Path, encoding: str | None = None, *, lines: bool = False, sections: str = "auto"
+    path: Path,
+    encoding: str | None = None,
+    *,
+    lines: bool = False,
+    sections: str = "auto",
+    keep: Kept = frozenset(),
 ) -> Manuscript:
     """Read a file's sentences, with their sections and what was left out.
 
@@ -109,7 +114,7 @@ def read_manuscript(
     "none", or a regular expression that finds the headings' lines.
     """
     data = files.read_bytes(path)
-    return parse_manuscript(data, str(path), encoding, lines=lines, sections=sections)
+    return parse_manuscript(data, str(path), encoding, lines=lines, sections=sections, keep=keep)
 
 
 def parse_manuscript(
@@ -121,12 +126,13 @@ def parse_manuscript(
     sections: str = "auto",
     errors: str = "strict",
     verbatim: bool = False,
+    keep: Kept = frozenset(),
 ) -> Manuscript:
     """Read the content of a file called `source`, as `read_manuscript` does.
 
     With `verbatim`, all that `read_text` gives is prose, in one section.
     """
-    extract = formats.extract(data, source, encoding, errors, prose_only=True)
+    extract = formats.extract(data, source, encoding, errors, prose_only=True, keep=keep)
     rest = CutText(extract.text)
     headings, pages = ([], []) if verbatim else _cut_non_prose(rest, extract, source, sections)
     paragraphs = paragraph_spans(rest.text, lines=lines)

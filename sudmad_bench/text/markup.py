@@ -11,7 +11,7 @@ from typing import TypeAlias, TypeVar
 from lxml import etree
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.text.extract import Extract, Heading, NonProse, Page
+from sudmad_bench.text.extract import Extract, Heading, Kept, NonProse, Page
 
 Element: TypeAlias = etree._Element
 T = TypeVar("T")
@@ -76,7 +76,8 @@ _GAP_AROUND = {
 class ExtractBuilder:
     """Collects a document's text, headings, pages and omissions into an `Extract`."""
 
-    def __init__(self) -> None:
+    def __init__(self, keep: Kept) -> None:
+        self.keep = keep
         self.headings: list[Heading] = []
         self.pages: list[Page] = []
         self.left_out: Counter[NonProse] = Counter()

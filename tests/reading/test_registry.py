@@ -13,7 +13,7 @@ SUBTITLES = """
 from sudmad_bench.text.extract import Extract
 from sudmad_bench.text.formats import FileFormat
 
-def read(text, source):
+def read(text, source, keep):
     return Extract(" ".join(cue.split("\\n", 2)[2] for cue in text.split("\\n\\n")))
 
 FORMAT = FileFormat("SubRip", (".srt",), str, lambda text, suffix: " --> " in text, read)

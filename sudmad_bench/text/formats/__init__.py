@@ -20,7 +20,7 @@ import regex
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.text.archive import Archive, open_archive
-from sudmad_bench.text.extract import PLAIN, Extract
+from sudmad_bench.text.extract import PLAIN, Extract, Kept
 from sudmad_bench.text.files import check_size, decode_bytes
 
 Content = TypeVar("Content", bytes, Archive, str)
@@ -99,7 +99,7 @@ class FileFormat(Generic[Content]):
     suffixes: tuple[str, ...]
     content: type[Content]
     recognises: Callable[[Content, str], bool]
-    read: Callable[[Content, str], Extract]
+    read: Callable[[Content, str, Kept], Extract]
     priority: int = 0
     xml_roots: tuple[str, ...] = ()
 
@@ -130,15 +130,23 @@ def suffixes() -> list[str]:
 
 
 def extract(
-    data: bytes, source: str, encoding: str | None, errors: str, *, prose_only: bool
+    data: bytes,
+    source: str,
+    encoding: str | None,
+    errors: str,
+    *,
+    prose_only: bool,
+    keep: Kept = frozenset(),
 ) -> Extract:
     """Read a file in whichever format it is. `source` is its name.
 
     Without `prose_only`, a text in a format that has no reader is returned as it stands.
     """
     check_size(len(data), source)
-    found = _read_binary(data, source)
-    found = found or _read_text(decode_bytes(data, source, encoding, errors), source, prose_only)
+    found = _read_binary(data, source, keep)
+    found = found or _read_text(
+        decode_bytes(data, source, encoding, errors), source, prose_only, keep
+    )
     if not found.text or found.text.isspace():
         apart = f", apart from {', '.join(found.left_out)}" if found.left_out else ""
         raise InputError(f"{source} is empty{apart}. Give a file that holds text.")
@@ -163,17 +171,17 @@ def binary_refusal(source: str, mime_type: str | None) -> InputError:
     )
 
 
-def _read_recognised(content: bytes | Archive | str, source: str) -> Extract | None:
+def _read_recognised(content: bytes | Archive | str, source: str, keep: Kept) -> Extract | None:
     """The reading by the first format that recognises the content, if any does."""
     for known in registry():
         if isinstance(content, known.content) and known.recognises(content, _suffix(source)):
-            return replace(known.read(content, source), format=known.name)
+            return replace(known.read(content, source, keep), format=known.name)
     return None
 
 
-def _read_binary(data: bytes, source: str) -> Extract | None:
+def _read_binary(data: bytes, source: str, keep: Kept) -> Extract | None:
     """The reading of a file that is binary by its content or else its name, and None for text."""
-    if found := _read_recognised(data, source):
+    if found := _read_recognised(data, source, keep):
         return found
     binary = (known for known in registry() if known.content is not str)
     named = next((known for known in binary if _suffix(source) in known.suffixes), None)
@@ -186,7 +194,7 @@ def _read_binary(data: bytes, source: str) -> Extract | None:
         if named.content is bytes:
             return replace(named.read(data, source), format=named.name)
     with open_archive(data, source, named.name if named else "zip") as archive:
-        if found := _read_recognised(archive, source):
+        if found := _read_recognised(archive, source, keep):
             return found
         if archive.open_document:
             raise _refusal(source, f"an OpenDocument {archive.open_document[:30]} file")
@@ -198,13 +206,13 @@ def _read_binary(data: bytes, source: str) -> Extract | None:
     raise InputError(f"{source} is a zip archive. Unpack it, and give the files in it.")
 
 
-def _read_text(plain: Extract, source: str, prose_only: bool) -> Extract:
+def _read_text(plain: Extract, source: str, prose_only: bool, keep: Kept) -> Extract:
     """The reading of a decoded file. The suffix of a data file outweighs its content."""
     suffix = _suffix(source)
     if not plain.text:
         return plain
     name = None if suffix in suffixes() else _DATA_SUFFIXES.get(suffix)
-    if not name and (found := _read_recognised(plain.text, source)):
+    if not name and (found := _read_recognised(plain.text, source, keep)):
         notices = [*plain.notices, *found.notices]
         return replace(found, encoding=plain.encoding, notices=notices)
     name = name or _unread_format(plain.text, suffix)

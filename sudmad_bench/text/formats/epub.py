@@ -7,7 +7,7 @@ from urllib.parse import unquote, urldefrag
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.text.archive import Archive
-from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.extract import Extract, Kept, NonProse
 from sudmad_bench.text.files import decode_bytes
 from sudmad_bench.text.formats import FileFormat
 from sudmad_bench.text.formats.html import add_page, hiding_selectors, parse_html
@@ -26,7 +26,7 @@ def recognises(archive: Archive, suffix: str) -> bool:
     return _CONTAINER in archive
 
 
-def read(archive: Archive, source: str) -> Extract:
+def read(archive: Archive, source: str, keep: Kept) -> Extract:
     """The text of the book's pages in reading order."""
     rootfile = archive.xml(_CONTAINER).find(".//{*}rootfile")
     path = "" if rootfile is None else rootfile.get("full-path", "")
@@ -44,7 +44,7 @@ def read(archive: Archive, source: str) -> Extract:
     styles = [file for file in items if file.endswith(".css") and file in archive]
     hidden = hiding_selectors("".join(archive.read(file).decode("latin-1") for file in styles))
 
-    builder = ExtractBuilder()
+    builder = ExtractBuilder(keep)
     notices: list[str] = []
     for file, reference in spine.items():
         if "html" not in (items[file].get("media-type", "html") if file in items else "html"):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from lxml import etree
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.extract import Extract, Kept, NonProse
 from sudmad_bench.text.formats import XML_SUFFIXES, FileFormat, xml_opening
 from sudmad_bench.text.markup import Element, ExtractBuilder, Flow, HeadingRole, Omitted, Role, each
 
@@ -62,9 +62,9 @@ def recognises(text: str, suffix: str) -> bool:
     return root.lower() in _FIRST_TAGS and not is_declared and (is_closed or suffix in XML_SUFFIXES)
 
 
-def read(text: str, source: str) -> Extract:
+def read(text: str, source: str, keep: Kept) -> Extract:
     """The text of a page."""
-    builder = ExtractBuilder()
+    builder = ExtractBuilder(keep)
     add_page(builder, text, source)
     return builder.build()
 

@@ -2,7 +2,7 @@
 
 import regex
 
-from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.extract import Extract, Kept, NonProse
 from sudmad_bench.text.formats import FileFormat
 from sudmad_bench.text.formats.html import add_page
 from sudmad_bench.text.markup import ExtractBuilder
@@ -17,11 +17,11 @@ _OMITTED = {
 }
 
 
-def read(text: str, source: str) -> Extract:
+def read(text: str, source: str, keep: Kept) -> Extract:
     """The text of the rendered page, without front matter and footnotes."""
     from markdown_it import MarkdownIt
 
-    builder = ExtractBuilder()
+    builder = ExtractBuilder(keep)
     for kind, pattern in _OMITTED.items():
         builder.omit(kind, " ".join(regex.findall(pattern, text)))
         text = regex.sub(pattern, "", text)

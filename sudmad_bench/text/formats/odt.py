@@ -3,7 +3,7 @@
 from functools import cache
 
 from sudmad_bench.text.archive import Archive
-from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.extract import Extract, Kept, NonProse
 from sudmad_bench.text.files import encrypted_error
 from sudmad_bench.text.formats import FileFormat
 from sudmad_bench.text.markup import (
@@ -39,11 +39,11 @@ def recognises(archive: Archive, suffix: str) -> bool:
     return archive.open_document.startswith("text")
 
 
-def read(archive: Archive, source: str) -> Extract:
+def read(archive: Archive, source: str, keep: Kept) -> Extract:
     """The text of the document's body."""
     if _MANIFEST in archive and archive.xml(_MANIFEST).find(".//{*}encryption-data") is not None:
         raise encrypted_error(source)
-    content, builder = archive.xml("content.xml"), ExtractBuilder()
+    content, builder = archive.xml("content.xml"), ExtractBuilder(keep)
     parts = [archive.xml("styles.xml"), content] if "styles.xml" in archive else [content]
     for margin in parts[0].iter("{*}header", "{*}footer"):
         builder.omit(NonProse.FURNITURE, " ".join(margin.itertext()))

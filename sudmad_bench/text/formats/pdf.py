@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 import regex
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.text.extract import Extract, Heading, NonProse, Page
+from sudmad_bench.text.extract import Extract, Heading, Kept, NonProse, Page
 from sudmad_bench.text.files import check_size, encrypted_error
 from sudmad_bench.text.formats import FileFormat
 from sudmad_bench.text.layout.apparatus import running_lines
@@ -59,7 +59,7 @@ class PdfLine:
     marks: int
 
 
-def read(data: bytes, source: str) -> Extract:
+def read(data: bytes, source: str, keep: Kept) -> Extract:
     """The text of the pages, without running heads and footnotes."""
     import pypdfium2 as pdfium
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from html.entities import html5
 
-from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.extract import Extract, Kept, NonProse
 from sudmad_bench.text.formats import XML_SUFFIXES, FileFormat, xml_opening
 from sudmad_bench.text.markup import (
     Element,
@@ -57,12 +57,12 @@ def recognises(text: str, suffix: str) -> bool:
     return xml_opening(text).root.rpartition(":")[2].lower() in ("tei", "tei.2", "teicorpus")
 
 
-def read(text: str, source: str) -> Extract:
+def read(text: str, source: str, keep: Kept) -> Extract:
     """The text of the edition, in the editor's reading."""
     # Older editions take &mdash; and its like from a DTD, which is never fetched.
     own = set(re.findall(r"<!ENTITY\s+(\w+)", text))
     text = _ENTITY.sub(lambda found: found[0] if found[1][:-1] in own else _numeric(found), text)
-    builder = ExtractBuilder()
+    builder = ExtractBuilder(keep)
     root = parse_xml(text.lstrip().encode(errors="replace"), source, "utf-8")
     builder.add(root, lambda element: _role(element, builder))
     return replace(builder.build(), is_fully_marked=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from sudmad_bench.text.archive import Archive
-from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.extract import Extract, Kept, NonProse
 from sudmad_bench.text.formats import FileFormat
 from sudmad_bench.text.markup import (
     Element,
@@ -41,10 +41,10 @@ def recognises(archive: Archive, suffix: str) -> bool:
     return archive.has_prefix("word/") and not archive.open_document
 
 
-def read(archive: Archive, source: str) -> Extract:
+def read(archive: Archive, source: str, keep: Kept) -> Extract:
     """The text of the document's body."""
     main = dict(_related(archive, "")).get("officeDocument", "word/document.xml")
-    builder, styles = ExtractBuilder(), {}
+    builder, styles = ExtractBuilder(keep), {}
     for kind, part in _related(archive, main):
         if kind == "styles":
             styles = {attribute(s, "styleId"): s for s in archive.xml(part).iter("{*}style")}
