@@ -70,6 +70,8 @@ class Extract:
     `text` has a blank line between paragraphs, and still holds its headings. `left_out` counts the
     words of each kind that the reader kept out of it. `is_fully_marked` says that the format marks
     every division and speaker, as TEI does, so that neither is guessed from the layout.
+    `quotations` has the start and end in `text` of each block that the format sets off as a
+    quotation. They are left out later, and only if the text proves to be a paper.
     """
 
     text: str
@@ -80,3 +82,4 @@ class Extract:
     format: str = ""
     encoding: str | None = None
     is_fully_marked: bool = False
+    quotations: Sequence[tuple[int, int]] = ()
