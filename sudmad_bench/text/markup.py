@@ -1,8 +1,8 @@
 """Turning a tree of XML or HTML elements into text. A format says what role each element plays."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
@@ -40,10 +40,14 @@ class Flow(Enum):
     PARAGRAPH = auto()
     VERBATIM = auto()
     """A paragraph that keeps its line ends."""
+    QUOTATION = auto()
+    """A paragraph, or several, that the author quotes."""
     BREAK = auto()
     """Ends a line. Two in a row end a paragraph."""
     JOIN = auto()
     """Stands inside a word, whatever space the markup has around it."""
+    ASIDE = auto()
+    """Stands beside the text, as a text box does, and is read after the paragraph that holds it."""
     NOTHING = auto()
     """Holds no text for a reader."""
 
@@ -57,7 +61,10 @@ class HeadingRole:
 
 @dataclass(frozen=True)
 class Omitted:
-    """The role of an element that is not prose. `flow` says what gap it leaves."""
+    """The role of an element that is not prose.
+
+    `flow` says what gap it leaves, and how it is read if its kind is kept.
+    """
 
     kind: NonProse
     flow: Flow = Flow.INLINE
@@ -70,7 +77,16 @@ _GAP_AROUND = {
     Flow.LINE: _LINE,
     Flow.PARAGRAPH: _PARAGRAPH,
     Flow.VERBATIM: _PARAGRAPH,
+    Flow.QUOTATION: _PARAGRAPH,
 }
+_WITHIN_SENTENCES = {
+    NonProse.NOTE_MARKS,
+    NonProse.CODE,
+    NonProse.CITATIONS,
+    NonProse.HIDDEN,
+    NonProse.DELETED,
+}
+"""The inline kinds that are read in place when they are kept. The others would cut a sentence."""
 
 
 class ExtractBuilder:
@@ -80,6 +96,7 @@ class ExtractBuilder:
         self.keep = keep
         self.headings: list[Heading] = []
         self.pages: list[Page] = []
+        self.quotations: list[tuple[int, int]] = []
         self.left_out: Counter[NonProse] = Counter()
         self.size = 0
         self._pieces: list[str] = []
@@ -89,28 +106,19 @@ class ExtractBuilder:
 
     def add(self, root: Element, role_of: Callable[[Element], Role]) -> None:
         """Append the text under `root`, treating each element as `role_of` says."""
-        open_elements: list[tuple[Role, int, int]] = []
-        walk = etree.iterwalk(root, events=("start", "end"))
-        for event, element in walk:
-            if event == "end":
-                self._close(*open_elements.pop())
-                if element.tail and element is not root:
-                    self._write(element.tail)
-                continue
-            role = role_of(element)
-            open_elements.append((role, self.size, len(self._pieces)))
-            if isinstance(role, Omitted):
-                self.omit(role.kind, " ".join(element.itertext()))
-            if isinstance(role, Omitted) or role is Flow.NOTHING:
-                walk.skip_subtree()
-                continue
-            self._open(role)
-            if element.text:
-                self._write(element.text)
+        asides: deque[Element] = deque()
+        for _ in self._paragraphs(root, role_of(root), role_of, asides):
+            while asides:
+                for _ in self._paragraphs(asides.popleft(), Flow.PARAGRAPH, role_of, asides):
+                    pass
 
     def omit(self, kind: NonProse, text: str) -> None:
-        """Count the words of `text` as left out."""
-        if words := len(text.split()):
+        """Count `text` as left out or, if its kind is kept, append it as a paragraph."""
+        if kind in self.keep:
+            self._gap = _PARAGRAPH
+            self._write(text)
+            self._gap = _PARAGRAPH
+        elif words := len(text.split()):
             self.left_out[kind] += words
 
     def begin_section(self, title: str = "", level: int = 1) -> None:
@@ -124,7 +132,42 @@ class ExtractBuilder:
     def build(self, notices: Sequence[str] = ()) -> Extract:
         """The `Extract` of all that was added."""
         headings = sorted(self.headings, key=lambda heading: heading.start)
-        return Extract("".join(self._pieces), headings, self.pages, self.left_out, notices)
+        text, quoted = "".join(self._pieces), self.quotations
+        return Extract(text, headings, self.pages, self.left_out, notices, quotations=quoted)
+
+    def _paragraphs(
+        self, root: Element, first: Role, role_of: Callable[[Element], Role], asides: deque[Element]
+    ) -> Iterator[None]:
+        """Append the text under `root`, whose role is `first`, pausing after each paragraph.
+
+        The elements that must wait for a paragraph's end are put in `asides`.
+        """
+        open_elements: list[tuple[Role, int, int]] = []
+        walk = etree.iterwalk(root, events=("start", "end"))
+        for event, element in walk:
+            if event == "end":
+                role, start, first_piece = open_elements.pop()
+                self._close(role, start, first_piece)
+                if element is root or (asides and _gap_around(role) == _PARAGRAPH):
+                    yield
+                if element.tail and element is not root:
+                    self._write(element.tail)
+                continue
+            role = first if element is root else role_of(element)
+            if isinstance(role, Omitted) and role.kind in self.keep:
+                is_apart = role.flow is Flow.INLINE and role.kind not in _WITHIN_SENTENCES
+                role = Flow.ASIDE if is_apart else role.flow
+            open_elements.append((role, self.size, len(self._pieces)))
+            if isinstance(role, Omitted):
+                self.omit(role.kind, " ".join(element.itertext()))
+            elif role is Flow.ASIDE:
+                asides.append(element)
+            elif role is not Flow.NOTHING:
+                self._open(role)
+                if element.text:
+                    self._write(element.text)
+                continue
+            walk.skip_subtree()
 
     def _open(self, role: Role) -> None:
         """Note the gap or the join that an element's start asks for."""
@@ -134,24 +177,21 @@ class ExtractBuilder:
             self._gap, self._joining = _NO_GAP, True
         else:
             self._verbatim += role is Flow.VERBATIM
-            self._leave_gap(role)
+            self._gap = max(self._gap, _gap_around(role))
 
     def _close(self, role: Role, start: int, first_piece: int) -> None:
-        """End an element that began at offset `start`, and record it if it is a heading."""
+        """End an element that began at offset `start`, and record a heading or a quotation."""
         if isinstance(role, HeadingRole) and self.size > start:
             written = "".join(self._pieces[first_piece:])
             begins = self.size - len(written.lstrip())
             self.headings.append(Heading(begins, self.size, " ".join(written.split()), role.level))
+        elif role is Flow.QUOTATION and self.size > start:
+            while self.quotations and self.quotations[-1][0] >= start:  # Those within this one.
+                self.quotations.pop()
+            opening = self._pieces[first_piece]
+            self.quotations.append((start + len(opening) - len(opening.lstrip()), self.size))
         self._verbatim -= role is Flow.VERBATIM
-        self._leave_gap(role)
-
-    def _leave_gap(self, role: Role) -> None:
-        """Widen the gap before the next text to the one that the role needs."""
-        if isinstance(role, HeadingRole):
-            self._gap = _PARAGRAPH
-        elif role is not Flow.INLINE:
-            flow = role.flow if isinstance(role, Omitted) else role
-            self._gap = max(self._gap, _GAP_AROUND.get(flow, _NO_GAP))
+        self._gap = max(self._gap, _gap_around(role))
 
     def _write(self, text: str) -> None:
         """Append text after the gap that is owed, collapsing its white space."""
@@ -172,6 +212,13 @@ class ExtractBuilder:
         """The gap that a run of white space stands for."""
         line_ends = white.count("\n") if self._verbatim else 0
         return min(_SPACE + line_ends, _PARAGRAPH) if white else _NO_GAP
+
+
+def _gap_around(role: Role) -> int:
+    """The gap that an element in this role needs on each side."""
+    if isinstance(role, HeadingRole):
+        return _PARAGRAPH
+    return _GAP_AROUND.get(role.flow if isinstance(role, Omitted) else role, _NO_GAP)
 
 
 class _NothingOutside(etree.Resolver):

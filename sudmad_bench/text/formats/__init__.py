@@ -192,7 +192,7 @@ def _read_binary(data: bytes, source: str, keep: Kept) -> Extract | None:
         if not data or not named:
             return None
         if named.content is bytes:
-            return replace(named.read(data, source), format=named.name)
+            return replace(named.read(data, source, keep), format=named.name)
     with open_archive(data, source, named.name if named else "zip") as archive:
         if found := _read_recognised(archive, source, keep):
             return found

@@ -13,7 +13,7 @@ from sudmad_bench.text.markup import Element, ExtractBuilder, Flow, HeadingRole,
 _SUFFIXES = (".html", ".htm", ".xhtml")
 _FIRST_TAGS = {"html", "head", "body", "meta", "title", "p", "div", "h1", "h2", "section", "main"}
 _BLOCKS = """
-    address article aside blockquote body caption center dd details div dl dt fieldset figcaption
+    address article aside body caption center dd details div dl dt fieldset figcaption
     figure footer form header hgroup hr li main nav ol p section summary table td th tr ul
 """
 _FLOWS = {
@@ -21,6 +21,7 @@ _FLOWS = {
     **each("head title script style template rt rp", Flow.NOTHING),
     "br": Flow.BREAK,
     "pre": Flow.VERBATIM,
+    "blockquote": Flow.QUOTATION,
 }
 _TAG_KINDS = {
     **each("nav button select textarea noscript iframe", NonProse.NAVIGATION),
