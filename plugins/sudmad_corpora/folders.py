@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 import sudmad_bench as sb
 from sudmad_bench.errors import unknown_name
-from sudmad_bench.text.names import composed, is_document, is_note, natural_key
+from sudmad_bench.text.names import composed, included_files, is_document, is_note, natural_key
 from sudmad_corpora import sources
 from sudmad_corpora.pan import PanClustering, PanStyleChange
 from sudmad_corpora.sources import Entry
@@ -58,7 +58,7 @@ class Folders(sb.CorpusLoader):
         from sudmad_bench.text.account import account_of
 
         with sources.opened(sources.only_path(paths, self.name), self.inside) as folder:
-            offered = _files_by_author(folder)
+            offered = _without_parts(_files_by_author(folder))
             by_author, notices = self._regrouped(offered)
             found = [
                 (natural_key(name), natural_key(author), author, name, file)
@@ -166,6 +166,14 @@ def _files_by_author(folder: Entry) -> dict[str, list[_Named]]:
     for name, file in loose:
         by_author.setdefault(name, []).append((name, file))
     return by_author
+
+
+def _without_parts(by_author: dict[str, list[_Named]]) -> dict[str, list[_Named]]:
+    """Return the files by author, less those that another file inputs."""
+    files = (file for own in by_author.values() for _, file in own)
+    parts = set(map(str, included_files(file for file in files if isinstance(file, Path))))
+    wholes = {name: [n for n in own if str(n[1]) not in parts] for name, own in by_author.items()}
+    return {name: own for name, own in wholes.items() if own}
 
 
 def _documents(folder: Entry) -> Iterator[_Named]:

@@ -20,7 +20,7 @@ from sudmad_bench.support.progress import collected, stage
 from sudmad_bench.text import formats
 from sudmad_bench.text.files import MAX_FILE_BYTES, read_bytes
 from sudmad_bench.text.manuscript import Manuscript, parse_manuscript
-from sudmad_bench.text.names import composed, is_document, is_stray, natural_key
+from sudmad_bench.text.names import composed, included_files, is_document, is_stray, natural_key
 from sudmad_bench.text.tokens import tokenize
 
 STANDARD_INPUT = Path("-")
@@ -67,7 +67,9 @@ def find_documents(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
             )
         for document in documents:
             found.setdefault(os.path.realpath(document), document)
-    return list(found.values()), [file for real, file in others.items() if real not in found]
+    parts = included_files(found.values()) if len(found) > 1 else set()
+    wholes = [file for file in found.values() if file not in parts]
+    return wholes, [file for real, file in others.items() if real not in found]
 
 
 def _files_below(folder: Path) -> Iterator[Path]:

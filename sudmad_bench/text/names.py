@@ -3,7 +3,11 @@
 import re
 import unicodedata
 import zipfile
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path, PurePath
+
+from sudmad_bench.errors import InputError
 
 
 def is_stray(name: str) -> bool:
@@ -29,6 +33,25 @@ def is_document(file: Path | zipfile.Path) -> bool:
     with file.open("rb") as opened:
         opening = opened.read(100_000).replace(b"\0", b"")
     return bool(re.search(rf"<(?:\w+:)?(?:{roots})\b".encode(), opening))
+
+
+def included_files(documents: Iterable[Path]) -> set[Path]:
+    """Those of the documents that another reads as a part of itself, as LaTeX does its inputs."""
+    from sudmad_bench.text import files, formats
+
+    finders = {end: known.included for known in formats.registry() for end in known.suffixes}
+    parts: dict[Path, set[Path]] = {}
+    for file in documents:
+        if find := finders.get(file.suffix.lower()):
+            with suppress(InputError):  # The error is raised when the file itself is read.
+                parts[file] = find(files.read_bytes(file).decode(errors="replace"), str(file))
+    covered: set[Path] = set()
+    wholes = set()
+    for file in sorted(parts, key=lambda file: -len(parts[file])):  # So a cycle keeps one.
+        if file.resolve() not in covered:
+            wholes.add(file)
+            covered |= parts[file]
+    return parts.keys() - wholes
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:

@@ -211,7 +211,6 @@ def test_a_pdf_that_opens_without_a_password_is_read(algorithm):
         ("a.mobi", bytes(60) + b"BOOKMOBI", "Kindle"),
         ("a.txt", "<FictionBook><p>One.</p></FictionBook>", "FB2"),
         ("a.xml", "<notes><p>One.</p></notes>", "not TEI .its root is <notes>"),
-        ("a.txt", "% A remark\n\\documentclass{book}", "LaTeX"),
         ("a.txt", '[{"text": "One."}]', "JSON"),
         ("a.csv", "author,text\nAnn,One.", "CSV"),
         ("a.txt", "1\r\n00:00:01,000 --> 00:00:02,000\r\nOne.", "subtitle"),

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import regex
@@ -45,7 +45,6 @@ _SIGNATURES = {
 _DATA_SUFFIXES = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), "a table (CSV or TSV)"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON"),
-    **dict.fromkeys((".tex", ".latex"), "LaTeX"),
     **dict.fromkeys((".srt", ".vtt"), "a subtitle file"),
     **dict.fromkeys((".eml", ".mbox", ".mht", ".mhtml"), "an email or MIME archive"),
     **dict.fromkeys((".yaml", ".yml"), "YAML"),
@@ -59,7 +58,6 @@ _DATA_SUFFIXES = {
 }
 _DATA_OPENINGS = {
     r'(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|\[\s*+"[^"\n]*+"\s*+,\s*+"': "JSON",
-    r"(?:%.*+\s++)*+\\(?:documentclass|begin\{|chapter\*?\{|section\*?\{)": "LaTeX",
     r"WEBVTT|\d++\s++\d\d:\d\d:\d\d[,.]\d++ -->": "a subtitle file",
     r"(?i)(?:From .*+\n)?(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)*?MIME-Version:": (
         "an email or MIME archive"
@@ -102,6 +100,8 @@ class FileFormat(Generic[Content]):
     read: Callable[[Content, str, Kept], Extract]
     priority: int = 0
     xml_roots: tuple[str, ...] = ()
+    included: Callable[[str, str], set[Path]] | None = None
+    """Given a text and its name, the real paths of the files that are read as its parts."""
 
 
 class XmlOpening(NamedTuple):
