@@ -1,0 +1,153 @@
+"""Paragraphs written out as one text, with its headings, pages and block quotations."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import regex
+
+from sudmad_bench.text.extract import Extract, Heading, Page
+from sudmad_bench.text.formats.pdf.lines import AFTER_INITIAL
+from sudmad_bench.text.formats.pdf.model import LARGER, SMALLER, Face, PrintedLine
+from sudmad_bench.text.formats.pdf.paragraphs import ITEM, Lines, is_full
+from sudmad_bench.text.sentences import ends_in_stop
+
+Bookmarks = Mapping[int, Sequence[tuple[str, int]]]
+"""The title and the level of each bookmark, by page."""
+
+_LONGEST_HEADING, _MOST_LINES = 160, 3
+_SECTION_NUMBER = regex.compile(r"(?:\d{1,2}|[A-Z]|[IVX]++)(?:\.\d{1,2})*+\.?\s++(?=\p{Lu})")
+_LAST_WORD = regex.compile(r"(?r)(\p{L}++)[-‐]\Z")
+_FIRST_WORD = regex.compile(r"\p{L}++")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3001-\u30ff\uff01-\uff65]")
+_DASH = regex.compile(r"(?r)\S[-‐–—]\Z")
+_INITIAL = regex.compile(rf"(\p{{L}}?){AFTER_INITIAL}(\p{{L}}*+)")
+_ONE_LETTER_WORDS = "AIOYEÀÉВИКОСУЯ"
+_SET_IN = 0.9
+"""The least indent of a block quotation, in ems."""
+
+
+def assemble(
+    paragraphs: Sequence[Lines], body: float, labels: Sequence[str], bookmarks: Bookmarks
+) -> Extract:
+    """The paragraphs as one text. `body` is the usual type size, and `labels` name the pages."""
+    words = _whole_words(paragraphs)
+    is_wrapped = _is_wrapped(paragraphs)
+    levels = [_heading_level(lines, body, bookmarks) for lines in paragraphs]
+    titled = {lines[0].column.page for lines, n in zip(paragraphs, levels, strict=True) if n}
+    pieces: list[str] = []
+    headings, pages, quotations = [], [], []
+    size, page = 0, -1
+    lead_in = None  # The last line of this section's body text so far.
+    for lines, level in zip(paragraphs, levels, strict=True):
+        start, first = size, len(pieces)
+        for line, following in zip(lines, [*lines[1:], None], strict=True):
+            if line.column.page > page:
+                page = line.column.page
+                pages.append(Page(size, labels[page]))
+                if page in bookmarks and page not in titled:
+                    headings.append(Heading(size, size, *bookmarks[page][-1]))
+            piece = _ended(line, following, words, is_wrapped or bool(level))
+            if AFTER_INITIAL in piece:
+                piece = _INITIAL.sub(lambda found: _opening(found[1], found[2], words), piece)
+            pieces.append(piece)
+            size += len(piece)
+        if level:
+            title = " ".join("".join(pieces[first:]).split())
+            headings.append(Heading(start, size - 2, title, level))
+            lead_in = None
+        elif lead_in and _is_quotation(lines, lead_in, body):
+            quotations.append((start, size - 2))
+        elif lines[1:] and lines[-1].indent < _SET_IN and lines[-1].size >= SMALLER * body:
+            lead_in = lines[-1]
+        elif lead_in or lines[-1].text.endswith(":"):
+            lead_in = lines[-1]
+    return Extract("".join(pieces).rstrip(), headings, pages, quotations=quotations)
+
+
+def _is_wrapped(paragraphs: Sequence[Lines]) -> bool:
+    """Whether most lines that end within a sentence are full, unlike those of verse."""
+    pairs = [pair for lines in paragraphs for pair in pairwise(lines)]
+    sample = pairs[:: len(pairs) // 1000 + 1]
+    full = [is_full(*pair) and not pair[1].text.istitle() for pair in sample]
+    capitals = sum(below.text[0].isupper() for _, below in sample)
+    return 2 * sum(full) > len(full) and 4 * capitals < 3 * len(sample)
+
+
+def _ended(
+    line: PrintedLine, following: PrintedLine | None, words: set[str], is_wrapped: bool
+) -> str:
+    """A line's text with what parts it from the next. Only a break that is meant stays one."""
+    text = line.text
+    if line.gaps and following and is_full(line, following) and following.text[0].islower():
+        text = text.replace("\t", " ")
+    if not following:
+        return text + "\n\n"
+    if text[-1] == "\xad" or (text[-1] in "-‐" and _is_broken(text, following.text, words)):
+        return text[:-1]
+    if not is_wrapped or not (following.text[0].islower() or is_full(line, following)):
+        return text + "\n"
+    is_unspaced = _UNSPACED.match(text[-1]) and _UNSPACED.match(following.text)
+    return text if is_unspaced or _DASH.match(text) else text + " "
+
+
+def _whole_words(paragraphs: Sequence[Lines]) -> set[str]:
+    """The text's words in lower case, without the parts of those that a line end divides."""
+    text = "\n".join(line.text for lines in paragraphs for line in lines).lower()
+    text = text.replace("-\n", "_").replace(AFTER_INITIAL, "_")
+    return set(re.findall(r"\w++(?:-\w++)?", " ".join(set(text.split()))))
+
+
+def _is_broken(line: str, following: str, words: set[str]) -> bool:
+    """Whether the hyphen that ends a line is the typesetter's, judged by the rest of the text."""
+    before, after = _LAST_WORD.match(line), _FIRST_WORD.match(following)
+    if not before or not after or (after[0][0].isupper() and not before[1].isupper()):
+        return False
+    first, second = before[1].lower(), after[0].lower()
+    if first + second in words:
+        return True
+    is_compound = first in words and second in words and min(len(first), len(second)) > 2
+    return f"{first}-{second}" not in words and not is_compound
+
+
+def _opening(initial: str, rest: str, words: set[str]) -> str:
+    """A drop capital and the letters after it, as two words if the text shows that they are."""
+    is_apart = rest.lower() in words and (initial + rest).lower() not in words
+    return initial + " " * (is_apart and initial in tuple(_ONE_LETTER_WORDS)) + rest
+
+
+def _heading_level(lines: Lines, body: float, bookmarks: Bookmarks) -> int:
+    """A paragraph's level as a heading, which is lower for larger type, or 0 for prose."""
+    if len(lines) > _MOST_LINES or lines[0].kind:
+        return 0
+    first, text = lines[0], " ".join(" ".join(line.text for line in lines).split())
+    if not 1 < len(text) <= _LONGEST_HEADING and not text.isdigit():
+        return 0
+    number = _SECTION_NUMBER.match(text)
+    names = {text.casefold(), text[number.end() if number else 0 :].casefold()}
+    is_marked = any(title.casefold() in names for title, _ in bookmarks.get(first.column.page, ()))
+    is_bold = all(line.face == Face.BOLD for line in lines) and first.size >= SMALLER * body
+    stands_out = is_bold or (number and (first.face == Face.ITALIC or text.isupper()))
+    is_title = stands_out and not text[0].islower() and (number or not ends_in_stop(text))
+    if is_marked or first.size >= LARGER * body or is_title:
+        depth = number[0].strip(". ").count(".") if number else 0
+        return max(1, 100 - round(first.size)) + depth
+    return 0
+
+
+def _is_quotation(lines: Lines, lead_in: PrintedLine, body: float) -> bool:
+    """Whether a paragraph is set in on both sides, or on the left with another sign of quoting."""
+    if not lines[1:] or lines[0].kind or min(line.indent for line in lines) < _SET_IN:
+        return False
+    indents = [line.indent for line in lines[1:]]
+    if (
+        ITEM.match(lines[0].text)
+        or max(indents) - min(indents) > 0.5
+        or lines[0].indent < indents[0] - 0.5
+    ):
+        return False
+    is_narrow = min(line.room for line in lines) > max(_SET_IN, 0.7 * indents[0])
+    is_introduced = lead_in.text.endswith(":") and lines[0].room < 8
+    return is_narrow or is_introduced or lines[0].size < SMALLER * body

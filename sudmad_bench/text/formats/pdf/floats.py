@@ -1,0 +1,181 @@
+"""The lines that fonts and geometry show not to be prose: notes, formulas, code and floats."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+import regex
+
+from sudmad_bench.text.extract import NonProse
+from sudmad_bench.text.formats.pdf.model import LARGER, SMALLER, Face, PrintedLine
+from sudmad_bench.text.sentences import ends_in_stop
+
+_NOTE = regex.compile(r"[\[(]?(?:\d{1,3}|[*∗†‡§¶¹²³⁴-⁹]++)[\]).]?\s*+(?:[^\d\s]|\Z)")
+_CAPTION = regex.compile(
+    r"""(?x) (?i: (?:supplementary\s|extended\sdata\s)?
+      (?: fig(?:ure?|ura)? | tab(?:le|leau|elle|ella|el|ela|la)? | abb(?:ildung)? | listing | chart
+        | algorithm | scheme | exhibit | plate | cuadro | gr[aá]fico | rys(?:unek)? | obr(?:ázek)?
+        | рис(?:унок)? | табл(?:ица)? | εικόνα | πίνακας | 図 | 表 | 图 | 圖 | 그림 | 표 | شكل | جدول ) )
+    \.?\s*+ (?: [A-Z]?\.?\d++(?:[.-]\d++)*+[a-z]? | [IVX]++ )
+    (?: \s*+[:.|：–—] | \s*+\Z | \s++[\p{Lu}\p{Lo}] )"""
+)
+_WORD = regex.compile(r"\p{L}{3,}+|\p{Lo}")
+_CODE_SIGN = regex.compile(r"[^\p{L}\p{M}\s.,;:!?'\"\p{Pi}\p{Pf}\p{Pd}]")
+_EQUATION_NUMBER = regex.compile(r"(?:\A|\t)\((?:[A-Z]\.?)?\d[\d.]*+[a-z]?\)\Z")
+_NEXT_LINE = 1.5
+"""The farthest that the next line of a caption or note lies, in ems."""
+_TINY = 0.7
+_LONGEST_CAPTION, _LONGEST_CELL = 25, 5
+
+
+def mark_lines(columns: Sequence[list[PrintedLine]], body: float) -> None:
+    """Set the `kind` of each line that is not prose. `body` is the usual type size."""
+    lines = [line for column in columns for line in column]
+    typed = sum(len(line.text) for line in lines if line.face == Face.MONOSPACED)
+    is_typescript = typed > 0.9 * sum(len(line.text) for line in lines)
+    note_runs_on = False
+    for column in columns:
+        if not is_typescript:
+            _mark_code(column)
+        _mark_formulas(column)
+        _mark_tables(column)
+        _mark_figures(column, body)
+        notes = _footnotes(column, body, note_runs_on)
+        for line in notes:
+            line.kind = NonProse.NOTES
+        note_runs_on = bool(notes) and not ends_in_stop(notes[-1].text)
+
+
+def _mark_code(column: list[PrintedLine]) -> None:
+    """Mark monospaced lines, unless they are sentences, as a typed letter's are."""
+    for is_typed, group in groupby(column, lambda line: line.face == Face.MONOSPACED):
+        lines = list(group)
+        text = " ".join(line.text for line in lines) if is_typed else ""
+        is_prose = 30 * len(_CODE_SIGN.findall(text)) < len(text) and (
+            ends_in_stop(text) or len(text) > 50 * len(lines) > 50
+        )
+        if text.isascii() and text and not is_prose:
+            for line in lines:
+                line.kind = NonProse.CODE
+
+
+def _mark_formulas(column: list[PrintedLine]) -> None:
+    """Mark displayed formulas, with their numbers and the parts that stand above and below."""
+    for line in column:
+        if terms := line.cut.get(NonProse.CODE, 0):
+            words = len(_WORD.findall(line.text))
+            is_displayed = line.indent > 2.6 and words <= 2 + terms // 2 and line.room > 1
+            if (
+                is_displayed
+                or (not words and line.indent > 1)
+                or _EQUATION_NUMBER.search(line.text)
+            ):
+                line.kind = NonProse.CODE
+    for ordered in (column, column[::-1]):
+        for formula, line in pairwise(ordered):
+            if formula.kind == NonProse.CODE and line.indent > 2.6 and not line.kind:
+                is_near = abs(line.base - formula.base) < _NEXT_LINE * formula.size
+                if is_near and len(_WORD.findall(line.text)) <= 1:
+                    line.kind = NonProse.CODE
+
+
+def _mark_tables(column: list[PrintedLine]) -> None:
+    """Mark the rows whose cells line up with those of a row close by."""
+    rows = [(at, line) for at, line in enumerate(column) if line.gaps and _has_cells(line)]
+    for (start, above), (end, below) in pairwise(rows):
+        shared = sum(
+            min(one[1], other[1]) - max(one[0], other[0]) > 0.5 * below.size
+            for one in above.gaps[:20]
+            for other in below.gaps[:20]
+        )
+        between = column[start + 1 : end]
+        is_close = len(between) < 4 and all(line.indent > 1 or line.room > 8 for line in between)
+        if is_close and shared >= min(2, len(above.gaps), len(below.gaps)):
+            for line in column[start : end + 1]:
+                line.kind = line.kind or NonProse.TABLES
+
+
+def _has_cells(line: PrintedLine) -> bool:
+    """Whether a line's gaps divide cells, and are not loose spaces or the one after a label."""
+    cells = line.text.split("\t")
+    widths = [end - start for start, end in line.gaps]
+    if len(cells) == 2:
+        is_short = all(len(cell.split()) < _LONGEST_CELL for cell in cells)
+        return is_short and not _WORD.search(cells[1]) and bool(cells[1])
+    is_justified = abs(line.room) < 0.2 and max(widths) < min(3 * line.size, 1.5 * min(widths))
+    is_loose = is_justified and 2 * len(_WORD.findall(line.text)) > len(cells)
+    return len(cells) > 2 and not is_loose and len(cells[-1].split()) < 2 * _LONGEST_CELL
+
+
+def _mark_figures(column: list[PrintedLine], body: float) -> None:
+    """Mark captions, and the text of the figures and tables that they stand beside."""
+    for at, line in enumerate(column):
+        if line.kind == NonProse.CAPTIONS or not _opens_caption(column, at):
+            continue
+        end = at + 1
+        while end < min(len(column), at + _LONGEST_CAPTION) and _runs_on(
+            *column[end - 1 : end + 1]
+        ):
+            end += 1
+        for each in column[at:end]:
+            each.kind = NonProse.CAPTIONS
+        for side in (range(at - 1, -1, -1), range(end, len(column))):
+            for other in side:
+                if column[other].kind == NonProse.CAPTIONS or _is_text(column, other, body):
+                    break
+                column[other].kind = column[other].kind or NonProse.CAPTIONS
+    for line in column:
+        if line.size < _TINY * body and len(line.text.split()) < _LONGEST_CELL and line.indent > 2:
+            line.kind = line.kind or NonProse.CAPTIONS
+
+
+def _opens_caption(column: list[PrintedLine], at: int) -> bool:
+    """Whether a line opens with a float's label, and not in the middle of a paragraph."""
+    line, above = column[at], column[at - 1]
+    if not _CAPTION.match(line.text):
+        return False
+    return not at or bool(above.kind) or above.room > 4 or not _runs_on(above, line)
+
+
+def _runs_on(above: PrintedLine, below: PrintedLine) -> bool:
+    """Whether two lines are of one block, by their type and their spacing."""
+    is_last = ends_in_stop(above.text) and above.room > above.indent + 4 and len(above.text) > 12
+    is_alike = abs(above.size - below.size) < 0.05 * above.size
+    return is_alike and below.base - above.base < _NEXT_LINE * above.size and not is_last
+
+
+def _is_text(column: list[PrintedLine], at: int, body: float) -> bool:
+    """Whether a line near a caption belongs to a paragraph or a heading, and so not to the float."""
+    line = column[at]
+    if line.kind or line.gaps[1:]:
+        return False
+    words = len(_WORD.findall(line.text))
+    if line.size < SMALLER * body:
+        above = column[max(0, at - 1)]
+        is_full = any(abs(each.room) < 2 and each.indent < 3 for each in (line, above))
+        return line.size > _TINY * body and is_full and (words > 5 or ends_in_stop(line.text))
+    is_heading = line.face == Face.BOLD or line.size >= LARGER * body or line.text.isupper()
+    is_centred = abs(line.indent - line.room) < 1
+    return line.indent < 4 or words > 5 or ends_in_stop(line.text) or (is_heading and is_centred)
+
+
+def _footnotes(column: list[PrintedLine], body: float, runs_on: bool) -> list[PrintedLine]:
+    """The notes at the foot of a column. `runs_on` says that the last column's were unfinished."""
+    small = len(column)
+    while small and column[small - 1].size < SMALLER * body:
+        small -= 1
+    for at in range(small, len(column)):
+        line, above = column[at], column[at - 1]
+        is_apart = at > 0 and line.base - above.base > _NEXT_LINE * line.size
+        if line.kind:
+            continue
+        if line.opens_raised and at and (small or is_apart):
+            return column[at:]
+        # Small type at the foot is otherwise a quotation or, under a heading, a list of references.
+        last = column[small - 1]
+        follows_text = small and last.size < LARGER * body and last.face != Face.BOLD
+        if follows_text and (_NOTE.match(line.text) or (runs_on and is_apart)):
+            is_list = line.text.startswith("[") and len(last.text.split()) < 3
+            return [] if is_list else column[at:]
+    return []

@@ -1,0 +1,82 @@
+"""What stands in the margins of pages: line numbers, running heads and page numbers."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from sudmad_bench.text.formats.pdf.columns import is_long, rows_of
+from sudmad_bench.text.formats.pdf.model import LARGER, LinePiece
+from sudmad_bench.text.layout.apparatus import running_lines
+
+Pages = Sequence[list[LinePiece]]
+
+_NUMBER = re.compile(r"\d{1,5}")
+_OUTER_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
+_STEPS = (1, 2, 3, 4, 5, 10)
+_FEWEST, _MOST_STACKS = 3, 8
+_SET_APART = 1.6
+"""The least distance of a running head from the text, in ems."""
+
+
+def line_numbers(pages: Pages) -> list[LinePiece]:
+    """The numbers that stand one above another beside the text, and count up in even steps."""
+    stacks = [list(_stacks(page)) for page in pages]
+    counting = [stack for page in stacks for stack in page if _counts_up(stack)]
+    margins = {round(edge) for stack in counting for p in stack for edge in (p.left, p.right)}
+    found = []
+    for page, candidates in zip(pages, stacks, strict=True):
+        long = [piece for piece in page if is_long(piece)] if margins else []
+        for stack in candidates:
+            first, counts = stack[0], _counts_up(stack)
+            # A page with few lines has too few numbers to tell, but has them in the same place.
+            if counts or {round(first.left), round(first.right)} & margins:
+                middle = (first.left + first.right) / 2
+                beside = [p for p in long if not counts or first.base <= p.base <= stack[-1].base]
+                if beside and 5 * sum(p.left < middle < p.right for p in beside) < len(beside):
+                    found += stack
+    return found
+
+
+def _stacks(page: list[LinePiece]) -> Iterator[list[LinePiece]]:
+    """The page's largest groups of bare numbers that stand one above another."""
+    numbers = (piece for piece in page if not is_long(piece) and _NUMBER.fullmatch(piece.text))
+    stacks: list[list[LinePiece]] = []
+    for piece in sorted(numbers, key=lambda piece: piece.left):
+        if not stacks or piece.left > stacks[-1][0].right:
+            stacks.append([])
+        stacks[-1].append(piece)
+    for stack in sorted(stacks, key=len, reverse=True)[:_MOST_STACKS]:
+        yield sorted(stack, key=lambda piece: piece.base)
+
+
+def _counts_up(stack: list[LinePiece]) -> bool:
+    """Whether most numbers of a stack exceed the one above by the same small step."""
+    steps = Counter(int(below.text) - int(above.text) for above, below in pairwise(stack))
+    even = max(steps[step] for step in _STEPS)
+    return (len(stack) >= _FEWEST and 2 * even >= len(stack)) or steps == {5: 1}
+
+
+def furniture(pages: Pages, body: float) -> list[LinePiece]:
+    """The running heads, running feet and page numbers. `body` is the usual type size."""
+    rows = [rows_of(page) for page in pages]
+    texts = [[" ".join([piece.text for piece in row]) for row in page] for page in rows]
+    found = running_lines(texts)
+    # A head that changes with each section is known by its number, or by the place of the others.
+    by_offset, by_place = defaultdict(list), defaultdict(list)
+    for number, page in enumerate(rows):
+        for at, inner in ((0, 1), (len(page) - 1, len(page) - 2)) if page[1:] else ():
+            piece = page[at][0]
+            if abs(piece.base - page[inner][0].base) > _SET_APART * body:
+                by_place[round(piece.base)].append((number, at))
+                for shown in _OUTER_NUMBER.findall(texts[number][at]):
+                    if len(page[at]) > 1:
+                        by_offset[int(shown) - number, round(piece.base)].append((number, at))
+    found.update(place for places in by_offset.values() if places[1:] for place in places)
+    for places in by_place.values():
+        if len(places) >= _FEWEST and 3 * len(found.intersection(places)) >= 2 * len(places):
+            found.update(places)
+    outer = (rows[number][at] for number, at in found)
+    return [piece for row in outer if min(p.size for p in row) < LARGER * body for piece in row]
