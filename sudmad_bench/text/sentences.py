@@ -8,15 +8,21 @@ from itertools import pairwise
 
 import regex
 
-from sudmad_bench.text.abbreviations import is_full_stop, takes_number
+from sudmad_bench.text.abbreviations import (
+    is_full_stop,
+    may_be_abbreviation,
+    starts_in_lower_case,
+    takes_number,
+)
 
 __all__ = ["normalise", "paragraph_spans", "sentence_spans", "split_paragraphs", "split_sentences"]
 
 Span = tuple[int, int]
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\u30fb\u30fc\uff01-\uff65"
-_WIDE_STOPS = "。！？｡．"
-_OTHER_STOPS = "।॥׃؟۔։።፧။។།"
+_IDEOGRAPHIC = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_WIDE_STOPS = "。！？｡．︒﹒﹗﹖"
+_OTHER_STOPS = "।॥৷׃؟۔։።፧။។៕།༎᠃᙮᱾꯫"
 _STOPS = f".!?…{_WIDE_STOPS}{_OTHER_STOPS}"
 _WIDE_CLOSERS = "”’」』）》〉】〕］"
 _CLOSERS = rf"\"'“‘«»‹›)\]_*{_WIDE_CLOSERS}"
@@ -39,24 +45,40 @@ _LOOSE_MARK = regex.compile(
     rf"""[.!?,;:”»)] (?: [{_CLOSERS}]*+ (?P<mark> {_RAISED} | [†‡]++ | {_PLAIN_MARK} ) )""",
     regex.VERBOSE,
 )
-# Where a sentence may end. Quotes and brackets are never paired, so an unclosed one does no harm.
+# What people type for a stop that their keyboard lacks: Armenian, Indic, Ethiopic and biblical.
+_TYPED_STOP = r"""
+      : (?<= \p{Armenian}[»”")]{0,2}. ) (?! [ ]*+[\p{Ll}\d] )
+    | \|++ (?<= [\u0900-\u0dff]\s?\|{1,2} )
+    | (?: :: | ፡፡ ) (?<= \p{Ethiopic}[»”")\s]?.. )
+    | : (?<= [\u0591-\u05af\u05bd][\u0591-\u05ea]{0,12}. )
+"""
+# Where a sentence may end. Brackets are never paired, so an unclosed one does no harm.
 _ENDING = regex.compile(
     rf"""
-      (?: [{_WIDE_STOPS}] (?<! \d\s*．(?=\s*+\d) ) | [!?] (?<= [{_UNSPACED}]\s*. ) )
+      (?: [{_WIDE_STOPS}] (?<! \d\s*．(?=\s*+\d) | \b[A-ZＡ-Ｚ]．(?=[A-ZＡ-Ｚ]) )
+        | [!?] (?<= [{_UNSPACED}]\s*. )
+        | \. (?<= [{_IDEOGRAPHIC}]{{2}}. ) (?= ["”]?[{_IDEOGRAPHIC}] ) )
       (?: \s*+[{_WIDE_STOPS}{_WIDE_CLOSERS}!?)] )*+
     | ׃ (?: \s*+[ספ](?![\p{{L}}\p{{M}}]) )?
-    | [{_OTHER_STOPS}]++ (?: \s*+\d++\s*+[।॥]++ )? [{_CLOSERS}]*+
-    | (?P<stop> [.!?…]++ (?: \s++\.++(?!\w) )*+ | [;\u037e] (?<= \p{{Greek}}\p{{M}}*. ) )
+    | (?: [{_OTHER_STOPS}]++ | {_TYPED_STOP} ) (?: \s*+\d++\s*+[।॥|]++ )? [{_CLOSERS}]*+
+    | (?P<stop> [.!?…‼⁇⁈⁉]++ (?: \s++\.++(?!\w) )*+ | [;\u037e] (?<= \p{{Greek}}\p{{M}}*. ) )
       (?P<closers> [{_CLOSERS}]*+ (?: \s++[»”](?!\S) )? )
       (?P<mark> {_NOTE_MARK} )?
     """,
     regex.VERBOSE,
 )
-_WORD_BEFORE = regex.compile(r"(?r)(?:[\p{L}\p{M}\p{N}]|(?<=\w)[.'’]){0,80}")
+_WORD_BEFORE = regex.compile(r"(?r)(?:[\p{L}\p{M}\p{N}\u200c\u200d]|(?<=\w)[.'’]){0,80}")
 _WORD_AFTER = regex.compile(r"[\s\x00\u200b]++(?:[^\w\s]|_|\s++){0,8}+(\w{0,80})")
 _LOWER_START = regex.compile(r"\.(?<=\p{L}{4}\.)\s++\p{Ll}")
 _UPPER_START = regex.compile(r"\.(?<=\p{L}{4}\.)\s++\p{Lu}")
-_QUOTATIVE = regex.compile(rf"(?<=[{_WIDE_CLOSERS}])\s*+[とっ]")
+_QUOTATIVE = regex.compile(rf"(?<=[{_WIDE_CLOSERS}\"'])\s*+[とっ]")
+_QUOTE_NEXT = regex.compile(r"[\r\n]*+[\"']")
+_WIDE_STOP = regex.compile("[。｡．]")
+_STRAIGHT_QUOTE = regex.compile(r"\"|'(?<![A-Za-z]'(?=[A-Za-z]))")
+# Smith et al. [Knu84], and a town's г. as against a year's.
+_RUNS_ON = regex.compile(
+    r"(?<=\bet\s{1,9}al\.)\s++[(\[][^\s()\[\]]{0,20}[\d,]|(?<=(?:[\p{Ll},]\s{1,9}|\()[гмс]\.)"
+)
 _LETTER = regex.compile(r"\p{L}")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 _UNSPACED_SIGN = regex.compile(f"[{_UNSPACED}]")
@@ -157,8 +179,11 @@ def _paragraphs(text: str) -> list[Span]:
 
 def _is_wrapped(text: str, breaks: list[tuple[Span, Span]]) -> bool:
     """Whether the text is hard-wrapped, given the two lines around each single line end."""
-    if 20 * sum(map(text.count, _STOPS)) < len(breaks):  # Only its lines divide such a text.
-        return False
+    stops = sum(map(text.count, _STOPS))
+    if 20 * stops < len(breaks) and 20 * len(regex.findall(f"(?x){_TYPED_STOP}", text)) < len(
+        breaks
+    ):
+        return False  # Only its lines divide such a text.
     lengths = [end - start for (start, end), _ in breaks]
     next_words = (_FIRST_WORD.match(text, *after)[0] for _, after in breaks)
     widest = max(lengths)
@@ -176,11 +201,16 @@ def _sentences(
     paragraph = text[start:end]
     if not _ALPHANUMERIC.search(paragraph):  # A rule or an ornament.
         return
-    cuts = [
-        ending.end()
-        for ending in _ENDING.finditer(paragraph)
-        if _ends_sentence(ending, is_lower_case)
-    ]
+    cuts, closing = [], None
+    for ending in _ENDING.finditer(paragraph):
+        cut = ending.end()
+        while not ending["stop"] and (quote := _QUOTE_NEXT.match(paragraph, cut)):
+            closing = _closing_quotes(paragraph) if closing is None else closing
+            if quote.end() - 1 not in closing:
+                break
+            cut = quote.end()
+        if _ends_sentence(ending, cut, is_lower_case):
+            cuts.append(cut)
     # A piece without a letter, such as the number of a list item, stays with its neighbour.
     pieces = pairwise([0, *cuts, len(paragraph)])
     ends = [stop for begin, stop in pieces if _LETTER.search(paragraph, begin, stop)]
@@ -188,14 +218,30 @@ def _sentences(
         yield _trimmed(text, start + begin, start + stop)
 
 
-def _ends_sentence(ending: regex.Match[str], is_lower_case: Callable[[], bool]) -> bool:
-    """Whether a possible ending is a real one.
+def _closing_quotes(paragraph: str) -> set[int]:
+    """The offsets of the straight quotes that close, which in unspaced text only pairing shows."""
+    closing, opened = set(), set()
+    for quote in _STRAIGHT_QUOTE.finditer(paragraph):
+        if quote.end() == len(paragraph) or (
+            quote[0] in opened and paragraph[quote.start() - 1] not in "：:"
+        ):
+            closing.add(quote.start())
+            opened.discard(quote[0])
+        else:
+            opened.add(quote[0])
+    return closing
+
+
+def _ends_sentence(ending: regex.Match[str], cut: int, is_lower_case: Callable[[], bool]) -> bool:
+    """Whether a possible ending, which runs up to `cut`, is a real one.
 
     `is_lower_case` says whether most of the text's sentences start in lower case.
     """
     paragraph = ending.string
     if not ending["stop"]:
-        return not _QUOTATIVE.match(paragraph, ending.end())
+        if ending[0][0] == "." and _WIDE_STOP.search(paragraph, max(0, cut - 300), cut + 300):
+            return False  # One who has the wide stop means something else by a point.
+        return not _QUOTATIVE.match(paragraph, cut)
     following = _WORD_AFTER.match(paragraph, ending.end())
     if not following:
         return False
@@ -204,11 +250,15 @@ def _ends_sentence(ending: regex.Match[str], is_lower_case: Callable[[], bool]) 
         return False  # The space is only a wrapped line's end.
     if ending["mark"] and ending["mark"][0].isdecimal():
         return _is_marked_stop(paragraph, ending.start())
-    if ending["stop"] in "?;\u037e" and not ending["closers"] and after[:1].islower():
+    if ending["stop"] in "?;\u037e" and not ending["closers"] and starts_in_lower_case(after):
         return is_lower_case()
     if ending["stop"] != "." or ending["closers"]:
-        return not after[:1].islower()  # "Who?" she asked.
+        return not starts_in_lower_case(after)  # "Who?" she asked.
     before = unicodedata.normalize("NFC", _WORD_BEFORE.match(paragraph, 0, ending.start())[0])
+    if before in ("al", "г", "м", "с") and _RUNS_ON.match(paragraph, cut):
+        return False
+    if starts_in_lower_case(after) and may_be_abbreviation(before) and not is_lower_case():
+        return False
     return is_full_stop(before, after)
 
 

@@ -50,9 +50,25 @@ CASES = {
     "hebrew": ["בְּרֵאשִׁית בָּרָא אֱלֹהִים׃ פ", "וַיְהִי אוֹר׃", "פֶּן תָּמוּת׃"],
     "arabic": ["من أنت؟", "أنا هنا."],
     "hindi": ["यह घर है।", "वह गया ॥१॥", "फिर आया।"],
+    "papers": [
+        "As Lee et al. [Lee84] and Ng et al. (2004) show, i.e. in Fig. S1, it holds (cf. Eq. 3).",
+        "Eqs. (2) and Ref. [4] agree with Sec. IV, and Tab. shows it.",
+        "It is due to Lee et al.",
+        "We agree.",
+    ],
+    "arabic titles": ["قال د. سمير و أ.د. علي إن الجسر قديم.", "نعم."],
+    "hebrew initials": ["ש. עגנון ופרופ כהן באו.", "כן."],
+    "indic initials": ["डॉ. ए. के. शर्मा और एम. आर. राव आए।", "घर बड़ा है.", "மு. க. ராமன் வந்தார்.", "हाँ."],
+    "typed dandas": ["वह आया |", "फिर गया||", "সে এল৷", "ठीक।"],
+    "armenian": ["Նա ասաց. Արամը 2018 թ. եկավ:", "Մենք տանն ենք:", "Այո։"],
+    "ethiopic": ["በ2010 ዓ.ም. መጣ::", "ሄደ፡፡", "አዎ።"],
+    "georgian": ["ი. ჭავჭავაძე მოვიდა!", "ის წავიდა.", "კარგი."],
+    "cyrillic": ["Акад и проф. Орлов жил в г. Москве на сев. берегу.", "Умер в 1990 г.", "Всё."],
+    "thai": ["ปี พ.ศ. 2500 ดร. สมชาย 1. มาช่วย!", "ดี?"],
 }
 UNSPACED = {
     "chinese": ["他说：“你好吗？”", "她没有回答……只是笑了!", "真的？！", "第三章完。"],
+    "typed stops": ['"下雨了。"', "他说。", '"回家吧!"', '她说:"好。"', "天黑了。"],
     "japanese": [
         "「だめだ。」と彼は言った。",
         "「そうか……」と、私はがっかりした。",
@@ -84,6 +100,11 @@ def test_unspaced_text_may_be_wrapped_anywhere(sentences):
 def test_paragraphs_need_no_blank_lines(separator):
     text = separator.join(["A Title", "One. Two.", "He wrote:", "* * *", "1. Three.", "Four"])
     assert split_sentences(text) == ["A Title", "One.", "Two.", "He wrote:", "1. Three.", "Four"]
+
+
+def test_a_point_ends_an_unspaced_sentence_only_for_want_of_a_wide_stop():
+    assert split_sentences("我们走了.天黑了.") == ["我们走了.", "天黑了."]
+    assert split_sentences("一辆翠幄青.车来了。") == ["一辆翠幄青.车来了。"]
 
 
 def test_text_without_stops_is_read_by_line():
