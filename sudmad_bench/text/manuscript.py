@@ -16,6 +16,8 @@ from sudmad_bench.text.extract import PLAIN, Extract, Heading, Kept, NonProse, P
 from sudmad_bench.text.layout import apparatus, speakers
 from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, CutText, paragraph_cut
 from sudmad_bench.text.layout.headings import layout_headings, matching_headings, section_titles
+from sudmad_bench.text.layout.papers import Survey
+from sudmad_bench.text.layout.prose import REFERENCES_HEADING
 from sudmad_bench.text.sentences import Span, normalise, paragraph_spans, sentence_spans
 
 __all__ = ["Manuscript", "parse_manuscript", "read_manuscript"]
@@ -133,8 +135,10 @@ def parse_manuscript(
     With `verbatim`, all that `read_text` gives is prose, in one section.
     """
     extract = formats.extract(data, source, encoding, errors, prose_only=True, keep=keep)
-    rest = CutText(extract.text)
-    headings, pages = ([], []) if verbatim else _cut_non_prose(rest, extract, source, sections)
+    rest = CutText(extract.text, keep)
+    headings, pages = (
+        ([], []) if verbatim else _cut_non_prose(rest, extract, source, sections, lines)
+    )
     paragraphs = paragraph_spans(rest.text, lines=lines)
     if not paragraphs and set(rest.left_out) == {NonProse.HEADINGS}:  # Then they head nothing.
         rest, headings = CutText(extract.text), []
@@ -142,7 +146,8 @@ def parse_manuscript(
     left_out = Counter(extract.left_out) + rest.left_out
     if not paragraphs:
         apart = f", apart from {', '.join(left_out)}" if left_out else ""
-        raise InputError(f"{source} holds no words{apart}. Give a file that holds text.")
+        fix = ", or name what to read as prose with --keep" if left_out else ""
+        raise InputError(f"{source} holds no words{apart}. Give a file that holds text{fix}.")
 
     spans = [span for paragraph in paragraphs for span in paragraph]
     starts = rest.original([start for start, _ in spans])
@@ -168,7 +173,7 @@ def parse_manuscript(
 
 
 def _cut_non_prose(
-    rest: CutText, extract: Extract, source: str, sections: str
+    rest: CutText, extract: Extract, source: str, sections: str, lines: bool
 ) -> tuple[list[Heading], list[Page]]:
     """Cut all but the prose from `rest`, and return the uncut text's headings and pages."""
     text, choice = extract.text, sections.strip().casefold()
@@ -191,25 +196,44 @@ def _cut_non_prose(
     pages = [Page(start, page.label) for start, page in zip(starts, pages, strict=True)]
     rest.cut(cuts)
     rest.cut(apparatus.bracketed_notes(rest.text))
+    chat = [] if extract.is_fully_marked else speakers.chat_labels(rest.text)
+    rest.cut(chat)
+    # Code and references would pass for notes, speakers and headings, so they go first. In a book
+    # it is the other way round: notes and contents would pass for references and tables.
+    survey = Survey(rest, extract, lines=lines or bool(chat))
+    if survey.is_technical:
+        rest.cut(survey.blocks())
+    rest.cut(apparatus.line_numbers(rest.text))
     rest.cut(apparatus.labelled_notes(rest.text))
 
-    chat: list[Cut] = []
     labels: list[Cut] = []
     if not extract.is_fully_marked:
-        rest.cut(chat := speakers.chat_labels(rest.text))
         rest.cut(labels := [] if chat else speakers.speaker_labels(rest.text))
         rest.cut(speakers.stage_directions(rest.text) if labels else ())
 
     if choice == "auto" and not chat and not _is_divided(own, extract):
         is_dialogue = bool(labels) or extract.is_fully_marked
-        shown, cuts = layout_headings(rest.text, is_dialogue=is_dialogue)
+        shown, cuts = layout_headings(rest.text, is_dialogue=is_dialogue, is_paper=survey.is_paper)
         found = zip(rest.original([heading.start for heading in shown]), shown, strict=True)
         level = max((heading.level for heading in own), default=1)
         headings = [*headings, *(Heading(at, at, h.title, level) for at, h in found)]
         if boilerplate and not own:
             cuts.append(apparatus.title_page([heading.start for heading in shown], len(rest.text)))
         rest.cut(cuts)
-    return sorted(headings, key=lambda heading: heading.start), pages
+    if survey.runs and not survey.is_technical:
+        rest.cut(Survey(rest, extract, lines=True).blocks())
+    survey.cut_within_sentences(rest)
+    return _without_emptied(sorted(headings, key=lambda heading: heading.start), rest), pages
+
+
+def _without_emptied(headings: Sequence[Heading], rest: CutText) -> list[Heading]:
+    """The headings, less that of a reference list that is gone, which would head what follows."""
+    edges = pairwise([*rest.current([heading.start for heading in headings]), len(rest.text)])
+    return [
+        heading
+        for heading, (start, end) in zip(headings, edges, strict=True)
+        if not REFERENCES_HEADING.fullmatch(heading.title) or rest.text[start:end].strip()
+    ]
 
 
 def _is_divided(own: Sequence[Heading], extract: Extract) -> bool:

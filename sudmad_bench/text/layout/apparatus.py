@@ -150,7 +150,7 @@ def running_lines(pages: Sequence[Sequence[str]]) -> set[tuple[int, int]]:
 
 
 def page_furniture(text: str) -> tuple[list[Cut], list[Page]]:
-    """Cuts of running heads, page numbers and line numbers, and where pages start.
+    """Cuts of running heads and page numbers, and where pages start.
 
     Pages are known by marks such as [Pg 12], or by the form feeds that come from a PDF.
     """
@@ -163,10 +163,13 @@ def page_furniture(text: str) -> tuple[list[Cut], list[Page]]:
         running = running_lines([[line[0] for line in page] for page in lines])
         spans += [lines[number][at].span() for number, at in running]
     cuts = [interruption(text, *span, NonProse.FURNITURE) for span in _merged(text, spans)]
-    numbers = list(_LINE_NUMBER.finditer(text))
-    if len(numbers) >= _FEWEST_LINE_NUMBERS:
-        cuts += [Cut(*number.span(), NonProse.LINE_NUMBERS) for number in numbers]
     return cuts, pages
+
+
+def line_numbers(text: str) -> list[Cut]:
+    """Cuts of the numbers in the right margin of verse."""
+    cuts = [Cut(*number.span(), NonProse.LINE_NUMBERS) for number in _LINE_NUMBER.finditer(text)]
+    return cuts if len(cuts) >= _FEWEST_LINE_NUMBERS else []
 
 
 def _merged(text: str, spans: list[Span]) -> list[Span]:

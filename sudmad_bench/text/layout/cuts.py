@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from sudmad_bench.text.extract import NonProse
+from sudmad_bench.text.extract import Kept, NonProse
 from sudmad_bench.text.sentences import ends_in_stop
 
 PARAGRAPH_BREAK = "\n\n"
@@ -46,10 +46,15 @@ def interruption(text: str, start: int, end: int, kind: NonProse) -> Cut:
 
 
 class CutText:
-    """What is left of a text after any number of rounds of cuts, and the words that each took."""
+    """What is left of a text after any number of rounds of cuts, and the words that each took.
 
-    def __init__(self, text: str) -> None:
+    A piece of a kind in `keep` stays, and so does whatever a later round finds inside it.
+    """
+
+    def __init__(self, text: str, keep: Kept = frozenset()) -> None:
         self.text = text
+        self.keep = keep
+        self._is_kept = np.zeros(len(text) + 1 if keep else 0, dtype=bool)
         self.left_out: Counter[NonProse] = Counter()
         self._rounds: list[tuple[list[int], list[int]]] = []
 
@@ -58,6 +63,7 @@ class CutText:
         pieces: list[str] = []
         new_starts, old_starts = [0], [0]
         gap = ""
+        cuts = self._unkept(list(cuts)) if self.keep else cuts
         for start, end, kind, filler in sorted(cuts, key=lambda cut: (cut.start, -cut.end)):
             if end <= old_starts[-1] or start == end:
                 continue
@@ -83,3 +89,21 @@ class CutText:
             piece = np.searchsorted(new_starts, found, side="right") - 1
             found += np.subtract(old_starts, new_starts)[piece]
         return found.tolist()
+
+    def current(self, offsets: Sequence[int]) -> list[int]:
+        """Where offsets from before the first cut are now. One inside a cut moves to its end."""
+        found = np.array(offsets, dtype=np.int64)
+        for new_starts, old_starts in self._rounds:
+            piece = np.searchsorted(old_starts, found, side="right") - 1
+            found += np.subtract(new_starts, old_starts)[piece]
+            found = np.minimum(found, np.array([*new_starts[1:], np.iinfo(int).max])[piece])
+        return np.minimum(found, len(self.text)).tolist()
+
+    def _unkept(self, cuts: Sequence[Cut]) -> list[Cut]:
+        """The cuts that are to be made. The pieces of the others are noted as kept."""
+        edges = self.original([edge for cut in cuts if cut.kind in self.keep for edge in cut[:2]])
+        for start, end in zip(edges[::2], edges[1::2], strict=True):
+            self._is_kept[start:end] = True
+        middles = self.original([(cut.start + cut.end) // 2 for cut in cuts])
+        inside = zip(cuts, self._is_kept.take(middles, mode="clip"), strict=True)
+        return [cut for cut, is_kept in inside if not is_kept and cut.kind not in self.keep]

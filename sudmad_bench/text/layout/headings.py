@@ -39,21 +39,25 @@ _LONGEST_HEADING = 120
 _MOST_TITLE_PARTS = 4
 
 
-def layout_headings(text: str, *, is_dialogue: bool) -> tuple[list[Heading], list[Cut]]:
+def layout_headings(
+    text: str, *, is_dialogue: bool, is_paper: bool
+) -> tuple[list[Heading], list[Cut]]:
     """The headings that a text's layout shows, and cuts of them and of what resembles them.
 
-    In a dialogue a short line is a speech, so only capitals and numerals make a heading.
+    In a dialogue a short line is a speech, so only capitals and numerals make a heading. In a paper
+    the weak signs always count, and a section may be very short.
     """
-    search = _HeadingSearch(text, is_dialogue)
+    search = _HeadingSearch(text, is_dialogue, is_paper)
     return search.outline() if search.blocks else ([], [])
 
 
 class _HeadingSearch(BlockSequence):
     """One search for a text's headings. Blocks are known by their indices."""
 
-    def __init__(self, text: str, is_dialogue: bool) -> None:
+    def __init__(self, text: str, is_dialogue: bool, is_paper: bool) -> None:
         super().__init__(text)
         self.is_dialogue = is_dialogue
+        self.is_paper = is_paper
         self.discarded: dict[int, NonProse] = {}
         """What looked like a heading, and is neither that nor prose."""
 
@@ -64,7 +68,7 @@ class _HeadingSearch(BlockSequence):
         set_apart = self._set_apart()
         titles |= {*self._recurring(), *set_apart}
         breaks = {at for at in range(len(self.blocks)) if self.is_after_break(at)}
-        if self._is_mostly_undivided((titles | breaks) - self.discarded.keys()):
+        if self.is_paper or self._is_mostly_undivided((titles | breaks) - self.discarded.keys()):
             titles |= {*self._weak_titles()}
             breaks |= {*self._ornaments()}
         elif not set_apart:  # Where the spacing is even, capitals are all that a title can have.
@@ -153,7 +157,8 @@ class _HeadingSearch(BlockSequence):
     def _weak_titles(self) -> list[int]:
         """The short lines that are unlike sentences, and head some length of prose."""
         found = [at for at, block in enumerate(self.blocks) if block.alone and self._is_title(at)]
-        long = {at for at, size in self.extents(found).items() if size >= _SHORTEST_USUAL_SECTION}
+        least = FULL_LINE if self.is_paper else _SHORTEST_USUAL_SECTION
+        long = {at for at, size in self.extents(found).items() if size >= least}
         # Short lines that mostly come in runs are the text itself: verse, a list or a chat.
         if 3 * len(long) < len(found):
             return []
@@ -216,7 +221,8 @@ class _HeadingSearch(BlockSequence):
         for at, following in pairwise([*sorted(titles | breaks), len(self.blocks)]):
             run.append(at)
             prose += self.reached[following] - self.reached[at + (at in titles)]
-            if prose >= _SHORTEST_SECTION or following == len(self.blocks):
+            least = FULL_LINE if self.is_paper else _SHORTEST_SECTION
+            if prose >= least or following == len(self.blocks):
                 # A title page may come first in the run.
                 last = [n for n in run if n in titles][-1 - _MOST_SUBTITLES :] or run[-1:]
                 first = max(last, key=self._prominence)
@@ -235,8 +241,14 @@ class _HeadingSearch(BlockSequence):
         block = self.blocks[at]
         if not (block.text and block.is_title):
             return False
-        stands_out = self.is_punctuated or self.is_set_apart(at)
+        stands_out = self.is_punctuated or (self.is_set_apart(at) and not self._opens_text(at))
         return block.is_capitals or (stands_out and not self.is_dialogue)
+
+    def _opens_text(self, at: int) -> bool:
+        """Whether a line touches the next, and owes the space above it to a heading there."""
+        above = self.blocks[at - 1]
+        is_below_heading = bool(above.text and above.before and above.alone and above.is_title)
+        return is_below_heading and not self.blocks[at].after
 
     def _is_mostly_undivided(self, starts: set[int]) -> bool:
         """Whether these starts leave over half of the text in one section."""

@@ -1,0 +1,142 @@
+"""What papers and reports add to their prose, and the evidence that a text is one of them."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from sudmad_bench.text.extract import Extract, NonProse
+from sudmad_bench.text.layout import inline
+from sudmad_bench.text.layout.blocks import indent_at
+from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, CutText, interruption
+from sudmad_bench.text.layout.prose import REFERENCES_HEADING, LineJudge, LineRun
+from sudmad_bench.text.sentences import Span, ends_in_stop, line_spans
+
+# Shares of the text. A book may have a bibliography or a table, but they are far less of it.
+_LEAST_LIST, _LEAST_CITED_LIST, _LEAST_TECHNICAL, _LEAST_RUN = 0.025, 0.005, 0.01, 0.002
+_FEWEST_CITATIONS, _MOST_CHARACTERS_A_CITATION = 3, 6000
+_CHARACTERS_A_WORD, _WORDS_A_CITATION = 6, 2
+
+_LEAST_INDENT, _SHORTEST_QUOTATION = 2, 80
+_CLOSE = regex.compile(r"""(?r)[\p{STerm}\p{Pe}\p{Pf}\d"'…]\Z""")
+_ITEM = regex.compile(r"(?:[-–•*o+]|\(?\w{1,3}[.)])\s")
+
+
+class Survey:
+    """What a text holds besides prose, and what kind of text that makes it.
+
+    A paper has a reference list or citations. A technical text is a paper, or has enough code,
+    formulas, tables and captions. With `lines`, only what is plainly not prose is found.
+    """
+
+    def __init__(self, rest: CutText, extract: Extract, *, lines: bool) -> None:
+        self._text = text = rest.text
+        starts = rest.current([heading.end for heading in extract.headings])
+        named = (REFERENCES_HEADING.fullmatch(heading.title) for heading in extract.headings)
+        judge = LineJudge(text, starts, [at for at, ok in zip(starts, named, strict=True) if ok])
+        self.runs = judge.runs(is_technical=False)
+
+        sizes = Counter({kind: _CHARACTERS_A_WORD * n for kind, n in extract.left_out.items()})
+        for run in self.runs:
+            sizes[run.kind] += run.end - run.start
+        cited = sum(map(inline.is_surely_cited, inline.citations(text)))
+        cited += extract.left_out.get(NonProse.CITATIONS, 0) // _WORDS_A_CITATION
+        is_dense = cited * _MOST_CHARACTERS_A_CITATION > len(text)
+        least = _LEAST_CITED_LIST if cited >= _FEWEST_CITATIONS else _LEAST_LIST
+        has_list = sizes[NonProse.REFERENCES] > least * len(text)
+        self._cites = has_list or is_dense
+        self.is_paper = has_list or (is_dense and cited >= _FEWEST_CITATIONS)
+        technical = sizes[NonProse.CODE] + sizes[NonProse.TABLES]
+        self.is_technical = self.is_paper or technical > _LEAST_TECHNICAL * len(text)
+        if not self.is_technical:
+            self.runs = [run for run in self.runs if not _is_slight(run, text)]
+        elif not lines:
+            self.runs = judge.runs(is_technical=True)
+        self._quotations: list[Span] = []
+        if self.is_paper and NonProse.QUOTATIONS not in rest.keep:
+            edges = rest.current([edge for span in extract.quotations for edge in span])
+            marked = list(zip(edges[::2], edges[1::2], strict=True))
+            self._quotations = marked or ([] if lines else list(_indented(text, self.runs)))
+
+    def blocks(self) -> Iterator[Cut]:
+        """Cuts of the runs of lines that are not prose, and of a paper's block quotations."""
+        quotations = (LineRun(*span, NonProse.QUOTATIONS) for span in self._quotations)
+        return (_block_cut(self._text, run) for run in (*self.runs, *quotations))
+
+    def cut_within_sentences(self, rest: CutText) -> None:
+        """Cut the citations, addresses and formulas that are left in the prose."""
+        spans = inline.addresses(rest.text)
+        if self._cites:
+            found = inline.citations(rest.text)
+            names = [citation["page"].split()[0] for citation in found if citation["page"]]
+            listed = self._listed_names() if names else set()
+            spans += [citation.span() for citation in found if self._is_cited(citation, listed)]
+            spans += inline.raised_citations(rest.text) if self.is_paper else []
+        rest.cut(inline.inline_cuts(rest.text, spans, NonProse.CITATIONS))
+        if self.is_technical or inline.has_equation(rest.text):
+            rest.cut(inline.inline_cuts(rest.text, inline.formulas(rest.text), NonProse.CODE))
+        if self.is_technical:
+            rest.cut(inline.gaps_before_stops(rest.text))
+
+    def _listed_names(self) -> set[str]:
+        """The words before commas in the reference lists, among which are the authors' names."""
+        lists = (self._text[start:end] for start, end, k in self.runs if k is NonProse.REFERENCES)
+        return set(regex.findall(r"\b\w++(?=,)", " ".join(lists)))
+
+    def _is_cited(self, citation: regex.Match[str], listed: set[str]) -> bool:
+        """Whether what looks like a citation is one. (Lee 45) is, but (Table 4) is not."""
+        if citation["page"]:
+            return citation["page"].split()[0] in listed
+        return self.is_paper or inline.is_surely_cited(citation)
+
+
+def _block_cut(text: str, run: LineRun) -> Cut:
+    """A cut of a run. A sentence goes on past a table or a caption, which may float into it."""
+    cut = interruption(text, *run)
+    floats = run.kind in (NonProse.TABLES, NonProse.CAPTIONS)
+    is_apart = text.count("\n", cut.start, run.start) > 1 or text.count("\n", run.end, cut.end) > 1
+    if is_apart and not floats:
+        cut = cut._replace(filler=PARAGRAPH_BREAK)
+    return cut
+
+
+def _is_slight(run: LineRun, text: str) -> bool:
+    """Whether a run is as small a part of a book as a sum in a letter, and so stays with it."""
+    is_labelled = run.kind in (NonProse.CAPTIONS, NonProse.LINKS)
+    return not is_labelled and run.end - run.start < _LEAST_RUN * len(text)
+
+
+def _indented(text: str, runs: Sequence[LineRun]) -> Iterator[Span]:
+    """The paragraphs of prose whose every line is indented further than most of the text."""
+    paragraphs = line_spans(text)
+    indents = [min(_indent(text, start) for start, _ in lines) for lines in paragraphs]
+    sizes: Counter[int] = Counter()
+    for lines, indent in zip(paragraphs, indents, strict=True):
+        sizes[indent] += lines[-1][1] - lines[0][0]
+    usual = max(sizes, key=sizes.__getitem__, default=0)
+    is_open = False
+    for at, (lines, indent) in enumerate(zip(paragraphs, indents, strict=True)):
+        start, end = lines[0][0], lines[-1][1]
+        ahead = bisect_right(runs, start, key=lambda run: run.end)
+        is_prose = ahead == len(runs) or runs[ahead].start >= end
+        if not (at and is_prose) or indent < usual + _LEAST_INDENT or _ITEM.match(text, start):
+            is_open = False
+            continue
+        above = text[paragraphs[at - 1][0][0] : paragraphs[at - 1][-1][1]]
+        is_introduced = above.endswith((":", "："))
+        is_open = is_open or (indents[at - 1] <= usual and _leads_in(above))
+        # One line may only be a paragraph's first, which is indented too.
+        if is_open and end - start >= _SHORTEST_QUOTATION and (lines[1:] or is_introduced):
+            yield from [(start, end)] * bool(_CLOSE.match(text, start, end))
+
+
+def _indent(text: str, start: int) -> int:
+    """The width of the margin before a line."""
+    return len(text[start - indent_at(text, start) : start].expandtabs())
+
+
+def _leads_in(paragraph: str) -> bool:
+    """Whether a paragraph may lead to a quotation, unlike a heading, a term or a list's item."""
+    is_prose = len(paragraph) > _SHORTEST_QUOTATION or ends_in_stop(paragraph)
+    return is_prose and not _ITEM.match(paragraph)

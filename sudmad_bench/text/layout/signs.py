@@ -1,0 +1,110 @@
+"""How unlike prose a line looks, judged by the shapes of its words and not by their language.
+
+A sign has a weight for each kind of non-prose. A plain word weighs about -1, so a score says
+roughly how many plain words it would take to outweigh the line. The weights are set by hand.
+"""
+
+from functools import lru_cache
+
+import regex
+
+from sudmad_bench.text.layout.inline import ADDRESS, YEAR
+from sudmad_bench.text.sentences import ends_in_stop
+
+Scores = tuple[float, float, float, float]
+"""The evidence for a reference list, a table, code or a formula, and a line of links."""
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{lb=SA}]"
+_LETTERS = r"[\p{L}\p{M}]*+(?:['’-]\p{L}[\p{L}\p{M}]*+)*+"
+_SIGNS: dict[str, tuple[str, Scores]] = {
+    "address": (ADDRESS, (3, 0, 0, 0)),
+    "pages": (
+        r"(?<![\d.,:-])\d{1,5}(?:[-–−]{1,2}\d{1,5}(?![\d-])|[(（]\d{1,3}[)）])",
+        (3, 1, 0, 0),
+    ),
+    "year": (rf"{YEAR}[a-z]?", (3.5, 1, 0, 0)),
+    "decimal": (r"\d++(?:[.,]\d++)++(?:e[-+]?\d++)?%?|\d++%", (0, 2.5, 0.7, 0)),
+    "number": (r"\d++", (0.4, 1.2, 0.3, 0)),
+    "initial": (r"\p{Lu}\.|(?<!\S)\p{Lu}{1,3}[,.](?!\S)|\[[A-Z]{1,2}(?:/OL)?\]", (1.3, 0, 0, 0)),
+    "call": (r"[A-Za-z_][\w.]*+(?:\((?!s\))|\[(?!\d++\]\W*+\Z|\w\]\w)|\$(?=\w)|::)", (0, 0, 3, -1)),
+    "identifier": (
+        r"[A-Za-z][A-Za-z\d]*+(?:_[A-Za-z\d]++)++|[a-z]{2,}+(?:\.[a-z]{2,}+|[A-Z][a-z]++)++",
+        (0, 0.5, 1.2, -1),
+    ),
+    "operator": (
+        r"""<-|->|%>%|[-+*/:!<>=]=(?!=)|&&|\|\||\+\+|(?<![=\p{L}])=(?![=\p{L}])|(?<=\w)=(?=[\w"'(])
+        |(?![=|~+<>¬])\p{Sm}|[\U0001d400-\U0001d7ff]|\\[a-zA-Z]{2,}+|\A[{}][;,]?\Z|\(\)""",
+        (-1, 0.3, 3, -1),
+    ),
+    "symbol": (r"\A(?:[+<>~/^]|--?[a-z][\w-]*+|[~.]*+/[\w./-]++)\Z|(?<=\w)\^", (0, 0.3, 1.5, 0)),
+    "unspaced": (rf"{_UNSPACED}{{1,2}}+", (-0.45, -0.5, -1, -1)),
+    "letter": (r"(?![aI])[\p{Latin}\p{Greek}](?![\p{L}\p{M}'’])", (0, 0, 0.4, 0)),
+    "name": (rf"\p{{Lu}}{_LETTERS}", (0.1, -0.2, -0.5, -0.5)),
+    "word": (rf"\p{{L}}{_LETTERS}", (-0.8, -1, -1, -1)),
+    "stop": (r"[.．](?![.\d])(?<!\.\.)", (0.8, -1, -1, -1)),
+    "comma": (r"[,:，：]", (0.3, -0.2, 0, 0)),
+    "voice": (r"[!?！？。]", (-1, -2, -1, -1)),
+}
+_SIGN = regex.compile("|".join(f"(?P<{k}>{form})" for k, (form, _) in _SIGNS.items()), regex.X)
+
+_ENTRY = regex.compile(
+    r"""(?x) \[ [\w+ .,&-]{1,24} \] \s
+    | (?:\d{1,3}[.)]?\s++)? \p{Lu}[\p{L}\p{M}'’-]++
+      (?: ,\s\p{Lu}[\p{L}\p{M}]*+ (?:\s\p{Lu}\p{L}*+)? [.,:] | \s\p{Lu}{1,3}[.,] )"""
+)
+_MARKER = regex.compile(r"(?:[^\w\s|]|\(?\w{1,3}[.)]|\d[\d.:]{0,8}+(?=\s++\p{L}))\s++")
+_CELL_GAP = regex.compile(r"\t\s*+|(?<![.!?:])[ ]{3,}+|[ ][|│&][ ](?=.{0,200}[|│\\])|[ ]{2}(?=\d)")
+_RULED = regex.compile(r"[|│┃║+].*[|│┃║+]|[-=:| ]*+(?<=[-:] ?\|[-=:| ]*+)|(?:[-=]{2,}+ ++)++[-=]++")
+LEADERS = regex.compile(r"(?r)(?:\. ?){4}\s*+[\divxl]{1,4}+\Z")
+"""The dots and the page that end a line of a table of contents."""
+_COMMENT = regex.compile(r"#|//|/\*|\*/|>>>|\$ [a-z./]|\[1\] [\d\"-]|(?:In |Out)\[\d")
+_STATEMENT = regex.compile(
+    r"""(?x) .*(?: [)\]];|[{(] ) | [})\]]++[;,]?
+    | (?:import|from|package|using)[ ][\w.]++ (?:[ ](?:import|as)[ ][\w., *]++)? ;?
+    | (?:return|else|end|fi|done|break|try)(?:if|for|while)?(?:[ ]\w++)?[:;]?
+    | (?:SELECT|FROM|WHERE|GROUP[ ]BY|ORDER[ ]BY|JOIN)[ ].*[a-z*].*"""
+)
+_PHRASE = regex.compile(r"(?<!\S)(?:\p{Lu}?\p{Ll}{2,}+,?(?:[ ]|\Z)){3}(?<!\A(?:for|if|def) .*)")
+_STRING_OR_REMARK = regex.compile(r""""[^"]*+"|'[^']*+'|(?:#|//|/\*).*+""")
+_LINK = regex.compile(
+    rf"""(?x) (?: [^.!?]{{0,100}} [:：–—(<-] \s*+ | (?:\S{{1,30}}+\s++){{0,3}}? ) {ADDRESS} [)>]?
+    (?: [\s,;|]++ {ADDRESS} )*+ (?: \s++ [(\[–—-] [^!?]{{0,100}} (?<!\.) )?"""
+)
+_LONGEST_ROW = 400
+
+
+def line_scores(line: str) -> Scores:
+    """The evidence in a line, which has no margins, for each kind of non-prose."""
+    tokens = line.removeprefix("> ").split() or [""]
+    references, table, code, links = map(sum, zip(*map(_token_scores, tokens), strict=True))
+    references += 2 * bool(_ENTRY.match(line))
+    if len(line) > _LONGEST_ROW:
+        return references, table, code, links
+    marker = _MARKER.match(line)
+    gaps = len(_CELL_GAP.findall(line, marker.end() if marker else 0))
+    is_open = not ends_in_stop(line)
+    if _RULED.fullmatch(line) or line.count("\t") > 1 + bool(marker) or (gaps > 1 and is_open):
+        table = max(table, 0) + 5  # Whatever its cells hold.
+    elif LEADERS.match(line):
+        table = 5
+    elif gaps and is_open:
+        table += 3
+    if code > -2 and _PHRASE.search(_STRING_OR_REMARK.sub("", line)):
+        code = -2  # The formulas stand in a sentence, and are taken out of it later.
+    if _COMMENT.match(line):
+        code = max(code, 0) + 1
+    elif _STATEMENT.fullmatch(line):
+        code = max(code, 0) + 3 if code > -2 else code
+    if ("/" in line or "@" in line or "www." in line) and _LINK.fullmatch(line):
+        links = 5
+    return references, table, code, links
+
+
+@lru_cache(maxsize=1 << 15)
+def _token_scores(token: str) -> Scores:
+    """The sum of the weights of the signs in a run of characters between spaces."""
+    if token.isascii() and token.isalpha() and token.islower() and len(token) > 1:
+        return _SIGNS["word"][1]
+    weights = [_SIGNS[sign.lastgroup][1] for sign in _SIGN.finditer(token)]
+    references, table, code, links = map(sum, zip((0, 0, 0, 0), *weights, strict=True))
+    return references, table, code, links
