@@ -1,6 +1,8 @@
 """Reading a user's file as bytes or as text, and detecting its encoding."""
 
 import logging
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from sudmad_bench.errors import InputError
@@ -11,6 +13,22 @@ MAX_FILE_BYTES = 500_000_000
 
 _REPLACEMENT = "\ufffd"
 _VALID_PER_STRAY = 3
+_DECLARATION = re.compile(
+    rb"""(?isx) \s*+ (?: <\?xml [^<>]*? encoding | (?=<) .*? <meta\s [^<>]*? charset )
+    \s*+ = \s*+ ["']? ([\w.:-]{1,40})"""
+)
+_DECLARED_WITHIN = 4096
+# Files that declare these are written in the wider code page, and browsers read them so.
+_MEANT = {
+    **dict.fromkeys(("iso-8859-1", "latin1", "us-ascii", "ascii"), "Windows-1252"),
+    **dict.fromkeys(("shift_jis", "shift-jis", "sjis", "windows-31j"), "cp932"),
+    **dict.fromkeys(("gb2312", "gbk"), "GB18030"),
+    **dict.fromkeys(("euc-kr", "ks_c_5601-1987"), "cp949"),
+    **dict.fromkeys(("tis-620", "windows-874"), "cp874"),
+    "iso-8859-8-i": "ISO-8859-8",
+    "iso-8859-9": "Windows-1254",
+    "utf-8": "UTF-8",
+}
 
 _log = logging.getLogger(__name__)
 
@@ -63,11 +81,25 @@ def _logged(found: Extract, source: str) -> str:
 
 
 def decode_bytes(
-    data: bytes, source: str, encoding: str | None = None, errors: str = "strict"
+    data: bytes,
+    source: str,
+    encoding: str | None = None,
+    errors: str = "strict",
+    *,
+    declared: str | None = None,
 ) -> Extract:
-    """Bytes as text, with the encoding and a notice of whatever was guessed or replaced."""
+    """Bytes as text, with the encoding and a notice of whatever was guessed or replaced.
+
+    Without `encoding`, `declared` is tried first, or else the one that XML or HTML declares.
+    """
     check_size(len(data), source)
     notices = []
+    if not declared and (declaration := _DECLARATION.match(data[:_DECLARED_WITHIN])):
+        declared = declaration[1].decode()
+    if encoding is None and declared:
+        if found := _decode_as_declared(data, declared):
+            return found
+        notices.append(f"The file declares the encoding {declared}, but is not written in it.")
     if is_flawed := encoding is None and _is_flawed_utf8(data):
         encoding, errors = "UTF-8", "replace"
     if encoding is None:
@@ -91,6 +123,25 @@ def decode_bytes(
             f" all, the first on line {line:,}."
         )
     return Extract(text, notices=notices, encoding=encoding)
+
+
+def _decode_as_declared(data: bytes, name: str) -> Extract | None:
+    """The text of an XML or HTML file in the encoding that it declares, unless that is wrong."""
+    plain = name.lower().removeprefix("x-")
+    wider = _MEANT.get(plain, plain)
+    # Other encodings are never valid UTF-8 by chance, so such a file was converted.
+    if wider != "UTF-8" and not data.isascii() and _is_utf8(data):
+        return None
+    for encoding in (wider, plain):
+        with suppress(LookupError, UnicodeError):
+            if b"<a>\\n".decode(encoding) == "<a>\\n":  # Or the declaration would not be legible.
+                return Extract(data.decode(encoding), encoding=encoding)
+    return None
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Whether all of the data is valid UTF-8."""
+    return data.decode("utf-8", "ignore").encode() == data
 
 
 def _detect_encoding(data: bytes, source: str) -> str:

@@ -5,30 +5,25 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import lru_cache
-from typing import TypeAlias, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from lxml import etree
 
-from sudmad_bench.errors import InputError
 from sudmad_bench.text.extract import Extract, Heading, Kept, NonProse, Page
+from sudmad_bench.text.trees import Element, all_text, short_text
 
-Element: TypeAlias = etree._Element
 T = TypeVar("T")
+Seam = Callable[[str, str], str]
+"""Mends the place where two texts meet. It is given the first one's end with the gap after it, and
+the second. It returns that end with another gap, and may take off its last character."""
 
 _NO_GAP, _SPACE, _LINE, _PARAGRAPH = range(4)
 _GAPS = ("", " ", "\n", "\n\n")
 _WHITE = " \t\r\n"
 _WHITE_RUN = re.compile(r"[\t\r\n][ \t\r\n]*| [ \t\r\n]+")
-_STYLE_KINDS = {
-    r"toc.*|contents.*|table of figures|index.*": NonProse.NAVIGATION,
-    r"(?:image |table )?caption": NonProse.CAPTIONS,
-    r"(?:foot|end)note(?: text)?|bibliography.*": NonProse.NOTES,
-    r"author|date": NonProse.METADATA,
-    r"source code": NonProse.CODE,
-    r"character|speaker": NonProse.SPEAKERS,
-    r"stage directions?|parenthetical": NonProse.STAGE,
-}
+_SEAM_CONTEXT = 60
+_INITIAL = re.compile(r"\W?[^\W\d_]")
 
 
 class Flow(Enum):
@@ -79,14 +74,14 @@ _GAP_AROUND = {
     Flow.VERBATIM: _PARAGRAPH,
     Flow.QUOTATION: _PARAGRAPH,
 }
-_WITHIN_SENTENCES = {
-    NonProse.NOTE_MARKS,
-    NonProse.CODE,
-    NonProse.CITATIONS,
-    NonProse.HIDDEN,
-    NonProse.DELETED,
+_BESIDE_SENTENCES = {
+    NonProse.NOTES,
+    NonProse.CAPTIONS,
+    NonProse.FURNITURE,
+    NonProse.METADATA,
+    NonProse.VARIANTS,
 }
-"""The inline kinds that are read in place when they are kept. The others would cut a sentence."""
+"""The inline kinds that are read as asides when they are kept, since they would cut a sentence."""
 
 
 class ExtractBuilder:
@@ -103,21 +98,40 @@ class ExtractBuilder:
         self._gap = _NO_GAP  # Owed before the next text.
         self._joining = False
         self._verbatim = 0
+        self._seams: dict[Seam, None] = {}
+        self._heading_end = 0
 
-    def add(self, root: Element, role_of: Callable[[Element], Role]) -> None:
-        """Append the text under `root`, treating each element as `role_of` says."""
+    def add(
+        self,
+        root: Element,
+        role_of: Callable[[Element], Role],
+        text_of: Callable[[Element], str] = all_text,
+    ) -> None:
+        """Append the text under `root`, treating each element as `role_of` says.
+
+        `text_of` gives the words of an element that is left out.
+        """
         asides: deque[Element] = deque()
-        for _ in self._paragraphs(root, role_of(root), role_of, asides):
+        walk = partial(self._paragraphs, role_of=role_of, text_of=text_of, asides=asides)
+        for _ in walk(root, role_of(root)):
             while asides:
-                for _ in self._paragraphs(asides.popleft(), Flow.PARAGRAPH, role_of, asides):
+                for _ in walk(asides.popleft(), Flow.PARAGRAPH):
                     pass
+
+    def add_paragraphs(self, text: str) -> None:
+        """Append plain text with its line ends, apart from the text on either side."""
+        self._open(Flow.VERBATIM)
+        self._write(text)
+        self._close(Flow.VERBATIM, self.size, len(self._pieces))
+
+    def mend(self, seam: Seam) -> None:
+        """Let `seam` decide how the next text follows the last."""
+        self._seams[seam] = None
 
     def omit(self, kind: NonProse, text: str) -> None:
         """Count `text` as left out or, if its kind is kept, append it as a paragraph."""
         if kind in self.keep:
-            self._gap = _PARAGRAPH
-            self._write(text)
-            self._gap = _PARAGRAPH
+            self.add_paragraphs(" ".join(text.split()))
         elif words := len(text.split()):
             self.left_out[kind] += words
 
@@ -136,7 +150,12 @@ class ExtractBuilder:
         return Extract(text, headings, self.pages, self.left_out, notices, quotations=quoted)
 
     def _paragraphs(
-        self, root: Element, first: Role, role_of: Callable[[Element], Role], asides: deque[Element]
+        self,
+        root: Element,
+        first: Role,
+        role_of: Callable[[Element], Role],
+        text_of: Callable[[Element], str],
+        asides: deque[Element],
     ) -> Iterator[None]:
         """Append the text under `root`, whose role is `first`, pausing after each paragraph.
 
@@ -155,13 +174,17 @@ class ExtractBuilder:
                 continue
             role = first if element is root else role_of(element)
             if isinstance(role, Omitted) and role.kind in self.keep:
-                is_apart = role.flow is Flow.INLINE and role.kind not in _WITHIN_SENTENCES
+                is_apart = role.flow is Flow.INLINE and role.kind in _BESIDE_SENTENCES
                 role = Flow.ASIDE if is_apart else role.flow
             open_elements.append((role, self.size, len(self._pieces)))
             if isinstance(role, Omitted):
-                self.omit(role.kind, " ".join(element.itertext()))
+                self.omit(role.kind, text_of(element))
             elif role is Flow.ASIDE:
-                asides.append(element)
+                initial = short_text(element) or ""
+                if self._gap == _PARAGRAPH and initial.isupper() and _INITIAL.fullmatch(initial):
+                    self.mend(partial(_with_initial, initial))
+                else:
+                    asides.append(element)
             elif role is not Flow.NOTHING:
                 self._open(role)
                 if element.text:
@@ -174,8 +197,11 @@ class ExtractBuilder:
         if role is Flow.BREAK:
             self._gap = _PARAGRAPH if self._gap >= _LINE else _LINE
         elif role is Flow.JOIN:
-            self._gap, self._joining = _NO_GAP, True
+            if self._gap < _PARAGRAPH:
+                self._gap, self._joining = _NO_GAP, True
         else:
+            if isinstance(role, HeadingRole):
+                self._seams.clear()
             self._verbatim += role is Flow.VERBATIM
             self._gap = max(self._gap, _gap_around(role))
 
@@ -185,6 +211,7 @@ class ExtractBuilder:
             written = "".join(self._pieces[first_piece:])
             begins = self.size - len(written.lstrip())
             self.headings.append(Heading(begins, self.size, " ".join(written.split()), role.level))
+            self._heading_end = self.size
         elif role is Flow.QUOTATION and self.size > start:
             while self.quotations and self.quotations[-1][0] >= start:  # Those within this one.
                 self.quotations.pop()
@@ -203,10 +230,24 @@ class ExtractBuilder:
         after = text[len(text.rstrip(_WHITE)) :]
         if not self._verbatim and ("\n" in words or "  " in words or "\t" in words):
             words = _WHITE_RUN.sub(" ", words)
-        piece = _GAPS[self._gap if self.size else _NO_GAP] + words
+        gap = _GAPS[self._gap if self.size else _NO_GAP]
+        piece = (self._mended(gap, words) if self._seams else gap) + words
         self._pieces.append(piece)
         self.size += len(piece)
         self._gap, self._joining = self._gap_of(after), False
+
+    def _mended(self, gap: str, words: str) -> str:
+        """The gap before `words` once the waiting seams are applied. They see no heading."""
+        last = "".join(piece[-_SEAM_CONTEXT:] for piece in self._pieces[-3:])
+        last = "" if self.size == self._heading_end else last
+        ending = last + gap
+        for seam in self._seams:
+            ending = seam(ending, words)
+        self._seams.clear()
+        if not ending.startswith(last):
+            last, self._pieces[-1] = last[:-1], self._pieces[-1][:-1]
+            self.size -= 1
+        return ending[len(last) :]
 
     def _gap_of(self, white: str) -> int:
         """The gap that a run of white space stands for."""
@@ -221,63 +262,9 @@ def _gap_around(role: Role) -> int:
     return _GAP_AROUND.get(role.flow if isinstance(role, Omitted) else role, _NO_GAP)
 
 
-class _NothingOutside(etree.Resolver):
-    """Answers every request for an outside file with an empty one.
-
-    With `collect_ids` off, libxml2 asks for an outside DTD even though `load_dtd` is off.
-    """
-
-    def resolve(self, url: str, public_id: str, context: object) -> object:
-        """An empty document, whichever one was asked for."""
-        return self.resolve_string("", context)
-
-
-def parse_xml(data: bytes, source: str, encoding: str | None = None) -> Element:
-    """The root element. Only the file's own entities are expanded, within libxml2's limits."""
-    parser = etree.XMLParser(
-        encoding=encoding,
-        resolve_entities="internal",
-        load_dtd=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-        collect_ids=False,  # An xml:id that is used twice does the text no harm.
-    )
-    parser.resolvers.add(_NothingOutside())
-    try:
-        return etree.fromstring(data, parser)
-    except etree.XMLSyntaxError as error:
-        outside = " Entities that are defined in other files are never read."
-        raise InputError(
-            f"{source} is not readable XML ({error.msg}).{outside * ('ntity' in error.msg)}"
-            " Correct it, or save it as plain text."
-        ) from error
-
-
-@lru_cache(maxsize=4096)
-def local_name(tag: str) -> str:
-    """A tag or an attribute's name without its namespace."""
-    return tag.rpartition("}")[2]
-
-
-def attribute(element: Element | None, name: str) -> str:
-    """An attribute's value in whichever namespace, or an empty string."""
-    items: Sequence[tuple[str, str]] = () if element is None else element.items()
-    return next((value for key, value in items if local_name(key) == name), "")
-
-
-def role_of_style(name: str) -> Role | None:
-    """The role that a word processor's style has by its name, if any.
-
-    Word and LibreOffice store their own styles under English names, in every language.
-    """
-    name = name.lower().replace("_20_", " ")
-    if heading := re.fullmatch(r"heading ?(\d)", name):
-        return HeadingRole(int(heading[1]))
-    if name in ("title", "subtitle"):
-        return HeadingRole(0)
-    kinds = (kind for pattern, kind in _STYLE_KINDS.items() if re.fullmatch(pattern, name))
-    return next((Omitted(kind, Flow.PARAGRAPH) for kind in kinds), None)
+def _with_initial(initial: str, before: str, after: str) -> str:
+    """The seam that puts a drop capital before the rest of its word."""
+    return before + initial if after[0].islower() else before
 
 
 def each(names: str, value: T) -> dict[str, T]:

@@ -79,7 +79,7 @@ def test_markdown_markup_is_not_text(tmp_path):
         "| Left | Right |\n|---|---|\n\n<!-- hidden -->\n\n<p>In a tag.</p>\n\n<style>p {}</style>"
     )
     assert sentences_in(path) == [
-        *("A Title", "Some bold words & code.", "An item", "A quote.", "Left", "Right"),
+        *("A Title", "Some bold words & code.", "An item", "A quote."),
         "In a tag.",
     ]
 

@@ -19,7 +19,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import regex
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.text.archive import Archive, open_archive
+from sudmad_bench.text.archive import SIGNATURE, Archive, open_archive
 from sudmad_bench.text.extract import PLAIN, Extract, Kept
 from sudmad_bench.text.files import check_size, decode_bytes
 
@@ -185,7 +185,7 @@ def _read_binary(data: bytes, source: str, keep: Kept) -> Extract | None:
         return found
     binary = (known for known in registry() if known.content is not str)
     named = next((known for known in binary if _suffix(source) in known.suffixes), None)
-    if not data.startswith(b"PK\x03\x04"):
+    if not data.startswith(SIGNATURE):
         for signature, name in _SIGNATURES.items():
             if regex.match(signature, data[:100]):
                 raise _refusal(source, name)

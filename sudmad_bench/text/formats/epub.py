@@ -1,6 +1,7 @@
 """EPUB 2 and 3: the pages of the spine in order, divided as the table of contents says."""
 
 import posixpath
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote, urldefrag
@@ -10,13 +11,16 @@ from sudmad_bench.text.archive import Archive
 from sudmad_bench.text.extract import Extract, Kept, NonProse
 from sudmad_bench.text.files import decode_bytes
 from sudmad_bench.text.formats import FileFormat
-from sudmad_bench.text.formats.html import add_page, hiding_selectors, parse_html
-from sudmad_bench.text.markup import Element, ExtractBuilder, each
+from sudmad_bench.text.formats.html import add_tree
+from sudmad_bench.text.formats.html.hiding import hiding_selectors
+from sudmad_bench.text.markup import ExtractBuilder, each
+from sudmad_bench.text.trees import Element, all_text, parse_html
 
 _CONTAINER, _ENCRYPTION = "META-INF/container.xml", "META-INF/encryption.xml"
 _GUIDE_KINDS = {
     **each("cover title-page copyright-page colophon", NonProse.FRONT_AND_BACK),
-    "toc": NonProse.NAVIGATION,
+    **each("toc index loi lot", NonProse.NAVIGATION),
+    "bibliography": NonProse.REFERENCES,
     "notes": NonProse.NOTES,
 }
 
@@ -47,18 +51,23 @@ def read(archive: Archive, source: str, keep: Kept) -> Extract:
     builder = ExtractBuilder(keep)
     notices: list[str] = []
     for file, reference in spine.items():
-        if "html" not in (items[file].get("media-type", "html") if file in items else "html"):
+        media = items[file].get("media-type", "html") if file in items else "html"
+        if not any(kind in media for kind in ("html", "xml", "oeb1")):
+            notices.append("Pages that are pictures or other media were not read.")
             continue
         page = decode_bytes(archive.read(file), f"{file} in {source}")
+        root = parse_html(page.text, f"{file} in {source}", is_xhtml=True)
         notices += page.notices
-        if file in omitted or reference.get("linear") == "no":
-            text = " ".join(parse_html(page.text, source).xpath("//body//text()"))
-            builder.omit(omitted.get(file, NonProse.FRONT_AND_BACK), text)
+        kind = omitted.get(
+            file, NonProse.FRONT_AND_BACK if reference.get("linear") == "no" else None
+        )
+        if kind and kind not in keep:
+            builder.omit(kind, " ".join(map(all_text, root.iter("body"))))
             continue
         # With a table of contents, a file that it does not list continues a long chapter.
         if not contents or "" in contents.get(file, ()):
             builder.begin_section(*contents.get(file, {}).get("", ("", 1)))
-        add_page(builder, page.text, f"{file} in {source}", hidden, contents.get(file))
+        add_tree(builder, root, hidden, contents.get(file))
     return builder.build(list(dict.fromkeys(notices)))
 
 
@@ -66,7 +75,7 @@ def _resolve(base: str, href: str) -> tuple[str, str]:
     """The member of the archive that a link in `base` leads to, and the id within it."""
     file, anchor = urldefrag(href)
     target = posixpath.join(posixpath.dirname(base), unquote(file)) if file else base
-    return posixpath.normpath(target), unquote(anchor)
+    return unicodedata.normalize("NFC", posixpath.normpath(target)), unquote(anchor)
 
 
 def _encrypted(archive: Archive) -> set[str]:
@@ -74,7 +83,7 @@ def _encrypted(archive: Archive) -> set[str]:
     references = (
         archive.xml(_ENCRYPTION).iter("{*}CipherReference") if _ENCRYPTION in archive else ()
     )
-    return {unquote(reference.get("URI", "")) for reference in references}
+    return {_resolve("", reference.get("URI", ""))[0] for reference in references}
 
 
 def _omitted_pages(
@@ -97,9 +106,13 @@ def _contents(
     """The target, title and level of each entry in the table of contents."""
     for file, item in items.items():
         if file in archive and "nav" in item.get("properties", "").split():
-            page = parse_html(decode_bytes(archive.read(file), source).text, source)
+            page = parse_html(decode_bytes(archive.read(file), source).text, source, is_xhtml=True)
             for nav in page.iter("nav"):
-                for link in nav.iter("a") if "toc" in nav.get("epub:type", "toc") else ():
+                for link in (
+                    nav.iter("a")
+                    if "toc" in (nav.get("epub-type") or nav.get("epub:type", "toc"))
+                    else ()
+                ):
                     level = sum(1 for _ in link.iterancestors("li"))
                     yield _resolve(file, link.get("href", "")), "".join(link.itertext()), level
         elif file in archive and item.get("media-type") == "application/x-dtbncx+xml":

@@ -1,0 +1,39 @@
+"""Which elements of a page a reader does not see."""
+
+import re
+from collections.abc import Collection
+
+from sudmad_bench.text.trees import Element
+
+_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
+
+
+def is_hidden(element: Element, selectors: Collection[str]) -> bool:
+    """Whether an attribute, or a style sheet with these hiding `selectors`, hides the element."""
+    tag = element.tag
+    if tag == "dialog" and element.get("open") is None:
+        return True
+    if not element.attrib or tag in ("html", "body"):  # A script shows a page once it has loaded.
+        return False
+    if element.get("hidden", "until-found") != "until-found":
+        return True
+    classes = element.get("class", "").split()
+    if _HIDING.search(element.get("style", "")) or not _FOR_SCREEN_READERS.isdisjoint(classes):
+        return True
+    names = [f"#{element.get('id')}", *(f".{name}" for name in classes)] if selectors else ()
+    return any(name in selectors or tag + name in selectors for name in names)
+
+
+def hiding_selectors(css: str) -> set[str]:
+    """The selectors of the rules that hide text always, and not only in print or on a phone."""
+    selectors: set[str] = set()
+    depth, opened = 0, ""
+    pieces = re.split(r"([{}])", re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css))
+    for before, brace in zip(pieces[::2], pieces[1::2], strict=False):
+        if brace == "{" and not depth:
+            opened = before.rpartition(";")[2]
+        elif brace == "}" and depth == 1 and _HIDING.search(before):
+            selectors.update(selector.strip() for selector in opened.split(","))
+        depth = max(0, depth + (1 if brace == "{" else -1))
+    return selectors

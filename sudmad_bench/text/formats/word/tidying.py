@@ -1,0 +1,64 @@
+"""Rearranging a Word document's tree, so that each element's role shows in the element itself."""
+
+from collections.abc import Sequence
+
+from sudmad_bench.text.office import kind_of_field
+from sudmad_bench.text.trees import Element, attribute, local_name
+
+FIELD_KIND = "field-kind"
+"""The attribute that says what a text is, where a field shows that it is not prose."""
+
+
+def attach_notes(document: Element, notes: Sequence[Element]) -> None:
+    """Put each note and comment where the text refers to it, or else at the end."""
+    waiting = {(f"{local_name(note.tag)}Reference", attribute(note, "id")): note for note in notes}
+    marks = document.iter("{*}footnoteReference", "{*}endnoteReference", "{*}commentReference")
+    for mark in list(marks):
+        if (note := waiting.pop((local_name(mark.tag), attribute(mark, "id")), None)) is not None:
+            mark.append(note)
+    document.extend(waiting.values())
+
+
+def mark_fields(document: Element) -> None:
+    """Mark the text that citation, bibliography and contents fields show.
+
+    A field runs between two marks, which may be in different paragraphs. One with no end is prose.
+    """
+    texts: list[Element] = []
+    opened: list[tuple[int, list[str]]] = []
+    for element in document.iter("{*}fldChar", "{*}instrText", "{*}t"):
+        name = local_name(element.tag)
+        if name == "fldChar" and attribute(element, "fldCharType") == "begin":
+            opened.append((len(texts), []))
+        elif not opened:
+            continue
+        elif name == "t":
+            texts.append(element)
+        elif name == "instrText":
+            opened[-1][1].append(element.text or "")
+        elif attribute(element, "fldCharType") == "end":
+            first, code = opened.pop()
+            if kind := kind_of_field("".join(code)):
+                for text in texts[first:]:
+                    text.set(FIELD_KIND, kind)
+                del texts[first:]
+
+
+def join_paragraphs(document: Element) -> None:
+    """Make each drop capital, and each paragraph whose mark is deleted, the start of the next."""
+    ending = []
+    for mark in document.iter("{*}del", "{*}moveFrom", "{*}framePr"):
+        is_frame = local_name(mark.tag) == "framePr"
+        if is_frame and attribute(mark, "dropCap") not in ("drop", "margin"):
+            continue
+        ancestors = mark.iterancestors()
+        for name in ("pPr", "p") if is_frame else ("rPr", "pPr", "p"):
+            if (holder := next(ancestors, None)) is None or local_name(holder.tag) != name:
+                break
+        else:
+            ending.append(holder)
+    for paragraph in dict.fromkeys(reversed(ending)):
+        following = next(paragraph.itersiblings("{*}p", "{*}tbl"), None)
+        if following is not None and local_name(following.tag) == "p":
+            paragraph.tag = "joined"
+            following.insert(0, paragraph)
