@@ -54,11 +54,15 @@ _RELATION = r"[=<>≈≠≡≤≥∼≃≅∝≪≫∈∉⊂⊃⊆⊇→←↔�
 _SYMBOL = r"[[\p{Sm}\U0001d400-\U0001d7ffℂℕℚℝℤℓ]--[|~+<>¬]]"
 _FUNCTION = r"(?:log|ln|exp|sin|cos|tan|max|min|mod|lim|gcd|det)"
 _GREEK = r"(?<![\p{L}\p{M}'’])\p{Greek}(?![\p{Greek}\p{M}'’])"
-_FORMULA_CUE = regex.compile(rf"(?V1){_SYMBOL}|{_RELATION}|{_GREEK}|\s\+\s|(?<=\w)\^(?=[\w{{(])")
+_DOTS = r"(?:\.[ ]\.[ ]\.(?![ ]\.)|·[ ]·[ ]·)"
+_FORMULA_CUE = regex.compile(
+    rf"(?V1){_SYMBOL}|{_RELATION}|{_GREEK}|\s\+\s|,\s?(?:{_DOTS}|\.\.\.|…)\s?,|(?<=\w)\^(?=[\w{{(])"
+)
 _EQUALS = re.compile("[=<>≈≠≤≥∈]")
 _EQUATION = regex.compile(r"(?<=(?<![\w.-])\p{L}[\d²)]? ?). ?[-−.]?(?:\d|\p{L}\b)")
 _MOST_CHARACTERS_AN_EQUATION = 3000
-_TOKEN = regex.compile(r"[^\s\u3000-\u9fff\uff00-\uffef]++")
+_TOKEN = regex.compile(rf"(?:{_DOTS}|[^\s\u3000-\u9fff\uff00-\uffef])++")
+_STOP = regex.compile(r"(?r)(?<!\. ?)\.\Z")
 _OPERATOR = regex.compile(rf"(?V1)(?:{_SYMBOL}|{_RELATION}|[-+*/·^|:!])++")
 _OPERAND = regex.compile(rf"(?:{_FUNCTION}|\P{{L}}|\p{{L}}(?!\p{{L}})|\p{{L}}++(?=[(_^\d]))++")
 _SHORT_WORD = regex.compile(r"[aAIyeouèàéiwzвиксуояа]")
@@ -116,7 +120,7 @@ def formulas(text: str) -> Iterator[Span]:
                 yield from _formula(text, run[0].start(), run[-1].end(), is_greek)
                 run = []
             run += [token] * is_part
-            if run and (token[0][-1] == "." or token is tokens[-1]):
+            if run and (_STOP.match(token[0]) or token is tokens[-1]):
                 yield from _formula(text, run[0].start(), token.end(), is_greek)
                 run = []
 

@@ -1,26 +1,33 @@
 """What papers and reports add to their prose, and the evidence that a text is one of them."""
 
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import regex
 
 from sudmad_bench.text.extract import Extract, NonProse
 from sudmad_bench.text.layout import inline
-from sudmad_bench.text.layout.blocks import indent_at
 from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, CutText, interruption
 from sudmad_bench.text.layout.prose import REFERENCES_HEADING, LineJudge, LineRun
-from sudmad_bench.text.sentences import Span, ends_in_stop, line_spans
+from sudmad_bench.text.layout.quotations import set_off
+from sudmad_bench.text.layout.signs import line_scores
+from sudmad_bench.text.sentences import Span, line_spans
 
 # Shares of the text. A book may have a bibliography or a table, but they are far less of it.
 _LEAST_LIST, _LEAST_CITED_LIST, _LEAST_TECHNICAL, _LEAST_RUN = 0.025, 0.005, 0.01, 0.002
 _FEWEST_CITATIONS, _MOST_CHARACTERS_A_CITATION = 3, 6000
 _CHARACTERS_A_WORD, _WORDS_A_CITATION = 6, 2
 
-_LEAST_INDENT, _SHORTEST_QUOTATION = 2, 80
-_CLOSE = regex.compile(r"""(?r)[\p{STerm}\p{Pe}\p{Pf}\d"'…]\Z""")
-_ITEM = regex.compile(r"(?:[-–•*o+]|\(?\w{1,3}[.)])\s")
+_LONGEST_TITLE_BLOCK, _PARAGRAPH_SCORE = 1500, -15
+_SENTENCE = regex.compile(
+    r"(?:\b\p{Ll}{2,}+|\p{Lo}|\b\p{Ll}{2,}+ \w++)\W{0,2}\p{STerm}(?!\w\S*[a-z])"
+)
+# What typesetting puts before a paragraph: a bullet, "Proof." or "Theorem 2 (Euler)."
+_LABEL = regex.compile(
+    r"""(?mx) ^[ \t]*+ [•◦▪] [ \t]++ | (?<=\A\s*|\n[ \t\r]*\n[ \t]*)
+    (?: \p{Lu}\p{L}{3,}+ [ ] (?:[A-Z]\.)?\d{1,2}+(?:\.\d{1,2}+){0,2}+ (?:[ ]\([^()]{1,80}+\))?
+      | (?i: abstract | proof | beweis | démonstration | demostración ) ) (?:[.:][ ]|—) (?=\p{Lu})"""
+)
 
 
 class Survey:
@@ -32,6 +39,7 @@ class Survey:
 
     def __init__(self, rest: CutText, extract: Extract, *, lines: bool) -> None:
         self._text = text = rest.text
+        self._lines = lines
         starts = rest.current([heading.end for heading in extract.headings])
         named = (REFERENCES_HEADING.fullmatch(heading.title) for heading in extract.headings)
         judge = LineJudge(text, starts, [at for at, ok in zip(starts, named, strict=True) if ok])
@@ -57,7 +65,7 @@ class Survey:
         if self.is_paper and NonProse.QUOTATIONS not in rest.keep:
             edges = rest.current([edge for span in extract.quotations for edge in span])
             marked = list(zip(edges[::2], edges[1::2], strict=True))
-            self._quotations = marked or ([] if lines else list(_indented(text, self.runs)))
+            self._quotations = marked or ([] if lines else list(set_off(text, self.runs)))
 
     def blocks(self) -> Iterator[Cut]:
         """Cuts of the runs of lines that are not prose, and of a paper's block quotations."""
@@ -65,7 +73,7 @@ class Survey:
         return (_block_cut(self._text, run) for run in (*self.runs, *quotations))
 
     def cut_within_sentences(self, rest: CutText) -> None:
-        """Cut the citations, addresses and formulas that are left in the prose."""
+        """Cut the citations, addresses and formulas left in the prose, and a paper's labels."""
         spans = inline.addresses(rest.text)
         if self._cites:
             found = inline.citations(rest.text)
@@ -78,6 +86,9 @@ class Survey:
             rest.cut(inline.inline_cuts(rest.text, inline.formulas(rest.text), NonProse.CODE))
         if self.is_technical:
             rest.cut(inline.gaps_before_stops(rest.text))
+        if self.is_paper and not self._lines:
+            rest.cut(_title_block(rest.text))
+            rest.cut(Cut(*found.span(), NonProse.HEADINGS) for found in _LABEL.finditer(rest.text))
 
     def _listed_names(self) -> set[str]:
         """The words before commas in the reference lists, among which are the authors' names."""
@@ -101,42 +112,16 @@ def _block_cut(text: str, run: LineRun) -> Cut:
     return cut
 
 
+def _title_block(text: str) -> list[Cut]:
+    """A cut of the names, addresses and dates that stand before a paper's first sentence."""
+    for lines in line_spans(text[: 2 * _LONGEST_TITLE_BLOCK]):
+        start, paragraph = lines[0][0], " ".join(text[lines[0][0] : lines[-1][1]].split())
+        if _SENTENCE.search(paragraph) or line_scores(paragraph)[1] < _PARAGRAPH_SCORE:
+            return [Cut(0, start, NonProse.FRONT_AND_BACK)] * (start <= _LONGEST_TITLE_BLOCK)
+    return []
+
+
 def _is_slight(run: LineRun, text: str) -> bool:
     """Whether a run is as small a part of a book as a sum in a letter, and so stays with it."""
     is_labelled = run.kind in (NonProse.CAPTIONS, NonProse.LINKS)
     return not is_labelled and run.end - run.start < _LEAST_RUN * len(text)
-
-
-def _indented(text: str, runs: Sequence[LineRun]) -> Iterator[Span]:
-    """The paragraphs of prose whose every line is indented further than most of the text."""
-    paragraphs = line_spans(text)
-    indents = [min(_indent(text, start) for start, _ in lines) for lines in paragraphs]
-    sizes: Counter[int] = Counter()
-    for lines, indent in zip(paragraphs, indents, strict=True):
-        sizes[indent] += lines[-1][1] - lines[0][0]
-    usual = max(sizes, key=sizes.__getitem__, default=0)
-    is_open = False
-    for at, (lines, indent) in enumerate(zip(paragraphs, indents, strict=True)):
-        start, end = lines[0][0], lines[-1][1]
-        ahead = bisect_right(runs, start, key=lambda run: run.end)
-        is_prose = ahead == len(runs) or runs[ahead].start >= end
-        if not (at and is_prose) or indent < usual + _LEAST_INDENT or _ITEM.match(text, start):
-            is_open = False
-            continue
-        above = text[paragraphs[at - 1][0][0] : paragraphs[at - 1][-1][1]]
-        is_introduced = above.endswith((":", "："))
-        is_open = is_open or (indents[at - 1] <= usual and _leads_in(above))
-        # One line may only be a paragraph's first, which is indented too.
-        if is_open and end - start >= _SHORTEST_QUOTATION and (lines[1:] or is_introduced):
-            yield from [(start, end)] * bool(_CLOSE.match(text, start, end))
-
-
-def _indent(text: str, start: int) -> int:
-    """The width of the margin before a line."""
-    return len(text[start - indent_at(text, start) : start].expandtabs())
-
-
-def _leads_in(paragraph: str) -> bool:
-    """Whether a paragraph may lead to a quotation, unlike a heading, a term or a list's item."""
-    is_prose = len(paragraph) > _SHORTEST_QUOTATION or ends_in_stop(paragraph)
-    return is_prose and not _ITEM.match(paragraph)

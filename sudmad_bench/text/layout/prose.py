@@ -105,7 +105,7 @@ class LineJudge:
             enumerate(sorted(kinds)), lambda m: (m[1] - m[0], kinds[m[1]])
         ):
             run = [at for _, at in members]
-            if 3 * sum(bool(LEADERS.match(self.lines[at])) for at in run) > len(run):
+            if 3 * sum(bool(LEADERS.search(self.lines[at])) for at in run) > len(run):
                 kind = NonProse.NAVIGATION
             found.append(LineRun(self.spans[run[0]][0], self.spans[run[-1]][1], kind))
         return found

@@ -23,7 +23,7 @@ _SIGNS: dict[str, tuple[str, Scores]] = {
         (3, 1, 0, 0),
     ),
     "year": (rf"{YEAR}[a-z]?", (3.5, 1, 0, 0)),
-    "decimal": (r"\d++(?:[.,]\d++)++(?:e[-+]?\d++)?%?|\d++%", (0, 2.5, 0.7, 0)),
+    "decimal": (r"(?:\d++|\A-?)(?:[.,]\d++)++(?:e[-+]?\d++)?%?|\d++%", (0, 2.5, 0.7, 0)),
     "number": (r"\d++", (0.4, 1.2, 0.3, 0)),
     "initial": (r"\p{Lu}\.|(?<!\S)\p{Lu}{1,3}[,.](?!\S)|\[[A-Z]{1,2}(?:/OL)?\]", (1.3, 0, 0, 0)),
     "call": (r"[A-Za-z_][\w.]*+(?:\((?!s\))|\[(?!\d++\]\W*+\Z|\w\]\w)|\$(?=\w)|::)", (0, 0, 3, -1)),
@@ -55,11 +55,11 @@ _ENTRY = regex.compile(
 _MARKER = regex.compile(r"(?:[^\w\s|]|\(?\w{1,3}[.)]|\d[\d.:]{0,8}+(?=\s++\p{L}))\s++")
 _CELL_GAP = regex.compile(r"\t\s*+|(?<![.!?:])[ ]{3,}+|[ ][|│&][ ](?=.{0,200}[|│\\])|[ ]{2}(?=\d)")
 _RULED = regex.compile(r"[|│┃║+].*[|│┃║+]|[-=:| ]*+(?<=[-:] ?\|[-=:| ]*+)|(?:[-=]{2,}+ ++)++[-=]++")
-LEADERS = regex.compile(r"(?r)(?:\. ?){4}\s*+[\divxl]{1,4}+\Z")
-"""The dots and the page that end a line of a table of contents."""
+LEADERS = regex.compile(r"(?:\. ?){6}\s{0,80}+[\divxl]{1,4}+\b")
+"""The dots and the page that end an entry of a table of contents."""
 _COMMENT = regex.compile(r"#|//|/\*|\*/|>>>|\$ [a-z./]|\[1\] [\d\"-]|(?:In |Out)\[\d")
 _STATEMENT = regex.compile(
-    r"""(?x) .*(?: [)\]];|[{(] ) | [})\]]++[;,]?
+    r"""(?x) .*(?: [)\]];|[{(] ) | [})\]]++[;,]? | [\w.$:]{2,}+\(.*\) | [\w.$\[\]]++[ ]?<-.*
     | (?:import|from|package|using)[ ][\w.]++ (?:[ ](?:import|as)[ ][\w., *]++)? ;?
     | (?:return|else|end|fi|done|break|try)(?:if|for|while)?(?:[ ]\w++)?[:;]?
     | (?:SELECT|FROM|WHERE|GROUP[ ]BY|ORDER[ ]BY|JOIN)[ ].*[a-z*].*"""
@@ -85,14 +85,14 @@ def line_scores(line: str) -> Scores:
     is_open = not ends_in_stop(line)
     if _RULED.fullmatch(line) or line.count("\t") > 1 + bool(marker) or (gaps > 1 and is_open):
         table = max(table, 0) + 5  # Whatever its cells hold.
-    elif LEADERS.match(line):
+    elif LEADERS.search(line):
         table = 5
     elif gaps and is_open:
         table += 3
     if code > -2 and _PHRASE.search(_STRING_OR_REMARK.sub("", line)):
         code = -2  # The formulas stand in a sentence, and are taken out of it later.
     if _COMMENT.match(line):
-        code = max(code, 0) + 1
+        code = max(code, table, 0) + 1
     elif _STATEMENT.fullmatch(line):
         code = max(code, 0) + 3 if code > -2 else code
     if ("/" in line or "@" in line or "www." in line) and _LINK.fullmatch(line):
