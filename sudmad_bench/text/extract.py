@@ -15,6 +15,7 @@ class NonProse(StrEnum):
     METADATA = "metadata"
     FRONT_AND_BACK = "front and back matter"
     NAVIGATION = "contents and navigation"
+    SURROUNDINGS = "comments and sidebars"
     HEADINGS = "headings"
     SPEAKERS = "speaker labels"
     STAGE = "stage directions"

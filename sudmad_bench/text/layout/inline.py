@@ -71,7 +71,11 @@ _GREEK_WORD = regex.compile(r"\p{Greek}{3}")
 _OPENER = regex.compile(r"(?r)[(\[（<⟨](?i:see|cf\.|e\.g\.|vgl\.|voir|véase)?,?\s?\Z")
 _CLOSER = regex.compile(r"\s?[)\]）>⟩]")
 _BETWEEN = regex.compile(r"[ ]?[,;–-]?\s?")
-_SPACE_BEFORE_STOP = regex.compile(r"(?<=[\p{L}\p{N})]) +(?=[.,](?:\s(?!\.)|\Z))")
+_LEFT_OVER = regex.compile(
+    r"""(?x) (?<=[\p{L}\p{N})”’]) (?: [ ]++ \( [ ,;]*+ \) | [ ]*+,(?=[ ]*+[,.](?!\S)) )++ [ ]*+(?=[.,])
+    | (?<=\S) (?: [ ]++ \( [ ,;]*+ \) | (?<=,) (?:[ ]++,)++ ) | (?<=\p{L}) [ ]++ (?=\))
+    | (?<=[\p{L}\p{N})”’]) [ ]++ (?=[.,](?:\s(?!\.)|\Z))"""
+)
 
 
 def citations(text: str) -> list[regex.Match[str]]:
@@ -175,6 +179,6 @@ def _ends_line(text: str, at: int) -> bool:
     return text[at : at + 1] in "\r\n"
 
 
-def gaps_before_stops(text: str) -> Iterator[Cut]:
-    """Cuts of the space that is left before a stop or comma where a reader took something out."""
-    return (Cut(*gap.span(), NonProse.CITATIONS) for gap in _SPACE_BEFORE_STOP.finditer(text))
+def left_over(text: str) -> Iterator[Cut]:
+    """Cuts of the empty brackets, commas and space around what was taken out of sentences."""
+    return (Cut(*found.span(), NonProse.CITATIONS) for found in _LEFT_OVER.finditer(text))

@@ -19,9 +19,7 @@ _FEWEST_CITATIONS, _MOST_CHARACTERS_A_CITATION = 3, 6000
 _CHARACTERS_A_WORD, _WORDS_A_CITATION = 6, 2
 
 _LONGEST_TITLE_BLOCK, _PARAGRAPH_SCORE = 1500, -15
-_SENTENCE = regex.compile(
-    r"(?:\b\p{Ll}{2,}+|\p{Lo}|\b\p{Ll}{2,}+ \w++)\W{0,2}\p{STerm}(?!\w\S*[a-z])"
-)
+_SENTENCE = regex.compile(r"(?:\b\p{Ll}{2,}+(?: \w++)?|\p{Lo})\W{0,2}\p{STerm}(?![a-z])")
 # What typesetting puts before a paragraph: a bullet, "Proof." or "Theorem 2 (Euler)."
 _LABEL = regex.compile(
     r"""(?mx) ^[ \t]*+ [•◦▪] [ \t]++ | (?<=\A\s*|\n[ \t\r]*\n[ \t]*)
@@ -40,6 +38,7 @@ class Survey:
     def __init__(self, rest: CutText, extract: Extract, *, lines: bool) -> None:
         self._text = text = rest.text
         self._lines = lines
+        self._has_holes = bool({NonProse.CITATIONS, NonProse.CODE} & extract.left_out.keys())
         starts = rest.current([heading.end for heading in extract.headings])
         named = (REFERENCES_HEADING.fullmatch(heading.title) for heading in extract.headings)
         judge = LineJudge(text, starts, [at for at, ok in zip(starts, named, strict=True) if ok])
@@ -84,8 +83,8 @@ class Survey:
         rest.cut(inline.inline_cuts(rest.text, spans, NonProse.CITATIONS))
         if self.is_technical or inline.has_equation(rest.text):
             rest.cut(inline.inline_cuts(rest.text, inline.formulas(rest.text), NonProse.CODE))
-        if self.is_technical:
-            rest.cut(inline.gaps_before_stops(rest.text))
+        if self.is_technical or self._has_holes:
+            rest.cut(inline.left_over(rest.text))
         if self.is_paper and not self._lines:
             rest.cut(_title_block(rest.text))
             rest.cut(Cut(*found.span(), NonProse.HEADINGS) for found in _LABEL.finditer(rest.text))

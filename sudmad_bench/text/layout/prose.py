@@ -40,6 +40,7 @@ _CAPTION = regex.compile(
 _CUE = re.compile(r"[0-9=<>{}|│@/\t(\u2190-\u22ff\U0001d400-\U0001d7ff](?<! \()")
 """A line with none of these and no wide gap can only join a run, so most of a novel is skipped."""
 _YEAR = regex.compile(YEAR)
+_LABELLED_ENTRY = regex.compile(rf"\[\w{{1,9}}\]\s++\p{{Lu}}.{{0,300}}?{YEAR}")
 _REACH = 12
 
 # The states are prose, the four kinds that lines are scored for, and a list under its heading.
@@ -137,7 +138,8 @@ class LineJudge:
             best = totals.index(max(totals))
             left = totals[best] - self._cost_to_break(at)
             begun = [left, *(left - cost for cost in to_begin)]
-            begun.append(left + 1 if at in self._listed else _NEVER)
+            is_entry = is_technical and _LABELLED_ENTRY.match(self.lines[at])
+            begun.append(left if at in self._listed or is_entry else _NEVER)
             if at in self._headed:
                 totals = [_NEVER] * len(totals)
             steps.append([n if totals[n] >= begun[n] else best for n in range(len(totals))])
