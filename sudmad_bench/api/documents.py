@@ -12,7 +12,6 @@ from sudmad_bench.labels import spread
 from sudmad_bench.manuscript import inputs
 from sudmad_bench.manuscript.inputs import AttributionRequest, ReferenceFiles, require_words
 from sudmad_bench.manuscript.pipeline import solve
-from sudmad_bench.manuscript.ranges import known_writers
 from sudmad_bench.manuscript.result import Attribution
 from sudmad_bench.manuscript.robustness import stability_of
 from sudmad_bench.manuscript.wording import counted
@@ -23,7 +22,9 @@ from sudmad_bench.report.files import check_output, write_page
 from sudmad_bench.report.manuscript.summary import summary_json
 from sudmad_bench.report.manuscript.text_page import text_page
 from sudmad_bench.support.progress import stage
+from sudmad_bench.text.extract import Kept
 from sudmad_bench.text.manuscript import Manuscript
+from sudmad_bench.text.ranges import without
 
 MIN_SENTENCES = 10
 
@@ -33,7 +34,7 @@ class FileOptions:
     """How to read the texts, which files to read beside them, and which to write.
 
     Each of `samples` is NAME=PATH. `plugins` are named so that no output overwrites one. Only
-    clustering writes `distances`.
+    clustering writes `distances`. `keep` holds for every file, and `skip` only for the texts.
     """
 
     encoding: str | None = None
@@ -44,6 +45,8 @@ class FileOptions:
     html: Path | None = None
     summary: Path | None = None
     distances: Path | None = None
+    keep: Kept = frozenset()
+    skip: Sequence[str] = ()
 
 
 def decompose_file(
@@ -56,8 +59,9 @@ def decompose_file(
     """Divide one file among its authors, and write the outputs. `known` holds NAME=FIRST-LAST."""
     samples, background = _checked_files([file], options)
     samples.refuse([file], "a sample")
-    manuscript = inputs.read_input(file, options.encoding, options.lines, sections)
-    request = replace(request, known=known_writers(known, manuscript))
+    manuscript = inputs.read_input(file, options.encoding, options.lines, options.keep, sections)
+    manuscript = without(manuscript, options.skip)
+    request = replace(request, known=inputs.known_writers(known, manuscript))
     found = attribute_sentences(manuscript, _with_references(request, samples, background, options))
     page = partial(text_page, lines=options.lines)
     _write(found, (options.html, page), (options.summary, summary_json))
@@ -74,8 +78,11 @@ def cluster_files(
     files, others = inputs.find_documents(paths)
     samples, background = _checked_files(files, options)
     request = _with_references(request, samples, background, options)
-    manuscripts = inputs.read_inputs(files, options.encoding, options.lines)
-    found = attribute_documents(manuscripts, request, [inputs.shown_name(file) for file in others])
+    manuscripts = inputs.read_inputs(files, options.encoding, options.lines, options.keep)
+    skipping = [without(manuscript, options.skip, strict=False) for manuscript in manuscripts]
+    if options.skip and not any(manuscript.whole for manuscript in skipping):
+        without(manuscripts[0], options.skip)  # The error that says why no range fits.
+    found = attribute_documents(skipping, request, [inputs.shown_name(file) for file in others])
     outputs = (options.html, groups_page), (options.distances, distances_csv)
     _write(found, *outputs, (options.summary, summary_json))
     return found
@@ -164,7 +171,7 @@ def _with_references(
     options: FileOptions,
 ) -> AttributionRequest:
     """The request with the samples and the background read."""
-    how = options.encoding, options.lines
+    how = options.encoding, options.lines, options.keep
     return replace(request, samples=samples.read(*how), background=background.read(*how))
 
 

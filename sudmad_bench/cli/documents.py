@@ -9,6 +9,7 @@ import typer
 from sudmad_bench.api.notices import load_registry
 from sudmad_bench.cli.options import Format, FormatOption, PluginOption
 from sudmad_bench.errors import InputError
+from sudmad_bench.text.extract import KIND_NAMES, kinds_named
 
 if TYPE_CHECKING:
     from sudmad_bench.manuscript.inputs import AttributionRequest
@@ -53,7 +54,25 @@ Known = Annotated[
     typer.Option(
         "--known",
         metavar="NAME=FIRST-LAST",
-        help="A passage whose writer is known: sentences 1-250, sections s1-s3, or their titles.",
+        help="A passage whose writer is known: a range, as for --skip.",
+    ),
+]
+Skip = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--skip",
+        metavar="RANGES",
+        help="Leave out sentences 1-250, sections s1-s3 or their titles, or pages p10-p12."
+        " Put commas between ranges.",
+    ),
+]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--keep",
+        metavar="KIND",
+        help=f"Read as prose what is left out by default: {', '.join(KIND_NAMES.values())}."
+        " Repeatable.",
     ),
 ]
 Background = Annotated[
@@ -84,7 +103,7 @@ def decompose(
         Path | None,
         typer.Argument(
             metavar="FILE",
-            help="A document, such as text, .docx, PDF, EPUB or TEI; - for standard input.",
+            help="A document, such as text, .docx, PDF, LaTeX, EPUB or TEI; - for standard input.",
         ),
     ] = None,
     authors: Authors = "auto",
@@ -102,6 +121,8 @@ def decompose(
     background: Background = None,
     ignore: Ignore = None,
     stability: Stability = False,
+    skip: Skip = None,
+    keep: Keep = None,
 ) -> None:
     """Divide one text among its authors, sentence by sentence."""
     from sudmad_bench.api.documents import FileOptions, decompose_file
@@ -111,7 +132,18 @@ def decompose(
     if file is None and sys.stdin.isatty():
         raise InputError("There is no text to decompose. Name a file, or pipe one in.")
     request = _request(authors, decomposer, seed, plugin, ignore, stability)
-    options = FileOptions(encoding, lines, sample or (), background, plugin or (), html, summary)
+    kinds = kinds_named(keep or ())
+    options = FileOptions(
+        encoding,
+        lines,
+        sample or (),
+        background,
+        plugin or (),
+        html,
+        summary,
+        keep=kinds,
+        skip=skip or (),
+    )
     with showing_progress():
         found = decompose_file(file or Path("-"), request, options, sections, known or ())
     print_findings(found, form)
@@ -138,6 +170,8 @@ def cluster(
     ] = None,
     ignore: Ignore = None,
     stability: Stability = False,
+    skip: Skip = None,
+    keep: Keep = None,
 ) -> None:
     """Group whole documents by author."""
     from sudmad_bench.api.documents import FileOptions, cluster_files
@@ -145,8 +179,18 @@ def cluster(
     from sudmad_bench.support.progress_display import showing_progress
 
     request = _request(authors, decomposer, seed, plugin, ignore, stability)
+    kinds = kinds_named(keep or ())
     options = FileOptions(
-        encoding, lines, sample or (), background, plugin or (), html, summary, distances
+        encoding,
+        lines,
+        sample or (),
+        background,
+        plugin or (),
+        html,
+        summary,
+        distances,
+        keep=kinds,
+        skip=skip or (),
     )
     with showing_progress():
         found = cluster_files(paths, request, options)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,9 +19,11 @@ from sudmad_bench.model import Problem, Writings
 from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.support.progress import collected, stage
 from sudmad_bench.text import formats
+from sudmad_bench.text.extract import Kept
 from sudmad_bench.text.files import MAX_FILE_BYTES, read_bytes
 from sudmad_bench.text.manuscript import Manuscript, parse_manuscript
 from sudmad_bench.text.names import composed, included_files, is_document, is_stray, natural_key
+from sudmad_bench.text.ranges import FORMS, span_of
 from sudmad_bench.text.tokens import tokenize
 
 STANDARD_INPUT = Path("-")
@@ -29,19 +32,23 @@ STANDARD_INPUT = Path("-")
 MIN_WORDS = 30
 
 
-def read_input(path: Path, encoding: str | None, lines: bool, sections: str = "auto") -> Manuscript:
+def read_input(
+    path: Path, encoding: str | None, lines: bool, keep: Kept, sections: str = "auto"
+) -> Manuscript:
     """Read one file, or standard input if the path is "-"."""
     if path == STANDARD_INPUT:
         source, data = "Standard input", sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
     else:
         source, data = shown_name(path), read_bytes(path)
     with stage("Reading the text"):  # Not sooner, or it would be drawn over what is being typed.
-        return parse_manuscript(data, source, encoding, lines=lines, sections=sections)
+        return parse_manuscript(data, source, encoding, lines=lines, sections=sections, keep=keep)
 
 
-def read_inputs(paths: Sequence[Path], encoding: str | None, lines: bool) -> list[Manuscript]:
+def read_inputs(
+    paths: Sequence[Path], encoding: str | None, lines: bool, keep: Kept
+) -> list[Manuscript]:
     """Read several files, showing progress."""
-    manuscripts = (read_input(path, encoding, lines) for path in paths)
+    manuscripts = (read_input(path, encoding, lines, keep) for path in paths)
     return collected("Reading files", manuscripts, len(paths))
 
 
@@ -124,9 +131,12 @@ class ReferenceFiles:
             if os.path.realpath(text) in own:
                 raise InputError(f"{text} is to be judged, so it cannot also be {role}. Move it.")
 
-    def read(self, encoding: str | None = None, lines: bool = False) -> ReferenceTexts:
+    def read(
+        self, encoding: str | None = None, lines: bool = False, keep: Kept = frozenset()
+    ) -> ReferenceTexts:
         """Read every file."""
-        read = dict(zip(self.paths, read_inputs(self.paths, encoding, lines), strict=True))
+        texts = read_inputs(self.paths, encoding, lines, keep)
+        read = dict(zip(self.paths, texts, strict=True))
         works = {name: [read[path] for path in paths] for name, paths in self.files.items()}
         return ReferenceTexts(works, [shown_name(path) for path in self.others])
 
@@ -137,6 +147,30 @@ def named_value(option: str, argument: str, form: str) -> tuple[str, str]:
     if not name.strip() or not value.strip():
         raise InputError(f"{option} takes {form}, not '{argument}'.")
     return checked_name(name), value.strip()
+
+
+def known_writers(
+    arguments: Iterable[str], manuscript: Manuscript
+) -> tuple[str | None, ...] | None:
+    """A writer's name or None for each sentence, or None if no passage is known.
+
+    Each argument is NAME=FIRST-LAST, and counts the sentences that were skipped too.
+    """
+    whole = manuscript.whole or manuscript
+    numbers = manuscript.kept or range(len(whole.sentences))
+    known: list[str | None] = [None] * len(whole.sentences)
+    for argument in arguments:
+        name, place = named_value("--known", argument, f"NAME=FIRST-LAST, with {FORMS}")
+        start, stop = span_of(place, whole, "--known")
+        if bisect_left(numbers, start) == bisect_left(numbers, stop):
+            raise InputError(f"--known {argument} holds no sentence that is judged. Widen it.")
+        if clash := [at for at in range(start, stop) if known[at] not in (None, name)]:
+            raise InputError(
+                f"--known gives sentence {clash[0] + 1:,} to both {known[clash[0]]} and {name}."
+                " Make the passages end before the next begins."
+            )
+        known[start:stop] = [name] * (stop - start)
+    return tuple(known[at] for at in numbers) if any(known) else None
 
 
 def list_samples(arguments: Iterable[str]) -> ReferenceFiles:

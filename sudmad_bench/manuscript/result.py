@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -122,6 +122,11 @@ class Division:
             for span in [slice(start, stop)]
         ]
 
+    def numbers(self, start: int, stop: int) -> str:
+        """Some of the one manuscript's sentences, by the numbers that they have in the whole."""
+        book = self.manuscripts[0]
+        return sentence_range(book.number(start) - 1, book.number(min(stop, len(book.spans)) - 1))
+
     def called(self, label: int) -> str:
         """A writer's name or, for want of one, "Author A"."""
         return author_name(label, self.result.name_of(label))
@@ -224,6 +229,8 @@ class Attribution(Division):
         if not self.by_document and (running := self.manuscripts[0].running):
             whole = counted(len(running.sentences), "whole sentence")
             notices.append(f"The lines run on, so they were judged as {whole}.")
+        if not self.by_document and self.manuscripts[0].whole:
+            notices.append(_skipping_note(self.manuscripts[0].whole, self.manuscripts[0].kept))
         return [*notices, *self._supplied_notices()]
 
     @cached_property
@@ -249,7 +256,7 @@ class Attribution(Division):
             titles = " to ".join(dict.fromkeys((book.title(start), book.title(stop - 1))))
             if name:
                 where = f" ({titles})" if titles else ""
-                yield f"Known to be by {name}: sentences {sentence_range(start, stop)}{where}."
+                yield f"Known to be by {name}: sentences {self.numbers(start, stop)}{where}."
             start = stop
 
     @cached_property
@@ -294,6 +301,17 @@ class Attribution(Division):
         if self.result.confidence is None:
             return f"{text} {self.request.decomposer.name} does not say how confident it is."
         return f"{text} Confidence is the method’s own estimate."
+
+
+def _skipping_note(whole: Manuscript, kept: Sequence[int]) -> str:
+    """A sentence on which sentences were skipped, and where they stand."""
+    gaps = [(a + 1, b) for a, b in pairwise([-1, *kept, len(whole.sentences)]) if b > a + 1]
+    places = (
+        f"{sentence_range(start, stop)}"
+        f" ({' to '.join(dict.fromkeys((whole.place(start), whole.place(stop - 1))))})"
+        for start, stop in gaps
+    )
+    return f"Skipped: sentences {'; '.join(places)}. The others keep their numbers."
 
 
 def _stability_note(result: Decomposition, unit: str) -> str:

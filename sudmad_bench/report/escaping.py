@@ -31,6 +31,11 @@ def for_terminal(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def for_json(encoded: str) -> str:
+    """Escape the control characters that JSON allows as they are, without changing its value."""
+    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded)
+
+
 def for_spreadsheet(text: str) -> str:
     """Lead with an apostrophe where a spreadsheet would see a formula."""
     return "'" + text if text.lstrip(" \n").startswith(("=", "+", "-", "@", "\t", "\r")) else text

@@ -19,7 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sudmad_bench.report import latex
-from sudmad_bench.report.escaping import for_markdown, for_spreadsheet, for_terminal
+from sudmad_bench.report.escaping import for_json, for_markdown, for_spreadsheet, for_terminal
 
 _SEPARATORS = re.compile(r"[;\t\r]")
 
@@ -122,7 +122,8 @@ def json_objects(columns: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Itera
 
 def to_json(frame: pd.DataFrame) -> str:
     """Return a frame as a JSON list of objects."""
-    return "[" + ",\n ".join(json_objects(list(frame.columns), plain_rows(frame))) + "]\n"
+    objects = json_objects(list(frame.columns), plain_rows(frame))
+    return for_json("[" + ",\n ".join(objects) + "]\n")
 
 
 def to_markdown(frame: pd.DataFrame) -> str:

@@ -1,9 +1,11 @@
 """What a format's reader hands on: a text, and whatever the format says about its structure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
+
+from sudmad_bench.errors import unknown_name
 
 PLAIN = "plain text"
 
@@ -38,6 +40,20 @@ class NonProse(StrEnum):
 
 Kept = frozenset[NonProse]
 """The kinds that the user wants read as prose after all."""
+KIND_NAMES: Mapping[str, str] = {kind: kind.name.lower().replace("_", "-") for kind in NonProse}
+"""The short name by which a user asks to keep each kind."""
+
+
+def kinds_named(names: str | Iterable[str]) -> Kept:
+    """The kinds with these short names or descriptions. Commas may divide the names."""
+    kinds = {name.lower(): kind for kind in NonProse for name in (kind, KIND_NAMES[kind])}
+    kinds["formulas"] = NonProse.CODE
+    given = ",".join([names] if isinstance(names, str) else names).lower().split(",")
+    wanted = [name.strip() for name in given if name.strip()]
+    for name in wanted:
+        if name not in kinds:
+            raise unknown_name("kind to keep", name, KIND_NAMES.values())
+    return frozenset(kinds[name] for name in wanted)
 
 
 class Heading(NamedTuple):

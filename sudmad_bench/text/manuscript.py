@@ -12,12 +12,13 @@ import regex
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.text import files, formats
-from sudmad_bench.text.extract import PLAIN, Extract, Heading, Kept, NonProse, Page
+from sudmad_bench.text.extract import PLAIN, Extract, Heading, Kept, NonProse, Page, kinds_named
 from sudmad_bench.text.layout import apparatus, speakers
 from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, CutText, paragraph_cut
 from sudmad_bench.text.layout.headings import layout_headings, matching_headings, section_titles
 from sudmad_bench.text.layout.papers import Survey
 from sudmad_bench.text.layout.prose import REFERENCES_HEADING
+from sudmad_bench.text.ranges import without
 from sudmad_bench.text.sentences import Span, normalise, paragraph_spans, sentence_spans
 
 __all__ = ["Manuscript", "parse_manuscript", "read_manuscript"]
@@ -66,6 +67,13 @@ class Manuscript:
     page_starts: Sequence[Page] = ()
     running: WholeSentences | None = None
     """For verse read by line, the whole sentences that the lines make up."""
+    whole: "Manuscript | None" = None
+    """If ranges were skipped, the manuscript with them. `kept` has each sentence's index there."""
+    kept: Sequence[int] = ()
+
+    def number(self, index: int) -> int:
+        """A sentence's number from 1, which counts the sentences that were skipped too."""
+        return (self.kept[index] if self.kept else index) + 1
 
     def line(self, index: int) -> int | None:
         """The line of a plain-text file on which a sentence starts, from 1."""
@@ -85,6 +93,8 @@ class Manuscript:
 
     def locator(self, index: int) -> str:
         """A sentence's line or page, or else its paragraph within its section."""
+        if self.whole:
+            return self.whole.locator(self.kept[index])
         if line := self.line(index):
             return f"line {line}"
         if page := self.page(index):
@@ -108,15 +118,18 @@ def read_manuscript(
     *,
     lines: bool = False,
     sections: str = "auto",
-    keep: Kept = frozenset(),
+    keep: str | Iterable[str] = (),
+    skip: str | Iterable[str] = (),
 ) -> Manuscript:
     """Read a file's sentences, with their sections and what was left out.
 
     `encoding` replaces detection. With `lines`, each line is a sentence. `sections` is "auto",
-    "none", or a regular expression that finds the headings' lines.
+    "none", or a regular expression that finds the headings' lines. `keep` names kinds to read as
+    prose, and `skip` ranges to leave out, as the options of `decompose` do.
     """
-    data = files.read_bytes(path)
-    return parse_manuscript(data, str(path), encoding, lines=lines, sections=sections, keep=keep)
+    data, kinds = files.read_bytes(path), kinds_named(keep)
+    whole = parse_manuscript(data, str(path), encoding, lines=lines, sections=sections, keep=kinds)
+    return without(whole, skip)
 
 
 def parse_manuscript(

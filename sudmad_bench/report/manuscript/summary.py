@@ -13,12 +13,13 @@ from rich.panel import Panel
 from rich.text import Text
 
 from sudmad_bench.manuscript.result import Attribution, Division, Passage
-from sudmad_bench.manuscript.wording import certainty, letter, sentence_range
+from sudmad_bench.manuscript.wording import certainty, letter, listed
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.plugin.parameters import label_of
-from sudmad_bench.report.escaping import for_terminal
-from sudmad_bench.report.tables import print_table
+from sudmad_bench.report.escaping import for_json, for_terminal
+from sudmad_bench.report.tables import print_table, to_csv, write_out
 from sudmad_bench.report.wording import opening, redacted, short_names, shown_paths
+from sudmad_bench.text.extract import KIND_NAMES
 from sudmad_bench.text.manuscript import Manuscript
 
 MAX_PASSAGES = 40
@@ -32,7 +33,11 @@ def print_findings(findings: Attribution, form: str) -> None:
     if form == "table":
         _print_summary(findings)
         return
-    if form in ("csv", "json"):
+    if form == "csv":
+        # CSV has no escapes of its own, and a pipe may well end in a terminal.
+        lines = re.split(r"(\r\n)", to_csv(_unit_rows(findings)))
+        write_out("".join(line if line == "\r\n" else for_terminal(line) for line in lines))
+    elif form == "json":
         print_table(_unit_rows(findings), form)
     elif findings.by_document:
         print_table(_documents(findings), form)
@@ -71,7 +76,7 @@ def _print_summary(findings: Attribution) -> None:
     for conclusion in findings.conclusions:
         print(for_terminal(redacted(conclusion)))
     print(for_terminal(redacted(f"Method: {findings.request}")))
-    reading = "\n".join([findings.reading, *shown_notices(findings), ""])
+    reading = "\n".join([findings.reading, *shown_notices(findings), *_keeping(findings), ""])
     console.print(Text(for_terminal(reading)), soft_wrap=True)
     _print_division(findings, MAX_PASSAGES)
     if findings.rejected:
@@ -80,6 +85,13 @@ def _print_summary(findings: Attribution) -> None:
     console.print(Text(findings.caveat))
     # Last, where a long summary cannot scroll it out of sight.
     _print_warnings(findings, console)
+
+
+def _keeping(findings: Attribution) -> list[str]:
+    """Return a sentence on how to bring back what was left out, if anything was."""
+    kinds = (kind for manuscript in findings.manuscripts for kind in manuscript.left_out)
+    names = dict.fromkeys(KIND_NAMES[kind] for kind in kinds if kind in KIND_NAMES)
+    return [f"To read one as prose, give --keep {listed(list(names), 'or')}."] if names else []
 
 
 def _print_division(division: Division, most_passages: int, hint: str = "") -> None:
@@ -140,11 +152,11 @@ def _passages(division: Division, passages: Sequence[Passage], width: int) -> pd
         return ", ".join(filter(None, parts)) if is_citable else ""
 
     boundaries = division.stability.boundaries if division.stability else ()
-    starts = {b.at: sentence_range(b.earliest, b.latest + 1) for b in boundaries}
+    starts = {b.at: division.numbers(b.earliest, b.latest + 1) for b in boundaries}
     # The user's text comes last, where a right-to-left script cannot reorder the figures.
     rows = [
         {
-            "sentences": sentence_range(passage.start, passage.stop),
+            "sentences": division.numbers(passage.start, passage.stop),
             "author": letter(passage.label),
             "name": division.result.name_of(passage.label) or "",
             "confidence": certainty(passage.confidence).rjust(10),
@@ -191,7 +203,8 @@ def _without_blank_columns(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame
 def _unit_rows(findings: Attribution) -> pd.DataFrame:
     """Tabulate every sentence or document, with its author and its place."""
     labels = pd.Series(findings.result.labels, dtype="Int64")
-    index = {"index": range(len(labels))}
+    rows = range(len(labels))
+    index = {"index": [_index(findings, row) for row in rows]}
     answer = {"author": labels.mask(labels == UNASSIGNED), "confidence": findings.result.confidence}
     names = map(findings.result.name_of, findings.result.labels.tolist())
     added = {"name": pd.Series(names, dtype=object)}
@@ -204,9 +217,9 @@ def _unit_rows(findings: Attribution) -> pd.DataFrame:
     texts = pd.Series([manuscript.text[start:end] for start, end in manuscript.spans], dtype=object)
     places = {
         "section": manuscript.sections,
-        "line": pd.Series(map(manuscript.line, index["index"]), dtype="Int64"),
+        "line": pd.Series(map(manuscript.line, rows), dtype="Int64"),
         "paragraph": manuscript.paragraphs,
-        "page": pd.Series(map(manuscript.page, index["index"]), dtype=object),
+        "page": pd.Series(map(manuscript.page, rows), dtype=object),
         "section_title": pd.Series(
             [manuscript.titles[n] or None for n in manuscript.sections], dtype=object
         ),
@@ -242,7 +255,7 @@ def summary_json(findings: Attribution) -> str:
         "read": list(map(_reading, findings.manuscripts, names)),
         "passed_over": shown_paths(findings.passed_over),
     }
-    return json.dumps(record, ensure_ascii=False, indent=2) + "\n"
+    return for_json(json.dumps(record, ensure_ascii=False, indent=2)) + "\n"
 
 
 def _author_records(division: Division) -> list[dict[str, object]]:
@@ -257,8 +270,8 @@ def _passage_records(division: Division) -> list[dict[str, object]]:
     """Describe each run of sentences or documents by `index`, with `stop` exclusive."""
     return [
         {
-            "start": passage.start,
-            "stop": passage.stop,
+            "start": _index(division, passage.start),
+            "stop": _index(division, passage.stop - 1) + 1,
             "author": _label(passage.label),
             "name": division.result.name_of(passage.label),
             "confidence": passage.confidence,
@@ -272,8 +285,18 @@ def _stability(findings: Attribution) -> dict[str, object] | None:
     """Describe the reruns of `--stability`, or return None if there were none."""
     if not (stability := findings.stability):
         return None
-    boundaries = list(map(asdict, stability.boundaries))
+    boundaries = [
+        asdict(boundary)
+        | {key: _index(findings, getattr(boundary, key)) for key in ("at", "earliest", "latest")}
+        for boundary in stability.boundaries
+    ]
     return {"runs": stability.runs, "level": stability.level, "boundaries": boundaries}
+
+
+def _index(division: Division, unit: int) -> int:
+    """Return a unit's index, which for a sentence counts those that were skipped too."""
+    kept = () if division.by_document else division.manuscripts[0].kept
+    return kept[min(unit, len(kept) - 1)] if kept else unit
 
 
 def _label(label: int) -> int | None:
