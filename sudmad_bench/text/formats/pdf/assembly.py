@@ -19,8 +19,10 @@ Bookmarks = Mapping[int, Sequence[tuple[str, int]]]
 
 _LONGEST_HEADING, _MOST_LINES = 160, 3
 _SECTION_NUMBER = regex.compile(r"(?:\d{1,2}|[A-Z]|[IVX]++)(?:\.\d{1,2})*+\.?\s++(?=\p{Lu})")
-_LAST_WORD = regex.compile(r"(?r)(\p{L}++)[-‐]\Z")
-_FIRST_WORD = regex.compile(r"\p{L}++")
+_LAST_WORD = regex.compile(r"(?r)(-)?(\p{L}++)[-‐]\Z")
+_FIRST_WORD = regex.compile(r"(\p{L}++)(-\p{L})?")
+_LABEL = regex.compile(r"(?:\S++\s){0,4}\S*[.:]|\p{Lu}\p{Ll}++ [\d.]++")
+_AFTER_LABEL = regex.compile(r"[.:]?\s++[\p{Lu}(]")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3001-\u30ff\uff01-\uff65]")
 _DASH = regex.compile(r"(?r)\S[-‐–—]\Z")
 _INITIAL = regex.compile(rf"(\p{{L}}?){AFTER_INITIAL}(\p{{L}}*+)")
@@ -50,6 +52,8 @@ def assemble(
                 if page in bookmarks and page not in titled:
                     headings.append(Heading(size, size, *bookmarks[page][-1]))
             piece = _ended(line, following, words, is_wrapped or bool(level))
+            if line is lines[0] and not level:
+                piece = piece.removeprefix("• ")
             if AFTER_INITIAL in piece:
                 piece = _INITIAL.sub(lambda found: _opening(found[1], found[2], words), piece)
             pieces.append(piece)
@@ -60,11 +64,21 @@ def assemble(
             lead_in = None
         elif lead_in and _is_quotation(lines, lead_in, body):
             quotations.append((start, size - 2))
-        elif lines[1:] and lines[-1].indent < _SET_IN and lines[-1].size >= SMALLER * body:
-            lead_in = lines[-1]
-        elif lead_in or lines[-1].text.endswith(":"):
+        elif lead_in or lines[-1].text.endswith(":") or (lines[1:] and lines[-1].indent < _SET_IN):
             lead_in = lines[-1]
     return Extract("".join(pieces).rstrip(), headings, pages, quotations=quotations)
+
+
+def cut_run_in_headings(paragraphs: Sequence[Lines]) -> int:
+    """Cut the bold labels that open paragraphs, such as "Theorem 2.", and count their words."""
+    words = 0
+    for line in (lines[0] for lines in paragraphs if lines[0].opening):
+        rest = line.text.removeprefix(line.opening)
+        is_label = _LABEL.fullmatch(line.opening) or rest.startswith("\t")
+        if is_label and rest != line.text and _AFTER_LABEL.match(rest):
+            line.text = rest.lstrip(" \t.:")
+            words += len(line.opening.split())
+    return words
 
 
 def _is_wrapped(paragraphs: Sequence[Lines]) -> bool:
@@ -94,22 +108,29 @@ def _ended(
 
 
 def _whole_words(paragraphs: Sequence[Lines]) -> set[str]:
-    """The text's words in lower case, without the parts of those that a line end divides."""
+    """The text's words in lower case, with its compounds and their first parts, as in "well-".
+
+    The parts of a word that a line end divides are not among them.
+    """
     text = "\n".join(line.text for lines in paragraphs for line in lines).lower()
     text = text.replace("-\n", "_").replace(AFTER_INITIAL, "_")
-    return set(re.findall(r"\w++(?:-\w++)?", " ".join(set(text.split()))))
+    text = " ".join(set(text.split()))
+    return {word for form in (r"\w++", r"\b\w++-", r"\b\w++-\w++") for word in re.findall(form, text)}
 
 
 def _is_broken(line: str, following: str, words: set[str]) -> bool:
     """Whether the hyphen that ends a line is the typesetter's, judged by the rest of the text."""
     before, after = _LAST_WORD.match(line), _FIRST_WORD.match(following)
-    if not before or not after or (after[0][0].isupper() and not before[1].isupper()):
+    if not before or not after or (after[0][0].isupper() and not before[2].isupper()):
         return False
-    first, second = before[1].lower(), after[0].lower()
+    first, second = before[2].lower(), after[1].lower()
     if first + second in words:
         return True
-    is_compound = first in words and second in words and min(len(first), len(second)) > 2
-    return f"{first}-{second}" not in words and not is_compound
+    if f"{first}-{second}" in words or (after[2] and second in words):
+        return False
+    if first not in words or min(len(first), len(second)) < 3:
+        return True
+    return not (before[1] or second in words or (f"{first}-" in words and len(second) > 4))
 
 
 def _opening(initial: str, rest: str, words: set[str]) -> str:

@@ -14,7 +14,7 @@ import regex
 from sudmad_bench.errors import InputError
 from sudmad_bench.text.extract import Extract, Kept, NonProse
 from sudmad_bench.text.files import encrypted_error
-from sudmad_bench.text.formats.pdf.assembly import Bookmarks, assemble
+from sudmad_bench.text.formats.pdf.assembly import Bookmarks, assemble, cut_run_in_headings
 from sudmad_bench.text.formats.pdf.columns import columns_of, is_long, pieces_of, rows_of
 from sudmad_bench.text.formats.pdf.floats import mark_lines
 from sudmad_bench.text.formats.pdf.lines import column_lines
@@ -68,7 +68,10 @@ def read_pdf(data: bytes, source: str, keep: Kept) -> Extract:
         },
     }
     notices = [f"{k}: {len(on)}, the first p. {labels[min(on)]}." for k, on in faults.items() if on]
-    found = assemble(paragraphs_of(prose), body, labels, bookmarks)
+    paragraphs = paragraphs_of(prose)
+    if NonProse.HEADINGS not in keep:
+        left_out[NonProse.HEADINGS] += cut_run_in_headings(paragraphs)
+    found = assemble(paragraphs, body, labels, bookmarks)
     return replace(found, left_out=+left_out, notices=notices)
 
 
@@ -133,7 +136,7 @@ def _body_size(sheets: Sequence[Sheet], source: str) -> float:
 def _without_margins(
     sheets: Sequence[Sheet], body: float, keep: Kept, left_out: Counter[NonProse]
 ) -> list[list[LinePiece]]:
-    """Each page's pieces without ruby, turned text and what is in the margins, which are counted."""
+    """Each page's pieces without ruby, turned text and margins, which are counted."""
     pages = []
     for sheet in sheets:
         left_out[NonProse.FURNITURE] += len("".join(run.text for run in sheet.turned).split())

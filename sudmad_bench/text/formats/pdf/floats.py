@@ -16,7 +16,8 @@ _CAPTION = regex.compile(
     r"""(?x) (?i: (?:supplementary\s|extended\sdata\s)?
       (?: fig(?:ure?|ura)? | tab(?:le|leau|elle|ella|el|ela|la)? | abb(?:ildung)? | listing | chart
         | algorithm | scheme | exhibit | plate | cuadro | gr[aá]fico | rys(?:unek)? | obr(?:ázek)?
-        | рис(?:унок)? | табл(?:ица)? | εικόνα | πίνακας | 図 | 表 | 图 | 圖 | 그림 | 표 | شكل | جدول ) )
+        | рис(?:унок)? | табл(?:ица)? | εικόνα | πίνακας
+        | 図 | 表 | 图 | 圖 | 그림 | 표 | شكل | جدول ) )
     \.?\s*+ (?: [A-Z]?\.?\d++(?:[.-]\d++)*+[a-z]? | [IVX]++ )
     (?: \s*+[:.|：–—] | \s*+\Z | \s++[\p{Lu}\p{Lo}] )"""
 )
@@ -146,7 +147,7 @@ def _runs_on(above: PrintedLine, below: PrintedLine) -> bool:
 
 
 def _is_text(column: list[PrintedLine], at: int, body: float) -> bool:
-    """Whether a line near a caption belongs to a paragraph or a heading, and so not to the float."""
+    """Whether a line near a caption belongs to a paragraph or a heading, and not the float."""
     line = column[at]
     if line.kind or line.gaps[1:]:
         return False

@@ -30,11 +30,11 @@ _DROP_SIZE, _MOST_INITIALS = 1.7, 20
 
 _INITIAL = regex.compile(r"[\p{Pi}\p{Pf}\"'¿¡]?\p{Lu}\p{M}*['’]?")
 _MARK = regex.compile(r"[\d\s,;–−\-*∗⋆†‡§¶()\[\]]++")
-_BULLET = regex.compile(rf"\A[•◦▪■●○‣∙·{UNREADABLE}]\s++")
+_BULLET = regex.compile(rf"\A[•◦▪➢■●○‣∙·{UNREADABLE}]\s++")
 _MATH = "\x00"
 # Digits, brackets, some operators and the names of functions are set in the font of the text.
-_OPERAND = r"""(?: \d++(?:\.\d++)? | [\p{Sm}\p{Sk}\p{Lm}/] | (?<!\p{L}) (?: \p{Greek} | log|ln|exp|sin|cos
-    |tan|max|min|lim|sup|inf|det|mod|gcd|arg|dim ) (?!\p{L}) )"""
+_OPERAND = r"""(?: \d++(?:\.\d++)? | [\p{Sm}\p{Sk}\p{Lm}/] | (?<!\p{L})
+    (?: \p{Greek} | log|ln|exp|sin|cos|tan|max|min|lim|sup|inf|det|mod|gcd|arg|dim ) (?!\p{L}) )"""
 _TERM = rf"(?: \x00 | {_OPERAND} | [()\[\]] )"
 _FORMULA = regex.compile(rf"{_TERM} (?: [ ]?{_TERM} | [.,;:!](?=\x00) )*+", regex.VERBOSE)
 _LEFTWARD = r"\p{Bidi_Class=R}\p{Bidi_Class=AL}"
@@ -101,9 +101,9 @@ def _line(row: list[LinePiece], column: PrintedColumn, keep: Kept) -> PrintedLin
         line.face = _shared_face(runs)
         line.opens_raised = _is_raised(first, line)
         line.text = _without_formulas(_joined(runs, line, keep), line).strip()
-        if first.face == Face.BOLD != line.face:
-            bold = takewhile(lambda run: run.face == Face.BOLD, runs)
-            line.bold_opening = "".join(run.text for run in bold).strip()
+        if first.face == Face.BOLD != line.face or first.text.strip() == "Proof.":
+            label = takewhile(lambda run: run.face == first.face, runs)
+            line.opening = "".join(run.text for run in label).strip()
     line.text = _BULLET.sub("• ", line.text)
     return line
 

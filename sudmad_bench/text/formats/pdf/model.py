@@ -83,7 +83,8 @@ class PrintedLine:
     """A line of a column.
 
     `face` is that of nearly all of it, or else plain. `gaps` are the wide ones, and stand in `text`
-    as tabs. `cut` counts the words already taken out of it, and `kind` is None for prose.
+    as tabs. `cut` counts the words already taken out of it. `opening` is its first words if they
+    are bold and the rest is not, and `kind` is None for prose.
     """
 
     text: str
@@ -96,7 +97,7 @@ class PrintedLine:
     gaps: list[tuple[float, float]]
     cut: dict[NonProse, int]
     opens_raised: bool = False
-    bold_opening: str = ""
+    opening: str = ""
     kind: NonProse | None = None
 
     @property

@@ -7,7 +7,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
+from operator import ne
+from statistics import median
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -43,11 +47,32 @@ _TEX_SIGNS = str.maketrans(
     )
     | dict(zip("\x10\x11\x15\x16\t\n", "“”–—  ", strict=True))
 )
+_OT1_SIGNS = {"{": "–", "|": "—", "\\": "“", '"': "”"}
+_OT1_SIGN = re.compile(r'(?<=\w)[{|]|(?<!\S)\\(?=\w)|(?<=\S)"')
+_VARIABLES = regex.compile(r"(?: ?[\p{Latin}\p{Greek}]\b,?)++")
+_PHRASE = re.compile("[a-z]{3} [a-z]{2,9} [a-z]{3}")
 _COMPATIBLE = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe10-\ufe19\ufe30-\ufe48\ufe70-\ufefc]")
 _VERTICAL_STOPS = str.maketrans("︐︕︖︙", "，！？…")
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Co}\p{Cs}\ufffd\uffff]")
+_USUAL = 10
+_TALL = 0.69
+"""The height of a capital or an ascender, in ems."""
 _SLANT = 0.2
 """The sine of the greatest angle at which text counts as upright."""
+
+
+@dataclass
+class PrintedFont:
+    """A font, with its runs on one page and those of them that it has no Unicode map for.
+
+    A bitmap font has no name, and may be drawn at any scale, so it keeps its glyphs' `heights`.
+    """
+
+    face: Face
+    is_bitmap: bool
+    runs: list[Run] = field(default_factory=list)
+    unmapped: list[Run] = field(default_factory=list)
+    heights: dict[str, float] = field(default_factory=dict)
 
 
 def page_runs(layer: pdfium.PdfTextPage) -> Sheet:
@@ -56,32 +81,51 @@ def page_runs(layer: pdfium.PdfTextPage) -> Sheet:
     if not glyphs:
         return Sheet([])
     sheet = Sheet([], is_leftward=glyphs.is_leftward)
-    unmapped = []
-    for run, is_upright, is_mapped in _runs(glyphs, layer):
+    fonts: dict[int, PrintedFont] = {}
+    for run, is_upright in _runs(glyphs, layer, fonts):
         (sheet.runs if is_upright else sheet.turned).append(run)
-        if not is_mapped and run.face != Face.MATH:
-            unmapped.append(run)
-    if not _is_latin("".join(run.text for run in unmapped)):
-        for run in unmapped:
-            run.text = re.sub(r"\S", UNREADABLE, run.text)
+    bitmaps = [run for font in fonts.values() if font.is_bitmap for run in font.runs]
+    is_tex = _is_latin(bitmaps)
+    for font in fonts.values():
+        if font.unmapped and not (is_tex if font.is_bitmap else _is_latin(font.runs)):
+            for run in font.unmapped:
+                run.text = re.sub(r"\S", UNREADABLE, run.text)
+        elif font.is_bitmap and is_tex:
+            for run in font.unmapped:
+                run.text = _OT1_SIGN.sub(lambda sign: _OT1_SIGNS[sign[0]], run.text)
+        if font.heights and (size := _bitmap_size(font.heights)):
+            for run in font.runs:
+                run.size = size
+    if any(font.face == Face.MATH for font in fonts.values()):
+        _tell_variables_from_words(sheet.runs)
     return sheet
 
 
-def _runs(glyphs: Glyphs, layer: pdfium.PdfTextPage) -> Iterator[tuple[Run, bool, bool]]:
-    """Each run, with whether it is upright and whether its font says what its glyphs mean."""
+def _tell_variables_from_words(runs: list[Run]) -> None:
+    """Count lone italic letters as mathematics, and phrases in a font of mathematics as text."""
+    for run in runs:
+        if run.face == Face.ITALIC and _VARIABLES.fullmatch(run.text):
+            run.face = Face.MATH
+        elif run.face == Face.MATH and _PHRASE.search(run.text):
+            run.face = Face.PLAIN
+
+
+def _runs(
+    glyphs: Glyphs, layer: pdfium.PdfTextPage, fonts: dict[int, PrintedFont]
+) -> Iterator[tuple[Run, bool]]:
+    """Each run, with whether it is upright. Adds each to its font in `fonts`."""
     start, top, end, bottom = glyphs.boxes.T
-    gaps, heights = start[1:] - end[:-1], (bottom - top)[1:]
-    # A box is as high as its font, so another font or line shows without asking for it.
-    moved = (abs(np.diff(top)) > 0.02) & (abs(np.diff(bottom)) > 0.02)
-    is_new = moved | (gaps > 0.7 * WIDE_GAP * heights) | (gaps < -2 * heights)
-    edges = np.concatenate([[0], np.flatnonzero(is_new) + 1, [len(start)]])
-    firsts = glyphs.order[edges[:-1]]
-    matrices = ask("FPDFText_GetMatrix", layer, firsts, 6)
-    directions = (matrices[:, :2] @ glyphs.axes).tolist()
-    scales = np.hypot(matrices[:, 2], matrices[:, 3]).tolist()
-    lefts = np.minimum.reduceat(start, edges[:-1]).tolist()
-    rights = np.maximum.reduceat(end, edges[:-1]).tolist()
-    middles = ((top + bottom)[edges[:-1]] / 2).tolist()
+    begins, heights = _run_starts(glyphs, layer), bottom - top
+    matrices = ask("FPDFText_GetMatrix", layer, glyphs.order[begins], 6)
+    along, aside = abs(matrices[:, :2] @ glyphs.axes).T
+    measures = zip(
+        pairwise([*begins.tolist(), len(start)]),
+        np.minimum.reduceat(start, begins).tolist(),
+        np.maximum.reduceat(end, begins).tolist(),
+        np.hypot(matrices[:, 2], matrices[:, 3]).tolist(),
+        ((aside <= _SLANT * along) | glyphs.is_vertical).tolist(),
+        strict=True,
+    )
     handle, letters, order = address(layer.raw), glyphs.letters, glyphs.order.tolist()
     across, down = glyphs.axes[:, 1].tolist()
     x, y = ctypes.c_double(), ctypes.c_double()
@@ -90,37 +134,70 @@ def _runs(glyphs: Glyphs, layer: pdfium.PdfTextPage) -> Iterator[tuple[Run, bool
     font_of = quick("FPDFTextObj_GetFont", ctypes.c_void_p)
     size_at = quick("FPDFText_GetFontSize", ctypes.c_double)
     origin_at, lacks_map = quick("FPDFText_GetCharOrigin"), quick("FPDFText_HasUnicodeMapError")
-    faces: dict[int, Face] = {}
-    for at, (begin, stop) in enumerate(pairwise(edges.tolist())):
+    last = None
+    for (begin, stop), left, right, scale, is_upright in measures:
         first = order[begin]
         if glyphs.is_sorted:
             text = "".join([letters[index] for index in order[begin:stop]])
         else:
-            space = " " if first and letters[first - 1].isspace() else ""
+            space = " " if first and letters[first - 1] == " " else ""
             text = space + "".join(letters[first : order[stop - 1] + 1])
-        font = font_of(object_at(handle, first))
-        if font not in faces:
-            faces[font] = _face(font)
-        size = abs(size_at(handle, first)) * scales[at]
-        height = bottom[begin] - top[begin]
-        if not size > height / 8:  # A bitmap font may be drawn at any scale.
-            size = 2 * (rights[at] - lefts[at]) / len(text)
+        key = font_of(object_at(handle, first))
+        font = fonts.get(key) or fonts.setdefault(key, _font(key))
+        size = abs(size_at(handle, first)) * scale
+        if font.is_bitmap and not 0.5 < size / (heights[begin] or 1) < 12:
+            font.heights.update((letters[order[at]], heights[at]) for at in range(begin, stop))
         origin_at(handle, first, *origin)
-        base = middles[at] if glyphs.is_vertical else x.value * across + y.value * down
+        base = x.value * across + y.value * down
+        if glyphs.is_vertical:
+            base = float(top[begin] + bottom[begin]) / 2
         if math.isfinite(base + size):
-            run = Run(_spelt(text), lefts[at], rights[at], base, round(size, 1) or 0.1, faces[font])
-            is_upright = abs(directions[at][1]) <= _SLANT * abs(directions[at][0])
-            yield run, is_upright or glyphs.is_vertical, lacks_map(handle, first) != 1
+            run = Run(_spelt(text), left, right, base, round(size, 1) or 0.1, font.face)
+            if last and font.runs and font.runs[-1] is last and _extends(last, run, font):
+                continue
+            font.runs.append(last := run)
+            if lacks_map(handle, first) == 1 and font.face != Face.MATH:
+                font.unmapped.append(run)
+            yield run, is_upright
 
 
-def _face(font: int) -> Face:
-    """What a font's name or flags say that it is."""
+def _extends(last: Run, run: Run, font: PrintedFont) -> bool:
+    """Add a run to the last of its font if only the shapes of bitmap glyphs had parted them."""
+    reach = 0.4 * WIDE_GAP * _USUAL
+    is_next = font.is_bitmap and run.base == last.base and abs(run.left - last.right) < reach
+    if is_next := is_next and run.size == last.size:
+        last.text, last.right = last.text + run.text, run.right
+    return is_next
+
+
+def _run_starts(glyphs: Glyphs, layer: pdfium.PdfTextPage) -> np.ndarray:
+    """The glyphs that follow a wide gap or a change of line or font."""
+    start, top, end, bottom = glyphs.boxes.T
+    gaps, heights = start[1:] - end[:-1], (bottom - top)[1:]
+    is_new = (gaps > 0.7 * WIDE_GAP * heights) | (gaps < -2 * heights)
+    # A box is as high as its font, so only where that changes is the font worth asking for.
+    moved = np.flatnonzero(~is_new & (abs(np.diff(top)) + abs(np.diff(bottom)) > 0.02))
+    object_at = partial(quick("FPDFText_GetTextObject", ctypes.c_void_p), address(layer.raw))
+    before, after = (map(object_at, glyphs.order[at].tolist()) for at in (moved, moved + 1))
+    is_new[moved] = list(map(ne, before, after))
+    return np.concatenate([[0], np.flatnonzero(is_new) + 1])
+
+
+def _font(handle: int) -> PrintedFont:
+    """A font, with the face that its name or its flags give."""
     buffer = ctypes.create_string_buffer(256)
-    quick("FPDFFont_GetBaseFontName")(font, ctypes.addressof(buffer), len(buffer))
+    quick("FPDFFont_GetBaseFontName")(handle, ctypes.addressof(buffer), len(buffer))
     name = buffer.value.decode("latin-1").rpartition("+")[2]
-    is_fixed = max(0, quick("FPDFFont_GetFlags")(font)) & _FIXED_PITCH
+    is_fixed = max(0, quick("FPDFFont_GetFlags")(handle)) & _FIXED_PITCH
     other = Face.MONOSPACED if is_fixed else Face.PLAIN
-    return next((face for face, names in _FACES.items() if names.search(name)), other)
+    face = next((face for face, names in _FACES.items() if names.search(name)), other)
+    return PrintedFont(face, is_bitmap=not name)
+
+
+def _bitmap_size(heights: dict[str, float]) -> float:
+    """The type size, to a point, that the heights of a font's glyphs suggest."""
+    tall = [height / _TALL for letter, height in heights.items() if letter in "bdhklBDEFHILMNPRT"]
+    return float(round(median(tall or [min(_USUAL, max(heights.values()) / _TALL)])))
 
 
 def _spelt(text: str) -> str:
@@ -135,8 +212,9 @@ def _spelt(text: str) -> str:
     )
 
 
-def _is_latin(text: str) -> bool:
+def _is_latin(runs: list[Run]) -> bool:
     """Whether the raw codes of glyphs read as words, as they do where a font follows ASCII."""
+    text = "".join([run.text for run in runs])
     small = len(re.findall("[a-z]", text))
     vowels = len(re.findall("[aeiou]", text))
     return 2 * small > len(text.replace(" ", "")) and 0.28 * small < vowels < 0.55 * small
