@@ -24,6 +24,7 @@ _FIRST_WORD = regex.compile(r"(\p{L}++)(-\p{L})?")
 _LABEL = regex.compile(r"(?:\S++\s){0,4}\S*[.:]|\p{Lu}\p{Ll}++ [\d.]++")
 _AFTER_LABEL = regex.compile(r"[.:]?\s++[\p{Lu}(]")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3001-\u30ff\uff01-\uff65]")
+_ADDRESS = regex.compile(r"(?r)(?:https?:|www\.)\S*\Z")
 _DASH = regex.compile(r"(?r)\S[-‐–—]\Z")
 _INITIAL = regex.compile(rf"(\p{{L}}?){AFTER_INITIAL}(\p{{L}}*+)")
 _ONE_LETTER_WORDS = "AIOYEÀÉВИКОСУЯ"
@@ -99,6 +100,8 @@ def _ended(
         text = text.replace("\t", " ")
     if not following:
         return text + "\n\n"
+    if text[-1] in "/.:=_-" and _ADDRESS.match(text) and not following.text[0].isupper():
+        return text
     if text[-1] == "\xad" or (text[-1] in "-‐" and _is_broken(text, following.text, words)):
         return text[:-1]
     if not is_wrapped or not (following.text[0].islower() or is_full(line, following)):
@@ -108,14 +111,16 @@ def _ended(
 
 
 def _whole_words(paragraphs: Sequence[Lines]) -> set[str]:
-    """The text's words in lower case, with its compounds and their first parts, as in "well-".
+    """The text's words in lower case, with its compounds and their parts, as in "well-".
 
     The parts of a word that a line end divides are not among them.
     """
     text = "\n".join(line.text for lines in paragraphs for line in lines).lower()
     text = text.replace("-\n", "_").replace(AFTER_INITIAL, "_")
     text = " ".join(set(text.split()))
-    return {word for form in (r"\w++", r"\b\w++-", r"\b\w++-\w++") for word in re.findall(form, text)}
+    compounds = re.findall(r"\b(\w++)-(?=(\w++))", text)
+    parts = (form for one, other in compounds for form in (f"{one}-{other}", f"{one}-", f"-{other}"))
+    return {*re.findall(r"\w++", text), *parts}
 
 
 def _is_broken(line: str, following: str, words: set[str]) -> bool:
@@ -128,9 +133,10 @@ def _is_broken(line: str, following: str, words: set[str]) -> bool:
         return True
     if f"{first}-{second}" in words or (after[2] and second in words):
         return False
-    if first not in words or min(len(first), len(second)) < 3:
-        return True
-    return not (before[1] or second in words or (f"{first}-" in words and len(second) > 4))
+    opens, closes = bool(before[1]) or f"{first}-" in words, f"-{second}" in words
+    are_words = first in words, second in words
+    is_compound = (opens and len(second) > 3) or (closes and len(first) > 3 and all(are_words))
+    return not (is_compound and are_words[0] and (are_words[1] or min(map(len, (first, second))) > 3))
 
 
 def _opening(initial: str, rest: str, words: set[str]) -> str:

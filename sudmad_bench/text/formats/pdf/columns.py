@@ -11,7 +11,7 @@ from sudmad_bench.text.formats.pdf.model import WIDE_GAP, Face, LinePiece, Run, 
 
 # In ems.
 _NARROWEST_COLUMN = 7
-_OVERHANG = 2.5
+_OVERHANG = 1.5
 _SAME_LINE, _SCRIPT_SHIFT = 0.45, 0.65
 _BAND_GAP = 2.5
 
@@ -78,14 +78,25 @@ def columns_of(pieces: list[LinePiece], depth: int = 0) -> Iterator[list[LinePie
 
 
 def _is_before(piece: LinePiece, gutter: float) -> bool:
-    """Whether a piece is mostly on the left of a gutter."""
-    return piece.left + piece.right < 2 * gutter
+    """Whether a piece belongs to the column on the left of a gutter."""
+    return piece.left < gutter - 2 * piece.size or piece.left + piece.right < 2 * gutter
 
 
 def _crosses(piece: LinePiece, gutter: float) -> bool:
-    """Whether a piece spans a gutter, by more than an overfull line does."""
+    """Whether a piece spans a gutter, by more than a slightly overfull line does."""
     reach = _OVERHANG * piece.size if is_long(piece) else 0
-    return piece.left < gutter - reach and piece.right > gutter + reach - piece.size
+    return piece.left < gutter - reach - piece.size and piece.right > gutter + reach
+
+
+def _is_beside(piece: LinePiece, bases: Sequence[float]) -> bool:
+    """Whether a piece is at about the height of one of some sorted baselines."""
+    reach = 0.8 * piece.size
+    return bisect_left(bases, piece.base - reach) < bisect_left(bases, piece.base + reach)
+
+
+def _opens_at(piece: LinePiece, margin: float) -> bool:
+    """Whether a piece is a line that starts at a margin, or is indented from it."""
+    return -1 <= piece.left - margin < 2 * piece.size and is_long(piece)
 
 
 def _gutter(pieces: Sequence[LinePiece]) -> float | None:
@@ -96,12 +107,7 @@ def _gutter(pieces: Sequence[LinePiece]) -> float | None:
         bases = sorted(piece.base for piece in long if piece.right < margin)
         if not bases:
             continue
-        beside = sum(
-            bisect_left(bases, piece.base - piece.size)
-            < bisect_left(bases, piece.base + piece.size)
-            for piece in long
-            if -1 <= piece.left - margin < 2 * piece.size
-        )
+        beside = sum(_opens_at(piece, margin) and _is_beside(piece, bases) for piece in long)
         crossing = sum(_crosses(piece, margin) for piece in long)
         # The last column of a text may have a single line.
         if beside > most and (beside >= _FEWEST_BESIDE or len(bases) > 5 * (crossing + 1)):
@@ -113,8 +119,10 @@ def _zones(pieces: Sequence[LinePiece], gutter: float) -> list[tuple[bool, list[
     """The page's stretches from the top, each with whether it spans the gutter."""
     zones: list[tuple[bool, list[LinePiece]]] = []
     above = None
+    bases = sorted(piece.base for piece in pieces if _opens_at(piece, gutter))
     for row in rows_of(pieces):
-        spans = any(_crosses(piece, gutter) for piece in row)
+        # A line that runs into the next column's text is only overfull.
+        spans = any(_crosses(piece, gutter) and not _is_beside(piece, bases) for piece in row)
         if above and zones[-1][0] and not spans:  # It may be a spanning paragraph's last line.
             is_close = row[0].base - above.base < 1.5 * row[0].size and row[0].size == above.size
             spans = is_close and is_long(above) and row[-1].right < gutter and not row[1:]

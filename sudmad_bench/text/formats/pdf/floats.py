@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
@@ -22,10 +23,14 @@ _CAPTION = regex.compile(
     (?: \s*+[:.|：–—] | \s*+\Z | \s++[\p{Lu}\p{Lo}] )"""
 )
 _WORD = regex.compile(r"\p{L}{3,}+|\p{Lo}")
+_LETTER = regex.compile(r"\p{L}")
 _CODE_SIGN = regex.compile(r"[^\p{L}\p{M}\s.,;:!?'\"\p{Pi}\p{Pf}\p{Pd}]")
 _EQUATION_NUMBER = regex.compile(r"(?:\A|\t)\((?:[A-Z]\.?)?\d[\d.]*+[a-z]?\)\Z")
 _NEXT_LINE = 1.5
 """The farthest that the next line of a caption or note lies, in ems."""
+_PAST_NOTES = 2.2
+_DISPLAYED = 2.6
+"""An indent of more ems than a paragraph or a list has."""
 _TINY = 0.7
 _LONGEST_CAPTION, _LONGEST_CELL = 25, 5
 
@@ -63,10 +68,13 @@ def _mark_code(column: list[PrintedLine]) -> None:
 
 def _mark_formulas(column: list[PrintedLine]) -> None:
     """Mark displayed formulas, with their numbers and the parts that stand above and below."""
+    has_math = any(NonProse.CODE in line.cut for line in column)
     for line in column:
-        if terms := line.cut.get(NonProse.CODE, 0):
+        if has_math and line.indent > _DISPLAYED and not _LETTER.search(line.text):
+            line.kind = NonProse.CODE
+        elif terms := line.cut.get(NonProse.CODE, 0):
             words = len(_WORD.findall(line.text))
-            is_displayed = line.indent > 2.6 and words <= 2 + terms // 2 and line.room > 1
+            is_displayed = line.indent > _DISPLAYED and words <= 2 + terms // 2 and line.room > 1
             if (
                 is_displayed
                 or (not words and line.indent > 1)
@@ -75,7 +83,7 @@ def _mark_formulas(column: list[PrintedLine]) -> None:
                 line.kind = NonProse.CODE
     for ordered in (column, column[::-1]):
         for formula, line in pairwise(ordered):
-            if formula.kind == NonProse.CODE and line.indent > 2.6 and not line.kind:
+            if formula.kind == NonProse.CODE and line.indent > _DISPLAYED and not line.kind:
                 is_near = abs(line.base - formula.base) < _NEXT_LINE * formula.size
                 if is_near and len(_WORD.findall(line.text)) <= 1:
                     line.kind = NonProse.CODE
@@ -166,17 +174,22 @@ def _footnotes(column: list[PrintedLine], body: float, runs_on: bool) -> list[Pr
     small = len(column)
     while small and column[small - 1].size < SMALLER * body:
         small -= 1
+    last = column[small - 1]
+    # Small type is otherwise a quotation or, under a heading, a list of references.
+    follows_text = small and last.size < LARGER * body and last.face != Face.BOLD
+    notes: list[PrintedLine] = []
+    is_note = False
     for at in range(small, len(column)):
-        line, above = column[at], column[at - 1]
-        is_apart = at > 0 and line.base - above.base > _NEXT_LINE * line.size
-        if line.kind:
-            continue
-        if line.opens_raised and at and (small or is_apart):
-            return column[at:]
-        # Small type at the foot is otherwise a quotation or, under a heading, a list of references.
-        last = column[small - 1]
-        follows_text = small and last.size < LARGER * body and last.face != Face.BOLD
-        if follows_text and (_NOTE.match(line.text) or (runs_on and is_apart)):
-            is_list = line.text.startswith("[") and len(last.text.split()) < 3
-            return [] if is_list else column[at:]
-    return []
+        line = column[at]
+        drop = (line.base - column[at - 1].base) / line.size if at else math.inf
+        if is_note and drop > _PAST_NOTES and not line.kind:  # As from an address to an abstract.
+            is_note = False
+        if not line.kind and not is_note:
+            is_entry = line.text.startswith("[") and len(last.text.split()) < 3
+            is_marked = bool(_NOTE.match(line.text)) and not is_entry
+            is_rest = runs_on and drop > _NEXT_LINE and not notes
+            is_raised = line.opens_raised and bool(small or drop > _NEXT_LINE)
+            is_note = is_raised or bool(follows_text and (is_marked or is_rest))
+        if is_note:
+            notes.append(line)
+    return notes

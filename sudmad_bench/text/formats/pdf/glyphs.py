@@ -26,7 +26,7 @@ _ACCENTS = dict(
     )
 )
 _ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}\u0300-\u036f]")
-_NEARBY = (1, -1, 2, -2, 3, -3)
+_FARTHEST_BASE = 150
 _DOTTED = {"ı": "i", "ȷ": "j"}
 _LEFTWARD = re.compile("[\u05d0-\u05ff\u0620-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _MARK = regex.compile(r"\p{Mn}")
@@ -91,7 +91,7 @@ def page_glyphs(layer: pdfium.PdfTextPage) -> Glyphs | None:
     if _runs_downward(glyphs.boxes, codes[order]):
         glyphs.is_vertical = True
         _turn(glyphs, np.array([[0, -1], [1, 0]]))
-        _sort_vertical(glyphs, layer)
+        _sort_vertical(glyphs)
     elif leftward := len(_LEFTWARD.findall(text)):
         glyphs.is_leftward = 2 * leftward > sum(map(str.isalpha, text))
         _turn(glyphs, np.diag([-1 if glyphs.is_leftward else 1, 1]))
@@ -142,7 +142,7 @@ def _runs_downward(boxes: np.ndarray, codes: np.ndarray) -> bool:
     return bool(below.sum() > beside.sum())
 
 
-def _sort_vertical(glyphs: Glyphs, layer: pdfium.PdfTextPage) -> None:
+def _sort_vertical(glyphs: Glyphs) -> None:
     """Put the glyphs of vertical text in order, column by column, and give each a square box."""
     boxes = glyphs.boxes
     sizes = boxes[:, 2] - boxes[:, 0]
@@ -188,14 +188,14 @@ def _join_accents(glyphs: Glyphs, text: str) -> None:
     joined = []
     for accent in _ACCENT.finditer(text):
         at = int(np.searchsorted(order, accent.start()))
+        first = max(0, at - _FARTHEST_BASE)  # PDFium may move an accent along its line.
+        start, top, end, bottom = boxes[first : at + _FARTHEST_BASE].T
         middle = (boxes[at, 0] + boxes[at, 2]) / 2
-        for base in (at + step for step in _NEARBY if 0 <= at + step < len(order)):
-            start, top, end, bottom = boxes[base]
-            letter = letters[order[base]]
-            is_level = abs(boxes[at, 3] - bottom) < 0.7 * (bottom - top)
-            if start < middle < end and is_level and letter.isalpha() and letter not in _ACCENTS:
+        is_level = abs(boxes[at, 3] - bottom) < 0.7 * (bottom - top)
+        for base in order[first + np.flatnonzero((start < middle) & (middle < end) & is_level)]:
+            if (letter := letters[base]).isalpha() and letter not in _ACCENTS:
                 marked = _DOTTED.get(letter, letter) + _ACCENTS.get(accent[0], accent[0])
-                letters[order[base]] = unicodedata.normalize("NFC", marked)
+                letters[base] = unicodedata.normalize("NFC", marked)
                 joined.append(at)
                 break
     for at in joined:

@@ -33,23 +33,33 @@ def line_numbers(pages: Pages) -> list[LinePiece]:
             first, counts = stack[0], _counts_up(stack)
             # A page with few lines has too few numbers to tell, but has them in the same place.
             if counts or {round(first.left), round(first.right)} & margins:
-                middle = (first.left + first.right) / 2
+                middle = _middle(first)
                 beside = [p for p in long if not counts or first.base <= p.base <= stack[-1].base]
-                if beside and 5 * sum(p.left < middle < p.right for p in beside) < len(beside):
+                if beside and 5 * sum(_runs_past(p, middle) for p in beside) < len(beside):
                     found += stack
     return found
+
+
+def _runs_past(piece: LinePiece, place: float) -> bool:
+    """Whether a piece reaches well to both sides of a place."""
+    return piece.left + piece.size < place < piece.right - piece.size
 
 
 def _stacks(page: list[LinePiece]) -> Iterator[list[LinePiece]]:
     """The page's largest groups of bare numbers that stand one above another."""
     numbers = (piece for piece in page if not is_long(piece) and _NUMBER.fullmatch(piece.text))
     stacks: list[list[LinePiece]] = []
-    for piece in sorted(numbers, key=lambda piece: piece.left):
-        if not stacks or piece.left > stacks[-1][0].right:
+    for piece in sorted(numbers, key=_middle):
+        if not stacks or _middle(piece) - _middle(stacks[-1][-1]) > 0.6 * piece.size:
             stacks.append([])
         stacks[-1].append(piece)
     for stack in sorted(stacks, key=len, reverse=True)[:_MOST_STACKS]:
         yield sorted(stack, key=lambda piece: piece.base)
+
+
+def _middle(piece: LinePiece) -> float:
+    """The place halfway along a piece."""
+    return (piece.left + piece.right) / 2
 
 
 def _counts_up(stack: list[LinePiece]) -> bool:

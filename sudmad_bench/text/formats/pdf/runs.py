@@ -6,7 +6,7 @@ import ctypes
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -18,7 +18,7 @@ import pypdfium2 as pdfium
 import regex
 
 from sudmad_bench.text.formats.pdf.glyphs import Glyphs, address, ask, page_glyphs, quick
-from sudmad_bench.text.formats.pdf.model import UNREADABLE, WIDE_GAP, Face, Run, Sheet
+from sudmad_bench.text.formats.pdf.model import LARGER, UNREADABLE, WIDE_GAP, Face, Run, Sheet, usual_size
 
 _FACES = {
     Face.MATH: re.compile(
@@ -97,17 +97,20 @@ def page_runs(layer: pdfium.PdfTextPage) -> Sheet:
             for run in font.runs:
                 run.size = size
     if any(font.face == Face.MATH for font in fonts.values()):
-        _tell_variables_from_words(sheet.runs)
+        _tell_variables_from_words(fonts.values(), usual_size(sheet.runs))
     return sheet
 
 
-def _tell_variables_from_words(runs: list[Run]) -> None:
-    """Count lone italic letters as mathematics, and phrases in a font of mathematics as text."""
-    for run in runs:
-        if run.face == Face.ITALIC and _VARIABLES.fullmatch(run.text):
-            run.face = Face.MATH
-        elif run.face == Face.MATH and _PHRASE.search(run.text):
-            run.face = Face.PLAIN
+def _tell_variables_from_words(fonts: Iterable[PrintedFont], size: float) -> None:
+    """Count lone letters in italics or a font of their own as mathematics, and phrases as text."""
+    for font in fonts:
+        if font.face == Face.MATH:
+            for run in (run for run in font.runs if _PHRASE.search(run.text)):
+                run.face = Face.PLAIN
+        elif font.face == Face.ITALIC or all(_VARIABLES.fullmatch(run.text) for run in font.runs):
+            for run in font.runs:
+                if run.size < LARGER * size and _VARIABLES.fullmatch(run.text):
+                    run.face = Face.MATH
 
 
 def _runs(
