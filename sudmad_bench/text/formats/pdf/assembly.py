@@ -75,7 +75,7 @@ def cut_run_in_headings(paragraphs: Sequence[Lines]) -> int:
     words = 0
     for line in (lines[0] for lines in paragraphs if lines[0].opening):
         rest = line.text.removeprefix(line.opening)
-        is_label = _LABEL.fullmatch(line.opening) or rest.startswith("\t")
+        is_label = _LABEL.fullmatch(line.opening) or line.is_opening_apart
         if is_label and rest != line.text and _AFTER_LABEL.match(rest):
             line.text = rest.lstrip(" \t.:")
             words += len(line.opening.split())
@@ -119,7 +119,9 @@ def _whole_words(paragraphs: Sequence[Lines]) -> set[str]:
     text = text.replace("-\n", "_").replace(AFTER_INITIAL, "_")
     text = " ".join(set(text.split()))
     compounds = re.findall(r"\b(\w++)-(?=(\w++))", text)
-    parts = (form for one, other in compounds for form in (f"{one}-{other}", f"{one}-", f"-{other}"))
+    parts = (
+        form for one, other in compounds for form in (f"{one}-{other}", f"{one}-", f"-{other}")
+    )
     return {*re.findall(r"\w++", text), *parts}
 
 
@@ -131,12 +133,16 @@ def _is_broken(line: str, following: str, words: set[str]) -> bool:
     first, second = before[2].lower(), after[1].lower()
     if first + second in words:
         return True
+    if before[1] and first in words and second in words:
+        return False
     if f"{first}-{second}" in words or (after[2] and second in words):
         return False
     opens, closes = bool(before[1]) or f"{first}-" in words, f"-{second}" in words
     are_words = first in words, second in words
     is_compound = (opens and len(second) > 3) or (closes and len(first) > 3 and all(are_words))
-    return not (is_compound and are_words[0] and (are_words[1] or min(map(len, (first, second))) > 3))
+    return not (
+        is_compound and are_words[0] and (are_words[1] or min(map(len, (first, second))) > 3)
+    )
 
 
 def _opening(initial: str, rest: str, words: set[str]) -> str:

@@ -23,6 +23,8 @@ _CAPTION = regex.compile(
     (?: \s*+[:.|：–—] | \s*+\Z | \s++[\p{Lu}\p{Lo}] )"""
 )
 _WORD = regex.compile(r"\p{L}{3,}+|\p{Lo}")
+_SMALL_WORD = regex.compile(r"\b[\p{Ll}\p{Lo}]{2,}+")
+_STEP = regex.compile(r"(\d{1,2}):(?!\S)")
 _LETTER = regex.compile(r"\p{L}")
 _CODE_SIGN = regex.compile(r"[^\p{L}\p{M}\s.,;:!?'\"\p{Pi}\p{Pf}\p{Pd}]")
 _EQUATION_NUMBER = regex.compile(r"(?:\A|\t)\((?:[A-Z]\.?)?\d[\d.]*+[a-z]?\)\Z")
@@ -44,6 +46,7 @@ def mark_lines(columns: Sequence[list[PrintedLine]], body: float) -> None:
     for column in columns:
         if not is_typescript:
             _mark_code(column)
+        _mark_algorithms(column)
         _mark_formulas(column)
         _mark_tables(column)
         _mark_figures(column, body)
@@ -63,6 +66,18 @@ def _mark_code(column: list[PrintedLine]) -> None:
         )
         if text.isascii() and text and not is_prose:
             for line in lines:
+                line.kind = NonProse.CODE
+
+
+def _mark_algorithms(column: list[PrintedLine]) -> None:
+    """Mark the numbered steps of pseudocode, and the lines between them."""
+    steps = [
+        (at, int(step[1])) for at, line in enumerate(column) if (step := _STEP.match(line.text))
+    ]
+    pairs = [(a, b) for (a, m), (b, n) in pairwise(steps) if n == m + 1 and b - a < 4]
+    if pairs[1:] and any(NonProse.CODE in column[at].cut for at, _ in steps):
+        for start, end in pairs:
+            for line in column[start : end + 1]:
                 line.kind = NonProse.CODE
 
 
@@ -99,10 +114,15 @@ def _mark_tables(column: list[PrintedLine]) -> None:
             for other in below.gaps[:20]
         )
         between = column[start + 1 : end]
-        is_close = len(between) < 4 and all(line.indent > 1 or line.room > 8 for line in between)
+        is_close = len(between) < 4 and all(map(_may_be_cell, between))
         if is_close and shared >= min(2, len(above.gaps), len(below.gaps)):
             for line in column[start : end + 1]:
                 line.kind = line.kind or NonProse.TABLES
+
+
+def _may_be_cell(line: PrintedLine) -> bool:
+    """Whether a line without gaps is set in or short, as the rest of a wrapped cell is."""
+    return line.indent > _DISPLAYED or len(line.text.split()) < _LONGEST_CELL
 
 
 def _has_cells(line: PrintedLine) -> bool:
@@ -112,8 +132,8 @@ def _has_cells(line: PrintedLine) -> bool:
     if len(cells) == 2:
         is_short = all(len(cell.split()) < _LONGEST_CELL for cell in cells)
         return is_short and not _WORD.search(cells[1]) and bool(cells[1])
-    is_justified = abs(line.room) < 0.2 and max(widths) < min(3 * line.size, 1.5 * min(widths))
-    is_loose = is_justified and 2 * len(_WORD.findall(line.text)) > len(cells)
+    is_justified = abs(line.room) < 0.5 and line.indent < 2 and max(widths) < 3.5 * line.size
+    is_loose = is_justified and 3 * len(_SMALL_WORD.findall(line.text)) > 2 * len(cells)
     return len(cells) > 2 and not is_loose and len(cells[-1].split()) < 2 * _LONGEST_CELL
 
 

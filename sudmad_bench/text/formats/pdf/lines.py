@@ -14,6 +14,7 @@ from sudmad_bench.text.formats.pdf.columns import is_long, rows_of
 from sudmad_bench.text.formats.pdf.model import (
     SMALLER,
     UNREADABLE,
+    WIDE_GAP,
     Face,
     LinePiece,
     PrintedColumn,
@@ -102,8 +103,10 @@ def _line(row: list[LinePiece], column: PrintedColumn, keep: Kept) -> PrintedLin
         line.opens_raised = _is_raised(first, line)
         line.text = _without_formulas(_joined(runs, line, keep), line).strip()
         if first.face == Face.BOLD != line.face or first.text.strip() == "Proof.":
-            label = takewhile(lambda run: run.face == first.face, runs)
+            label = list(takewhile(lambda run: run.face == first.face, runs))
             line.opening = "".join(run.text for run in label).strip()
+            gaps = (run.left - label[-1].right for run in runs[len(label) :][:1])
+            line.is_opening_apart = any(gap > WIDE_GAP * line.size for gap in gaps)
     line.text = _BULLET.sub("• ", line.text)
     return line
 

@@ -98,6 +98,7 @@ class PrintedLine:
     cut: dict[NonProse, int]
     opens_raised: bool = False
     opening: str = ""
+    is_opening_apart: bool = False
     kind: NonProse | None = None
 
     @property

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
-from operator import ne
 from statistics import median
 
 import numpy as np
@@ -18,7 +17,15 @@ import pypdfium2 as pdfium
 import regex
 
 from sudmad_bench.text.formats.pdf.glyphs import Glyphs, address, ask, page_glyphs, quick
-from sudmad_bench.text.formats.pdf.model import LARGER, UNREADABLE, WIDE_GAP, Face, Run, Sheet, usual_size
+from sudmad_bench.text.formats.pdf.model import (
+    LARGER,
+    UNREADABLE,
+    WIDE_GAP,
+    Face,
+    Run,
+    Sheet,
+    usual_size,
+)
 
 _FACES = {
     Face.MATH: re.compile(
@@ -178,11 +185,22 @@ def _run_starts(glyphs: Glyphs, layer: pdfium.PdfTextPage) -> np.ndarray:
     start, top, end, bottom = glyphs.boxes.T
     gaps, heights = start[1:] - end[:-1], (bottom - top)[1:]
     is_new = (gaps > 0.7 * WIDE_GAP * heights) | (gaps < -2 * heights)
-    # A box is as high as its font, so only where that changes is the font worth asking for.
-    moved = np.flatnonzero(~is_new & (abs(np.diff(top)) + abs(np.diff(bottom)) > 0.02))
+    is_moved = abs(np.diff(top)) + abs(np.diff(bottom)) > 0.02
     object_at = partial(quick("FPDFText_GetTextObject", ctypes.c_void_p), address(layer.raw))
-    before, after = (map(object_at, glyphs.order[at].tolist()) for at in (moved, moved + 1))
-    is_new[moved] = list(map(ne, before, after))
+
+    def objects_at(places: np.ndarray) -> np.ndarray:
+        return np.array([key or 0 for key in map(object_at, glyphs.order[places].tolist())], int)
+
+    # Asking is slow, and a level stretch that starts and ends in one object is wholly in it.
+    edges = np.concatenate([[0], np.flatnonzero(is_new | is_moved) + 1, [len(start)]])
+    firsts, lengths = objects_at(edges[:-1]), np.diff(edges)
+    objects = np.repeat(firsts, lengths)
+    mixed = np.flatnonzero(np.repeat(firsts != objects_at(edges[1:] - 1), lengths))
+    objects[mixed] = objects_at(mixed)
+    distinct, which = np.unique(objects, return_inverse=True)
+    font_of = quick("FPDFTextObj_GetFont", ctypes.c_void_p)
+    fonts = np.array([key or 0 for key in map(font_of, distinct.tolist())], int)[which]
+    is_new |= (np.diff(fonts) != 0) | (is_moved & (np.diff(objects) != 0))
     return np.concatenate([[0], np.flatnonzero(is_new) + 1])
 
 
