@@ -18,6 +18,7 @@ _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 _UTF8_FLAG = 1 << 11
 _NAME_ENCODINGS = ("utf-8", "cp1252", "cp932", "gbk", "cp866", "cp949", "cp950")
 _DEEPEST = 10
+_LEAST_COST = 2000  # Opening a member takes time, however small it is.
 
 
 class Archive:
@@ -56,7 +57,7 @@ class Archive:
         member = self._members.get(name) or self._members[_folded(name)]
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise NotImplementedError("only Deflate can be unpacked within a limit")
-        self._allowance.spend_bytes(member.file_size)
+        self._allowance.spend_bytes(max(member.file_size, _LEAST_COST))
         with self._zipped.open(member) as file:
             data = file.read(member.file_size)
         if not data.startswith(SIGNATURE):

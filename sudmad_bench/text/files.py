@@ -3,6 +3,8 @@
 import logging
 import re
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from sudmad_bench.errors import InputError
@@ -11,6 +13,7 @@ from sudmad_bench.text.extract import Extract
 MAX_FILE_BYTES = 500_000_000
 """The most that is read from one file, or unpacked from one archive."""
 
+_CHUNK = 1_000_000
 _REPLACEMENT = "\ufffd"
 _VALID_PER_STRAY = 3
 _DECLARATION = re.compile(
@@ -43,7 +46,9 @@ def read_bytes(path: Path) -> bytes:
     try:
         check_size(path.stat().st_size, str(path))
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)  # A pipe has no size to check beforehand.
+            # A pipe has no size to check, and one large read would reserve all of the limit.
+            chunks = iter(partial(file.read, _CHUNK), b"")
+            data = b"".join(islice(chunks, MAX_FILE_BYTES // _CHUNK + 1))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     check_size(len(data), str(path))
@@ -133,7 +138,7 @@ def _decode_as_declared(data: bytes, name: str) -> Extract | None:
     if wider != "UTF-8" and not data.isascii() and _is_utf8(data):
         return None
     for encoding in (wider, plain):
-        with suppress(LookupError, UnicodeError):
+        with suppress(LookupError, ValueError):
             if b"<a>\\n".decode(encoding) == "<a>\\n":  # Or the declaration would not be legible.
                 return Extract(data.decode(encoding), encoding=encoding)
     return None

@@ -16,7 +16,7 @@ from sudmad_bench.text.trees import Element, all_text, short_text
 T = TypeVar("T")
 Seam = Callable[[str, str], str]
 """Mends the place where two texts meet. It is given the first one's end with the gap after it, and
-the second. It returns that end with another gap, and may take off its last character."""
+the second. It returns that end with another gap, and may take off its last characters."""
 
 _NO_GAP, _SPACE, _LINE, _PARAGRAPH = range(4)
 _GAPS = ("", " ", "\n", "\n\n")
@@ -124,6 +124,10 @@ class ExtractBuilder:
         self._write(text)
         self._close(Flow.VERBATIM, self.size, len(self._pieces))
 
+    def add_initial(self, letter: str) -> None:
+        """Put a drop capital before the next text, if that reads as the rest of a word."""
+        self.mend(lambda end, rest: end + letter * (rest[0].islower() or rest[:2].isupper()))
+
     def mend(self, seam: Seam) -> None:
         """Let `seam` decide how the next text follows the last."""
         self._seams[seam] = None
@@ -180,9 +184,8 @@ class ExtractBuilder:
             if isinstance(role, Omitted):
                 self.omit(role.kind, text_of(element))
             elif role is Flow.ASIDE:
-                initial = short_text(element) or ""
-                if self._gap == _PARAGRAPH and initial.isupper() and _INITIAL.fullmatch(initial):
-                    self.mend(partial(_with_initial, initial))
+                if self._gap == _PARAGRAPH and is_initial(initial := short_text(element) or ""):
+                    self.add_initial(initial)
                 else:
                     asides.append(element)
             elif role is not Flow.NOTHING:
@@ -244,7 +247,7 @@ class ExtractBuilder:
         for seam in self._seams:
             ending = seam(ending, words)
         self._seams.clear()
-        if not ending.startswith(last):
+        while not ending.startswith(last) and self._pieces[-1]:
             last, self._pieces[-1] = last[:-1], self._pieces[-1][:-1]
             self.size -= 1
         return ending[len(last) :]
@@ -262,9 +265,9 @@ def _gap_around(role: Role) -> int:
     return _GAP_AROUND.get(role.flow if isinstance(role, Omitted) else role, _NO_GAP)
 
 
-def _with_initial(initial: str, before: str, after: str) -> str:
-    """The seam that puts a drop capital before the rest of its word."""
-    return before + initial if after[0].islower() else before
+def is_initial(text: str) -> bool:
+    """Whether a text is one capital letter, perhaps after a quotation mark."""
+    return text.isupper() and bool(_INITIAL.fullmatch(text))
 
 
 def each(names: str, value: T) -> dict[str, T]:

@@ -31,7 +31,9 @@ _FIELDS = {re.compile(rf"\s*+(?:ADDIN\s++)?{f}", re.I): kind for f, kind in _FIE
 SYMBOLS = re.compile("[\uf000-\uf0ff]")
 """The private characters that stand for the signs of a font such as Wingdings."""
 
-OBJECT, LINKED = "embedded objects, such as spreadsheets or other documents", "linked sub-documents"
+LONGEST_LINEAGE = 50
+"""The most styles through which one inherits."""
+OBJECT, LINKED = "embedded objects", "linked sub-documents"
 
 
 def role_of_style(name: str) -> Role | None:

@@ -13,7 +13,7 @@ _CELLS = ("{*}td", "{*}th", "{*}tc", "{*}cell", "{*}table-cell")
 _SENTENCE, _PARAGRAPH = 20, 250
 """The fewest characters of each, where one of a script without spaces counts as three."""
 _DENSE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
-_CLAUSE_END = regex.compile(r"[\p{L}\p{M}][\p{Pe}\p{Pf}\"' ]*+[\p{Term}…—][\p{P}\d ]{0,8}$")
+_CLAUSE_END = regex.compile(r"[\p{Term}…—][\p{P} ]*+$|\p{L}[.!?] ?\[?\d{1,3}\]?$")
 
 
 def role_of_table(table: Element, text_of: Callable[[Element], str] = all_text) -> Role:
@@ -42,7 +42,9 @@ def role_of_table(table: Element, text_of: Callable[[Element], str] = all_text) 
 def _is_prose(cell: str) -> bool:
     """Whether a cell is as long as a paragraph, or is a few words that end as a clause does."""
     length = _length(cell)
-    return length >= _PARAGRAPH or (length >= _SENTENCE and bool(_CLAUSE_END.search(cell[-20:])))
+    if not _SENTENCE <= length < _PARAGRAPH:
+        return length >= _PARAGRAPH
+    return bool(_CLAUSE_END.search(cell[-20:])) and 2 * sum(map(str.isalpha, cell)) > len(cell)
 
 
 def _length(cell: str) -> int:

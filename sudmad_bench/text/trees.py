@@ -24,6 +24,8 @@ _ENTITY_WITH_TAGS = re.compile(
     rb"""<!ENTITY[^"'<>]*+(?:"[^"]*?|'[^']*?)(?:<|&#0*+(?:60|38);|&#x0*+(?:3[cC]|26);)"""
 )
 _ENTITY = re.compile(r"&(\w+;)")
+_OUTSIDE_DECLARATIONS = re.compile(r"<!ENTITY\s++%\s++([\w.-]++)\s++(?:PUBLIC|SYSTEM)")
+_PARAMETER = re.compile(r"%([\w.-]++);")
 _EPUB_TYPE = "{http://www.idpf.org/2007/ops}type"
 _SELF_CLOSED = re.compile(r"<(?!br\b)([\w:]++)([^<>]*+)(?<=/)>", re.IGNORECASE)
 # libxml2 would drop whatever follows these, which a browser shows.
@@ -76,6 +78,8 @@ def parse_xml(text: str, source: str) -> Element:
     # Older files take &mdash; and its like from a DTD, which is never fetched.
     own = {"amp", "lt", "gt", "quot", "apos", *re.findall(r"<!ENTITY\s+(\w+)", text)}
     text = _ENTITY.sub(lambda found: found[0] if found[1][:-1] in own else _numeric(found), text)
+    if outside := set(_OUTSIDE_DECLARATIONS.findall(text)):
+        text = _PARAMETER.sub(lambda found: "" if found[1] in outside else found[0], text)
     parser = etree.XMLParser(
         encoding="utf-8",
         resolve_entities="internal",
@@ -89,9 +93,9 @@ def parse_xml(text: str, source: str) -> Element:
     try:
         return etree.fromstring(_within_limits(text.lstrip(), source), parser)
     except etree.XMLSyntaxError as error:
-        outside = " Entities that are defined in other files are never read."
+        advice = " Entities that are defined in other files are never read."
         raise InputError(
-            f"{source} is not readable XML ({_cause(error.msg)}).{outside * ('ntity' in error.msg)}"
+            f"{source} is not readable XML ({_cause(error.msg)}).{advice * ('ntity' in error.msg)}"
             " Correct it, or save it as plain text."
         ) from error
 
@@ -157,6 +161,8 @@ def _cause(message: str) -> str:
     """One of libxml2's messages, without its advice to programmers."""
     if depth := re.search(r"Excessive depth in document: (\d+)", message):
         return f"its elements are nested deeper than the limit of {depth[1]}"
+    if message.startswith("unknown error"):
+        return "there is too little memory for it"
     return re.sub(r",? (?:use|try) XML_PARSE_HUGE(?: option)?\s*", "", message).strip()
 
 

@@ -90,7 +90,7 @@ def test_a_web_page_keeps_only_what_its_author_wrote():
     book = read(page, "a.htm")
     assert book.sentences == ["It was 3 m2.", "It ends.", "Bare lines", "More"]
     assert [book.place(at) for at in (0, 1, 3)] == ["One, para. 1", "One, p. 7", "Two, p. 7"]
-    assert book.left_out["hidden text"] == book.left_out["contents and navigation"] == 3
+    assert (book.left_out["hidden text"], book.left_out["comments and sidebars"]) == (3, 2)
 
 
 def test_a_gutenberg_page_loses_its_credits_and_contents():

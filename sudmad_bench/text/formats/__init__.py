@@ -149,7 +149,8 @@ def extract(
     )
     if not found.text or found.text.isspace():
         apart = f", apart from {', '.join(found.left_out)}" if found.left_out else ""
-        raise InputError(f"{source} is empty{apart}. Give a file that holds text.")
+        advice = " ".join(["Give a file that holds text.", *found.notices])
+        raise InputError(f"{source} is empty{apart}. {advice}")
     return found
 
 

@@ -12,6 +12,7 @@ from sudmad_bench.text.formats import FileFormat
 from sudmad_bench.text.markup import ExtractBuilder, Flow, HeadingRole, Omitted, Role, each
 from sudmad_bench.text.office import (
     LINKED,
+    LONGEST_LINEAGE,
     OBJECT,
     SYMBOLS,
     kind_of_field,
@@ -67,7 +68,7 @@ def _wrap_citations(content: Element) -> None:
     for start in list(content.iter("{*}reference-mark-start")):
         if kind_of_field(attribute(start, "name")) is not NonProse.CITATIONS:
             continue
-        between = []
+        between: list[Element] = []
         for sibling in start.itersiblings():
             if local_name(sibling.tag) == "reference-mark-end":
                 start.tag, start.text, start.tail = "cited", start.tail, None
@@ -146,8 +147,8 @@ class _OdtRoles:
 
     def _role_of(self, name: str) -> Role | None:
         """The role that a style has or inherits, if any."""
-        seen = set()
-        while name and name not in seen:
+        seen: set[str] = set()
+        while name and name not in seen and len(seen) < LONGEST_LINEAGE:
             seen.add(name)
             style = self._styles.get(name)
             settings = None if style is None else style.find("{*}text-properties")

@@ -6,9 +6,10 @@ apart from the core. So a book on one page keeps every chapter.
 """
 
 import re
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from lxml import etree
@@ -29,17 +30,21 @@ _SITE_ROLES = {"banner", "contentinfo", "complementary", "navigation", "search",
 _COMMENTS = re.compile(r"\b(?:comments?|commentlist|disqus|respond|replies|kommentare?)\b")
 _SITE_NAMES = re.compile(
     r"""(?x) \b(?: side\ ?bar | footer | masthead | site\ (?:header|info) | nav | navbar | menu
-    | breadcrumbs? | pagination | pager | share | sharing | sharedaddy | social | related
-    | relatedposts | recommended | newsletter | subscribe | signup | cookies? | consent | popup
-    | modal | promo | ads? | advert | advertisement | sponsored | widget | byline | meta | tags
-    | author\ (?:bio|box|info) | sphinxsidebar | catlinks | printfooter )\b"""
+    | breadcrumbs? | pagination | pager | share | sharing | sharedaddy | social
+    | related | relatedposts | recommended | trending | newsletter | subscribe | signup | cookies?
+    | consent | popup | modal | promo | ads? | advert | advertisement | sponsored | widget | byline
+    | meta | tags | author\ (?:bio|box|info) | sphinxsidebar | catlinks | printfooter )\b"""
 )
-_NOT_A_NAME = re.compile(r"(?:has|with|no|is|tag|category|topic|format|type)[-_]|.*[-_]with[-_]")
+_NOT_A_NAME = re.compile(r"^(?:has|no|is|tag|category|topic|format|type)\b|\bwith(?:out)?\b")
+_WRAPPER = re.compile(r"\b(?:content|main|article|body|layout|page)\b")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
-_SITE_WEIGHT, _COMMENT_WEIGHT = 0.2, 0.001
-"""How much text counts towards being the core, within an element that is named as such."""
-_SHORTEST, _SUBSTANTIAL = 60, 1500
-"""The fewest characters of a paragraph that counts, and of prose that stays wherever it is."""
+_APPARATUS = re.compile(r"references|bibliography|ref-?list|(?:foot|end)notes|csl-bib")
+_TITLED = re.compile(r"\b(?:sect|chapter|level\d)")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_WRAPPER_DISCOUNT, _DISCOUNT, _COMMENT_DISCOUNT = 0.6, 0.2, 0.001
+"""How much text counts towards being the core, where its markup speaks against that."""
+_SHORTEST, _PASSAGE, _SUBSTANTIAL = 60, 400, 1500
+"""The fewest characters of a paragraph, of more than a teaser, and of prose that always stays."""
 _SITE_LINKS = 10
 _MOST = 0.75
 
@@ -51,136 +56,176 @@ class Article(NamedTuple):
     surroundings: set[Element]
 
 
-class _Survey:
-    """Measures each visible block's own text, and finds the elements that are named as a site's."""
+@dataclass(eq=False, slots=True)
+class _PageBlock:
+    """A visible block of a page. `names` are those of its names that say it is the site's.
 
-    def __init__(self, root: Element, hidden: Collection[str]) -> None:
-        self.named: set[Element] = set()
-        self.mains: list[Element] = []
-        self.blocks: list[Element] = [root]
-        self.parents: dict[Element, Element] = {}
-        self.weights = {root: 1.0}
-        self.plain, self.linked, self.links = Counter[Element](), Counter[Element](), 0
-        stack = [(root, False, False)]
-        walk = etree.iterwalk(root, events=("start", "end"))
-        for event, element in walk:
-            if event == "end":
-                stack.pop()
-                text = element.tail
-            elif element.tag in _UNREAD or is_hidden(element, hidden):
-                stack.append(stack[-1])
-                walk.skip_subtree()
-                continue
-            else:
-                stack.append(self._enter(element, *stack[-1]))
-                text = element.text
-            if text:
-                block, is_link, _ = stack[-1]
-                (self.linked if is_link else self.plain)[block] += len(text.strip())
+    `plain` and `linked` count its own characters. `passage` counts the prose of its paragraphs,
+    `prose` all the prose within it, and `solid` the part of that which is in long passages.
+    """
 
-    def _enter(
-        self, element: Element, block: Element, is_link: bool, in_article: bool
-    ) -> tuple[Element, bool, bool]:
-        """Note an element, and return its block and whether it is in a link and in an article."""
-        tag = element.tag
-        if tag == "a" and (target := element.get("href")):
-            self.links += not target.startswith("#")
-            return block, True, in_article
-        if tag not in BLOCKS or element is block:
-            return block, is_link, in_article
-        is_main = tag == "main" or element.get("role") == "main"
-        if is_main:
-            self.mains.append(element)
-        weight = 1.0 if is_main or tag == "body" else _weight(element, in_article)
-        if weight < 1:
-            self.named.add(element)
-        self.weights[element], self.parents[element] = min(weight, self.weights[block]), block
-        self.blocks.append(element)
-        return (
-            element,
-            is_link,
-            in_article or is_main or tag in ("article", "section", "blockquote"),
-        )
+    element: Element
+    parent: "_PageBlock | None" = None
+    names: frozenset[str] = frozenset()
+    weight: float = 1
+    in_article: bool = False
+    in_main: bool = False
+    plain: int = 0
+    linked: int = 0
+    passage: float = 0
+    prose: int = 0
+    solid: int = 0
 
-    def prose(self, block: Element) -> int:
-        """The length of a block's own text, if it is more than a label or a line of links."""
-        plain = self.plain[block]
-        return plain if plain >= _SHORTEST and plain > self.linked[block] else 0
+    @property
+    def holder(self) -> "_PageBlock":
+        """The block whose passage this one's own text is part of."""
+        return self.parent if self.parent and self.element.tag in ("p", "pre") else self
 
-    def path(self, block: Element) -> list[Element]:
-        """A block and those that enclose it, from the inside out."""
-        path = [block]
-        while path[-1] in self.parents:
-            path.append(self.parents[path[-1]])
-        return path
+    @property
+    def own_prose(self) -> int:
+        """The length of its own text, if that is more than a label or a line of links."""
+        return self.plain if self.plain >= max(_SHORTEST, self.linked) else 0
 
 
 def find_article(root: Element, hidden: Collection[str]) -> Article:
     """A page's article. `hidden` holds the selectors that its style sheets hide."""
-    survey = _Survey(root, hidden)
-    scores: dict[Element, float] = {}
-    for block in survey.blocks:
-        holder = (
-            survey.parents[block]
-            if block.tag in ("p", "li", "pre") and block is not root
-            else block
-        )
-        length = survey.prose(block) or survey.plain[block] / 10
-        scores[holder] = scores.get(holder, 0) + length * survey.weights[block]
-    path = survey.path(max(scores, key=scores.__getitem__))
-    on_path, totals = set(path), Counter[Element]()
-    surroundings = survey.named - on_path
-    for block in reversed(survey.blocks):
-        totals[block] += survey.prose(block)
-        if block in survey.parents and block not in surroundings:
-            totals[survey.parents[block]] += totals[block]
+    blocks, links = _survey(root, hidden)
+    path = [_core(blocks)]
+    while path[-1].parent:
+        path.append(path[-1].parent)
+    # A name that the article itself bears, as in a page builder's "widget", says nothing.
+    innocent = {name for block in path for name in block.names}
+    if not any(block.element.tag in ("article", "main") for block in path):
+        innocent.add("<titled header>")
+    surroundings = {block.element for block in blocks if block.names - innocent}
+    passage = min(_PASSAGE, _DISCOUNT * path[0].passage)
+    for block in reversed(blocks):
+        block.prose += block.own_prose
+        block.solid += block.own_prose if block.holder.passage >= passage else 0
+        if block.parent and block.element not in surroundings:
+            block.parent.prose += block.prose
+            block.parent.solid += block.solid
 
-    top = next((main for main in survey.mains if main in on_path), None)
-    if survey.links >= _SITE_LINKS and survey.named:
-        whole = totals[root if top is None else top]
-        top = next(block for block in path if totals[block] >= _MOST * whole) if whole else top
-    for inner in () if top is None else (top, *top.iterancestors()):
+    top = main = next((block for block in path if _is_main(block.element)), None)
+    if links >= _SITE_LINKS and surroundings and (whole := (main or path[-1]).solid):
+        top = next(block for block in path if block.solid >= _MOST * whole)
+    if top is None:
+        return Article(set(), surroundings)
+    by_element, is_in_main = {block.element: block for block in blocks}, True
+    for inner in (top.element, *top.element.iterancestors()):
+        is_in_main = is_in_main and not _is_main(inner)
+        parent = by_element.get(inner.getparent())
+        may_lead = inner is top.element and is_in_main
         for other in () if inner is root else inner.getparent():
-            if other is not inner and not _belongs(other, inner, totals[other]):
+            if other is inner:
+                may_lead, belongs = False, True
+            elif beside := by_element.get(other):
+                belongs = (may_lead and beside.solid > 0) or _belongs(beside, inner, is_in_main)
+            else:  # It is inline, so it goes with the text around it.
+                belongs = other.tag != "a" or (parent is not None and parent.own_prose > 0)
+            if not belongs:
                 surroundings.add(other)
-    holders = set() if top is None else {top, *top.iterancestors()}
-    return Article(holders, surroundings)
+    return Article({path[0].element, *path[0].element.iterancestors()}, surroundings)
 
 
-def _belongs(other: Element, inner: Element, prose: int) -> bool:
-    """Whether an element beside the article is more of it: a heading, or a like or long part."""
-    if other.tag not in BLOCKS or other.tag in ("h1", "h2", "h3") or prose >= _SUBSTANTIAL:
-        return True
-    is_like = (other.tag, other.get("class")) == (inner.tag, inner.get("class"))
-    return prose > 0 and (is_like or other.tag == "p")
+def _survey(root: Element, hidden: Collection[str]) -> tuple[list[_PageBlock], int]:
+    """A page's visible blocks in order, and the number of its links to other pages."""
+    blocks, links = [_PageBlock(root)], 0
+    stack = [(blocks[0], False)]
+    walk = etree.iterwalk(root, events=("start", "end"))
+    for event, element in walk:
+        tag, (block, is_link) = element.tag, stack[-1]
+        if event == "end":
+            stack.pop()
+        elif tag in _UNREAD or _is_apparatus(element) or is_hidden(element, hidden):
+            stack.append(stack[-1])
+            walk.skip_subtree()
+            continue
+        else:
+            if tag == "a" and (target := element.get("href")):
+                links, is_link = links + (not target.startswith("#")), True
+            elif (tag in BLOCKS or "-" in tag) and element is not root:
+                blocks.append(block := _block(element, block))
+            stack.append((block, is_link))
+        block, is_link = stack[-1]
+        length = len(((element.tail if event == "end" else element.text) or "").strip())
+        block.linked += length * is_link
+        block.plain += length * (not is_link)
+    return blocks, links
 
 
-def _weight(element: Element, in_article: bool) -> float:
-    """How much a block's text counts towards the core, which is less if it is named as a site's."""
-    tag = element.tag
-    weight = _weight_of_names(element.get("class", ""))
+def _block(element: Element, parent: _PageBlock) -> _PageBlock:
+    """The block for an element, with what its names and its ancestors' say of it."""
+    is_main = _is_main(element)
+    names = frozenset(() if is_main or element.tag == "body" else _site_names(element, parent))
+    weight = min(map(_weight, names), default=1)
+    in_article = parent.in_article or is_main or element.tag in ("article", "section", "blockquote")
+    return _PageBlock(
+        element, parent, names, min(weight, parent.weight), in_article, parent.in_main or is_main
+    )
+
+
+def _core(blocks: Sequence[_PageBlock]) -> _PageBlock:
+    """The block with the longest passage, allowing for where each stands."""
+    has_main, scores = any(block.in_main for block in blocks), dict.fromkeys(blocks, 0.0)
+    for block in blocks:
+        length = block.own_prose or block.plain * _DISCOUNT
+        is_named = block.weight <= _DISCOUNT and not block.in_article
+        is_outside = not block.in_main if has_main else is_named
+        block.holder.passage += length
+        scores[block.holder] += length * block.weight * (_DISCOUNT if is_outside else 1)
+    return max(scores, key=scores.__getitem__)
+
+
+def _belongs(other: _PageBlock, inner: Element, is_in_main: bool) -> bool:
+    """Whether a block beside the article is more of it: a heading, or a like or long part."""
+    tag = other.element.tag
+    if other.solid >= _SUBSTANTIAL or not is_in_main:
+        return other.solid >= _SUBSTANTIAL
+    is_like = (tag, other.element.get("class")) == (inner.tag, inner.get("class"))
+    return tag in _HEADINGS or (
+        other.prose > 0 and (is_like or tag in ("p", "section", "blockquote"))
+    )
+
+
+def _site_names(element: Element, parent: _PageBlock) -> Iterator[str]:
+    """Those of a block's tag, role, id and classes that say it is the site's."""
+    tag, classes, name = element.tag, element.get("class", ""), element.get("id", "")
+    yield from (name for name in classes.split() if _weight(name) < 1)
     # A section's id is often made from its title, such as "related-work".
-    if (name := element.get("id")) and not _is_titled(element, name):
-        weight = min(weight, _weight_of_names(name))
-    is_sites = tag in ("nav", "aside") or element.get("role") in _SITE_ROLES
-    if tag in ("header", "footer") and not in_article:
-        is_sites = tag == "footer" or element.find("h1") is None or element.find("nav") is not None
-    return min(weight, _SITE_WEIGHT) if is_sites else weight
-
-
-def _is_titled(element: Element, name: str) -> bool:
-    """Whether an element is a heading, or is a section whose id is made from its heading."""
-    if element.tag in ("h1", "h2", "h3", "h4", "h5", "h6"):
-        return True
-    is_section = element.tag == "section" or "section" in element.get("class", "").split()
-    return is_section and name.lower() not in ("comments", "sidebar", "footer")
+    is_titled = tag == "section" or tag in _HEADINGS or _TITLED.search(classes)
+    if name in ("comments", "sidebar", "footer", "header") or (_weight(name) < 1 and not is_titled):
+        yield f"#{name}"
+    if tag in ("nav", "aside") or (tag == "footer" and not parent.in_article):
+        yield f"<{tag}>"
+    elif element.get("role") in _SITE_ROLES:
+        yield f"<{element.get('role')}>"
+    elif tag == "header" and not parent.in_article:
+        has_title = any(inner.tag in _HEADINGS for inner in islice(element.iter(), 12))
+        yield "<titled header>" if has_title else "<header>"
 
 
 @lru_cache(maxsize=4096)
-def _weight_of_names(names: str) -> float:
-    """How much text counts under these classes or this id."""
-    kept = " ".join(name for name in names.split() if not _NOT_A_NAME.match(name))
-    words = _WORD_BREAK.sub(" ", kept).lower()
+def _weight(name: str) -> float:
+    """How much text counts under a name: less if the name is that of a part of a site."""
+    words = _WORD_BREAK.sub(" ", name).lower().strip()
+    if _NOT_A_NAME.search(words):
+        return 1
     if _COMMENTS.search(words):
-        return _COMMENT_WEIGHT
-    return _SITE_WEIGHT if _SITE_NAMES.search(words) else 1.0
+        return _COMMENT_DISCOUNT
+    if not name.startswith(("<", "#")) and not _SITE_NAMES.search(words):
+        return 1
+    return _WRAPPER_DISCOUNT if _WRAPPER.search(words) else _DISCOUNT
+
+
+def _is_main(element: Element) -> bool:
+    """Whether an element says that it holds the page's main content."""
+    return element.tag == "main" or element.get("role") == "main"
+
+
+def _is_apparatus(element: Element) -> bool:
+    """Whether a block holds references or notes, which may be longer than the article."""
+    if element.tag not in ("div", "section", "ol", "ul"):
+        return False
+    names = f"{element.get('class', '')} {element.get('role', '')}".split()
+    return any(_APPARATUS.match(name.removeprefix("doc-").removeprefix("ltx_")) for name in names)

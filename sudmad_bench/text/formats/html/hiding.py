@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from sudmad_bench.text.trees import Element
 
-_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_SHOWING = re.compile(r"(?<![\w-])display\s*+:\s*+(?!none)|visibility\s*:\s*visible", re.IGNORECASE)
 _FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"}
 
 
@@ -28,12 +29,15 @@ def is_hidden(element: Element, selectors: Collection[str]) -> bool:
 def hiding_selectors(css: str) -> set[str]:
     """The selectors of the rules that hide text always, and not only in print or on a phone."""
     selectors: set[str] = set()
-    depth, opened = 0, ""
+    opened: list[str] = []
     pieces = re.split(r"([{}])", re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css))
     for before, brace in zip(pieces[::2], pieces[1::2], strict=False):
-        if brace == "{" and not depth:
-            opened = before.rpartition(";")[2]
-        elif brace == "}" and depth == 1 and _HIDING.search(before):
-            selectors.update(selector.strip() for selector in opened.split(","))
-        depth = max(0, depth + (1 if brace == "{" else -1))
+        if brace == "{":
+            opened.append(before.rpartition(";")[2])
+        elif opened:
+            names = [selector.strip() for selector in opened.pop().split(",")]
+            if _HIDING.search(before):
+                selectors.update(() if opened else names)
+            elif _SHOWING.search(before) and not (opened and "print" in opened[0][:100]):
+                selectors.difference_update(names)
     return selectors

@@ -6,7 +6,15 @@ from collections.abc import Collection, Mapping
 from sudmad_bench.text.extract import NonProse
 from sudmad_bench.text.formats.html.article import BLOCKS, UNSEEN, Article
 from sudmad_bench.text.formats.html.hiding import is_hidden
-from sudmad_bench.text.markup import ExtractBuilder, Flow, HeadingRole, Omitted, Role, each
+from sudmad_bench.text.markup import (
+    ExtractBuilder,
+    Flow,
+    HeadingRole,
+    Omitted,
+    Role,
+    each,
+    is_initial,
+)
 from sudmad_bench.text.tables import role_of_table
 from sudmad_bench.text.trees import Element, short_text, text_before
 
@@ -54,7 +62,7 @@ _VERSE_LINE = re.compile(r"line|verse|i\d+|indent\d+")
 _HEADING = re.compile(r"h[1-6]")
 _NOTE_MARK = re.compile(r"[\[({]?(?:\d{1,4}(?:[,\u2013-] ?\d{1,4})*|[*†‡§]+)[\])}]?|\[[A-Za-z]\]")
 _NAMED_MARK = re.compile(r"\W*(?:[^\W\d]{1,8}\.? ?\d+|\d*[^\W\d]?|[ivxl]+)\W*")
-_INITIAL = re.compile(r"\W?[^\W\d_]")
+_DROP_CAPITAL = re.compile(r"drop-?_?cap|initial|lettrine")
 
 
 class HtmlRoles:
@@ -84,14 +92,24 @@ class HtmlRoles:
                 self._builder.begin_page(label)
             if kind is NonProse.CODE and ("display" in terms or element.get("display") == "block"):
                 flow = Flow.PARAGRAPH
+            elif flow is Flow.PARAGRAPH and kind is not NonProse.CODE and _interrupts(element):
+                flow = Flow.INLINE
+                element.tail = f" {element.tail}"
             spaced = flow is Flow.INLINE and kind in _SPACED_KINDS
             return Omitted(kind, Flow.SPACED if spaced else flow)
+        if tag == "figure" and _interrupts(element):
+            element.tail = f" {element.tail}"
+            return Flow.ASIDE
         if _HEADING.fullmatch(tag):
             return HeadingRole(int(tag[1]))
         if _parent_tag(element) == "hgroup":
             return HeadingRole(6)
         if tag == "table" and not (terms & {"presentation", "none"} or _is_drama(element)):
             return role_of_table(element)
+        is_dropped = flow is Flow.PARAGRAPH and any(map(_DROP_CAPITAL.match, terms))
+        if is_dropped and is_initial(letter := short_text(element) or ""):
+            self._builder.add_initial(letter)
+            return Flow.NOTHING
         if tag == "img":
             return _picture(element)
         if tag in ("article", "section") or (tag == "div" and "chapter" in terms):
@@ -113,7 +131,7 @@ class HtmlRoles:
         if is_hidden(element, self._hidden):
             return NonProse.HIDDEN
         if element in self._article.surroundings:
-            return NonProse.NAVIGATION
+            return NonProse.NAVIGATION if tag == "nav" else NonProse.SURROUNDINGS
         if tag == "pre" and _is_code(element):
             return NonProse.CODE
         if tag == "a" and _is_entry_of_contents(element):
@@ -153,6 +171,11 @@ def _parent_tag(element: Element) -> str:
     """The tag of the element's parent, or an empty string for the root."""
     parent = element.getparent()
     return "" if parent is None else parent.tag
+
+
+def _interrupts(block: Element) -> bool:
+    """Whether a block, such as a figure or a note, stands in the middle of a sentence."""
+    return bool(text_before(block).strip()) and (block.tail or "").lstrip()[:1].islower()
 
 
 def _is_note_mark(element: Element, is_marked: bool) -> bool:
@@ -204,8 +227,8 @@ def _picture(image: Element) -> Role:
     letter, rest = image.get("alt", "").strip(), image.tail
     if not rest and _parent_tag(image) == "span":
         rest = image.getparent().tail
-    is_initial = letter.isupper() and _INITIAL.fullmatch(letter) and not text_before(image).strip()
-    if is_initial and rest and rest[0] != letter[-1]:  # Some books repeat the letter.
+    opens = is_initial(letter) and not text_before(image).strip()
+    if opens and rest and rest[0] != letter[-1]:  # Some books repeat the letter.
         image.text = letter
         return Flow.INLINE
     return Flow.SPACED

@@ -94,7 +94,12 @@ class _TeiRoles:
         if name in ("w", "pc", "g", "gap"):
             return self._part_of_word(element, name)
         if name in ("ref", "bibl", "biblStruct"):
-            return _reference(element, name, within)
+            role = _reference(element, name, within)
+            is_bracketed = text_before(element).endswith("(") and (element.tail or "")[:1] == ")"
+            if is_bracketed and isinstance(role, Omitted) and role.kind not in self._builder.keep:
+                self._builder.mend(self._seams.at_empty_brackets)
+                element.tail = element.tail[1:]
+            return role
         if name == "label" and within in ("sp", "said"):
             return _ROLES["speaker"]
         if name == "table":
@@ -103,6 +108,8 @@ class _TeiRoles:
             return Flow.QUOTATION
         if name in ("p", "ab") and (element.get("part") in ("M", "F") or element.get("prev")):
             self._builder.mend(self._seams.in_sentence)
+        elif name in ("note", "figure", "fw"):
+            self._builder.mend(self._seams.at_milestone)
         elif name == "include":
             self.notices.add(_INCLUDED)
         return _ROLES.get(name, Flow.INLINE)
@@ -211,7 +218,8 @@ def _reference(element: Element, name: str, within: str) -> Role:
         and not re.search(r"\w", previous.tail or "")
     )
     is_apart = within in _DIVISIONS or within in ("cit", "epigraph", "quote", "lg", "body")
-    if is_apart or is_beside_quotation or (element.get("n") and re.search(r"\d", text)):
+    is_source = re.search(r"\d", text) and text_before(element).rstrip()[-1:] in "(.!?"
+    if is_apart or is_beside_quotation or (is_source and element.get("n")):
         return Omitted(NonProse.NOTES)  # The editor's, so no sign that the text is a paper.
     return Flow.INLINE
 

@@ -44,8 +44,16 @@ class Seams:
         return before if are_words else before[: last.end(1)]
 
     def at_milestone(self, before: str, after: str) -> str:
-        """Part two sentences or clauses that only a milestone stands between."""
+        """Part two sentences or clauses that only a milestone or a note stands between."""
         return f"{before} " if before[-1:] in tuple(".,;:!?") and after[0].isalpha() else before
+
+    def at_empty_brackets(self, before: str, after: str) -> str:
+        """Take off the bracket that opened a reference, which is left out."""
+        if not before.rstrip(" ").endswith("("):
+            return before
+        return before.rstrip(" ")[:-1].rstrip(" ") + " " * (
+            before.endswith(" ") or after[0].isalnum()
+        )
 
     def between_tokens(self, before: str, after: str) -> str:
         """Part two tagged words that touch, unless their script has no spaces."""

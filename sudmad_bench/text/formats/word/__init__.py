@@ -4,6 +4,7 @@ import email
 import posixpath
 import re
 from collections import Counter
+from contextlib import suppress
 
 from sudmad_bench.text.archive import SIGNATURE, Archive, open_archive
 from sudmad_bench.text.extract import Extract, Kept, NonProse
@@ -11,7 +12,12 @@ from sudmad_bench.text.files import decode_bytes
 from sudmad_bench.text.formats import FileFormat
 from sudmad_bench.text.formats.html import add_page
 from sudmad_bench.text.formats.word.roles import WordRoles, text_of
-from sudmad_bench.text.formats.word.tidying import attach_notes, join_paragraphs, mark_fields
+from sudmad_bench.text.formats.word.tidying import (
+    attach_notes,
+    join_paragraphs,
+    mark_fields,
+    move_frames_aside,
+)
 from sudmad_bench.text.markup import ExtractBuilder, Flow, Role, each
 from sudmad_bench.text.office import LINKED, OBJECT, unread_notices
 from sudmad_bench.text.trees import Element, attribute, local_name
@@ -19,7 +25,8 @@ from sudmad_bench.text.trees import Element, attribute, local_name
 _NOTE_PARTS = ("footnotes", "endnotes", "comments")
 _PART_KINDS = {**each("header footer", NonProse.FURNITURE), "diagramData": NonProse.CAPTIONS}
 _FORMULA = re.compile(r"equation|mathtype|dsmt|\.math", re.IGNORECASE)
-_MIME = re.compile(rb"(?i)\s*+(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)*?MIME-Version:")
+_MIME = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*+(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)*?MIME-Version:")
+_UNREAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\{\\rtf|\xd0\xcf\x11\xe0")
 _OTHER_PART = "embedded parts in RTF or another format"
 
 
@@ -51,6 +58,7 @@ class _WordDocument:
         attach_notes(document, [note for part in self._roots(*_NOTE_PARTS) for note in part])
         mark_fields(document)
         join_paragraphs(document)
+        move_frames_aside(document)
         self._builder.add(document, self._role, text_of)
         for name, kind in _PART_KINDS.items():
             for part in self._roots(name):
@@ -79,15 +87,10 @@ class _WordDocument:
                 if recognises(inner, ""):
                     _WordDocument(inner, self._builder, self._unread).add()
                     return
-        elif _MIME.match(data[:10_000].removeprefix(b"\xef\xbb\xbf")):
-            message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"))
-            for part in message.walk():
-                content = part.get_payload(decode=True)
-                if part.get_content_type() == "text/html" and isinstance(content, bytes):
-                    text = decode_bytes(content, source, declared=part.get_content_charset()).text
-                    add_page(self._builder, text, source)
-                    return
-        elif data and not data.lstrip().startswith((b"{\\rtf", b"\xd0\xcf\x11\xe0")):
+        elif page := _page_in_mime(data, source):
+            add_page(self._builder, page, source)
+            return
+        elif data and not (_MIME.match(data[:10_000]) or _UNREAD.match(data)):
             text = decode_bytes(data, f"{name} in {source}").text
             if name.lower().endswith(".txt") or not re.search(r"</|/>|<(?i:p|br|html)\b", text):
                 self._builder.add_paragraphs(text)
@@ -111,6 +114,19 @@ class _WordDocument:
             if target in self._archive:
                 related[link.get("Id", target)] = link.get("Type", "").rpartition("/")[2], target
         return related
+
+
+def _page_in_mime(data: bytes, source: str) -> str:
+    """The web page in a MIME archive (.mht), or an empty string if the data is no such thing."""
+    if _MIME.match(data[:10_000]):
+        with suppress(RecursionError):
+            for part in email.message_from_bytes(
+                data.removeprefix(b"\xef\xbb\xbf").lstrip()
+            ).walk():
+                content = part.get_payload(decode=True)
+                if part.get_content_type() == "text/html" and isinstance(content, bytes):
+                    return decode_bytes(content, source, declared=part.get_content_charset()).text
+    return ""
 
 
 FORMAT = FileFormat(".docx", (".docx",), Archive, recognises, read)

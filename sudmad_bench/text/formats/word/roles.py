@@ -9,7 +9,7 @@ from lxml import etree
 from sudmad_bench.text.extract import NonProse
 from sudmad_bench.text.formats.word.tidying import FIELD_KIND
 from sudmad_bench.text.markup import Flow, HeadingRole, Omitted, Role, each
-from sudmad_bench.text.office import SYMBOLS, kind_of_field, role_of_style
+from sudmad_bench.text.office import LONGEST_LINEAGE, SYMBOLS, kind_of_field, role_of_style
 from sudmad_bench.text.tables import role_of_table
 from sudmad_bench.text.trees import Element, attribute, local_name
 
@@ -124,8 +124,8 @@ class WordRoles:
 
     def _lineage(self, style_id: str) -> Iterator[Element]:
         """A style and then those that it is based on, stopping at a cycle."""
-        seen = set()
-        while style_id in self._styles and style_id not in seen:
+        seen: set[str] = set()
+        while style_id in self._styles and style_id not in seen and len(seen) < LONGEST_LINEAGE:
             seen.add(style_id)
             yield self._styles[style_id]
             style_id = attribute(self._styles[style_id].find("{*}basedOn"), "val")

@@ -1,6 +1,9 @@
 """Rearranging a Word document's tree, so that each element's role shows in the element itself."""
 
 from collections.abc import Sequence
+from itertools import takewhile
+
+from lxml import etree
 
 from sudmad_bench.text.office import kind_of_field
 from sudmad_bench.text.trees import Element, attribute, local_name
@@ -62,3 +65,25 @@ def join_paragraphs(document: Element) -> None:
         if following is not None and local_name(following.tag) == "p":
             paragraph.tag = "joined"
             following.insert(0, paragraph)
+
+
+def move_frames_aside(document: Element) -> None:
+    """Rejoin a paragraph that framed ones interrupt in mid-sentence, with those as text boxes."""
+    holders = (frame.getparent().getparent() for frame in document.iterfind(".//{*}pPr/{*}framePr"))
+    framed = dict.fromkeys(holder for holder in holders if holder is not None)
+    for first in framed:
+        before = first.getprevious()
+        if before is None or before in framed or local_name(before.tag) != "p":
+            continue
+        frames = [first, *takewhile(framed.__contains__, first.itersiblings())]
+        after = frames[-1].getnext()
+        if after is None or local_name(after.tag) != "p":
+            continue
+        last = next(before.iterchildren("{*}r", reversed=True), None)
+        ending = "" if last is None else last.findtext("{*}t", "").rstrip()
+        opening = next(after.itertext("{*}t", with_tail=False), "").lstrip()
+        if (ending[-1:].isalpha() or ending.endswith(",")) and opening[:1].islower():
+            etree.SubElement(before, "tab")
+            etree.SubElement(before, "txbxContent").extend(frames)
+            before.extend([child for child in after if local_name(child.tag) != "pPr"])
+            after.getparent().remove(after)
