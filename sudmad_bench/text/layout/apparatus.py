@@ -57,7 +57,9 @@ _BRACKETED = regex.compile(
 )
 _LABEL = r"(?:\[(?:\d{1,4}|[A-Za-z]|\*++)\]|\{\d{1,4}[a-z]?\}|\(\d{1,3}\))"
 # A mark touches its word. One that does not may number a paragraph, as in classical texts.
-_NOTE_MARK = regex.compile(rf"{_LABEL}(?<=\S{_LABEL})|\{{\d{{1,4}}[a-z]?\}}(?<=\S\s\{{\w++\}})")
+_NOTE_MARK = regex.compile(
+    rf"{_LABEL}(?<=\S(?<!\][-–]){_LABEL})|\{{\d{{1,4}}[a-z]?\}}(?<=\S\s\{{\w++\}})"
+)
 _NOTE = regex.compile(rf"(?m)^(?P<indent>[ \t]*+)(?P<label>{_LABEL})[.:]?[ \t]++(?=\S)")
 _NOTES_HEADING = regex.compile(r"(?ir)(?<=\n[ \t]*)(?:(?:foot|end)?notes?\b.{0,25}|[-_]{3,})\s++")
 # Only a line that was wrapped, being nearly full, is continued by the next.

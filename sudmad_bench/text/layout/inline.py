@@ -25,7 +25,7 @@ _ADDRESS_CUES = ("//", "www.", "@", "10.1", "10.2", "10.3", "10.4", "10.5", "10.
 _NAME = r"(?:\p{Lu}[\p{L}\p{M}'’.&-]{1,40}+|\p{Lo}[\p{Lo}\p{M}]{0,20}+)"
 _DATED = rf"(?:{YEAR}[a-z]?\b|n\.d\.|in\spress|forthcoming)"
 _PAGES = r"(?:\s?[,:]\s?(?:\p{L}{1,7}\.?\s?|§\s?)?\d{1,4}+(?:\s?[-–]\s?\d{1,4}+)?(?:\s?ff?\.?)?)?"
-_YEARS = rf"{_DATED}(?:[,/]\s?(?:{_DATED}|[a-z]\b)){{0,9}}+{_PAGES}"
+_YEARS = rf"{_DATED}(?:[,/]\s?(?:{_DATED}|[a-z]\b(?!\.))){{0,9}}+{_PAGES}"
 # Between the names stand a few short words at most, such as "and", "van der" or "et al.".
 _AUTHORS = rf"{_NAME}(?:[\s,，、/&]{{1,80}}+(?:{_NAME}|\p{{Ll}}{{1,4}}+\.?)){{0,12}}?"
 _WORK = rf"{_AUTHORS}[\s,，]{{0,80}}+(?:{_YEARS}|[(\[]{_YEARS}[)\]])"
@@ -34,7 +34,7 @@ _KEY = r"(?:[1-9]\d{0,2}+|\p{Lu}[\p{L}+-]{0,12}+[ -]?\d{2,4}+[a-z]?)"
 _CITATION = regex.compile(
     rf"""(?x)
       [(\[（] (?P<works> {_LEAD} (?>{_WORK}) (?: [;,；]\s*+ {_LEAD} (?>{_WORK}) ){{0,30}}+ ) [)\]）]
-    | [(\[（] (?<= (?:{_NAME}|\bal\.) \s{{0,80}} . ) (?P<year> {_YEARS} ) [)\]）]
+    | [(\[（] (?<= (?:\p{{Lu}}[\w'’-]{{0,40}}|\p{{Lo}}|\bal\.) \s{{0,80}} . ) {_YEARS} [)\]）]
     | \[ (?P<keys> {_KEY} (?: \s?[-–,;，]\s*+ {_KEY} ){{0,30}}+ {_PAGES} ) \]
     | \( (?P<page> {_NAME} (?: \s(?:and|&)\s{_NAME} | \set\sal\. )?
         \s \d{{1,3}}+ (?:[-–]\d{{1,3}}+)? ) \)
@@ -71,10 +71,11 @@ _GREEK_WORD = regex.compile(r"\p{Greek}{3}")
 _OPENER = regex.compile(r"(?r)[(\[（<⟨](?i:see|cf\.|e\.g\.|vgl\.|voir|véase)?,?\s?\Z")
 _CLOSER = regex.compile(r"\s?[)\]）>⟩]")
 _BETWEEN = regex.compile(r"[ ]?[,;–-]?\s?")
+_EMPTY = r"[ ]++\([ ,;]*+\)"
 _LEFT_OVER = regex.compile(
-    r"""(?x) (?<=[\p{L}\p{N})”’]) (?: [ ]++ \( [ ,;]*+ \) | [ ]*+,(?=[ ]*+[,.](?!\S)) )++ [ ]*+(?=[.,])
-    | (?<=\S) (?: [ ]++ \( [ ,;]*+ \) | (?<=,) (?:[ ]++,)++ ) | (?<=\p{L}) [ ]++ (?=\))
-    | (?<=[\p{L}\p{N})”’]) [ ]++ (?=[.,](?:\s(?!\.)|\Z))"""
+    rf"""(?x) (?=[ ,]) (?<=[\p{{L}}\p{{N}})”’,]) (?:
+      (?: {_EMPTY} | (?<!,)[ ]*+,(?=[ ]*+[,.](?!\S)) )*+ [ ]*+ (?= [.,](?:\s(?!\.)|\Z) | \) )
+    | {_EMPTY} )"""
 )
 
 

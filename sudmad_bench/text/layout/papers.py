@@ -7,7 +7,7 @@ import regex
 
 from sudmad_bench.text.extract import Extract, NonProse
 from sudmad_bench.text.layout import inline
-from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, CutText, interruption
+from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, SPACE, Cut, CutText, interruption
 from sudmad_bench.text.layout.prose import REFERENCES_HEADING, LineJudge, LineRun
 from sudmad_bench.text.layout.quotations import set_off
 from sudmad_bench.text.layout.signs import line_scores
@@ -20,11 +20,13 @@ _CHARACTERS_A_WORD, _WORDS_A_CITATION = 6, 2
 
 _LONGEST_TITLE_BLOCK, _PARAGRAPH_SCORE = 1500, -15
 _SENTENCE = regex.compile(r"(?:\b\p{Ll}{2,}+(?: \w++)?|\p{Lo})\W{0,2}\p{STerm}(?![a-z])")
-# What typesetting puts before a paragraph: a bullet, "Proof." or "Theorem 2 (Euler)."
+# What typesetting puts before a paragraph: a bullet, "Proof." or "Theorem 2.", and keywords.
 _LABEL = regex.compile(
-    r"""(?mx) ^[ \t]*+ [•◦▪] [ \t]++ | (?<=\A\s*|\n[ \t\r]*\n[ \t]*)
+    r"""(?mx) ^[ \t]*+ [•◦▪] [ \t]++ | (?<=\A\s{0,80}|\n[ \t\r]{0,80}\n[ \t]{0,80})
     (?: \p{Lu}\p{L}{3,}+ [ ] (?:[A-Z]\.)?\d{1,2}+(?:\.\d{1,2}+){0,2}+ (?:[ ]\([^()]{1,80}+\))?
-      | (?i: abstract | proof | beweis | démonstration | demostración ) ) (?:[.:][ ]|—) (?=\p{Lu})"""
+      | (?i: abstract | proof | beweis | démonstration | demostración ) )
+    (?:[.:][ ]|—) (?=\p{Lu})
+    | ^[ \t]*+ (?i: key[ ]?words | index[ ]terms | JEL(?:[ ]\w++)? ) [ ]?[:—] .{0,300}$"""
 )
 
 
@@ -37,7 +39,7 @@ class Survey:
 
     def __init__(self, rest: CutText, extract: Extract, *, lines: bool) -> None:
         self._text = text = rest.text
-        self._lines = lines
+        self._lines, self._keep = lines, rest.keep
         self._has_holes = bool({NonProse.CITATIONS, NonProse.CODE} & extract.left_out.keys())
         starts = rest.current([heading.end for heading in extract.headings])
         named = (REFERENCES_HEADING.fullmatch(heading.title) for heading in extract.headings)
@@ -68,8 +70,12 @@ class Survey:
 
     def blocks(self) -> Iterator[Cut]:
         """Cuts of the runs of lines that are not prose, and of a paper's block quotations."""
-        quotations = (LineRun(*span, NonProse.QUOTATIONS) for span in self._quotations)
-        return (_block_cut(self._text, run) for run in (*self.runs, *quotations))
+        unkept = [run for run in self.runs if run.kind not in self._keep]
+        for group in _touching(self._text, unkept):
+            filler = _gap_left(self._text, group)
+            yield from (interruption(self._text, *run)._replace(filler=filler) for run in group)
+        yield from (Cut(*run) for run in self.runs if run.kind in self._keep)
+        yield from (Cut(*span, NonProse.QUOTATIONS, PARAGRAPH_BREAK) for span in self._quotations)
 
     def cut_within_sentences(self, rest: CutText) -> None:
         """Cut the citations, addresses and formulas left in the prose, and a paper's labels."""
@@ -101,14 +107,23 @@ class Survey:
         return self.is_paper or inline.is_surely_cited(citation)
 
 
-def _block_cut(text: str, run: LineRun) -> Cut:
-    """A cut of a run. A sentence goes on past a table or a caption, which may float into it."""
-    cut = interruption(text, *run)
-    floats = run.kind in (NonProse.TABLES, NonProse.CAPTIONS)
-    is_apart = text.count("\n", cut.start, run.start) > 1 or text.count("\n", run.end, cut.end) > 1
-    if is_apart and not floats:
-        cut = cut._replace(filler=PARAGRAPH_BREAK)
-    return cut
+def _touching(text: str, runs: Sequence[LineRun]) -> list[list[LineRun]]:
+    """The runs, grouped where only space divides them."""
+    groups: list[list[LineRun]] = []
+    for run in runs:
+        if not groups or SPACE.match(text, groups[-1][-1].end).end() < run.start:
+            groups.append([])
+        groups[-1].append(run)
+    return groups
+
+
+def _gap_left(text: str, runs: Sequence[LineRun]) -> str:
+    """The space in place of some runs. A sentence goes on past a table or a figure in it."""
+    start, end = runs[0].start, runs[-1].end
+    cut = interruption(text, start, end, runs[0].kind)
+    floats = any(run.kind in (NonProse.TABLES, NonProse.CAPTIONS) for run in runs)
+    is_apart = text.count("\n", cut.start, start) > 1 or text.count("\n", end, cut.end) > 1
+    return PARAGRAPH_BREAK if is_apart and not floats else cut.filler
 
 
 def _title_block(text: str) -> list[Cut]:

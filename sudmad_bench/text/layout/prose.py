@@ -37,6 +37,7 @@ _CAPTION = regex.compile(
     (?: [A-Z]?\.?\d{1,3}+ (?:[.-]\d{1,3}+){0,2}+ [a-z]? | [IVX]{1,5}+\b ) [*_]*+
     (?: \s?(?P<colon>[:：|]) | \.(?!\S) | \s[-–—]\s | \Z | (?P<bare> \s++(?=[\p{Lu}\p{Lo}]) ) )"""
 )
+_LEGEND = regex.compile(r"(?i): |(?:sources?|notes?|quelle|fuente|fonte|источник) ?[:.] |[注註]：")
 _CUE = re.compile(r"[0-9=<>{}|│@/\t(\u2190-\u22ff\U0001d400-\U0001d7ff](?<! \()")
 """A line with none of these and no wide gap can only join a run, so most of a novel is skipped."""
 _YEAR = regex.compile(YEAR)
@@ -45,7 +46,7 @@ _REACH = 12
 
 # The states are prose, the four kinds that lines are scored for, and a list under its heading.
 _KINDS = (NonProse.REFERENCES, NonProse.TABLES, NonProse.CODE, NonProse.LINKS, NonProse.REFERENCES)
-_TO_BEGIN = (22.0, 16.0, 12.0, 3.0)
+_TO_BEGIN = (22.0, 14.0, 9.0, 3.0)
 _TO_BEGIN_IF_TECHNICAL = (18.0, 7.0, 3.5, 3.0)
 _INSIDE_SENTENCE, _INSIDE_PARAGRAPH = 6.0, 1.0
 _LINE_COST, _FRAGMENT, _UNDER_HEADING = 0.3, 1.5, 0.25
@@ -100,7 +101,8 @@ class LineJudge:
                     kinds |= dict.fromkeys(self._without_headings(run), _KINDS[state - 1])
         named = (at for at in self._names if kinds.get(at + 1) is NonProse.REFERENCES)
         kinds |= dict.fromkeys(named, NonProse.REFERENCES)
-        kinds |= dict.fromkeys(self._captions(kinds), NonProse.CAPTIONS)
+        for at in self._captions(kinds):  # One by one, as a caption may have a legend below it.
+            kinds[at] = NonProse.CAPTIONS
         found = []
         for (_, kind), members in groupby(
             enumerate(sorted(kinds)), lambda m: (m[1] - m[0], kinds[m[1]])
@@ -202,13 +204,15 @@ class LineJudge:
         if not (self.opens[at] and self.opens[at + 1] and block.is_title) or line[-1].isdigit():
             return False
         is_numbered = block.is_marked or bool(block.number and block.number.rest)
-        is_wordy = any(map(str.isalpha, line)) and max(self._score(at)[2:]) <= 1
+        is_wordy = any(map(str.isalpha, line)) and max(self._score(at)[1:]) < 3
         return is_wordy and (is_numbered or not must_be_numbered)
 
     def _captions(self, kinds: dict[int, NonProse]) -> Iterator[int]:
-        """The lines of the paragraphs that open with a label such as "Figure 2:"."""
+        """The lines of the paragraphs that open with a label such as "Figure 2:", and legends."""
         for at, line in enumerate(self.lines):
             label = _CAPTION.match(line)
+            if kinds.get(at - 1) in (NonProse.TABLES, NonProse.CAPTIONS) and _LEGEND.match(line):
+                yield from range(at, self._end_of_caption(at, kinds))
             if not label or not (label["colon"] or at - 1 in kinds or not self._runs_on(at)):
                 continue
             end = self._end_of_caption(at, kinds)

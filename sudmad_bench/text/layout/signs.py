@@ -52,6 +52,7 @@ _ENTRY = regex.compile(
     | (?:\d{1,3}[.)]?\s++)? \p{Lu}[\p{L}\p{M}'’-]++
       (?: ,\s\p{Lu}[\p{L}\p{M}]*+ (?:\s\p{Lu}\p{L}*+)? [.,:] | \s\p{Lu}{1,3}[.,] )"""
 )
+_YEAR_APART = regex.compile(rf"(?:[.,，] ?|[(（]){YEAR}[a-z]?(?:[.:;]|[)）](?!,? \p{{Ll}}))")
 _MARKER = regex.compile(r"(?:[^\w\s|]|\(?\w{1,3}[.)]|\d[\d.:]{0,8}+(?=\s++\p{L}))\s++")
 _CELL_GAP = regex.compile(r"\t\s*+|(?<![.!?:])[ ]{3,}+|[ ][|│&][ ](?=.{0,200}[|│\\])|[ ]{2}(?=\d)")
 _RULED = regex.compile(r"[|│┃║+].*[|│┃║+]|[-=:| ]*+(?<=[-:] ?\|[-=:| ]*+)|(?:[-=]{2,}+ ++)++[-=]++")
@@ -60,24 +61,27 @@ LEADERS = regex.compile(r"(?:\. ?){6}\s{0,80}+[\divxl]{1,4}+\b")
 _COMMENT = regex.compile(r"#|//|/\*|\*/|>>>|\$ [a-z./]|\[1\] [\d\"-]|(?:In |Out)\[\d")
 _STATEMENT = regex.compile(
     r"""(?x) .*(?: [)\]];|[{(] ) | [})\]]++[;,]? | [\w.$:]{2,}+\(.*\) | [\w.$\[\]]++[ ]?<-.*
+    | "[\w -]++":[ ].* | (?:def|class|for|while|if|elif|except|with)[ ][^.]*(?:\.\w[^.]*)*+:
     | (?:import|from|package|using)[ ][\w.]++ (?:[ ](?:import|as)[ ][\w., *]++)? ;?
     | (?:return|else|end|fi|done|break|try)(?:if|for|while)?(?:[ ]\w++)?[:;]?
     | (?:SELECT|FROM|WHERE|GROUP[ ]BY|ORDER[ ]BY|JOIN)[ ].*[a-z*].*"""
 )
-_PHRASE = regex.compile(r"(?<!\S)(?:\p{Lu}?\p{Ll}{2,}+,?(?:[ ]|\Z)){3}(?<!\A(?:for|if|def) .*)")
+_PHRASE = regex.compile(
+    r"(?<!\S)(?:\p{Lu}?\p{Ll}{2,}+,?(?:[ ]|\Z)){3}(?<!\A(?:for|from) \w+ i[nm].*)"
+)
 _STRING_OR_REMARK = regex.compile(r""""[^"]*+"|'[^']*+'|(?:#|//|/\*).*+""")
 _LINK = regex.compile(
     rf"""(?x) (?: [^.!?]{{0,100}} [:：–—(<-] \s*+ | (?:\S{{1,30}}+\s++){{0,3}}? ) {ADDRESS} [)>]?
     (?: [\s,;|]++ {ADDRESS} )*+ (?: \s++ [(\[–—-] [^!?]{{0,100}} (?<!\.) )?"""
 )
-_LONGEST_ROW = 400
+_LONGEST_ROW, _HOPELESS = 400, -4.5
 
 
 def line_scores(line: str) -> Scores:
     """The evidence in a line, which has no margins, for each kind of non-prose."""
     tokens = line.removeprefix("> ").split() or [""]
     references, table, code, links = map(sum, zip(*map(_token_scores, tokens), strict=True))
-    references += 2 * bool(_ENTRY.match(line))
+    references += 2 * bool(_ENTRY.match(line)) + 2.5 * bool(_YEAR_APART.search(line))
     if len(line) > _LONGEST_ROW:
         return references, table, code, links
     marker = _MARKER.match(line)
@@ -89,12 +93,13 @@ def line_scores(line: str) -> Scores:
         table = 5
     elif gaps and is_open:
         table += 3
-    if code > -2 and _PHRASE.search(_STRING_OR_REMARK.sub("", line)):
-        code = -2  # The formulas stand in a sentence, and are taken out of it later.
+    is_phrase = code > _HOPELESS and _PHRASE.search(_STRING_OR_REMARK.sub("", line))
+    if is_phrase:  # Any formulas stand in a sentence, and are taken out of it later.
+        code = min(code, -2)
     if _COMMENT.match(line):
-        code = max(code, table, 0) + 1
-    elif _STATEMENT.fullmatch(line):
-        code = max(code, 0) + 3 if code > -2 else code
+        code = max(code, table, 0) + (1 if line[0] == "#" else 3)
+    elif code > _HOPELESS and not is_phrase and _STATEMENT.fullmatch(line):
+        code = max(code, 0) + 3
     if ("/" in line or "@" in line or "www." in line) and _LINK.fullmatch(line):
         links = 5
     return references, table, code, links
