@@ -157,6 +157,8 @@ class _HeadingSearch(BlockSequence):
     def _weak_titles(self) -> list[int]:
         """The short lines that are unlike sentences, and head some length of prose."""
         found = [at for at, block in enumerate(self.blocks) if block.alone and self._is_title(at)]
+        if self.is_paper:  # A clause that led up to a formula has no stop either.
+            found = [at for at in found if self.blocks[at].number or not self._is_clause(at)]
         least = FULL_LINE if self.is_paper else _SHORTEST_USUAL_SECTION
         long = {at for at, size in self.extents(found).items() if size >= least}
         # Short lines that mostly come in runs are the text itself: verse, a list or a chat.
@@ -167,6 +169,10 @@ class _HeadingSearch(BlockSequence):
         heads = [at for at in firsts if self.heads_what_follows(at)]
         # One such line in a whole text is a title only at the top, or in capitals.
         return [at for at in heads if heads[1:] or not at or self.blocks[at].is_capitals]
+
+    def _is_clause(self, at: int) -> bool:
+        """Whether a block has a sentence's number of words in lower case."""
+        return sum(map(str.islower, self.blocks[at].label.split())) > _WORDS_OF_A_SENTENCE
 
     def _ornaments(self) -> list[int]:
         """The rules and rows of stars, if they are far enough apart to divide sections."""

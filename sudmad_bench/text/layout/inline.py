@@ -22,7 +22,7 @@ ADDRESS = rf"""(?:
 _ADDRESS = regex.compile(ADDRESS, regex.X)
 _ADDRESS_CUES = ("//", "www.", "@", "10.1", "10.2", "10.3", "10.4", "10.5", "10.7", "Xiv:")
 
-_NAME = r"(?:\p{Lu}[\p{L}\p{M}'’.&-]{1,40}+|\p{Lo}[\p{Lo}\p{M}]{0,20}+)"
+_NAME = r"(?:\p{Lu}(?:-\s{1,80}+\p{Ll}|[\p{L}\p{M}'’.&-]){1,40}+|\p{Lo}[\p{Lo}\p{M}]{0,20}+)"
 _DATED = rf"(?:{YEAR}[a-z]?\b|n\.d\.|in\spress|forthcoming)"
 _PAGES = r"(?:\s?[,:]\s?(?:\p{L}{1,7}\.?\s?|§\s?)?\d{1,4}+(?:\s?[-–]\s?\d{1,4}+)?(?:\s?ff?\.?)?)?"
 _YEARS = rf"{_DATED}(?:[,/]\s?(?:{_DATED}|[a-z]\b(?!\.))){{0,9}}+{_PAGES}"
@@ -90,6 +90,16 @@ def is_surely_cited(citation: regex.Match[str]) -> bool:
     if citation["keys"]:
         return bool(_AFTER_WORD.match(citation.string, 0, citation.start()))
     return bool(citation["works"])
+
+
+def masked(text: str, found: Iterable[regex.Match[str]]) -> str:
+    """The text with plain words in place of citations of several works, which resemble a list."""
+    pieces, end = [], 0
+    for citation in (match for match in found if ";" in (match["works"] or "")):
+        start = max(end, citation.start())
+        pieces += [text[end:start], re.sub(r"\S", "a", text[start : citation.end()])]
+        end = max(end, citation.end())
+    return "".join([*pieces, text[end:]])
 
 
 def raised_citations(text: str) -> Iterator[Span]:

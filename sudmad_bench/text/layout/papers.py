@@ -1,7 +1,8 @@
 """What papers and reports add to their prose, and the evidence that a text is one of them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import regex
 
@@ -19,7 +20,7 @@ _FEWEST_CITATIONS, _MOST_CHARACTERS_A_CITATION = 3, 6000
 _CHARACTERS_A_WORD, _WORDS_A_CITATION = 6, 2
 
 _LONGEST_TITLE_BLOCK, _PARAGRAPH_SCORE = 1500, -15
-_SENTENCE = regex.compile(r"(?:\b\p{Ll}{2,}+(?: \w++)?|\p{Lo})\W{0,2}\p{STerm}(?![a-z])")
+_SENTENCE = regex.compile(r"(?:\b\p{Ll}{2,}+(?: \w++)?|[\p{Lo}\p{M}])\W{0,2}\p{STerm}(?![a-z])")
 # What typesetting puts before a paragraph: a bullet, "Proof." or "Theorem 2.", and keywords.
 _LABEL = regex.compile(
     r"""(?mx) ^[ \t]*+ [•◦▪] [ \t]++ | (?<=\A\s{0,80}|\n[ \t\r]{0,80}\n[ \t]{0,80})
@@ -43,13 +44,14 @@ class Survey:
         self._has_holes = bool({NonProse.CITATIONS, NonProse.CODE} & extract.left_out.keys())
         starts = rest.current([heading.end for heading in extract.headings])
         named = (REFERENCES_HEADING.fullmatch(heading.title) for heading in extract.headings)
-        judge = LineJudge(text, starts, [at for at, ok in zip(starts, named, strict=True) if ok])
+        citations = inline.citations(text)
+        judge = LineJudge(inline.masked(text, citations), starts, list(compress(starts, named)))
         self.runs = judge.runs(is_technical=False)
 
         sizes = Counter({kind: _CHARACTERS_A_WORD * n for kind, n in extract.left_out.items()})
         for run in self.runs:
             sizes[run.kind] += run.end - run.start
-        cited = sum(map(inline.is_surely_cited, inline.citations(text)))
+        cited = sum(map(inline.is_surely_cited, citations))
         cited += extract.left_out.get(NonProse.CITATIONS, 0) // _WORDS_A_CITATION
         is_dense = cited * _MOST_CHARACTERS_A_CITATION > len(text)
         least = _LEAST_CITED_LIST if cited >= _FEWEST_CITATIONS else _LEAST_LIST

@@ -26,9 +26,12 @@ _SIGNS: dict[str, tuple[str, Scores]] = {
     "decimal": (r"(?:\d++|\A-?)(?:[.,]\d++)++(?:e[-+]?\d++)?%?|\d++%", (0, 2.5, 0.7, 0)),
     "number": (r"\d++", (0.4, 1.2, 0.3, 0)),
     "initial": (r"\p{Lu}\.|(?<!\S)\p{Lu}{1,3}[,.](?!\S)|\[[A-Z]{1,2}(?:/OL)?\]", (1.3, 0, 0, 0)),
-    "call": (r"[A-Za-z_][\w.]*+(?:\((?!s\))|\[(?!\d++\]\W*+\Z|\w\]\w)|\$(?=\w)|::)", (0, 0, 3, -1)),
+    "call": (
+        r"[A-Za-z_][\w.]{0,80}+(?:\((?!s\))|\[(?!\d++\]\W*+\Z|\w\]\w)|\$(?=\w)|::)",
+        (0, 0, 3, -1),
+    ),
     "identifier": (
-        r"[A-Za-z][A-Za-z\d]*+(?:_[A-Za-z\d]++)++|[a-z]{2,}+(?:\.[a-z]{2,}+|[A-Z][a-z]++)++",
+        r"[A-Za-z][A-Za-z\d]{0,80}+(?:_[A-Za-z\d]++)++|[a-z]{2,}+(?:\.[a-z]{2,}+|[A-Z][a-z]++)++",
         (0, 0.5, 1.2, -1),
     ),
     "operator": (
@@ -43,6 +46,7 @@ _SIGNS: dict[str, tuple[str, Scores]] = {
     "word": (rf"\p{{L}}{_LETTERS}", (-0.8, -1, -1, -1)),
     "stop": (r"[.．](?![.\d])(?<!\.\.)", (0.8, -1, -1, -1)),
     "comma": (r"[,:，：]", (0.3, -0.2, 0, 0)),
+    "title": (r"[「『《]", (0.8, 0, 0, 0)),
     "voice": (r"[!?！？。]", (-1, -2, -1, -1)),
 }
 _SIGN = regex.compile("|".join(f"(?P<{k}>{form})" for k, (form, _) in _SIGNS.items()), regex.X)
@@ -74,14 +78,17 @@ _LINK = regex.compile(
     rf"""(?x) (?: [^.!?]{{0,100}} [:：–—(<-] \s*+ | (?:\S{{1,30}}+\s++){{0,3}}? ) {ADDRESS} [)>]?
     (?: [\s,;|]++ {ADDRESS} )*+ (?: \s++ [(\[–—-] [^!?]{{0,100}} (?<!\.) )?"""
 )
-_LONGEST_ROW, _HOPELESS = 400, -4.5
+_WRAPPED, _LONGEST_ROW = 100, 400
+_HOPELESS = -4.5
 
 
 def line_scores(line: str) -> Scores:
     """The evidence in a line, which has no margins, for each kind of non-prose."""
     tokens = line.removeprefix("> ").split() or [""]
     references, table, code, links = map(sum, zip(*map(_token_scores, tokens), strict=True))
-    references += 2 * bool(_ENTRY.match(line)) + 2.5 * bool(_YEAR_APART.search(line))
+    references += 2.5 * bool(_YEAR_APART.search(line))
+    if _ENTRY.match(line):  # Its title may fill the rest of a wrapped line.
+        references = max(references + 2, 0.5) if len(line) < _WRAPPED else references + 2
     if len(line) > _LONGEST_ROW:
         return references, table, code, links
     marker = _MARKER.match(line)
