@@ -60,6 +60,7 @@ BLOCKS = {
     "JSON": (NonProse.CODE, '{\n  "name": "mill pond",\n  "depth": 2.3,\n  "dredged": false\n}'),
     "formula": (NonProse.CODE, "d(t) = α + β · t + ε    (1)"),
     "caption": (NonProse.CAPTIONS, "Figure 2: The pond in spring. The pole is on the left."),
+    "APA caption": (NonProse.CAPTIONS, "Table 2\n\nDepths of the Pond by Year"),
     "German caption": (NonProse.CAPTIONS, "Abb. 3.1. Der Teich im Frühling."),
     "Chinese caption": (NonProse.CAPTIONS, "图1 春天的池塘"),
     "links": (NonProse.LINKS, "Our data: https://example.org/data\nwww.example.org/ponds"),
@@ -144,10 +145,11 @@ def test_prose_that_is_rich_in_signs_stays(block):
     assert " ".join(read(text, sections="none").sentences).split() == text.split()
 
 
-def test_a_sentence_runs_on_past_a_table_that_floats_into_it():
+def test_a_sentence_runs_on_past_a_table_or_a_formula():
     table = f"Table 1: Depths.\n\n{BLOCKS['aligned'][1]}\n\nSource: the parish."
-    found = read(between(f"The pond was\n\n{table}\n\nnever dredged."))
-    assert found.sentences[8:-8] == ["The pond was never dredged."]
+    for block in table, BLOCKS["formula"][1]:
+        found = read(between(f"The pond was\n\n{block}\n\nnever dredged."))
+        assert found.sentences[8:-8] == ["The pond was never dredged."]
 
 
 @pytest.mark.parametrize(

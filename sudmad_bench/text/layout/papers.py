@@ -74,7 +74,8 @@ class Survey:
         """Cuts of the runs of lines that are not prose, and of a paper's block quotations."""
         unkept = [run for run in self.runs if run.kind not in self._keep]
         for group in _touching(self._text, unkept):
-            filler = _gap_left(self._text, group)
+            # A sentence may go on past them all, as it does past a table and its caption.
+            filler = interruption(self._text, group[0].start, *group[-1][1:]).filler
             yield from (interruption(self._text, *run)._replace(filler=filler) for run in group)
         yield from (Cut(*run) for run in self.runs if run.kind in self._keep)
         yield from (Cut(*span, NonProse.QUOTATIONS, PARAGRAPH_BREAK) for span in self._quotations)
@@ -117,15 +118,6 @@ def _touching(text: str, runs: Sequence[LineRun]) -> list[list[LineRun]]:
             groups.append([])
         groups[-1].append(run)
     return groups
-
-
-def _gap_left(text: str, runs: Sequence[LineRun]) -> str:
-    """The space in place of some runs. A sentence goes on past a table or a figure in it."""
-    start, end = runs[0].start, runs[-1].end
-    cut = interruption(text, start, end, runs[0].kind)
-    floats = any(run.kind in (NonProse.TABLES, NonProse.CAPTIONS) for run in runs)
-    is_apart = text.count("\n", cut.start, start) > 1 or text.count("\n", end, cut.end) > 1
-    return PARAGRAPH_BREAK if is_apart and not floats else cut.filler
 
 
 def _title_block(text: str) -> list[Cut]:

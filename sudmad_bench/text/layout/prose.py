@@ -54,7 +54,8 @@ _LINE_COST, _FRAGMENT, _UNDER_HEADING = 0.3, 1.5, 0.25
 _NEVER = float("-inf")
 
 # In characters.
-_FULL_LINE, _LONGEST_WRAPPED, _LONGEST_CAPTION, _WIDEST_ENTRY = 40, 160, 1200, 600
+_FULL_LINE, _LONGEST_WRAPPED, _WIDEST_ENTRY = 40, 160, 600
+_LONGEST_CAPTION, _LONGEST_BARE_CAPTION = 1200, 250
 _FEWEST_ENTRIES, _SHORT_LINE = 3, 0.75
 
 
@@ -220,17 +221,23 @@ class LineJudge:
             is_doubtful = label["bare"] and not line[label.end()].isupper()
             if not (is_doubtful and ends_in_stop(self.lines[end - 1])):
                 yield from range(at, end) if len(line) <= _LONGEST_CAPTION else ()
+            # A label on its own has its title in the next paragraph.
+            is_titled = label.end() == len(line) and end == at + 1 < len(self.lines)
+            if is_titled and end not in kinds and not ends_in_stop(self.lines[end]):
+                yield from [end] * self.opens[end + 1]
 
     def _end_of_caption(self, first: int, kinds: dict[int, NonProse]) -> int:
-        """The line after a caption. Where no gap shows its end, it is only its first sentence."""
+        """The line after a caption. Where no gaps set it off, it ends with a line's first stop."""
         size = 0
         for at in range(first + 1, len(self.lines) + 1):
             above = self.lines[at - 1]
             if self.opens[at] or at in kinds or width(above) > _LONGEST_WRAPPED:
                 return at
-            full = max(len(self.lines[first]), len(self.lines[at]))
-            if len(above) < _SHORT_LINE * full and not self.lines[at][0].islower():
+            is_short = len(above) < _SHORT_LINE * max(len(self.lines[first]), len(self.lines[at]))
+            is_label = _CAPTION.fullmatch(above)
+            if not is_label and (is_short or (not self.opens[first] and ends_in_stop(above))):
                 return at
-            if (size := size + len(above)) > _LONGEST_CAPTION:
+            size += len(above)
+            if size > (_LONGEST_CAPTION if self.opens[first] else _LONGEST_BARE_CAPTION):
                 break
-        return next((n for n in range(first + 1, at) if not self._runs_on(n)), first + 1)
+        return first + 1
