@@ -192,4 +192,6 @@ def _ends_line(text: str, at: int) -> bool:
 
 def left_over(text: str) -> Iterator[Cut]:
     """Cuts of the empty brackets, commas and space around what was taken out of sentences."""
-    return (Cut(*found.span(), NonProse.CITATIONS) for found in _LEFT_OVER.finditer(text))
+    return (
+        Cut(found.start(), found.end(), NonProse.CITATIONS) for found in _LEFT_OVER.finditer(text)
+    )

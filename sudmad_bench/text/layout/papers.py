@@ -96,7 +96,8 @@ class Survey:
             rest.cut(inline.left_over(rest.text))
         if self.is_paper and not self._lines:
             rest.cut(_title_block(rest.text))
-            rest.cut(Cut(*found.span(), NonProse.HEADINGS) for found in _LABEL.finditer(rest.text))
+            labels = _LABEL.finditer(rest.text)
+            rest.cut(Cut(label.start(), label.end(), NonProse.HEADINGS) for label in labels)
 
     def _listed_names(self) -> set[str]:
         """The words before commas in the reference lists, among which are the authors' names."""

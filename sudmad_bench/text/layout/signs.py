@@ -4,6 +4,7 @@ A sign has a weight for each kind of non-prose. A plain word weighs about -1, so
 roughly how many plain words it would take to outweigh the line. The weights are set by hand.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
@@ -84,8 +85,7 @@ _HOPELESS = -4.5
 
 def line_scores(line: str) -> Scores:
     """The evidence in a line, which has no margins, for each kind of non-prose."""
-    tokens = line.removeprefix("> ").split() or [""]
-    references, table, code, links = map(sum, zip(*map(_token_scores, tokens), strict=True))
+    references, table, code, links = _total(map(_token_scores, line.removeprefix("> ").split()))
     references += 2.5 * bool(_YEAR_APART.search(line))
     if _ENTRY.match(line):  # Its title may fill the rest of a wrapped line.
         references = max(references + 2, 0.5) if len(line) < _WRAPPED else references + 2
@@ -117,6 +117,10 @@ def _token_scores(token: str) -> Scores:
     """The sum of the weights of the signs in a run of characters between spaces."""
     if token.isascii() and token.isalpha() and token.islower() and len(token) > 1:
         return _SIGNS["word"][1]
-    weights = [_SIGNS[sign.lastgroup][1] for sign in _SIGN.finditer(token)]
-    references, table, code, links = map(sum, zip((0, 0, 0, 0), *weights, strict=True))
+    return _total(_SIGNS[sign.lastgroup][1] for sign in _SIGN.finditer(token))
+
+
+def _total(scores: Iterable[Scores]) -> Scores:
+    """The sum of some scores, kind by kind."""
+    references, table, code, links = map(sum, zip((0, 0, 0, 0), *scores, strict=True))
     return references, table, code, links
