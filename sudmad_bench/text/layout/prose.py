@@ -42,6 +42,7 @@ _CUE = re.compile(r"[0-9=<>{}|│@/\t(\u2190-\u22ff\U0001d400-\U0001d7ff](?<! \(
 """A line with none of these and no wide gap can only join a run, so most of a novel is skipped."""
 _YEAR = regex.compile(YEAR)
 _LABELLED_ENTRY = regex.compile(rf"\[\w{{1,9}}\]\s++\p{{Lu}}.{{0,300}}?{YEAR}")
+_PAGED = regex.compile(r".{0,20}?\p{L}{2}\D*\s(\d{1,4})")
 _REACH = 12
 
 # The states are prose, the four kinds that lines are scored for, and a list under its heading.
@@ -104,15 +105,18 @@ class LineJudge:
         kinds |= dict.fromkeys(named, NonProse.REFERENCES)
         for at in self._captions(kinds):  # One by one, as a caption may have a legend below it.
             kinds[at] = NonProse.CAPTIONS
-        found = []
-        for (_, kind), members in groupby(
-            enumerate(sorted(kinds)), lambda m: (m[1] - m[0], kinds[m[1]])
-        ):
-            run = [at for _, at in members]
-            if 3 * sum(bool(LEADERS.search(self.lines[at])) for at in run) > len(run):
-                kind = NonProse.NAVIGATION
-            found.append(LineRun(self.spans[run[0]][0], self.spans[run[-1]][1], kind))
-        return found
+        return [
+            LineRun(self.spans[run[0]][0], self.spans[run[-1]][1], self._named(run, kinds[run[0]]))
+            for run in _consecutive(kinds)
+        ]
+
+    def _named(self, run: Sequence[int], kind: NonProse) -> NonProse:
+        """A run's kind. A table of titles and rising page numbers is a table of contents."""
+        lines = [self.lines[at] for at in run]
+        pages = [int(entry[1]) for entry in map(_PAGED.fullmatch, lines) if entry]
+        is_paged = kind is NonProse.TABLES and 2 * len(pages) > len(run) and pages == sorted(pages)
+        is_dotted = 3 * sum(map(bool, map(LEADERS.search, lines))) > len(run)
+        return NonProse.NAVIGATION if is_paged or is_dotted else kind
 
     def _score(self, at: int) -> Scores:
         """A line's scores, which are computed once."""
@@ -241,3 +245,13 @@ class LineJudge:
             if size > (_LONGEST_CAPTION if self.opens[first] else _LONGEST_BARE_CAPTION):
                 break
         return first + 1
+
+
+def _consecutive(kinds: dict[int, NonProse]) -> list[list[int]]:
+    """The lines, grouped where they follow one another and are of one kind."""
+    runs: list[list[int]] = []
+    for at in sorted(kinds):
+        if kinds.get(at - 1) is not kinds[at]:
+            runs.append([])
+        runs[-1].append(at)
+    return runs
