@@ -8,7 +8,7 @@ from sudmad_bench.text.markup import Flow, HeadingRole, Omitted, Role
 
 _STYLE_KINDS = {
     r"toc.*|contents.*|table of (?:figures|authorities)|index.*": NonProse.NAVIGATION,
-    r"(?:image |table |figure )?caption": NonProse.CAPTIONS,
+    r"(?:image|table|figure)? ?caption": NonProse.CAPTIONS,
     r"(?:foot|end)note(?: text)?": NonProse.NOTES,
     r".*bibliography.*|references?(?: ?(?:item|list|entry))?|works cited": NonProse.REFERENCES,
     r"author|date": NonProse.METADATA,

@@ -39,8 +39,9 @@ _NOT_A_NAME = re.compile(r"^(?:has|no|is|tag|category|topic|format|type)\b|\bwit
 _WRAPPER = re.compile(r"\b(?:content|main|article|body|layout|page)\b")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _APPARATUS = re.compile(r"references|bibliography|ref-?list|(?:foot|end)notes|csl-bib")
-_TITLED = re.compile(r"\b(?:sect|chapter|level\d)")
+_TITLED = re.compile(r"sec(?:t|\b)|chapter|level\d")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_TEXT_PARTS = ("section", "blockquote", "ul", "ol", "dl", "pre")
 _WRAPPER_DISCOUNT, _DISCOUNT, _COMMENT_DISCOUNT = 0.6, 0.2, 0.001
 """How much text counts towards being the core, where its markup speaks against that."""
 _SHORTEST, _PASSAGE, _SUBSTANTIAL = 60, 400, 1500
@@ -183,9 +184,8 @@ def _belongs(other: _PageBlock, inner: Element, is_in_main: bool) -> bool:
     if other.solid >= _SUBSTANTIAL or not is_in_main:
         return other.solid >= _SUBSTANTIAL
     is_like = (tag, other.element.get("class")) == (inner.tag, inner.get("class"))
-    return tag in _HEADINGS or (
-        other.prose > 0 and (is_like or tag in ("p", "section", "blockquote"))
-    )
+    is_text = tag in _HEADINGS or (tag == "p" and other.plain > other.linked)
+    return is_text or (other.prose > 0 and (is_like or tag in _TEXT_PARTS))
 
 
 def _site_names(element: Element, parent: _PageBlock) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 from sudmad_bench.text.extract import NonProse
 from sudmad_bench.text.formats.html.article import BLOCKS, UNSEEN, Article
@@ -54,6 +55,7 @@ _TERM_KINDS = {
     **each("caption wp-caption-text thumbcaption", NonProse.CAPTIONS),
     "pg-boilerplate": NonProse.GUTENBERG,
 }
+_LONGEST_VALUE = 1000
 _STATED = ("epub:type", "epub-type", "role")
 _MARK_TERMS = {"noteref", "fnanchor", "footnote-ref", "footnote-reference", "footnote"}
 _SPACED_KINDS = (NonProse.SPEAKERS, NonProse.STAGE, NonProse.CODE)
@@ -76,6 +78,7 @@ class HtmlRoles:
         article: Article | None = None,
     ) -> None:
         self._builder, self._hidden, self._contents = builder, hidden, contents
+        self._parent_terms = lru_cache(64)(_terms)
         self._article = article or Article(set(), set())
 
     def role(self, element: Element) -> Role:
@@ -114,7 +117,9 @@ class HtmlRoles:
             return _picture(element)
         if tag in ("article", "section") or (tag == "div" and "chapter" in terms):
             self._builder.begin_section(level=6)
-        elif any(map(_VERSE_LINE.fullmatch, terms)) and "stanza" in _terms(element.getparent()):
+        elif any(map(_VERSE_LINE.fullmatch, terms)) and "stanza" in self._parent_terms(
+            element.getparent()
+        ):
             return Flow.INLINE if element.find("br") is not None else Flow.LINE
         return flow
 
@@ -132,7 +137,7 @@ class HtmlRoles:
             return NonProse.HIDDEN
         if element in self._article.surroundings:
             return NonProse.NAVIGATION if tag == "nav" else NonProse.SURROUNDINGS
-        if tag == "pre" and _is_code(element):
+        if tag == "pre" and _is_code(element, terms | self._parent_terms(element.getparent())):
             return NonProse.CODE
         if tag == "a" and _is_entry_of_contents(element):
             return NonProse.NAVIGATION
@@ -163,7 +168,11 @@ def _terms(element: Element | None, keys: Collection[str] = ("class", *_STATED))
     """The element's classes and its EPUB and ARIA terms, without their prefixes."""
     if element is None or not element.attrib:
         return set()
-    words = " ".join(value for key, value in element.items() if key in keys).lower().split()
+    words = (
+        " ".join(value[:_LONGEST_VALUE] for key, value in element.items() if key in keys)
+        .lower()
+        .split()
+    )
     return {word.rpartition(":")[2].removeprefix("doc-") for word in words}
 
 
@@ -209,11 +218,11 @@ def _is_entry_of_contents(link: Element) -> bool:
     return is_alone and not f"{parent.text or ''}{link.tail or ''}".strip()
 
 
-def _is_code(block: Element) -> bool:
-    """Whether preformatted text is marked as code, by a child, its own class or its parent's."""
+def _is_code(block: Element, terms: set[str]) -> bool:
+    """Whether preformatted text is marked as code, by a child or by these terms."""
     if block.find("code") is not None:
         return True
-    return any(map(_CODE_TERM.match, _terms(block) | _terms(block.getparent())))
+    return any(map(_CODE_TERM.match, terms))
 
 
 def _is_drama(table: Element) -> bool:

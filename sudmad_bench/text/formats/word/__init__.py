@@ -74,7 +74,7 @@ class _WordDocument:
             self._unread[LINKED] += 1
         elif name in ("OLEObject", "objectEmbed", "objectLink"):
             if _FORMULA.search(attribute(element, "ProgID") or attribute(element, "progId")):
-                self._builder.left_out[NonProse.CODE] += 1
+                self._builder.left_out[NonProse.CODE] += 1  # It has no text, even to keep.
             else:
                 self._unread[OBJECT] += 1
         return self._roles.role(element)
