@@ -18,8 +18,8 @@ Seam = Callable[[str, str], str]
 """Mends the place where two texts meet. It is given the first one's end with the gap after it, and
 the second. It returns that end with another gap, and may take off its last characters."""
 
-_NO_GAP, _SPACE, _LINE, _PARAGRAPH = range(4)
-_GAPS = ("", " ", "\n", "\n\n")
+_NO_GAP, _SPACE, _TAB, _LINE, _PARAGRAPH = range(5)
+_GAPS = ("", " ", "\t", "\n", "\n\n")
 _WHITE = " \t\r\n"
 _WHITE_RUN = re.compile(r"[\t\r\n][ \t\r\n]*| [ \t\r\n]+")
 _SEAM_CONTEXT = 60
@@ -31,6 +31,8 @@ class Flow(Enum):
 
     INLINE = auto()
     SPACED = auto()
+    TAB = auto()
+    """A wide gap, which may show that a paragraph is a table's row."""
     LINE = auto()
     PARAGRAPH = auto()
     VERBATIM = auto()
@@ -69,6 +71,7 @@ Role = Flow | HeadingRole | Omitted
 
 _GAP_AROUND = {
     Flow.SPACED: _SPACE,
+    Flow.TAB: _TAB,
     Flow.LINE: _LINE,
     Flow.PARAGRAPH: _PARAGRAPH,
     Flow.VERBATIM: _PARAGRAPH,
@@ -255,7 +258,7 @@ class ExtractBuilder:
     def _gap_of(self, white: str) -> int:
         """The gap that a run of white space stands for."""
         line_ends = white.count("\n") if self._verbatim else 0
-        return min(_SPACE + line_ends, _PARAGRAPH) if white else _NO_GAP
+        return (_SPACE, _LINE, _PARAGRAPH)[min(line_ends, 2)] if white else _NO_GAP
 
 
 def _gap_around(role: Role) -> int:

@@ -110,6 +110,12 @@ def test_a_frame_cuts_no_sentence():
     assert read(word(body), "a").text == expected
 
 
+def test_a_tab_between_words_is_handed_on():
+    tab = "<w:r><w:tab/></w:r>"
+    for content in (word(paragraph(tab, "A ", tab, "b")), odt("<text:p>A<text:tab/>b</text:p>")):
+        assert extract(content, "a", None, "strict", prose_only=True).text == "A\tb"
+
+
 def test_a_symbol_joins_no_words():
     def sign(font, code):
         return f'<w:r><w:sym w:font="{font}" w:char="{code}"/></w:r>'

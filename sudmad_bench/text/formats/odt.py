@@ -24,7 +24,6 @@ from sudmad_bench.text.trees import Element, all_text, attribute, local_name
 
 _MANIFEST = "META-INF/manifest.xml"
 _ROLES: dict[str, Role] = {
-    **each("s tab", Flow.SPACED),
     **each("note annotation", Omitted(NonProse.NOTES)),
     **each("hidden-text hidden-paragraph", Omitted(NonProse.HIDDEN)),
     **each("ruby-text binary-data image number forms script note-citation", Flow.NOTHING),
@@ -38,6 +37,8 @@ _ROLES: dict[str, Role] = {
     **each("bibliography-mark cited", Omitted(NonProse.CITATIONS)),
     "bibliography": Omitted(NonProse.REFERENCES, Flow.PARAGRAPH),
     "tracked-changes": Omitted(NonProse.DELETED),
+    "s": Flow.SPACED,
+    "tab": Flow.TAB,
     "line-break": Flow.BREAK,
 }
 

@@ -15,7 +15,8 @@ from sudmad_bench.text.trees import Element, attribute, local_name
 
 _ROLES: dict[str, Role] = {
     **each("br cr", Flow.BREAK),
-    **each("tab ptab inline object symEx", Flow.SPACED),
+    **each("tab ptab", Flow.TAB),
+    **each("inline object symEx", Flow.SPACED),
     **each("del moveFrom", Omitted(NonProse.DELETED)),
     **each("footnote endnote comment", Omitted(NonProse.NOTES)),
     **each("pPr rPr trPr tcPr tblPr sdtPr sectPr Fallback rt", Flow.NOTHING),
