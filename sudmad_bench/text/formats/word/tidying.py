@@ -83,7 +83,7 @@ def move_frames_aside(document: Element) -> None:
         ending = "" if last is None else last.findtext("{*}t", "").rstrip()
         opening = next(after.itertext("{*}t", with_tail=False), "").lstrip()
         if (ending[-1:].isalpha() or ending.endswith(",")) and opening[:1].islower():
-            etree.SubElement(before, "tab")
+            etree.SubElement(before, "t").text = " "
             etree.SubElement(before, "txbxContent").extend(frames)
             before.extend([child for child in after if local_name(child.tag) != "pPr"])
             after.getparent().remove(after)
