@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -21,7 +22,7 @@ _LONGEST_HEADING, _MOST_LINES = 160, 3
 _SECTION_NUMBER = regex.compile(r"(?:\d{1,2}|[A-Z]|[IVX]++)(?:\.\d{1,2})*+\.?\s++(?=\p{Lu})")
 _LAST_WORD = regex.compile(r"(?r)(-)?(\p{L}++)[-‐]\Z")
 _FIRST_WORD = regex.compile(r"(\p{L}++)(-\p{L})?")
-_LABEL = regex.compile(r"(?:\S++\s){0,4}\S*[.:]|\p{Lu}\p{Ll}++ [\d.]++")
+_LABEL = regex.compile(r"(?:\S++\s){0,4}\S*[.:]|\p{Lu}\p{Ll}++ [\d.]++|\d[\d.]*+\s.++")
 _AFTER_LABEL = regex.compile(r"[.:]?\s++[\p{Lu}(]")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3001-\u30ff\uff01-\uff65]")
 _ADDRESS = regex.compile(r"(?r)(?:https?:|www\.)\S*\Z")
@@ -38,7 +39,9 @@ def assemble(
     """The paragraphs as one text. `body` is the usual type size, and `labels` name the pages."""
     words = _whole_words(paragraphs)
     is_wrapped = _is_wrapped(paragraphs)
-    levels = [_heading_level(lines, body, bookmarks) for lines in paragraphs]
+    uses = Counter((lines[0].text, lines[0].column.page // 3) for lines in paragraphs)
+    repeated = {text for (text, _), count in uses.items() if count > 2}
+    levels = [_heading_level(p, body, bookmarks, p[0].text in repeated) for p in paragraphs]
     titled = {lines[0].column.page for lines, n in zip(paragraphs, levels, strict=True) if n}
     pieces: list[str] = []
     headings, pages, quotations = [], [], []
@@ -65,8 +68,10 @@ def assemble(
             lead_in = None
         elif lead_in and _is_quotation(lines, lead_in, body):
             quotations.append((start, size - 2))
-        elif lead_in or lines[-1].text.endswith(":") or (lines[1:] and lines[-1].indent < _SET_IN):
+        elif _leads_in(lines, follows_text=bool(lead_in)):
             lead_in = lines[-1]
+        elif not lines[1:] and lines[0].room > 8:  # It may be the word "Abstract".
+            lead_in = None
     return Extract("".join(pieces).rstrip(), headings, pages, quotations=quotations)
 
 
@@ -86,7 +91,7 @@ def _is_wrapped(paragraphs: Sequence[Lines]) -> bool:
     """Whether most lines that end within a sentence are full, unlike those of verse."""
     pairs = [pair for lines in paragraphs for pair in pairwise(lines)]
     sample = pairs[:: len(pairs) // 1000 + 1]
-    full = [is_full(*pair) and not pair[1].text.istitle() for pair in sample]
+    full = [is_full(*pair) for pair in sample]
     capitals = sum(below.text[0].isupper() for _, below in sample)
     return 2 * sum(full) > len(full) and 4 * capitals < 3 * len(sample)
 
@@ -151,9 +156,12 @@ def _opening(initial: str, rest: str, words: set[str]) -> str:
     return initial + " " * (is_apart and initial in tuple(_ONE_LETTER_WORDS)) + rest
 
 
-def _heading_level(lines: Lines, body: float, bookmarks: Bookmarks) -> int:
-    """A paragraph's level as a heading, which is lower for larger type, or 0 for prose."""
-    if len(lines) > _MOST_LINES or lines[0].kind:
+def _heading_level(lines: Lines, body: float, bookmarks: Bookmarks, is_repeated: bool) -> int:
+    """A paragraph's level as a heading, which is lower for larger type, or 0 for prose.
+
+    A bold line that `is_repeated` is more likely a speaker's name.
+    """
+    if len(lines) > _MOST_LINES or lines[0].kind or not any(map(str.isalnum, lines[0].text)):
         return 0
     first, text = lines[0], " ".join(" ".join(line.text for line in lines).split())
     if not 1 < len(text) <= _LONGEST_HEADING and not text.isdigit():
@@ -161,13 +169,21 @@ def _heading_level(lines: Lines, body: float, bookmarks: Bookmarks) -> int:
     number = _SECTION_NUMBER.match(text)
     names = {text.casefold(), text[number.end() if number else 0 :].casefold()}
     is_marked = any(title.casefold() in names for title, _ in bookmarks.get(first.column.page, ()))
-    is_bold = all(line.face == Face.BOLD for line in lines) and first.size >= SMALLER * body
+    is_bold = all(line.face == Face.BOLD for line in lines) and first.size > 0.8 * body
     stands_out = is_bold or (number and (first.face == Face.ITALIC or text.isupper()))
-    is_title = stands_out and not text[0].islower() and (number or not ends_in_stop(text))
+    is_open = not ends_in_stop(text) or (number and text[0].isdigit() and "," not in text)
+    is_title = stands_out and is_open and not text[0].islower() and not is_repeated
     if is_marked or first.size >= LARGER * body or is_title:
         depth = number[0].strip(". ").count(".") if number else 0
         return max(1, 100 - round(first.size)) + depth
     return 0
+
+
+def _leads_in(lines: Lines, *, follows_text: bool) -> bool:
+    """Whether a quotation may follow a paragraph, as none follows the names above an abstract."""
+    last = lines[-1]
+    is_text = follows_text or (bool(lines[1:]) and last.indent < _SET_IN)
+    return last.text.endswith(":") or (is_text and (last.indent < 3 or ends_in_stop(last.text)))
 
 
 def _is_quotation(lines: Lines, lead_in: PrintedLine, body: float) -> bool:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
+from operator import attrgetter
 
 from sudmad_bench.text.formats.pdf.model import WIDE_GAP, Face, LinePiece, Run, usual_size
 
 # In ems.
 _NARROWEST_COLUMN = 7
-_OVERHANG = 1.5
+_OVERHANG, _DEEPEST_INDENT = 1.5, 4
 _SAME_LINE, _SCRIPT_SHIFT = 0.45, 0.65
 _BAND_GAP = 2.5
 
@@ -47,7 +48,7 @@ def rows_of(pieces: Iterable[LinePiece]) -> list[list[LinePiece]]:
     """The pieces that share each line, from the top and from the left."""
     rows: list[list[LinePiece]] = []
     widest = None
-    for piece in sorted(pieces, key=lambda piece: piece.base):
+    for piece in sorted(pieces, key=attrgetter("base")):
         if widest and piece.base - widest.base < _SAME_LINE * max(piece.size, widest.size):
             rows[-1].append(piece)
             if piece.right - piece.left > widest.right - widest.left:
@@ -62,19 +63,40 @@ def is_long(piece: LinePiece) -> bool:
     return piece.right - piece.left > _NARROWEST_COLUMN * piece.size
 
 
-def columns_of(pieces: list[LinePiece], depth: int = 0) -> Iterator[list[LinePiece]]:
+def columns_of(pieces: list[LinePiece]) -> Iterator[list[LinePiece]]:
     """The pieces of each column, and of each stretch that spans columns, in order of reading."""
+    follows = [_follows(*pair) for pair in pairwise(pieces)]
+    pairs = compress(pairwise(pieces), follows)
+    if sum(is_long(one) and is_long(other) for one, other in pairs) >= _FEWEST_BESIDE:
+        return _divided(pieces, 0)  # The page may be drawn row by row, across its gutters.
+    lines = pieces[:1]
+    for piece, is_same_line in zip(pieces[1:], follows, strict=True):
+        if is_same_line:
+            lines[-1].runs += piece.runs
+            lines[-1].right = piece.right
+        else:
+            lines.append(piece)
+    return _divided(lines, 0)
+
+
+def _follows(one: LinePiece, other: LinePiece) -> bool:
+    """Whether a piece is further along the same line, as after a loose space or a cell."""
+    return abs(one.base - other.base) < 0.1 and one.size == other.size and one.right < other.left
+
+
+def _divided(pieces: list[LinePiece], depth: int) -> Iterator[list[LinePiece]]:
+    """The columns on each side of the clearest gutter, and the stretches that span it."""
     gutter = _gutter(pieces) if depth < _DEEPEST else None
     if gutter is None:
         yield from [pieces] if pieces else []
         return
     for spans, zone in _zones(pieces, gutter):
         if spans:
-            yield from columns_of(zone, depth + 1)
+            yield from _divided(zone, depth + 1)
             continue
         for band in _bands(zone, gutter):
-            yield from columns_of([p for p in band if _is_before(p, gutter)], depth + 1)
-            yield from columns_of([p for p in band if not _is_before(p, gutter)], depth + 1)
+            yield from _divided([p for p in band if _is_before(p, gutter)], depth + 1)
+            yield from _divided([p for p in band if not _is_before(p, gutter)], depth + 1)
 
 
 def _is_before(piece: LinePiece, gutter: float) -> bool:
@@ -102,7 +124,9 @@ def _opens_at(piece: LinePiece, margin: float) -> bool:
 def _gutter(pieces: Sequence[LinePiece]) -> float | None:
     """The left margin of a column that has another on its left, if there is one."""
     long = [piece for piece in pieces if is_long(piece)]
-    best, most = None, 0
+    if not long or min(piece.right for piece in long) > max(piece.left for piece in long):
+        return None
+    best, most = None, -len(long)
     for margin, _ in Counter(int(piece.left) for piece in long).most_common(_MOST_TRIED):
         bases = sorted(piece.base for piece in long if piece.right < margin)
         if not bases:
@@ -110,9 +134,14 @@ def _gutter(pieces: Sequence[LinePiece]) -> float | None:
         beside = sum(_opens_at(piece, margin) and _is_beside(piece, bases) for piece in long)
         crossing = sum(_crosses(piece, margin) for piece in long)
         # The last column of a text may have a single line.
-        if beside > most and (beside >= _FEWEST_BESIDE or len(bases) > 5 * (crossing + 1)):
-            best, most = margin, beside
-    return best
+        is_gutter = beside >= _FEWEST_BESIDE or (beside and len(bases) > 5 * (crossing + 1))
+        if is_gutter and beside - crossing > most:
+            best, most = margin, beside - crossing
+    if best is None:
+        return None
+    # The commonest margin may be that of indented lines.
+    outer = (p.left for p in long if 0 < best - p.left < _DEEPEST_INDENT * p.size and p.right > best)
+    return min(outer, default=best)
 
 
 def _zones(pieces: Sequence[LinePiece], gutter: float) -> list[tuple[bool, list[LinePiece]]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import groupby, pairwise
+from statistics import median
 
 import regex
 
@@ -30,7 +31,8 @@ _CODE_SIGN = regex.compile(r"[^\p{L}\p{M}\s.,;:!?'\"\p{Pi}\p{Pf}\p{Pd}]")
 _EQUATION_NUMBER = regex.compile(r"(?:\A|\t)\((?:[A-Z]\.?)?\d[\d.]*+[a-z]?\)\Z")
 _NEXT_LINE = 1.5
 """The farthest that the next line of a caption or note lies, in ems."""
-_PAST_NOTES = 2.2
+_PAST_NOTES = 1.6
+"""A gap of so many lines ends the notes."""
 _DISPLAYED = 2.6
 """An indent of more ems than a paragraph or a list has."""
 _TINY = 0.7
@@ -197,12 +199,13 @@ def _footnotes(column: list[PrintedLine], body: float, runs_on: bool) -> list[Pr
     last = column[small - 1]
     # Small type is otherwise a quotation or, under a heading, a list of references.
     follows_text = small and last.size < LARGER * body and last.face != Face.BOLD
+    leading = median([b.base - a.base for a, b in pairwise(column)] or [0])
     notes: list[PrintedLine] = []
     is_note = False
     for at in range(small, len(column)):
         line = column[at]
         drop = (line.base - column[at - 1].base) / line.size if at else math.inf
-        if is_note and drop > _PAST_NOTES and not line.kind:  # As from an address to an abstract.
+        if is_note and drop * line.size > _PAST_NOTES * leading and not line.kind:  # As from an address to an abstract.
             is_note = False
         if not line.kind and not is_note:
             is_entry = line.text.startswith("[") and len(last.text.split()) < 3

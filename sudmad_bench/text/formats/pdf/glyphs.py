@@ -6,16 +6,19 @@ import ctypes
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from itertools import repeat
+from functools import cache, partial
+from itertools import compress, pairwise, repeat
 from typing import Any
 
 import numpy as np
 import pypdfium2 as pdfium
 import regex
 from pypdfium2 import raw
+
+from sudmad_bench.text.formats.pdf.model import WIDE_GAP
 
 _ACCENTS = dict(
     zip(
@@ -29,6 +32,11 @@ _ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}\u0300-\u036f]")
 _FARTHEST_BASE = 150
 _DOTTED = {"ı": "i", "ȷ": "j"}
 _LEFTWARD = re.compile("[\u05d0-\u05ff\u0620-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_LAST_HYPHEN = "\ufffe"
+"""What PDFium puts for a hyphen at the end of a line, with no line end after it."""
+_LINE = re.compile("[^\r\n\ufffe]{20,}+\ufffe?")
+_DIGIT = re.compile("[0-9]")
+_NEEDS_BOXES = re.compile(f"{_ACCENT.pattern}|[\u0590-\u08ff\u3000-\ud7ff\ufb1d-\ufefc]")
 _MARK = regex.compile(r"\p{Mn}")
 _FIRST_WIDE, _LAST_WIDE = 0x3000, 0xD7FF
 _SAMPLES = 15
@@ -39,6 +47,8 @@ _WORD_SPACE = 0.12
 @dataclass
 class Glyphs:
     """The characters of a page, and the order and boxes of those that are printed.
+
+    Of a plain line only the first and the last are listed, and the first box reaches to the last.
 
     `order` indexes `letters`, and `boxes` has a row of start, top, end and bottom for each of its
     items. Lines run along the first axis and follow each other along the second, once the page is
@@ -79,15 +89,20 @@ def page_glyphs(layer: pdfium.PdfTextPage) -> Glyphs | None:
     """The glyphs of a page, or None if it has none."""
     text = _characters(layer)
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    order = np.flatnonzero((codes != 32) & (codes != 10) & (codes != 0xA0) & (codes != 0x3000))
-    boxes = ask("FPDFText_GetLooseCharBox", layer, order, 4)
-    # A carriage return that takes up room is TeX's ligature fl.
-    is_printed = (codes[order] != 13) | (boxes[:, 2] > boxes[:, 0])
-    order, boxes = order[is_printed], boxes[is_printed]
-    if not len(order):
+    is_ink = (codes != 32) & (codes != 10) & (codes != 0xA0) & (codes != 0x3000)
+    is_ink[:-1] &= (codes[:-1] != 13) | (codes[1:] != 10)  # Alone, it is TeX's ligature fl.
+    if not is_ink.any():
         return None
-    axes = _upright_axes(layer, order)
-    glyphs = Glyphs(list(text.replace("\r\n", "  ")), order, _turned(boxes, axes), axes)
+    axes = _upright_axes(layer, np.flatnonzero(is_ink))
+    plain = _plain_lines(layer, text, axes)
+    for first, last in plain:
+        is_ink[first + 1 : last] = False
+    order = np.flatnonzero(is_ink)
+    boxes = _boxes(layer, order, axes)
+    firsts = np.searchsorted(order, [first for first, _ in plain])
+    boxes[firsts, 2] = boxes[firsts + 1, 0]
+    letters = list(text.replace("\r\n", "  ").replace(_LAST_HYPHEN, "-"))
+    glyphs = Glyphs(letters, order, boxes, axes)
     if _runs_downward(glyphs.boxes, codes[order]):
         glyphs.is_vertical = True
         _turn(glyphs, np.array([[0, -1], [1, 0]]))
@@ -95,8 +110,9 @@ def page_glyphs(layer: pdfium.PdfTextPage) -> Glyphs | None:
     elif leftward := len(_LEFTWARD.findall(text)):
         glyphs.is_leftward = 2 * leftward > sum(map(str.isalpha, text))
         _turn(glyphs, np.diag([-1 if glyphs.is_leftward else 1, 1]))
-        _sort_leftward(glyphs, np.cumsum(codes == 10)[order])
+        _sort_leftward(glyphs, np.cumsum(codes == 10)[order], np.cumsum(codes <= 32).tolist())
     else:
+        _join_strokes(glyphs, layer, codes)
         _join_accents(glyphs, text)
     return glyphs
 
@@ -108,7 +124,36 @@ def _characters(layer: pdfium.PdfTextPage) -> str:
     if len(text) != count:
         codes = map(quick("FPDFText_GetUnicode"), repeat(address(layer.raw)), range(count))
         text = "".join([chr(code) if 0 <= code < 0x110000 else "\ufffd" for code in codes])
-    return text.replace("\ufffe", "-").replace("\x02", "-")  # Both stand for a line's last hyphen.
+    return text.replace("\x02", _LAST_HYPHEN)
+
+
+def _boxes(layer: pdfium.PdfTextPage, indices: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """The boxes of some characters, as high as their fonts and as wide as their advances."""
+    return _turned(ask("FPDFText_GetLooseCharBox", layer, indices, 4), axes)
+
+
+def _plain_lines(layer: pdfium.PdfTextPage, text: str, axes: np.ndarray) -> list[tuple[int, int]]:
+    """The first and last glyph of each line that is one object, of words with no wide gap.
+
+    Asking for a box is slow, and those within such a line are not needed.
+    """
+    if _NEEDS_BOXES.search(text):
+        return []
+    object_at = partial(quick("FPDFText_GetTextObject", ctypes.c_void_p), address(layer.raw))
+    wordy = (line for line in _LINE.finditer(text) if not line[0][0].isspace() and not _DIGIT.search(line[0]))
+    found = ((line.start(), line.start() + len(line[0].rstrip(" \xa0")) - 1) for line in wordy)
+    lines = [line for line in found if object_at(line[0]) == object_at(line[1]) and line[0] < line[1]]
+    if len(lines) < _SAMPLES:
+        return []
+    ends = np.array(lines)
+    firsts, lasts = (_boxes(layer, indices, axes) for indices in ends.T)
+    pitches = (lasts[:, 2] - firsts[:, 0]) / (ends[:, 1] - ends[:, 0])
+    for first, last in lines[len(lines) // 4 :: len(lines) // 2]:  # A gutter may run through them all.
+        inked = np.array([at for at in range(first, last + 1) if text[at] != " "])
+        start, top, end, bottom = _boxes(layer, inked, axes).T
+        if (start[1:] - end[:-1] > 0.7 * WIDE_GAP * (bottom - top)[1:]).any():
+            return []
+    return list(compress(lines, (pitches > 0) & (pitches < 1.15 * np.median(pitches))))
 
 
 def _upright_axes(layer: pdfium.PdfTextPage, order: np.ndarray) -> np.ndarray:
@@ -146,16 +191,22 @@ def _sort_vertical(glyphs: Glyphs) -> None:
     """Put the glyphs of vertical text in order, column by column, and give each a square box."""
     boxes = glyphs.boxes
     sizes = boxes[:, 2] - boxes[:, 0]
-    middles = (boxes[:, 1] + boxes[:, 3]) / 2
-    across = np.argsort(middles, kind="stable")
-    columns = np.empty(len(across), int)
-    columns[across] = np.cumsum(np.diff(middles[across], prepend=0) > 0.3 * np.median(sizes))
-    centres = np.bincount(columns, middles) / np.maximum(1, np.bincount(columns))
-    boxes[:, 1], boxes[:, 3] = centres[columns] - sizes / 2, centres[columns] + sizes / 2
-    _reorder(glyphs, np.lexsort((np.round(boxes[:, 0] + boxes[:, 2]), columns)))
+    step = max(0.1, float(np.median(sizes)) / 10)
+    starts = np.sort(boxes[:, 0])
+    tiers = np.searchsorted(starts[:-1][np.diff(starts) > 20 * step], boxes[:, 0])
+    middles = np.round((boxes[:, 1] + boxes[:, 3]) / 2 / step).astype(int)
+    places = list(zip(tiers.tolist(), middles.tolist(), strict=True))
+    # Stops and digits are off centre, so each column is where most of its glyphs are.
+    centres: dict[tuple[int, int], int] = {}
+    for (tier, middle), _ in Counter(places).most_common():
+        for near in range(middle - 4, middle + 5) if (tier, middle) not in centres else ():
+            centres.setdefault((tier, near), middle)
+    columns = np.array([centres[place] for place in places])
+    boxes[:, 1], boxes[:, 3] = step * columns - sizes / 2, step * columns + sizes / 2
+    _reorder(glyphs, np.lexsort((-middles, np.round(boxes[:, 0] + boxes[:, 2]), columns, tiers)))
 
 
-def _sort_leftward(glyphs: Glyphs, lines: np.ndarray) -> None:
+def _sort_leftward(glyphs: Glyphs, lines: np.ndarray, words: list[int]) -> None:
     """Put each line's glyphs in order of place, since PDFium reverses only some of them."""
     boxes, letters = glyphs.boxes, [glyphs.letters[at] for at in glyphs.order]
     is_mark = np.array([bool(_MARK.match(letter)) for letter in letters])
@@ -172,6 +223,11 @@ def _sort_leftward(glyphs: Glyphs, lines: np.ndarray) -> None:
     # The letters of a ligature share a box, and were reversed with the rest of their word.
     ties = np.arange(len(boxes)) * (-1 if glyphs.is_leftward else 1)
     _reorder(glyphs, np.lexsort((ties, is_mark, np.round(middles, 2), lines)))
+    # A shaped or pointed letter's box may be narrow, so no space is added within PDFium's words.
+    start, _, end, _ = glyphs.boxes.T
+    for at, (before, index) in enumerate(pairwise(glyphs.order.tolist()), 1):
+        if words[before] == words[index] and _LEFTWARD.search(glyphs.letters[index]):
+            glyphs.letters[index], start[at] = glyphs.letters[index].lstrip(), end[at - 1]
 
 
 def _reorder(glyphs: Glyphs, ranks: np.ndarray) -> None:
@@ -180,6 +236,16 @@ def _reorder(glyphs: Glyphs, ranks: np.ndarray) -> None:
     start, top, end, bottom = glyphs.boxes.T
     for at in glyphs.order[1:][start[1:] - end[:-1] > _WORD_SPACE * (bottom - top)[1:]]:
         glyphs.letters[at] = " " + glyphs.letters[at]
+
+
+def _join_strokes(glyphs: Glyphs, layer: pdfium.PdfTextPage, codes: np.ndarray) -> None:
+    """Read a space that is printed on an l as the stroke of ł, which has that code in TeX's OT1."""
+    order = glyphs.order[1:]
+    indices = order[(codes[order] | 32 == ord("l")) & (codes[order - 1] == 32)] - 1
+    middles = _boxes(layer, indices, glyphs.axes)[:, ::2].mean(axis=1)
+    start, _, end, _ = _boxes(layer, indices + 1, glyphs.axes).T
+    for at in indices[abs(2 * middles - start - end) < (end - start) / 2].tolist():
+        glyphs.letters[at : at + 2] = "", "ł" if glyphs.letters[at + 1] == "l" else "Ł"
 
 
 def _join_accents(glyphs: Glyphs, text: str) -> None:

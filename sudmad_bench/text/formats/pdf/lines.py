@@ -20,6 +20,7 @@ from sudmad_bench.text.formats.pdf.model import (
     PrintedColumn,
     PrintedLine,
     Run,
+    usual_size,
 )
 
 AFTER_INITIAL = "\x01"
@@ -34,13 +35,16 @@ _MARK = regex.compile(r"[\d\s,;–−\-*∗⋆†‡§¶()\[\]]++")
 _BULLET = regex.compile(rf"\A[•◦▪➢■●○‣∙·{UNREADABLE}]\s++")
 _MATH = "\x00"
 # Digits, brackets, some operators and the names of functions are set in the font of the text.
-_OPERAND = r"""(?: \d++(?:\.\d++)? | [\p{Sm}\p{Sk}\p{Lm}/] | (?<!\p{L})
+_OPERAND = r"""(?: \d++(?:\.\d++)? | -{3,} | [\p{Sm}\p{Sk}\p{Lm}/] | (?<!\p{L})
     (?: \p{Greek} | log|ln|exp|sin|cos|tan|max|min|lim|sup|inf|det|mod|gcd|arg|dim ) (?!\p{L}) )"""
 _TERM = rf"(?: \x00 | {_OPERAND} | [()\[\]] )"
-_FORMULA = regex.compile(rf"{_TERM} (?: [ ]?{_TERM} | [.,;:!](?=\x00) )*+", regex.VERBOSE)
+_FORMULA = regex.compile(rf"{_TERM} (?: [ ]?{_TERM} | [.;:!](?=\x00) | ,(?=[ ]?\x00) )*+", regex.VERBOSE)
 _LEFTWARD = r"\p{Bidi_Class=R}\p{Bidi_Class=AL}"
 _MAY_RUN_LEFTWARD = re.compile("[\u0590-\u08ff]")
 _RIGHT_TO_LEFT = regex.compile(rf"[{_LEFTWARD}](?:[\p{{M}} ,،־]*+[{_LEFTWARD}])*+\p{{M}}*+")
+# Writers differ on whether a bracket is stored as it looks or as it is meant.
+_MIRRORED = re.compile(r"(?<!\S)[)\]](?=\w)|(?<=\S)[(\[](?!\w)")
+_MIRRORS = dict(zip("()[]", ")(][", strict=True))
 _LEFT_TO_RIGHT = regex.compile(
     r"\p{Bidi_Class=L}(?:[ \d.,:/@&'’_-]*+\p{Bidi_Class=L})*+|\d(?:[.,:/]?\d)*+"
 )
@@ -57,6 +61,7 @@ def column_lines(
         if is_leftward or _MAY_RUN_LEFTWARD.search(line.text):
             against = _LEFT_TO_RIGHT if is_leftward else _RIGHT_TO_LEFT
             line.text = against.sub(lambda m: "".join(regex.findall(r"\X", m[0])[::-1]), line.text)
+            line.text = _MIRRORED.sub(lambda sign: _MIRRORS[sign[0]], line.text)
     return lines
 
 
@@ -91,8 +96,8 @@ def _with_initials(pieces: list[LinePiece]) -> list[LinePiece]:
 
 def _line(row: list[LinePiece], column: PrintedColumn, keep: Kept) -> PrintedLine:
     """The line that a row of pieces makes."""
-    main = max(row, key=lambda piece: piece.right - piece.left)
-    right = max(piece.right for piece in row)
+    main = max(row, key=lambda piece: piece.right - piece.left) if row[1:] else row[0]
+    right = max(main.right, row[-1].right)
     first = row[0].runs[0]
     line = PrintedLine("", row[0].left, right, main.base, main.size, first.face, column, [], {})
     runs = [run for piece in row for run in piece.runs]
@@ -105,9 +110,11 @@ def _line(row: list[LinePiece], column: PrintedColumn, keep: Kept) -> PrintedLin
         if first.face == Face.BOLD != line.face or first.text.strip() == "Proof.":
             label = list(takewhile(lambda run: run.face == first.face, runs))
             line.opening = "".join(run.text for run in label).strip()
+            line.size = min(line.size, usual_size(runs[len(label) :] or runs))
             gaps = (run.left - label[-1].right for run in runs[len(label) :][:1])
             line.is_opening_apart = any(gap > WIDE_GAP * line.size for gap in gaps)
-    line.text = _BULLET.sub("• ", line.text)
+    if not line.text[:1].isalpha():
+        line.text = _BULLET.sub("• ", line.text)
     return line
 
 
@@ -146,7 +153,7 @@ def _joined(runs: Sequence[Run], line: PrintedLine, keep: Kept) -> str:
         elif not last and _BULLET.match(text + " "):
             pass
         elif is_math := (is_script or run.face == Face.MATH) and NonProse.CODE not in keep:
-            text = _MATH
+            text = text if text in (".", ",") else _MATH + text[-1:] * text.endswith((".", ","))
         parts += space, text
         last = run
     return "".join(parts)
@@ -161,6 +168,8 @@ def _without_formulas(text: str, line: PrintedLine) -> str:
             return formula
         line.cut[NonProse.CODE] = line.cut.get(NonProse.CODE, 0) + len(formula.split())
         unclosed = formula.count("(") - formula.count(")")  # Such a bracket is the sentence's.
-        return "(" if unclosed > 0 and formula[0] == "(" else ")" * (unclosed < 0 < found.start())
+        if unclosed > 0:
+            return "(" if "(" in (formula[0], formula[-1]) else ""
+        return ")" * (unclosed < 0 < found.start())
 
     return re.sub("  +", " ", _FORMULA.sub(cut, text)) if _MATH in text else text
