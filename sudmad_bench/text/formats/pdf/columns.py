@@ -65,13 +65,14 @@ def is_long(piece: LinePiece) -> bool:
 
 def columns_of(pieces: list[LinePiece]) -> Iterator[list[LinePiece]]:
     """The pieces of each column, and of each stretch that spans columns, in order of reading."""
+    margins = Counter(int(piece.left) for piece in pieces if is_long(piece))
     follows = [_follows(*pair) for pair in pairwise(pieces)]
-    pairs = compress(pairwise(pieces), follows)
-    if sum(is_long(one) and is_long(other) for one, other in pairs) >= _FEWEST_BESIDE:
+    opens_column = [margins[int(piece.left)] >= _FEWEST_BESIDE for piece in pieces[1:]]
+    if sum(compress(opens_column, follows)) >= _FEWEST_BESIDE:
         return _divided(pieces, 0)  # The page may be drawn row by row, across its gutters.
     lines = pieces[:1]
-    for piece, is_same_line in zip(pieces[1:], follows, strict=True):
-        if is_same_line:
+    for piece, is_level, is_first in zip(pieces[1:], follows, opens_column, strict=True):
+        if is_level and not is_first:
             lines[-1].runs += piece.runs
             lines[-1].right = piece.right
         else:
@@ -140,7 +141,9 @@ def _gutter(pieces: Sequence[LinePiece]) -> float | None:
     if best is None:
         return None
     # The commonest margin may be that of indented lines.
-    outer = (p.left for p in long if 0 < best - p.left < _DEEPEST_INDENT * p.size and p.right > best)
+    outer = (
+        p.left for p in long if 0 < best - p.left < _DEEPEST_INDENT * p.size and p.right > best
+    )
     return min(outer, default=best)
 
 

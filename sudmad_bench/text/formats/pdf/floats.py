@@ -205,7 +205,9 @@ def _footnotes(column: list[PrintedLine], body: float, runs_on: bool) -> list[Pr
     for at in range(small, len(column)):
         line = column[at]
         drop = (line.base - column[at - 1].base) / line.size if at else math.inf
-        if is_note and drop * line.size > _PAST_NOTES * leading and not line.kind:  # As from an address to an abstract.
+        if (
+            is_note and drop * line.size > _PAST_NOTES * leading and not line.kind
+        ):  # As from an address to an abstract.
             is_note = False
         if not line.kind and not is_note:
             is_entry = line.text.startswith("[") and len(last.text.split()) < 3

@@ -140,15 +140,23 @@ def _plain_lines(layer: pdfium.PdfTextPage, text: str, axes: np.ndarray) -> list
     if _NEEDS_BOXES.search(text):
         return []
     object_at = partial(quick("FPDFText_GetTextObject", ctypes.c_void_p), address(layer.raw))
-    wordy = (line for line in _LINE.finditer(text) if not line[0][0].isspace() and not _DIGIT.search(line[0]))
+    wordy = (
+        line
+        for line in _LINE.finditer(text)
+        if not line[0][0].isspace() and not _DIGIT.search(line[0])
+    )
     found = ((line.start(), line.start() + len(line[0].rstrip(" \xa0")) - 1) for line in wordy)
-    lines = [line for line in found if object_at(line[0]) == object_at(line[1]) and line[0] < line[1]]
+    lines = [
+        line for line in found if object_at(line[0]) == object_at(line[1]) and line[0] < line[1]
+    ]
     if len(lines) < _SAMPLES:
         return []
     ends = np.array(lines)
     firsts, lasts = (_boxes(layer, indices, axes) for indices in ends.T)
     pitches = (lasts[:, 2] - firsts[:, 0]) / (ends[:, 1] - ends[:, 0])
-    for first, last in lines[len(lines) // 4 :: len(lines) // 2]:  # A gutter may run through them all.
+    for first, last in lines[
+        len(lines) // 4 :: len(lines) // 2
+    ]:  # A gutter may run through them all.
         inked = np.array([at for at in range(first, last + 1) if text[at] != " "])
         start, top, end, bottom = _boxes(layer, inked, axes).T
         if (start[1:] - end[:-1] > 0.7 * WIDE_GAP * (bottom - top)[1:]).any():
@@ -215,8 +223,8 @@ def _sort_leftward(glyphs: Glyphs, lines: np.ndarray, words: list[int]) -> None:
     if len(bases):
         drops = np.diff(boxes[bases, 3], prepend=0) > 0.7 * (boxes[bases, 3] - boxes[bases, 1])
         lines[bases] += np.cumsum(drops)  # PDFium ends no line after a hyphen.
-        for mark in np.flatnonzero(is_mark):
-            at = np.searchsorted(bases, mark)
+        for mark in np.flatnonzero(is_mark).tolist():
+            at = int(np.searchsorted(bases, mark))
             near = bases[max(0, at - 2) : at + 2]
             base = near[abs(middles[near] - middles[mark]).argmin()]
             boxes[mark], middles[mark], lines[mark] = boxes[base], middles[base], lines[base]

@@ -38,7 +38,9 @@ _MATH = "\x00"
 _OPERAND = r"""(?: \d++(?:\.\d++)? | -{3,} | [\p{Sm}\p{Sk}\p{Lm}/] | (?<!\p{L})
     (?: \p{Greek} | log|ln|exp|sin|cos|tan|max|min|lim|sup|inf|det|mod|gcd|arg|dim ) (?!\p{L}) )"""
 _TERM = rf"(?: \x00 | {_OPERAND} | [()\[\]] )"
-_FORMULA = regex.compile(rf"{_TERM} (?: [ ]?{_TERM} | [.;:!](?=\x00) | ,(?=[ ]?\x00) )*+", regex.VERBOSE)
+_FORMULA = regex.compile(
+    rf"{_TERM} (?: [ ]?{_TERM} | [.;:!](?=\x00) | ,(?=[ ]?\x00) )*+", regex.VERBOSE
+)
 _LEFTWARD = r"\p{Bidi_Class=R}\p{Bidi_Class=AL}"
 _MAY_RUN_LEFTWARD = re.compile("[\u0590-\u08ff]")
 _RIGHT_TO_LEFT = regex.compile(rf"[{_LEFTWARD}](?:[\p{{M}} ,،־]*+[{_LEFTWARD}])*+\p{{M}}*+")
