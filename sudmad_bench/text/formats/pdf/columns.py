@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, compress, pairwise
 from operator import attrgetter
 
-from sudmad_bench.text.formats.pdf.model import WIDE_GAP, Face, LinePiece, Run, usual_size
+from sudmad_bench.text.formats.pdf.model import WIDE_GAP, Face, GlyphRun, LinePiece, usual_size
 
 # In ems.
 _NARROWEST_COLUMN = 7
@@ -19,7 +19,7 @@ _BAND_GAP = 2.5
 _FEWEST_BESIDE, _MOST_TRIED, _DEEPEST = 3, 6, 5
 
 
-def pieces_of(runs: Iterable[Run]) -> list[LinePiece]:
+def pieces_of(runs: Iterable[GlyphRun]) -> list[LinePiece]:
     """The runs, joined where one is drawn straight after another on the same line."""
     pieces: list[LinePiece] = []
     for run in runs:
@@ -141,9 +141,9 @@ def _gutter(pieces: Sequence[LinePiece]) -> float | None:
     if best is None:
         return None
     # The commonest margin may be that of indented lines.
-    outer = (
-        p.left for p in long if 0 < best - p.left < _DEEPEST_INDENT * p.size and p.right > best
-    )
+    ends = sorted(piece.right for piece in long if piece.right < best)
+    edge = ends[len(ends) * 3 // 4]
+    outer = (p.left for p in long if max(edge, best - _DEEPEST_INDENT * p.size) < p.left < best)
     return min(outer, default=best)
 
 

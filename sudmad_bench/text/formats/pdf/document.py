@@ -123,7 +123,7 @@ def _body_size(sheets: Sequence[Sheet], source: str) -> float:
     text = "".join([run.text for run in runs]).replace(" ", "")
     if not text:
         raise InputError(
-            f"{source} has no text layer, so it is probably a scan. Run OCR on it first."
+            f"{source} has no text layer, so it is probably a scan. GlyphRun OCR on it first."
         )
     if 3 * text.count(UNREADABLE) > len(text):
         raise InputError(

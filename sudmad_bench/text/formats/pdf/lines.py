@@ -16,10 +16,10 @@ from sudmad_bench.text.formats.pdf.model import (
     UNREADABLE,
     WIDE_GAP,
     Face,
+    GlyphRun,
     LinePiece,
     PrintedColumn,
     PrintedLine,
-    Run,
     usual_size,
 )
 
@@ -120,7 +120,7 @@ def _line(row: list[LinePiece], column: PrintedColumn, keep: Kept) -> PrintedLin
     return line
 
 
-def _shared_face(runs: Sequence[Run]) -> Face:
+def _shared_face(runs: Sequence[GlyphRun]) -> Face:
     """The face of nearly all the letters of some runs, or else the plain one."""
     faces: Counter[Face] = Counter()
     for run in runs:
@@ -129,12 +129,12 @@ def _shared_face(runs: Sequence[Run]) -> Face:
     return next((face for face, n in faces.items() if n > 0.9 * faces.total()), Face.PLAIN)
 
 
-def _is_raised(run: Run, line: PrintedLine) -> bool:
+def _is_raised(run: GlyphRun, line: PrintedLine) -> bool:
     """Whether a run is a superscript."""
     return run.size < SMALLER * line.size and line.base - run.base > _RAISED * line.size
 
 
-def _joined(runs: Sequence[Run], line: PrintedLine, keep: Kept) -> str:
+def _joined(runs: Sequence[GlyphRun], line: PrintedLine, keep: Kept) -> str:
     """The text of a line's runs, with a stand-in for mathematics. Notes the gaps and the marks."""
     parts: list[str] = []
     last, is_math = None, False

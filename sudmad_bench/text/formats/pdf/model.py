@@ -31,7 +31,7 @@ class Face(Enum):
 
 
 @dataclass(slots=True)
-class Run:
+class GlyphRun:
     """A stretch of a line in one font. `base` is the place of its baseline."""
 
     text: str
@@ -46,7 +46,7 @@ class Run:
 class LinePiece:
     """Runs with no wide gap between them. `rank` is its place in the order of drawing."""
 
-    runs: list[Run]
+    runs: list[GlyphRun]
     left: float
     right: float
     base: float
@@ -63,8 +63,8 @@ class LinePiece:
 class Sheet:
     """A page's upright runs and those that are `turned`, and the direction of its script."""
 
-    runs: list[Run]
-    turned: list[Run] = field(default_factory=list)
+    runs: list[GlyphRun]
+    turned: list[GlyphRun] = field(default_factory=list)
     is_leftward: bool = False
     is_scan: bool = False
 
@@ -112,7 +112,7 @@ class PrintedLine:
         return (self.column.right - self.right) / self.size
 
 
-def usual_size(texts: Iterable[Run | PrintedLine]) -> float:
+def usual_size(texts: Iterable[GlyphRun | PrintedLine]) -> float:
     """The type size of the most characters."""
     sizes: Counter[float] = Counter()
     for each in texts:

@@ -20,7 +20,7 @@ _INDENT = 0.6
 """The least indent of a first line, in ems."""
 _SPACED = 1.2
 """Lines that are this much further apart than is usual are of different paragraphs."""
-_MOST_PASSED = 12
+_MOST_PASSED, _MOST_PAGES = 40, 2
 
 
 def is_full(line: PrintedLine, following: PrintedLine) -> bool:
@@ -41,13 +41,34 @@ def paragraphs_of(lines: Sequence[PrintedLine]) -> list[Lines]:
             blocks.append([line])
     paragraphs: list[Lines] = []
     for block in blocks:
-        for earlier in reversed(paragraphs[-_MOST_PASSED:]):
-            if _is_alike(earlier[-1], block[0]) and (earlier[1:] or earlier[0].room < 4):
-                (earlier.extend if _resumes(earlier[-1], block[0]) else paragraphs.append)(block)
-                break
+        if broken := _broken_off(paragraphs[-_MOST_PASSED:], block):
+            broken += block
         else:
             paragraphs.append(block)
     return paragraphs
+
+
+def _broken_off(paragraphs: Sequence[Lines], block: Lines) -> Lines | None:
+    """The paragraph that a block takes up again, if one was broken off at the end of a column."""
+    line = block[0]
+    is_flush = abs(line.indent) < _INDENT and bool(block[1:]) and line.face != Face.BOLD
+    if ITEM.match(line.text) or not (line.text[0].islower() or is_flush):
+        return None
+    for earlier in reversed(paragraphs):
+        last = earlier[-1]
+        if line.column.page - last.column.page > _MOST_PAGES:
+            break
+        if not _is_alike(last, line):
+            if last.size > line.size and not line.text[0].islower():  # A heading.
+                break
+        elif ends_in_stop(last.text):
+            if earlier[1:]:
+                break
+        elif last.column is not line.column and is_full(last, line) and earlier[0].indent < 4:
+            return earlier if earlier[1:] or line.text[0].islower() else None
+        elif not line.text[0].islower():
+            break
+    return None
 
 
 def _leadings(lines: Sequence[PrintedLine]) -> dict[float, float]:
@@ -65,13 +86,6 @@ def _leadings(lines: Sequence[PrintedLine]) -> dict[float, float]:
 def _is_alike(one: PrintedLine, other: PrintedLine) -> bool:
     """Whether two lines are of one kind and type size."""
     return one.kind == other.kind and abs(one.size - other.size) < 0.05 * one.size
-
-
-def _resumes(last: PrintedLine, line: PrintedLine) -> bool:
-    """Whether a line takes up a sentence that was broken off at the end of a column."""
-    is_next = last.column is not line.column and line.column.page - last.column.page < 3
-    is_open = not ends_in_stop(last.text) and is_full(last, line)
-    return is_next and is_open and line.text[0].islower()
 
 
 def _continues(block: Lines, line: PrintedLine, leading: float) -> bool:

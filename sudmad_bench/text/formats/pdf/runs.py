@@ -22,7 +22,7 @@ from sudmad_bench.text.formats.pdf.model import (
     UNREADABLE,
     WIDE_GAP,
     Face,
-    Run,
+    GlyphRun,
     Sheet,
     usual_size,
 )
@@ -77,8 +77,8 @@ class PrintedFont:
 
     face: Face
     is_bitmap: bool
-    runs: list[Run] = field(default_factory=list)
-    unmapped: list[Run] = field(default_factory=list)
+    runs: list[GlyphRun] = field(default_factory=list)
+    unmapped: list[GlyphRun] = field(default_factory=list)
     heights: dict[str, float] = field(default_factory=dict)
 
 
@@ -122,7 +122,7 @@ def _tell_variables_from_words(fonts: Iterable[PrintedFont], size: float) -> Non
 
 def _runs(
     glyphs: Glyphs, layer: pdfium.PdfTextPage, fonts: dict[int, PrintedFont]
-) -> Iterator[tuple[Run, bool]]:
+) -> Iterator[tuple[GlyphRun, bool]]:
     """Each run, with whether it is upright. Adds each to its font in `fonts`."""
     start, top, end, bottom = glyphs.boxes.T
     begins, heights = _run_starts(glyphs, layer), bottom - top
@@ -162,7 +162,7 @@ def _runs(
         if glyphs.is_vertical:
             base = float(top[begin] + bottom[begin]) / 2
         if math.isfinite(base + size):
-            run = Run(_spelt(text), left, right, base, round(size, 1) or 0.1, font.face)
+            run = GlyphRun(_spelt(text), left, right, base, round(size, 1) or 0.1, font.face)
             if last and font.runs and font.runs[-1] is last and _extends(last, run, font):
                 continue
             font.runs.append(last := run)
@@ -171,7 +171,7 @@ def _runs(
             yield run, is_upright
 
 
-def _extends(last: Run, run: Run, font: PrintedFont) -> bool:
+def _extends(last: GlyphRun, run: GlyphRun, font: PrintedFont) -> bool:
     """Add a run to the last of its font if only the shapes of bitmap glyphs had parted them."""
     reach = 0.4 * WIDE_GAP * _USUAL
     is_next = font.is_bitmap and run.base == last.base and abs(run.left - last.right) < reach
@@ -233,7 +233,7 @@ def _spelt(text: str) -> str:
     )
 
 
-def _is_latin(runs: list[Run]) -> bool:
+def _is_latin(runs: list[GlyphRun]) -> bool:
     """Whether the raw codes of glyphs read as words, as they do where a font follows ASCII."""
     text = "".join([run.text for run in runs])
     small = len(re.findall("[a-z]", text))
