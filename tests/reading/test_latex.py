@@ -60,6 +60,9 @@ def test_text_comes_out_as_it_prints(source, expected):
         (r"\newif\iflong\longtrue\newif\ifx@", r"\iflong A\else B\fi\ifx@ C\fi.", "A."),
         (r"\renewcommand{\footnote}[1]{(#1)}", r"A\footnote{b}.", "A."),
         (r"\let\old\odd\renewcommand{\odd}[1]{\old{#1}!}", r"\odd{A}", "A!"),
+        (r"\title{Ponds}\Abstract{In \emph{brief}.}", "So.", "In brief. So."),
+        (r"\begin{abstract}In brief.\end{abstract}", "So.", "In brief. So."),
+        (r"\usepackage[ngerman]{babel}", '"`Gr"u"se"\'', "„Grüße“"),
     ],
 )
 def test_macros_are_expanded(preamble, source, expected):
@@ -93,10 +96,11 @@ def test_what_is_not_prose_is_counted_or_kept(source, kind):
 def test_references_print_their_numbers():
     body = r"""\section{A}\section{B}\subsection{C}\label{c}\begin{lemma}\label{l}\end{lemma}
     \begin{align}x\\y\nonumber\\z\label{z}\end{align}
-    See \ref{c}, \eqref{z}, \cref{l}, \autoref{f} and \ref{d}.
-    \begin{figure}\caption{F}\label{f}\end{figure}\appendix\section{D}\label{d}"""
+    See \ref{c}, \eqref{z}, \cref{l}, \autoref{f}, \ref{e} and \ref{d}.
+    \begin{figure}\begin{subfigure}\caption{E}\label{e}\end{subfigure}\caption{F}\label{f}
+    \end{figure}\appendix\section{D}\label{d}"""
     found = text_of(body, r"\newtheorem{lemma}{Lemma}[section]")
-    assert found == "A B C See 2.1, (2), Lemma 2.1, Figure 1 and A. D"
+    assert found == "A B C See 2.1, (2), Lemma 2.1, Figure 1, 1a and A. D"
 
 
 def test_inputs_are_read_in_place_and_count_once_in_a_folder(tmp_path):

@@ -1,5 +1,6 @@
 """Markdown, with the additions of pandoc, R Markdown and Quarto, read as the page that it makes."""
 
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from html import escape
@@ -19,10 +20,10 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-_Match = regex.Match[str]
+_Match = re.Match[str]
 _Rules = dict[str, Callable[[_Match], str | None]]
 """Patterns, each with a function that gives a match's HTML, or None if it is ordinary text."""
-_Compiled = dict[regex.Pattern[str], Callable[[_Match], str | None]]
+_Compiled = dict[re.Pattern[str], Callable[[_Match], str | None]]
 
 _NOTEBOOKS = (".rmd", ".qmd", ".rmarkdown")
 _SUFFIXES = (".md", ".markdown", *_NOTEBOOKS)
@@ -35,6 +36,7 @@ _CHUNK_OPTIONS = r"(?m)^([ \t>]*+`{3,}+)[ \t]*+\{.*\}[ \t]*+$"
 _KEY = r"-?@(?:\w++(?:[:.#$%&+?<>~/-]\w++)*+|\{[^{}\s]{1,200}\})"
 _CITATION = rf"\[(?:[^\[\]@]{{0,200}}[\s;])?{_KEY}[^\[\]]{{0,500}}+\](?![(\[])"
 _ATTRIBUTE = r"""(?:[#.=][\w:.-]++|-|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{}]++))"""
+_DISPLAY = r"\$\$((?:[^$\n]++|\n(?![ ]*+\n)|\$(?!\$))++)\$\$"
 _DASHES = r"[ ]*+-{2,}+(?:[ ]++-{2,}+)++[ ]*+\n"
 _RULE = r"[ ]*+-{5,}+[ ]*+\n"
 _ROW = r"[ ]*+(?!-{2}|:::)\S.*+\n"
@@ -63,15 +65,15 @@ _DIV_KINDS = {
 def read(text: str, source: str, keep: Kept) -> Extract:
     """The text of the rendered page, without its title block."""
     builder = ExtractBuilder(keep)
-    text = regex.sub(r"\r\n?", "\n", text.replace("\0", "")) + "\n"
+    text = re.sub(r"\r\n?", "\n", text.replace("\0", "")) + "\n"
     is_notebook = PurePath(source).suffix.lower() in _NOTEBOOKS
-    is_paper = is_notebook or bool(regex.search(rf"(?m)^bibliography:|{_CITATION}", text))
-    if metadata := regex.match(_METADATA, text):
+    is_paper = is_notebook or bool(re.search(rf"(?m)^bibliography:|{_CITATION}", text))
+    if metadata := re.match(_METADATA, text):
         builder.omit(NonProse.METADATA, metadata[0])
         text = text[metadata.end() :]
-    text = regex.sub(_CAPTION_COLON, "Table:", regex.sub(_CHUNK_OPTIONS, r"\1", text))
+    text = regex.sub(_CAPTION_COLON, "Table:", re.sub(_CHUNK_OPTIONS, r"\1", text))
     add_page(builder, _renderer(is_notebook, is_paper).render(text), source)
-    parts = regex.findall(r"(?m)^\{\{<\s*+include\s++([^\s>]++)", text)
+    parts = re.findall(r"(?m)^\{\{<\s*+include\s++([^\s>]++)", text)
     return builder.build([f"Included files were not read: {', '.join(parts[:5])}."] * bool(parts))
 
 
@@ -82,7 +84,7 @@ def _marked(kind: NonProse, text: str, tag: str = "span") -> str:
 
 def _table(found: _Match) -> str:
     """A table that is drawn with dashes or a grid, as HTML."""
-    rows = (regex.split(r"\s{2,}|\|", line) for line in found[0].split("\n"))
+    rows = (re.split(r"\s{2,}|\|", line) for line in found[0].split("\n"))
     cells = ([cell for cell in row if cell.strip("-=+: ")] for row in rows)
     drawn = ("".join(f"<th>{escape(cell)}</th>" for cell in row) for row in cells if row)
     return f"<table>{''.join(f'<tr>{row}</tr>' for row in drawn)}</table>"
@@ -92,7 +94,7 @@ def _div(found: _Match) -> str:
     """The tag that a line of colons stands for."""
     if not (attributes := found[1].strip(": \t")):
         return "</div>"
-    kinds = (kind for form, kind in _DIV_KINDS.items() if regex.search(form, attributes))
+    kinds = (kind for form, kind in _DIV_KINDS.items() if re.search(form, attributes))
     return next((f'<div class="{_CLASSES[kind]}">' for kind in kinds), "<div>")
 
 
@@ -127,11 +129,21 @@ _BLOCKS: _Rules = {
     r"!\[((?:[^\[\]\n]|\[[^\[\]\n]*+\])++)\]\([^()\n]*+\)(?:\{.*\})?[ ]*+\n(?=\n|\Z)": (
         lambda found: _marked(NonProse.CAPTIONS, found[1], "div")
     ),
-    r"\\begin\{([\w*]++)\}((?:.*+\n){0,300}?.*?)\\end\{\1\}[ ]*+\n": _environment,
+    r"\\begin\{([\w*]++)\}((?:[^\\]++|\\(?!(?:begin|end)\{\1\})){0,2000}+)\\end\{\1\}[ ]*+\n": (
+        _environment
+    ),
+    rf"{_DISPLAY}[ ]*+(?:\{{.*\}})?\n": lambda found: _marked(NonProse.CODE, found[1], "div"),
     r"(?:\\[A-Za-z]++(?:\[[^\]\n]*+\]|\{[^{}\s]*+\})*+[ ]*+)++\n(?<![.!?]\}\n)": lambda _: "",
     r"\(ref:[\w-]++\)([ ].*+\n)": lambda found: _marked(NonProse.CAPTIONS, found[1], "div"),
 }
+# The plugins for formulas and notes take quadratic time where these are left unclosed.
 _INLINE: _Rules = {
+    _DISPLAY: lambda found: _marked(NonProse.CODE, found[1]),
+    r"\$(?!\s)((?:[^$\\]|\\.){1,2000}+)(?<!\s)\$(?!\d)": lambda found: _marked(
+        NonProse.CODE, found[1]
+    ),
+    r"\^\[((?:[^\[\]]++|\[[^\[\]]*+\])++)\]": lambda found: _marked(NonProse.NOTES, found[1]),
+    r"\[\^(?![^\]\s]{1,100}+\])": lambda found: found[0],
     _CITATION: lambda found: _marked(NonProse.CITATIONS, found[0]),
     r"\\@ref\([\w:./-]++\)|\{\{<[^<>\n]{1,500}+>\}\}": lambda _: "",
     rf"\{{[ ]*+(?:{_ATTRIBUTE}[ ]*+){{1,30}}+\}}": lambda _: "",
@@ -157,20 +169,18 @@ def _renderer(is_notebook: bool, is_paper: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
     from mdit_py_plugins.attrs import attrs_plugin
     from mdit_py_plugins.deflist import deflist_plugin
-    from mdit_py_plugins.dollarmath import dollarmath_plugin
     from mdit_py_plugins.footnote import footnote_plugin
 
     renderer = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
     renderer.use(deflist_plugin).use(attrs_plugin, after=["span_close"], spans=True, allowed=[])
-    renderer.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
-    renderer.use(footnote_plugin, always_match_refs=True)
+    renderer.use(footnote_plugin, inline=False, always_match_refs=True)
     renderer.add_render_rule("footnote_anchor", lambda *_: "")
-    blocks = {regex.compile(form): render for form, render in _BLOCKS.items()}
+    blocks = {re.compile(form): render for form, render in _BLOCKS.items()}
     renderer.block.ruler.before(
         "table", "pandoc", partial(_block_rule, blocks), {"alt": ["paragraph"]}
     )
     rules = _INLINE | (_IN_PAPERS if is_paper else {}) | (_IN_NOTEBOOKS if is_notebook else {})
-    inline = {regex.compile(form): render for form, render in rules.items()}
+    inline = {re.compile(form): render for form, render in rules.items()}
     renderer.inline.ruler.after("text", "pandoc", partial(_inline_rule, inline))
     renderer.core.ruler.after("block", "line_blocks", lambda state: _unbar(state.tokens))
     return renderer
@@ -180,13 +190,13 @@ def _unbar(tokens: "list[Token]") -> None:
     """Take the bars off the lines of pandoc's line blocks, which hold verse."""
     for token in tokens:
         if token.type == "inline" and token.content.startswith("| "):
-            token.content = regex.sub(r"(?m)^\|(?: ++|$)", "", token.content)
+            token.content = re.sub(r"(?m)^\|(?: ++|$)", "", token.content)
 
 
 def _block_rule(rules: _Compiled, state: "StateBlock", line: int, end: int, silent: bool) -> bool:
     """Read the lines that one of `rules` matches, as a block rule of markdown-it does."""
     start = state.bMarks[line] + state.tShift[line]
-    if silent and not state.src.startswith((":::", "\\begin"), start):
+    if silent and not state.src.startswith((":::", "\\begin", "$$"), start):
         return False  # Nothing else interrupts a paragraph.
     for pattern, render in rules.items():
         found = pattern.match(state.src, start, state.eMarks[end - 1] + 1)
@@ -200,7 +210,7 @@ def _block_rule(rules: _Compiled, state: "StateBlock", line: int, end: int, sile
 
 def _inline_rule(rules: _Compiled, state: "StateInline", silent: bool) -> bool:
     """Read the text that one of `rules` matches, as an inline rule of markdown-it does."""
-    for pattern, render in rules.items() if state.src[state.pos] in "[\\{`^~@-" else ():
+    for pattern, render in rules.items() if state.src[state.pos] in "[\\{`^~@$-" else ():
         found = pattern.match(state.src, state.pos, state.posMax)
         if found and (html := render(found)) is not None:
             if not silent:

@@ -41,7 +41,8 @@ FORMULA, DISPLAY = Omitted(NonProse.CODE), Omitted(NonProse.CODE, Flow.PARAGRAPH
 _METADATA = """
     title subtitle author authors date address affiliation affil institute institution email
     keywords keyword subjclass pacs ccsdesc dedicatory urladdr curraddr orcid titlerunning
-    authorrunning shorttitle shortauthors icmltitle icmlkeywords ead preprint signature
+    authorrunning shorttitle shortauthors icmltitle icmlkeywords ead preprint software
+    signature
 """
 _ONE_SETTING = """
     label index glossary vspace hspace addvspace includegraphics includepdf includesvg epsfig
@@ -70,7 +71,7 @@ _COMMANDS = {
     **each("caption subcaption tablecaption", _block(NonProse.CAPTIONS)),
     "captionof": _block(NonProse.CAPTIONS, 1),
     **each("verb ensuremath ce", _inline(NonProse.CODE)),
-    **each("url nolinkurl path doi", CITATION),
+    **each("url nolinkurl path doi", _inline(NonProse.CITATIONS)),
     **each("sout st deleted", _inline(NonProse.DELETED)),
     **each("epigraph dictum blockquote", Markup(0, Flow.QUOTATION)),
     **each("emph textbf textit textsc texttt textrm textsf textsl text", Markup(0, Flow.INLINE)),
@@ -112,8 +113,9 @@ ENVIRONMENTS = {
     **each("quote quotation displayquote savequote quoting", Markup(0, Flow.QUOTATION)),
     **each("abstract proof itemize enumerate description center", Markup(0, Flow.PARAGRAPH)),
     **each("minipage multicols spacing letter", Markup(1, Flow.PARAGRAPH)),
-    **each("list adjustwidth", Markup(2, Flow.PARAGRAPH)),
+    **each("list adjustwidth restatable", Markup(2, Flow.PARAGRAPH)),
     "otherlanguage": Markup(1, Flow.INLINE),
+    "CJK": Markup(2, Flow.INLINE),
 }
 
 _ACCENT_NAMES = {

@@ -10,7 +10,7 @@ from sudmad_bench.text.formats.latex.commands import COMMANDS, ENVIRONMENTS, com
 from sudmad_bench.text.formats.latex.tokens import LITERAL, PARAGRAPH, InputFiles, tokenize
 
 _END_OF_FILE = "\\end of file"
-_TOKENS_ALLOWED, _TOKENS_PER_CHARACTER = 200_000, 10
+_ALLOWANCE, _ALLOWANCE_PER_CHARACTER = 500_000, 8
 _CONDITIONAL = re.compile(
     r"\\if(?:true|false|x|num|dim|odd|[hvm]mode|inner|case|cat|defined|csname|eof|void|[hv]box"
     r"|pdf|(?:pdf|xe|lua)tex|(?:PDF|Xe|Lua)TeX|@\w+)?"
@@ -92,9 +92,14 @@ class Expander:
             else:
                 yield token
 
+    @property
+    def is_in_package(self) -> bool:
+        """Whether the tokens come from a package."""
+        return str(self.open_files[-1].path).endswith(".sty")
+
     def push(self, tokens: list[str]) -> None:
         """Put tokens back, to be read next."""
-        self._spend(len(tokens) + 1)
+        self._spend(sum(map(len, tokens)) + 1)
         self._pending += reversed(tokens)
 
     def peek(self, ahead: int = 0) -> str:
@@ -122,6 +127,12 @@ class Expander:
             return [token[0]]
         return [token]
 
+    def body(self) -> list[str]:
+        """Remove the content of an environment with none inside it, and return it."""
+        found = self._until("\\end")
+        self.argument()
+        return found or []
+
     def optional(self) -> list[str] | None:
         """Remove the next argument in square brackets and return it, if there is one."""
         if not self.take("["):
@@ -134,8 +145,10 @@ class Expander:
         """Remove the next argument, and return it as a name, with plain macros expanded."""
         tokens = self.argument()
         for _ in range(3):
-            tokens = [t for token in tokens for t in self.macros.get(token, Macro([token])).body]
-            self._spend(len(tokens))
+            bodies = [self.macros[t].body if t in self.macros else [t] for t in tokens]
+            for body in bodies:
+                self._spend(sum(map(len, body)) // 3)
+            tokens = [token for body in bodies for token in body]
         return "".join(token for token in tokens if token not in ("{", "}")).strip()
 
     def expand(self, macro: Macro) -> None:
@@ -145,6 +158,7 @@ class Expander:
             given.append(macro.default if (first := self.optional()) is None else first)
         given += [self.argument() for _ in range(macro.arguments - len(given))]
         values = {f"#{number}": value for number, value in enumerate(given, 1)}
+        self._spend(1)
         for token in reversed(macro.body):
             self.push(values.get(token, [token[1:] if token.startswith("##") else token]))
 
@@ -156,7 +170,7 @@ class Expander:
     def _spend(self, work: int) -> None:
         """Count work, and raise an `InputError` when the allowance is used up."""
         self._work += work
-        if self._work > _TOKENS_ALLOWED + _TOKENS_PER_CHARACTER * self.files.distinct_size:
+        if self._work > _ALLOWANCE + _ALLOWANCE_PER_CHARACTER * self.files.distinct_size:
             raise InputError(
                 f"{self.files.source} has macros or inputs that expand without end, or very many"
                 " unclosed brackets. Correct it, or give the PDF that it makes."

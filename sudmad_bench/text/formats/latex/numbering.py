@@ -33,6 +33,14 @@ class Numbering:
         name = name or counter.removeprefix("sub").removeprefix("sub").title()
         self.current = name, prefix + self._own(counter)
 
+    def step_part(self, counter: str) -> None:
+        """Count one more part, such as a subfigure, of what `counter` will count next."""
+        self.step(counter)
+        self.counts[counter] -= 1
+        name, number = self.current
+        self.counts[name + number] += 1
+        self.current = name, number + ascii_uppercase[(self.counts[name + number] - 1) % 26].lower()
+
     def begin_appendix(self) -> None:
         """Letter the chapters from here on, or the sections if there are none."""
         self._lettered = "chapter" if self.counts["chapter"] else "section"

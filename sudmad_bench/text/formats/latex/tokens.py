@@ -45,6 +45,7 @@ _LINE_END = re.compile(r"\r\n?")
 _MARGIN = re.compile(r"(?m)^[ \t]+")
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "!`": "¡", "?`": "¿", "`": "‘", "'": "’"}
 _LIGATURE = re.compile("|".join(map(re.escape, _LIGATURES)))
+_GERMAN = dict(zip("aouAOUs`'<>-|", [*"äöüÄÖÜß„“«»", "", ""], strict=True))
 
 
 def tokenize(text: str) -> Iterator[str]:
@@ -82,10 +83,12 @@ def _direct_tokens(found: re.Match[str]) -> list[str]:
     return ["\\verb", "{", LITERAL + (found["braced"] or found["code"] or ""), "}"]
 
 
-def printed(token: str) -> str:
-    """A token that is no command as it prints, with TeX's quotes and dashes."""
+def printed(token: str, is_german: bool = False) -> str:
+    """A token that is no command as it prints, with TeX's quotes and dashes and babel's umlauts."""
     if token.startswith(LITERAL):
         return token[1:]
+    if is_german:
+        token = re.sub('".', lambda found: _GERMAN.get(found[0][1], found[0]), token)
     return token if token.isalnum() else _LIGATURE.sub(lambda found: _LIGATURES[found[0]], token)
 
 

@@ -13,7 +13,7 @@ from sudmad_bench.text.formats.latex.commands import ACCENTS, DISPLAY, FORMULA, 
 from sudmad_bench.text.formats.latex.expansion import Expander, Macro
 from sudmad_bench.text.formats.latex.numbering import Numbering
 from sudmad_bench.text.formats.latex.tokens import PARAGRAPH, printed, tokenize
-from sudmad_bench.text.markup import Element, ExtractBuilder, Flow, Omitted, Role
+from sudmad_bench.text.markup import Element, ExtractBuilder, Flow, HeadingRole, Omitted, Role
 
 _MATHEMATICS = {
     "$": ("$", FORMULA),
@@ -32,7 +32,9 @@ _DECLARATION = re.compile(
     r"\\(?:(?:Declare|Define|Set|At)[A-Z]\w+|\w+setup|\w*new\w*(?:macro|entry|environment|box|style)"
     r"|title(?:format|spacing))"
 )
-_MOST_NAMED = 5
+_GERMAN = re.compile(r"(?m)^\\(?:usepackage|documentclass)[^%\n]{0,200}\bn?german\b")
+_SUBFLOATS = ("\\end{subfigure}", "\\end{subtable}")
+_MOST_NAMED, _DEEPEST_HEADING = 5, 50
 
 
 class OpenScope(NamedTuple):
@@ -47,6 +49,7 @@ class Typesetter:
 
     def __init__(self, text: str, source: str) -> None:
         self.tokens = Expander(text, source)
+        self._is_german = bool(_GERMAN.search(text))
         for name, (body, arguments) in commands.SHORTHANDS.items():
             default: list[str] | None = [] if arguments else None
             self.tokens.macros[name] = Macro(list(tokenize(body)), arguments, default)
@@ -57,7 +60,8 @@ class Typesetter:
         self._closers: Counter[str] = Counter()
         self._references: list[tuple[Element, str, str]] = []
         self._unclosed: dict[str, None] = {}
-        self._last = ""
+        self._abstract: list[str] = []
+        self._last = self._space = ""
         self._float = "figure"
         self._open("end of source", Flow.PARAGRAPH)
         for token in self.tokens:
@@ -104,20 +108,24 @@ class Typesetter:
             self._mathematics(token)
         elif token[0] == "\\":
             self._command(token)
+        elif token in (" ", "~") and commands.command_of(self.tokens.peek()) is commands.CITATION:
+            self._space = " "  # It goes with the citation, or it would be left before a comma.
         else:
-            self._write(" " if token in ("~", "&") else printed(token))
+            self._write(" " if token in ("~", "&") else printed(token, self._is_german))
 
     def _read_preamble(self, token: str) -> None:
-        """Pass over a token before the document begins, unless it holds the title or abstract."""
-        markup = commands.command_of(token)
-        if token == "\\begin" and self.tokens.name() == "document":
+        """Count a token before the document begins. Some classes have the abstract there."""
+        tokens = self.tokens
+        environment = tokens.name() if token == "\\begin" else ""
+        if environment == "document":
             self._close("preamble")
-            self.tokens.is_expanding = True
+            tokens.is_expanding = True
             self._open("\\end{document}", Flow.PARAGRAPH)
-        elif token == "\\abstract" or (markup and isinstance(markup.role, Omitted)):
-            self.tokens.optional()
-            words = (each for each in self.tokens.argument() if each[0] not in "\\{}")
-            self._write("".join(map(printed, words)) + " ")
+            tokens.push([*self._abstract, PARAGRAPH])
+        elif environment == "abstract" or token in ("\\abstract", "\\Abstract"):
+            self._abstract = tokens.body() if environment else tokens.argument()
+        elif not tokens.is_in_package:
+            self._write(" " if token[0] in "\\{}[]" else printed(token))
 
     def _command(self, name: str) -> None:
         """Act on a command in the document."""
@@ -160,7 +168,9 @@ class Typesetter:
         if markup is commands.REFERENCE:
             self._references.append((self._mark(Flow.INLINE), name, tokens.name()))
             return
-        if not is_starred and name[1:] in (*commands.SECTIONS, "caption"):
+        if name == "\\caption" and any(self._closers[end] for end in _SUBFLOATS):
+            self.numbering.step_part(self._float)
+        elif not is_starred and name[1:] in (*commands.SECTIONS, "caption"):
             self.numbering.step(self._float if name == "\\caption" else name[1:])
         self._skip_settings(markup.settings)
         if markup.role is None:
@@ -173,7 +183,9 @@ class Typesetter:
             tokens.push(["{", name[1:], "}"])
         if not tokens.take("{"):
             tokens.push([*tokens.argument(), "}"])
-        self._open("}", markup.role)
+        # Only a source with unclosed braces is so deep, and each title would hold all the rest.
+        is_runaway = isinstance(markup.role, HeadingRole) and len(self._scopes) > _DEEPEST_HEADING
+        self._open("}", None if is_runaway else markup.role)
 
     def _skip_settings(self, count: int) -> None:
         """Pass over some arguments, and the optional ones before each."""
@@ -282,7 +294,8 @@ class Typesetter:
 
     def _write(self, text: str) -> None:
         """Append text to the open element."""
-        self._tree.data(text)
+        self._tree.data(self._space + text)
+        self._space = ""
         self._last = text if text.strip() else self._last
 
     def _tag(self, role: Role) -> str:
