@@ -1,6 +1,5 @@
 """Markdown, with the additions of pandoc, R Markdown and Quarto, read as the page that it makes."""
 
-import re
 from collections.abc import Callable
 from functools import cache, partial
 from html import escape
@@ -20,10 +19,10 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-_Match = re.Match[str]
+_Match = regex.Match[str]
 _Rules = dict[str, Callable[[_Match], str | None]]
 """Patterns, each with a function that gives a match's HTML, or None if it is ordinary text."""
-_Compiled = dict[re.Pattern[str], Callable[[_Match], str | None]]
+_Compiled = dict[regex.Pattern[str], Callable[[_Match], str | None]]
 
 _NOTEBOOKS = (".rmd", ".qmd", ".rmarkdown")
 _SUFFIXES = (".md", ".markdown", *_NOTEBOOKS)
@@ -65,15 +64,15 @@ _DIV_KINDS = {
 def read(text: str, source: str, keep: Kept) -> Extract:
     """The text of the rendered page, without its title block."""
     builder = ExtractBuilder(keep)
-    text = re.sub(r"\r\n?", "\n", text.replace("\0", "")) + "\n"
+    text = regex.sub(r"\r\n?", "\n", text.replace("\0", "")) + "\n"
     is_notebook = PurePath(source).suffix.lower() in _NOTEBOOKS
-    is_paper = is_notebook or bool(re.search(rf"(?m)^bibliography:|{_CITATION}", text))
-    if metadata := re.match(_METADATA, text):
+    is_paper = is_notebook or bool(regex.search(rf"(?m)^bibliography:|{_CITATION}", text))
+    if metadata := regex.match(_METADATA, text):
         builder.omit(NonProse.METADATA, metadata[0])
         text = text[metadata.end() :]
-    text = regex.sub(_CAPTION_COLON, "Table:", re.sub(_CHUNK_OPTIONS, r"\1", text))
+    text = regex.sub(_CAPTION_COLON, "Table:", regex.sub(_CHUNK_OPTIONS, r"\1", text))
     add_page(builder, _renderer(is_notebook, is_paper).render(text), source)
-    parts = re.findall(r"(?m)^\{\{<\s*+include\s++([^\s>]++)", text)
+    parts = regex.findall(r"(?m)^\{\{<\s*+include\s++([^\s>]++)", text)
     return builder.build([f"Included files were not read: {', '.join(parts[:5])}."] * bool(parts))
 
 
@@ -84,7 +83,7 @@ def _marked(kind: NonProse, text: str, tag: str = "span") -> str:
 
 def _table(found: _Match) -> str:
     """A table that is drawn with dashes or a grid, as HTML."""
-    rows = (re.split(r"\s{2,}|\|", line) for line in found[0].split("\n"))
+    rows = (regex.split(r"\s{2,}|\|", line) for line in found[0].split("\n"))
     cells = ([cell for cell in row if cell.strip("-=+: ")] for row in rows)
     drawn = ("".join(f"<th>{escape(cell)}</th>" for cell in row) for row in cells if row)
     return f"<table>{''.join(f'<tr>{row}</tr>' for row in drawn)}</table>"
@@ -94,7 +93,7 @@ def _div(found: _Match) -> str:
     """The tag that a line of colons stands for."""
     if not (attributes := found[1].strip(": \t")):
         return "</div>"
-    kinds = (kind for form, kind in _DIV_KINDS.items() if re.search(form, attributes))
+    kinds = (kind for form, kind in _DIV_KINDS.items() if regex.search(form, attributes))
     return next((f'<div class="{_CLASSES[kind]}">' for kind in kinds), "<div>")
 
 
@@ -175,22 +174,26 @@ def _renderer(is_notebook: bool, is_paper: bool) -> "MarkdownIt":
     renderer.use(deflist_plugin).use(attrs_plugin, after=["span_close"], spans=True, allowed=[])
     renderer.use(footnote_plugin, inline=False, always_match_refs=True)
     renderer.add_render_rule("footnote_anchor", lambda *_: "")
-    blocks = {re.compile(form): render for form, render in _BLOCKS.items()}
     renderer.block.ruler.before(
-        "table", "pandoc", partial(_block_rule, blocks), {"alt": ["paragraph"]}
+        "table", "pandoc", partial(_block_rule, _compiled(_BLOCKS)), {"alt": ["paragraph"]}
     )
     rules = _INLINE | (_IN_PAPERS if is_paper else {}) | (_IN_NOTEBOOKS if is_notebook else {})
-    inline = {re.compile(form): render for form, render in rules.items()}
-    renderer.inline.ruler.after("text", "pandoc", partial(_inline_rule, inline))
+    renderer.inline.ruler.after("text", "pandoc", partial(_inline_rule, _compiled(rules)))
     renderer.core.ruler.after("block", "line_blocks", lambda state: _unbar(state.tokens))
     return renderer
+
+
+def _compiled(rules: _Rules) -> _Compiled:
+    """The rules with their patterns compiled."""
+    # Without an alternative, each failed match would search the whole text for a literal part.
+    return {regex.compile(rf"{form}|\Z\0"): render for form, render in rules.items()}
 
 
 def _unbar(tokens: "list[Token]") -> None:
     """Take the bars off the lines of pandoc's line blocks, which hold verse."""
     for token in tokens:
         if token.type == "inline" and token.content.startswith("| "):
-            token.content = re.sub(r"(?m)^\|(?: ++|$)", "", token.content)
+            token.content = regex.sub(r"(?m)^\|(?: ++|$)", "", token.content)
 
 
 def _block_rule(rules: _Compiled, state: "StateBlock", line: int, end: int, silent: bool) -> bool:
