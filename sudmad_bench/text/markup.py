@@ -11,6 +11,7 @@ from typing import TypeVar
 from lxml import etree
 
 from sudmad_bench.text.extract import Extract, Heading, Kept, NonProse, Page
+from sudmad_bench.text.sentences import ends_in_stop
 from sudmad_bench.text.trees import Element, all_text, short_text
 
 T = TypeVar("T")
@@ -85,6 +86,8 @@ _BESIDE_SENTENCES = {
     NonProse.VARIANTS,
 }
 """The inline kinds that are read as asides when they are kept, since they would cut a sentence."""
+_INTERRUPTIONS = (NonProse.CODE, NonProse.TABLES, NonProse.CAPTIONS)
+"""The kinds that may be displayed in the middle of a sentence."""
 
 
 class ExtractBuilder:
@@ -186,6 +189,8 @@ class ExtractBuilder:
             open_elements.append((role, self.size, len(self._pieces)))
             if isinstance(role, Omitted):
                 self.omit(role.kind, text_of(element))
+                if role.kind in _INTERRUPTIONS and role.flow is not Flow.INLINE:
+                    self.mend(_running_on)
             elif role is Flow.ASIDE:
                 if self._gap == _PARAGRAPH and is_initial(initial := short_text(element) or ""):
                     self.add_initial(initial)
@@ -259,6 +264,12 @@ class ExtractBuilder:
         """The gap that a run of white space stands for."""
         line_ends = white.count("\n") if self._verbatim else 0
         return (_SPACE, _LINE, _PARAGRAPH)[min(line_ends, 2)] if white else _NO_GAP
+
+
+def _running_on(end: str, rest: str) -> str:
+    """The seam across a display, which is a space if the sentence plainly goes on."""
+    last = end.rstrip()
+    return f"{last} " if last and rest[0].islower() and not ends_in_stop(last) else end
 
 
 def _gap_around(role: Role) -> int:

@@ -93,6 +93,15 @@ def test_what_is_not_prose_is_counted_or_kept(source, kind):
     assert "words" in text_of(f"It is so.{source} It was.", keep=frozenset({kind}))
 
 
+def test_a_sentence_runs_on_past_a_display():
+    body = r"It is \[x\] where \verb|k_1| is small. So \[y.\] Then no more."
+    assert read(document(body), "a.tex").sentences == [
+        "It is where k_1 is small.",
+        "So",
+        "Then no more.",
+    ]
+
+
 def test_references_print_their_numbers():
     body = r"""\section{A}\section{B}\subsection{C}\label{c}\begin{lemma}\label{l}\end{lemma}
     \begin{align}x\\y\nonumber\\z\label{z}\end{align}

@@ -68,7 +68,7 @@ _COMMANDS = {
     **each(_METADATA, _block(NonProse.METADATA)),
     **each("footnote footnotetext endnote thanks marginpar", _inline(NonProse.NOTES)),
     **each("sidenote marginnote marginline graffito todo tablefootnote", _inline(NonProse.NOTES)),
-    **each("caption subcaption tablecaption", _block(NonProse.CAPTIONS)),
+    **each("caption subcaption subfloat subfigure tablecaption", _block(NonProse.CAPTIONS)),
     "captionof": _block(NonProse.CAPTIONS, 1),
     **each("verb ensuremath ce", _inline(NonProse.CODE)),
     **each("url nolinkurl path doi", _inline(NonProse.CITATIONS)),

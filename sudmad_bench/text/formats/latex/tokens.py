@@ -80,7 +80,13 @@ def _direct_tokens(found: re.Match[str]) -> list[str]:
         return [found["link"], "{", LITERAL + found["address"], "}"]
     if found["plain"] or found["name"]:
         return [found[0]]
-    return ["\\verb", "{", LITERAL + (found["braced"] or found["code"] or ""), "}"]
+    code = found["braced"] or found["code"] or ""
+    # A mere name is a word of its sentence, as it is in every other format.
+    return (
+        [LITERAL + code]
+        if re.fullmatch(r"\w[\w.]*", code)
+        else ["\\verb", "{", LITERAL + code, "}"]
+    )
 
 
 def printed(token: str, is_german: bool = False) -> str:

@@ -168,7 +168,8 @@ class Typesetter:
         if markup is commands.REFERENCE:
             self._references.append((self._mark(Flow.INLINE), name, tokens.name()))
             return
-        if name == "\\caption" and any(self._closers[end] for end in _SUBFLOATS):
+        is_in_part = any(self._closers[end] for end in _SUBFLOATS)
+        if name in ("\\subfloat", "\\subfigure") or (name == "\\caption" and is_in_part):
             self.numbering.step_part(self._float)
         elif not is_starred and name[1:] in (*commands.SECTIONS, "caption"):
             self.numbering.step(self._float if name == "\\caption" else name[1:])
