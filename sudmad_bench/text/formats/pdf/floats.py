@@ -26,6 +26,8 @@ _CAPTION = regex.compile(
 _WORD = regex.compile(r"\p{L}{3,}+|\p{Lo}")
 _SMALL_WORD = regex.compile(r"\b[\p{Ll}\p{Lo}]{2,}+")
 _STEP = regex.compile(r"(\d{1,2}):(?!\S)")
+_CASELESS = regex.compile(r"\p{Lo}{8}")  # East Asian fonts all have a fixed pitch.
+_PHRASE = regex.compile(r"\p{L}{2} \p{Ll}{2,}+[,\s]++\p{Ll}{2}")
 _LETTER = regex.compile(r"\p{L}")
 _CODE_SIGN = regex.compile(r"[^\p{L}\p{M}\s.,;:!?'\"\p{Pi}\p{Pf}\p{Pd}]")
 _EQUATION_NUMBER = regex.compile(r"(?:\A|\t)\((?:[A-Z]\.?)?\d[\d.]*+[a-z]?\)\Z")
@@ -66,7 +68,7 @@ def _mark_code(column: list[PrintedLine]) -> None:
         is_prose = 30 * len(_CODE_SIGN.findall(text)) < len(text) and (
             ends_in_stop(text) or len(text) > 50 * len(lines) > 50
         )
-        if text.isascii() and text and not is_prose:
+        if text and not is_prose and not _CASELESS.search(text):
             for line in lines:
                 line.kind = NonProse.CODE
 
@@ -92,6 +94,7 @@ def _mark_formulas(column: list[PrintedLine]) -> None:
         elif terms := line.cut.get(NonProse.CODE, 0):
             words = len(_WORD.findall(line.text))
             is_displayed = line.indent > _DISPLAYED and words <= 2 + terms // 2 and line.room > 1
+            is_displayed = is_displayed and not _PHRASE.search(line.text)
             if (
                 is_displayed
                 or (not words and line.indent > 1)

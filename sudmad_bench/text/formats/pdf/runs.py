@@ -6,6 +6,7 @@ import ctypes
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -61,6 +62,8 @@ _PHRASE = re.compile("[a-z]{3} [a-z]{2,9} [a-z]{3}")
 _COMPATIBLE = re.compile("[\u2e80-\u2fdf\ufb00-\ufdff\ufe10-\ufe19\ufe30-\ufe48\ufe70-\ufefc]")
 _VERTICAL_STOPS = str.maketrans("︐︕︖︙", "，！？…")
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Co}\p{Cs}\ufffd\uffff]")
+_PITCH_SAMPLES = 30
+_WORD = re.compile("[A-Za-z]{3}")
 _USUAL = 10
 _TALL = 0.69
 """The height of a capital or an ascender, in ems."""
@@ -103,6 +106,9 @@ def page_runs(layer: pdfium.PdfTextPage) -> Sheet:
         if font.heights and (size := _bitmap_size(font.heights)):
             for run in font.runs:
                 run.size = size
+        if font.face == Face.PLAIN and _has_fixed_pitch(font.runs):
+            for run in font.runs:
+                run.face = Face.MONOSPACED
     if any(font.face == Face.MATH for font in fonts.values()):
         _tell_variables_from_words(fonts.values(), usual_size(sheet.runs))
     return sheet
@@ -213,6 +219,17 @@ def _font(handle: int) -> PrintedFont:
     other = Face.MONOSPACED if is_fixed else Face.PLAIN
     face = next((face for face, names in _FACES.items() if names.search(name)), other)
     return PrintedFont(face, is_bitmap=not name)
+
+
+def _has_fixed_pitch(runs: list[GlyphRun]) -> bool:
+    """Whether words and phrases of several lengths take the same width for each character."""
+    lengths = defaultdict(set)
+    tried = [run for run in runs[:_PITCH_SAMPLES] if len(run.text) > 4 and run.text.isascii()]
+    for run in (run for run in tried if _WORD.search(run.text)):
+        length = len(run.text.strip())
+        lengths[round((run.right - run.left) / length / run.size, 3)].add(length)
+    most = max(map(len, lengths.values()), default=0)
+    return most >= 3 and 3 * most > len(lengths)
 
 
 def _bitmap_size(heights: dict[str, float]) -> float:
