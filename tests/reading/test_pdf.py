@@ -144,11 +144,21 @@ def test_line_numbers_are_left_out_of_either_margin(order, x, step):
     assert (paper.sentences, paper.left_out) == (SENTENCES[:12], {"line numbers": len(numbers)})
 
 
+def test_line_numbers_that_touch_their_lines_and_watermarks_are_left_out():
+    lines = [f"{n} {line}" for n, line in enumerate(wrapped(SENTENCES), 1)]
+    pages = [[*block(lines[n : n + 15]), at(100, 130, ("DRAFT", "R", 60))] for n in (0, 15, 30)]
+    paper = read(*pages)
+    assert paper.sentences == SENTENCES
+    assert paper.left_out == {"line numbers": len(lines), "running heads and page numbers": 3}
+
+
 @pytest.mark.parametrize(("initial", "rest"), [("T", "he captain"), ("A", "captain")])
+@pytest.mark.parametrize(("rows", "size"), [(2, 23), (3, 44)])
 @ORDERS
-def test_a_drop_capital_opens_its_line(initial, rest, order):
+def test_a_drop_capital_opens_its_line(initial, rest, order, rows, size):
     lines = wrapped([f"{rest} came.", *SENTENCES[:4]])
-    page = [at(72, 84, (initial, "R", 44)), *block(lines[:3], 104), *block(lines[3:], y=96)]
+    page = [at(72, 48 + 12 * rows, (initial, "R", size)), *block(lines[:rows], 73 + size * 0.73)]
+    page += block(lines[rows:], y=60 + 12 * rows)
     opening = "The captain came." if initial == "T" else "A captain came."
     assert read(in_order(page, order)).sentences == [opening, *SENTENCES[:4]]
 
@@ -212,8 +222,9 @@ def test_vertical_columns_run_from_right_to_left_without_their_ruby(font):
     else:
         signs = ((n, row, sign) for n, column in columns for row, sign in enumerate(column))
         page = [at(494 - 20 * n, 70 + 12 * row, (sign, "H", 12)) for n, row, sign in signs]
-    paper = read([*page, at(509, 66, ("けさ", "V", 6))])
-    assert (paper.sentences, paper.left_out) == (sentences, {"notes": 1})
+    paper = read([*page, at(509, 66, ("けさ", "V", 6)), at(300, 20, ("雨の日", "H", 9))])
+    assert paper.sentences == sentences
+    assert paper.left_out == {"notes": 1, "running heads and page numbers": 1}
 
 
 def test_hebrew_is_read_from_the_right_with_its_numbers_and_its_columns():
@@ -258,7 +269,7 @@ def test_a_paper_gives_the_sentences_of_its_source(tmp_path, columns):
         pytest.skip("no pdflatex")
     text = " ".join(SENTENCES)
     source = rf"""\documentclass[{columns}]{{article}}\usepackage[switch]{{lineno}}\linenumbers
-        \begin{{document}}\section{{Tides}} A na\"ive caf\'e\footnote{{By the quay.}} of Wroc\l{{}}aw
+        \begin{{document}}\section{{Tides}} A na\"ive caf\'e\footnote{{A note.}} of Wroc\l{{}}aw
         is difficult to find when $x_i^2 + 1 < \alpha$ holds. {text}
         \begin{{table}}[t]\centering\begin{{tabular}}{{lrr}} Spring & 4.5 & 12 \\ Neap & 2.5 & 13
         \end{{tabular}}\caption{{Heights of the tide.}}\end{{table}}

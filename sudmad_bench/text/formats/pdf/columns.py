@@ -8,7 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, compress, pairwise
 from operator import attrgetter
 
-from sudmad_bench.text.formats.pdf.model import WIDE_GAP, Face, GlyphRun, LinePiece, usual_size
+from sudmad_bench.text.formats.pdf.model import (
+    DROP_SIZE,
+    WIDE_GAP,
+    Face,
+    GlyphRun,
+    LinePiece,
+    usual_size,
+)
 
 # In ems.
 _NARROWEST_COLUMN = 7
@@ -29,6 +36,7 @@ def pieces_of(runs: Iterable[GlyphRun]) -> list[LinePiece]:
             and -1.5 * last.size < run.left - last.right < WIDE_GAP * min(last.size, run.size)
             and abs(run.base - last.base) < _SCRIPT_SHIFT * max(last.size, run.size)
             and 0.4 < run.size / last.size < 2.5
+            and not (_is_initial(last.runs[-1], run) or _is_initial(run, last))
         ):
             last.runs.append(run)
             last.right = max(last.right, run.right)
@@ -42,6 +50,11 @@ def pieces_of(runs: Iterable[GlyphRun]) -> list[LinePiece]:
             main = (run for run in piece.runs if run.size == piece.size)
             piece.base = max(main, key=lambda run: len(run.text)).base
     return pieces
+
+
+def _is_initial(run: GlyphRun, beside: GlyphRun | LinePiece) -> bool:
+    """Whether a run may be a drop capital, which need not belong to the line drawn next to it."""
+    return run.size > DROP_SIZE * beside.size and len(run.text) < 5 and run.text.isupper()
 
 
 def rows_of(pieces: Iterable[LinePiece]) -> list[list[LinePiece]]:

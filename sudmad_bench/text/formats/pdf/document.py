@@ -18,10 +18,12 @@ from sudmad_bench.text.formats.pdf.assembly import Bookmarks, assemble, cut_run_
 from sudmad_bench.text.formats.pdf.columns import columns_of, is_long, pieces_of, rows_of
 from sudmad_bench.text.formats.pdf.floats import mark_lines
 from sudmad_bench.text.formats.pdf.lines import column_lines
-from sudmad_bench.text.formats.pdf.margins import furniture, line_numbers
+from sudmad_bench.text.formats.pdf.margins import cut_leading_numbers, furniture, line_numbers
 from sudmad_bench.text.formats.pdf.model import (
     UNREADABLE,
+    Face,
     LinePiece,
+    PrintedColumn,
     PrintedLine,
     Sheet,
     usual_size,
@@ -35,7 +37,7 @@ _CHARACTERS_PER_BYTE = 30
 _RUBY = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Bopomofo}ー・\s]++")
 _RUBY_SIZE = 0.65
 _STAMP = 100
-"""The most characters that are typed on a scanned page, as its number or a library's stamp."""
+"""The most characters of a stamp, such as arXiv's, or a library's on a scanned page."""
 
 
 def read_pdf(data: bytes, source: str, keep: Kept) -> Extract:
@@ -55,6 +57,8 @@ def read_pdf(data: bytes, source: str, keep: Kept) -> Extract:
     columns = [(at, column) for at, page in enumerate(pages) for column in columns_of(page)]
     lines = [column_lines(column, at, sheets[at].is_leftward, keep) for at, column in columns]
     mark_lines(lines, body)
+    lines += (_turned_line(sheet, at, body) for at, sheet in enumerate(sheets) if sheet.turned)
+    lines.sort(key=lambda column: column[0].column.page)
     prose = list(_prose(lines, keep, left_out))
     faults = {
         "Pages with no text layer": {
@@ -86,7 +90,10 @@ def _sheets(document: pdfium.PdfDocument, size: int, source: str) -> Iterator[Sh
             total += (count := layer.count_chars())
             if count > MAX_ON_A_PAGE:
                 raise _too_large(source, f"{MAX_ON_A_PAGE:,} characters on a page")
-            if total > most:
+            # The pages so far may already show that the whole is far too large.
+            if total > most or (
+                total > 5 * MAX_ON_A_PAGE and total * len(document) > 2 * most * (number + 1)
+            ):
                 raise _too_large(source, f"{most:,} characters for a PDF of its size")
             sheet = page_runs(layer)
             sheet.is_scan = count < _STAMP and _is_picture(page)
@@ -136,10 +143,9 @@ def _body_size(sheets: Sequence[Sheet], source: str) -> float:
 def _without_margins(
     sheets: Sequence[Sheet], body: float, keep: Kept, left_out: Counter[NonProse]
 ) -> list[list[LinePiece]]:
-    """Each page's pieces without ruby, turned text and margins, which are counted."""
+    """Each page's pieces without ruby and what is in the margins, which are counted."""
     pages = []
     for sheet in sheets:
-        left_out[NonProse.FURNITURE] += len("".join(run.text for run in sheet.turned).split())
         runs = [r for r in sheet.runs if r.size > _RUBY_SIZE * body or not _RUBY.fullmatch(r.text)]
         left_out[NonProse.NOTES] += len(sheet.runs) - len(runs)
         pages.append(pieces_of(runs))
@@ -147,9 +153,19 @@ def _without_margins(
         if kind not in keep:
             found = furniture(pages, body) if kind == NonProse.FURNITURE else line_numbers(pages)
             left_out[kind] += sum(len(piece.text.split()) for piece in found)
+            if kind == NonProse.LINE_NUMBERS:
+                left_out[kind] += sum(map(cut_leading_numbers, pages))
             gone = set(map(id, found))
             pages = [[piece for piece in page if id(piece) not in gone] for page in pages]
     return pages
+
+
+def _turned_line(sheet: Sheet, page: int, body: float) -> list[PrintedLine]:
+    """A page's turned text as a column of one line: a stamp if it is short, and else a float's."""
+    text = " ".join(sheet.turned.split())
+    kind = NonProse.FURNITURE if len(text) < _STAMP else NonProse.CAPTIONS
+    column = PrintedColumn(page, 0, 0)
+    return [PrintedLine(text, 0, 0, 0, body, Face.PLAIN, column, [], {}, kind=kind)]
 
 
 def _prose(

@@ -132,6 +132,8 @@ def _may_be_cell(line: PrintedLine) -> bool:
 
 def _has_cells(line: PrintedLine) -> bool:
     """Whether a line's gaps divide cells, and are not loose spaces or the one after a label."""
+    if NonProse.CODE in line.cut and line.indent < 2 and _PHRASE.search(line.text):
+        return False  # Formulas have left the gaps.
     cells = line.text.split("\t")
     widths = [end - start for start, end in line.gaps]
     if len(cells) == 2:

@@ -62,6 +62,8 @@ class Glyphs:
     is_vertical: bool = False
     is_leftward: bool = False
     is_sorted: bool = False
+    across: str = ""
+    """The text that is set across a page of vertical text."""
 
 
 @cache
@@ -211,7 +213,12 @@ def _sort_vertical(glyphs: Glyphs) -> None:
             centres.setdefault((tier, near), middle)
     columns = np.array([centres[place] for place in places])
     boxes[:, 1], boxes[:, 3] = step * columns - sizes / 2, step * columns + sizes / 2
-    _reorder(glyphs, np.lexsort((-middles, np.round(boxes[:, 0] + boxes[:, 2]), columns, tiers)))
+    ranks = np.lexsort((-middles, np.round(boxes[:, 0] + boxes[:, 2]), columns, tiers))
+    # A tier that is one glyph high is a head or a page number, set across the page.
+    firsts = starts[np.searchsorted(np.sort(tiers), np.arange(tiers.max() + 1))]
+    is_tall = np.bincount(tiers, boxes[:, 0] - firsts[tiers] > 7 * step) > 0
+    glyphs.across = "".join([glyphs.letters[at] for at in glyphs.order[~is_tall[tiers]]])
+    _reorder(glyphs, ranks[is_tall[tiers[ranks]]] if is_tall.any() else ranks)
 
 
 def _sort_leftward(glyphs: Glyphs, lines: np.ndarray, words: list[int]) -> None:

@@ -12,6 +12,7 @@ import regex
 from sudmad_bench.text.extract import Kept, NonProse
 from sudmad_bench.text.formats.pdf.columns import is_long, rows_of
 from sudmad_bench.text.formats.pdf.model import (
+    DROP_SIZE,
     SMALLER,
     UNREADABLE,
     WIDE_GAP,
@@ -28,7 +29,7 @@ AFTER_INITIAL = "\x01"
 
 # In ems.
 _WORD_SPACE, _CELL_GAP, _RAISED = 0.15, 1.1, 0.15
-_DROP_SIZE, _MOST_INITIALS = 1.7, 20
+_MOST_INITIALS = 20
 
 _INITIAL = regex.compile(r"[\p{Pi}\p{Pf}\"'¿¡]?\p{Lu}\p{M}*['’]?")
 _MARK = regex.compile(r"[\d\s,;–−\-*∗⋆†‡§¶()\[\]]++")
@@ -82,14 +83,15 @@ def _with_initials(pieces: list[LinePiece]) -> list[LinePiece]:
         beside = [
             piece
             for piece in pieces
-            if initial.size > _DROP_SIZE * piece.size
+            if initial.size > DROP_SIZE * piece.size
             and -piece.size < piece.left - initial.right < 1.5 * piece.size
             and -0.5 * piece.size < initial.base - piece.base < 0.85 * initial.size
         ]
         if beside:
             first = min(beside, key=lambda piece: piece.base)
             run = first.runs[0]
-            run.text = initial.text + AFTER_INITIAL + run.text.lstrip()
+            is_word = first.left - min(piece.left for piece in beside) > _WORD_SPACE * first.size
+            run.text = initial.text + (" " if is_word else AFTER_INITIAL) + run.text.lstrip()
             for piece in beside:
                 piece.left = initial.left
             pieces = [piece for piece in pieces if piece is not initial]

@@ -14,6 +14,7 @@ from sudmad_bench.text.layout.apparatus import running_lines
 Pages = Sequence[list[LinePiece]]
 
 _NUMBER = re.compile(r"\d{1,5}")
+_LEADING = re.compile(r" *+(\d{1,5}) ++(?=\S)")
 _OUTER_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
 _STEPS = (1, 2, 3, 4, 5, 10)
 _FEWEST, _MOST_STACKS = 3, 8
@@ -38,6 +39,18 @@ def line_numbers(pages: Pages) -> list[LinePiece]:
                 if beside and 5 * sum(_runs_past(p, middle) for p in beside) < len(beside):
                     found += stack
     return found
+
+
+def cut_leading_numbers(page: list[LinePiece]) -> int:
+    """Cut line numbers that are too close to stand apart from their lines, and count them."""
+    found = ((p.runs[0], _LEADING.match(p.runs[0].text)) for p in page if is_long(p))
+    numbered = sorted(((run, n) for run, n in found if n), key=lambda pair: pair[0].base)
+    steps = [int(b[1]) - int(a[1]) for (_, a), (_, b) in pairwise(numbered)]
+    if steps.count(1) < max(_FEWEST + 1, 0.8 * sum(map(is_long, page)) - 1):
+        return 0
+    for run, number in numbered:
+        run.text = run.text[number.end() :]
+    return len(numbered)
 
 
 def _runs_past(piece: LinePiece, place: float) -> bool:
@@ -89,4 +102,14 @@ def furniture(pages: Pages, body: float) -> list[LinePiece]:
         if len(places) >= _FEWEST and 3 * len(found.intersection(places)) >= 2 * len(places):
             found.update(places)
     outer = (rows[number][at] for number, at in found)
-    return [piece for row in outer if min(p.size for p in row) < LARGER * body for piece in row]
+    heads = [piece for row in outer if min(p.size for p in row) < LARGER * body for piece in row]
+    return list({id(piece): piece for piece in (*heads, *_watermarks(pages, body))}.values())
+
+
+def _watermarks(pages: Pages, body: float) -> Iterator[LinePiece]:
+    """The text in type unlike the body's that stands in the same place on nearly every page."""
+    places = defaultdict(list)
+    for piece in (piece for page in pages for piece in page if piece.size != body):
+        places[piece.text, round(piece.left), round(piece.base)].append(piece)
+    for pieces in places.values():
+        yield from pieces if len(pieces) >= max(_FEWEST, 0.8 * len(pages)) else ()

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from sudmad_bench.text.extract import NonProse
@@ -16,8 +16,8 @@ from sudmad_bench.text.extract import NonProse
 UNREADABLE = "\ufffd"
 WIDE_GAP = 0.8
 """A gap of more ems than this may divide columns or cells."""
-LARGER, SMALLER = 1.15, 0.93
-"""The type sizes of headings and of notes, against that of the body."""
+DROP_SIZE, LARGER, SMALLER = 1.7, 1.15, 0.93
+"""The type sizes of drop capitals, of headings and of notes, against that of the body."""
 
 
 class Face(Enum):
@@ -61,10 +61,10 @@ class LinePiece:
 
 @dataclass
 class Sheet:
-    """A page's upright runs and those that are `turned`, and the direction of its script."""
+    """A page's upright runs, the text that is `turned`, and the direction of its script."""
 
     runs: list[GlyphRun]
-    turned: list[GlyphRun] = field(default_factory=list)
+    turned: str = ""
     is_leftward: bool = False
     is_scan: bool = False
 

@@ -90,10 +90,15 @@ def page_runs(layer: pdfium.PdfTextPage) -> Sheet:
     glyphs = page_glyphs(layer)
     if not glyphs:
         return Sheet([])
-    sheet = Sheet([], is_leftward=glyphs.is_leftward)
+    sheet = Sheet([], glyphs.across, is_leftward=glyphs.is_leftward)
     fonts: dict[int, PrintedFont] = {}
+    turned = []
     for run, is_upright in _runs(glyphs, layer, fonts):
-        (sheet.runs if is_upright else sheet.turned).append(run)
+        if is_upright:
+            sheet.runs.append(run)
+        else:
+            turned.append(run.text)
+    sheet.turned += "".join(turned)
     bitmaps = [run for font in fonts.values() if font.is_bitmap for run in font.runs]
     is_tex = _is_latin(bitmaps)
     for font in fonts.values():
