@@ -171,6 +171,28 @@ def test_citations_addresses_and_formulas_are_taken_out_of_sentences(sentence):
     assert read(paper(sentence)).sentences[8:-8] == ["Ponds silt up, as Birch says."]
 
 
+def test_numbers_in_round_brackets_are_citations_if_the_list_is_numbered_so():
+    text = "Ponds silt up (1, 3-5), as Birch says.²,³ We had three kinds (9)."
+    found = read(f"{between(text)}\n\n{listed('Vancouver')}")
+    assert found.sentences[8:-8] == ["Ponds silt up, as Birch says.", "We had three kinds (9)."]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        (NonProse.HEADINGS, "".join(f"CHAPTER {n}\n\n{BEFORE}\n\n" for n in (1, 2, 3))),
+        (NonProse.NOTES, between("[Footnote: An aside.]")),
+        (NonProse.SPEAKERS, "ANN.\nWho is there?\n\nOLD BEN.\nOnly the wind.\n\n" * 3),
+        (NonProse.GUTENBERG, between("*** END OF THE PROJECT GUTENBERG EBOOK A TALE ***")),
+        (NonProse.CITATIONS, between("It is at https://example.org/a now.")),
+    ],
+    ids=lambda value: value[:8],
+)
+def test_every_kind_can_be_kept(kind, text):
+    assert set(read(text).left_out) == {kind}
+    assert " ".join(read(text, keep={kind}).sentences).split() == text.split()
+
+
 def test_what_only_resembles_a_citation_stays_in_a_paper():
     text = "A pond (Table 4) of 3 m² was dug (March 1991), and I paid a man 5 pounds (or 6)."
     assert read(paper(text)).sentences[8:-8] == [text]

@@ -31,13 +31,14 @@ _AUTHORS = rf"{_NAME}(?:[\s,，、/&]{{1,80}}+(?:{_NAME}|\p{{Ll}}{{1,4}}+\.?)){{
 _WORK = rf"{_AUTHORS}[\s,，]{{0,80}}+(?:{_YEARS}|[(\[]{_YEARS}[)\]])"
 _LEAD = r"(?:(?:[\p{L}.]{1,12}+,?\s++){1,4}?)?"
 _KEY = r"(?:[1-9]\d{0,2}+|\p{Lu}[\p{L}+-]{0,12}+[ -]?\d{2,4}+[a-z]?)"
+_NUMBERS = r"\d{1,3}+(?:[-–,]\s?\d{1,3}+){0,30}+"
 _CITATION = regex.compile(
     rf"""(?x)
       [(\[（] (?P<works> {_LEAD} (?>{_WORK}) (?: [;,；]\s*+ {_LEAD} (?>{_WORK}) ){{0,30}}+ ) [)\]）]
     | [(\[（] (?<= (?:\p{{Lu}}[\w'’-]{{0,40}}|\p{{Lo}}|\bal\.) \s{{0,80}} . ) {_YEARS} [)\]）]
     | \[ (?P<keys> {_KEY} (?: \s?[-–,;，]\s*+ {_KEY} ){{0,30}}+ {_PAGES} ) \]
-    | \( (?P<page> {_NAME} (?: \s(?:and|&)\s{_NAME} | \set\sal\. )?
-        \s \d{{1,3}}+ (?:[-–]\d{{1,3}}+)? ) \)
+    | \( (?P<listed> {_NAME} ) (?: \s(?:and|&)\s{_NAME} | \set\sal\. )? \s {_NUMBERS} \)
+    | \( (?<=\p{{Ll}}\s\() (?=(?P<listed>\d++)) {_NUMBERS} \) (?=[.,;])
     """
 )
 _BRACKET_WITH_DIGIT = re.compile(r"[(\[（](?=[^(\[（)\]）\d]{0,200}+[\d(])")
@@ -45,7 +46,7 @@ _MONTH = regex.compile(
     r"""(?ix) \b (?: jan(?:uary?|vier)? | f[eé][bv](?:ruary?|rier)? | mar(?:ch|s)? | märz
     | a[pv]r(?:il)? | ma[yi] | ju[nl][eiy]? | jui(?:n|llet) | aug(?:ust)? | août | sept?
     | o[ck]t(?:ob(?:er|re))? | nov | d[eé][cz] | (?:sept|nov|d[eé][cz])emb(?:er|re)
-    | in | since | from | until | of | before | after | by ) [.,]? \s++ \d"""
+    | in | since | from | until | of | before | after | by ) [.,]{0,2} \s++ \d"""
 )
 _AFTER_WORD = regex.compile(r"(?r)[\p{L}\p{M},)]\s{1,80}\Z")
 _RAISED = regex.compile(r"(?<=\p{L}{3}|[.,;)])[⁰¹²³⁴-⁹]++(?:[,˒⁻–-][⁰¹²³⁴-⁹]++)*+")

@@ -21,6 +21,7 @@ _CHARACTERS_A_WORD, _WORDS_A_CITATION = 6, 2
 
 _LONGEST_TITLE_BLOCK, _PARAGRAPH_SCORE = 1500, -15
 _SENTENCE = regex.compile(r"(?:\b\p{Ll}{2,}+(?: \w++)?|[\p{Lo}\p{M}])\W{0,2}\p{STerm}(?![a-z])")
+_KEY = regex.compile(r"(?m)\b\p{L}++(?=,)|(?<=^[ \t]{0,20})\d{1,3}+(?=\.?\s++\p{Lu})")
 # What typesetting puts before a paragraph: a bullet, "Proof." or "Theorem 2.", and keywords.
 _LABEL = regex.compile(
     r"""(?mx) ^[ \t]*+ [•◦▪] [ \t]++ | (?<=\A\s{0,80}|\n[ \t\r]{0,80}\n[ \t]{0,80})
@@ -35,12 +36,13 @@ class Survey:
     """What a text holds besides prose, and what kind of text that makes it.
 
     A paper has a reference list or citations. A technical text is a paper, or has enough code,
-    formulas, tables and captions. With `lines`, only what is plainly not prose is found.
+    formulas and tables. `is_strict` asks for strong evidence even there, as where the user chose
+    the units.
     """
 
-    def __init__(self, rest: CutText, extract: Extract, *, lines: bool) -> None:
+    def __init__(self, rest: CutText, extract: Extract, *, is_strict: bool) -> None:
         self._text = text = rest.text
-        self._lines, self._keep = lines, rest.keep
+        self._is_strict, self._keep = is_strict, rest.keep
         self._has_holes = bool({NonProse.CITATIONS, NonProse.CODE} & extract.left_out.keys())
         starts = rest.current([heading.end for heading in extract.headings])
         named = (REFERENCES_HEADING.fullmatch(heading.title) for heading in extract.headings)
@@ -49,8 +51,9 @@ class Survey:
         self.runs = judge.runs(is_technical=False)
 
         sizes = Counter({kind: _CHARACTERS_A_WORD * n for kind, n in extract.left_out.items()})
-        for run in self.runs:
-            sizes[run.kind] += run.end - run.start
+        for start, end, kind in self.runs:  # A paper has one list, where a book's notes are many.
+            is_list = kind is NonProse.REFERENCES
+            sizes[kind] = max(sizes[kind], end - start) if is_list else sizes[kind] + end - start
         cited = sum(map(inline.is_surely_cited, citations))
         cited += extract.left_out.get(NonProse.CITATIONS, 0) // _WORDS_A_CITATION
         is_dense = cited * _MOST_CHARACTERS_A_CITATION > len(text)
@@ -62,13 +65,13 @@ class Survey:
         self.is_technical = self.is_paper or technical > _LEAST_TECHNICAL * len(text)
         if not self.is_technical:
             self.runs = [run for run in self.runs if not _is_slight(run, text)]
-        elif not lines:
+        elif not is_strict:
             self.runs = judge.runs(is_technical=True)
         self._quotations: list[Span] = []
         if self.is_paper and NonProse.QUOTATIONS not in rest.keep:
             edges = rest.current([edge for span in extract.quotations for edge in span])
             marked = list(zip(edges[::2], edges[1::2], strict=True))
-            self._quotations = marked or ([] if lines else list(set_off(text, self.runs)))
+            self._quotations = marked or ([] if is_strict else list(set_off(text, self.runs)))
 
     def blocks(self) -> Iterator[Cut]:
         """Cuts of the runs of lines that are not prose, and of a paper's block quotations."""
@@ -78,6 +81,9 @@ class Survey:
             filler = interruption(self._text, group[0].start, *group[-1][1:]).filler
             yield from (interruption(self._text, *run)._replace(filler=filler) for run in group)
         yield from (Cut(*run) for run in self.runs if run.kind in self._keep)
+        if self.is_paper:  # Before the first of several is taken for a note's mark.
+            raised = inline.raised_citations(self._text)
+            yield from (Cut(*span, NonProse.CITATIONS) for span in raised)
         yield from (Cut(*span, NonProse.QUOTATIONS, PARAGRAPH_BREAK) for span in self._quotations)
 
     def cut_within_sentences(self, rest: CutText) -> None:
@@ -85,29 +91,27 @@ class Survey:
         spans = inline.addresses(rest.text)
         if self._cites:
             found = inline.citations(rest.text)
-            names = [citation["page"].split()[0] for citation in found if citation["page"]]
-            listed = self._listed_names() if names else set()
+            listed = self._listed_keys()
             spans += [citation.span() for citation in found if self._is_cited(citation, listed)]
-            spans += inline.raised_citations(rest.text) if self.is_paper else []
         rest.cut(inline.inline_cuts(rest.text, spans, NonProse.CITATIONS))
         if self.is_technical or inline.has_equation(rest.text):
             rest.cut(inline.inline_cuts(rest.text, inline.formulas(rest.text), NonProse.CODE))
         if self.is_technical or self._has_holes:
             rest.cut(inline.left_over(rest.text))
-        if self.is_paper and not self._lines:
+        if self.is_paper and not self._is_strict:
             rest.cut(_title_block(rest.text))
             labels = _LABEL.finditer(rest.text)
             rest.cut(Cut(label.start(), label.end(), NonProse.HEADINGS) for label in labels)
 
-    def _listed_names(self) -> set[str]:
-        """The words before commas in the reference lists, among which are the authors' names."""
+    def _listed_keys(self) -> set[str]:
+        """The names and the numbers by which the reference lists' entries may be cited."""
         lists = (self._text[start:end] for start, end, k in self.runs if k is NonProse.REFERENCES)
-        return set(regex.findall(r"\b\w++(?=,)", " ".join(lists)))
+        return set(_KEY.findall("\n".join(lists)))
 
     def _is_cited(self, citation: regex.Match[str], listed: set[str]) -> bool:
-        """Whether what looks like a citation is one. (Lee 45) is, but (Table 4) is not."""
-        if citation["page"]:
-            return citation["page"].split()[0] in listed
+        """Whether what looks like a citation is one. (Lee 45) and (3) are if the list has them."""
+        if key := citation["listed"]:
+            return key in listed
         return self.is_paper or inline.is_surely_cited(citation)
 
 

@@ -8,7 +8,7 @@ line that says little either way goes with its neighbours, and a lone dateline s
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import regex
@@ -38,8 +38,8 @@ _CAPTION = regex.compile(
     (?: \s?(?P<colon>[:：|]) | \.(?!\S) | \s[-–—]\s | \Z | (?P<bare> \s++(?=[\p{Lu}\p{Lo}]) ) )"""
 )
 _LEGEND = regex.compile(r"(?i): |(?:sources?|notes?|quelle|fuente|fonte|источник) ?[:.] |[注註]：")
-_CUE = re.compile(r"[0-9=<>{}|│@/\t(\u2190-\u22ff\U0001d400-\U0001d7ff](?<! \()")
-"""A line with none of these and no wide gap can only join a run, so most of a novel is skipped."""
+_CUE = re.compile(r"[0-9=<>{}|│@/$\t(\u2190-\u22ff\U0001d400-\U0001d7ff](?<! \()")
+_CHARACTERS_A_CUE, _MOST_CUES = 40, 3
 _YEAR = regex.compile(YEAR)
 _LABELLED_ENTRY = regex.compile(rf"\[\w{{1,9}}\]\s++\p{{Lu}}.{{0,300}}?{YEAR}")
 _PAGED = regex.compile(r".{0,20}?\p{L}{2}\D*\s(\d{1,4})")
@@ -124,17 +124,21 @@ class LineJudge:
             self._scores[at] = line_scores(self.lines[at])
         return self._scores[at]
 
-    def _doubtful(self) -> Iterator[range]:
-        """The stretches around lines that have, together, half the evidence that a run needs."""
-        cued = (at for at, line in enumerate(self.lines) if _CUE.search(line) or "   " in line)
-        seeds = sorted(self._listed.union(at for at in cued if max(self._score(at)) > 1))
-        starts = [n for n, at in enumerate(seeds) if not n or at - seeds[n - 1] > 2 * _REACH]
-        for first, after in pairwise([*starts, len(seeds)]):
-            near = seeds[first:after]
-            scores = [self._score(at) for at in near if at < len(self.lines)]
-            sums = (sum(max(0, score) for score in kind) for kind in zip(*scores, strict=True))
-            if self._listed.intersection(near) or any(map(lambda a, b: 2 * a > b, sums, _TO_BEGIN)):
-                yield range(max(0, near[0] - _REACH), min(near[-1] + _REACH, len(self.lines)))
+    def _doubtful(self) -> list[range]:
+        """The stretches around lines that have, close together, half the evidence for a run."""
+        found: list[range] = []
+        totals, last, first = [0.0] * len(_TO_BEGIN), 0, 0
+        for at, line in enumerate(self.lines):
+            if at not in self._listed and not _is_thick(line):
+                continue
+            totals = [max(0, total - (at - last - 1)) for total in totals]  # Evidence fades.
+            first, last = first if any(totals) else at, at
+            totals = [total + max(-1, n) for total, n in zip(totals, self._score(at), strict=True)]
+            if at in self._listed or any(map(lambda a, b: 2 * a > b, totals, _TO_BEGIN)):
+                start = max(0, first - _REACH)
+                start = found.pop().start if found and start <= found[-1].stop else start
+                found.append(range(start, min(at + _REACH, len(self.lines))))
+        return found
 
     def _best_states(self, stretch: range, is_technical: bool) -> list[int]:
         """The state of each line in the best labelling, by Viterbi's algorithm. Prose is 0."""
@@ -255,3 +259,9 @@ def _consecutive(kinds: dict[int, NonProse]) -> list[list[int]]:
             runs.append([])
         runs[-1].append(at)
     return runs
+
+
+def _is_thick(line: str) -> bool:
+    """Whether a line has enough digits and symbols to be scored. Most lines of a novel have not."""
+    cues = len(_CUE.findall(line))
+    return cues >= _MOST_CUES or cues * _CHARACTERS_A_CUE > len(line) or "   " in line
