@@ -133,7 +133,8 @@ class LineJudge:
                 continue
             totals = [max(0, total - (at - last - 1)) for total in totals]  # Evidence fades.
             first, last = first if any(totals) else at, at
-            totals = [total + max(-1, n) for total, n in zip(totals, self._score(at), strict=True)]
+            scores = (score if score > 1 else -1 for score in self._score(at))
+            totals = [total + score for total, score in zip(totals, scores, strict=True)]
             if at in self._listed or any(map(lambda a, b: 2 * a > b, totals, _TO_BEGIN)):
                 start = max(0, first - _REACH)
                 start = found.pop().start if found and start <= found[-1].stop else start
