@@ -37,7 +37,7 @@ NAMES = [("Site", "Keeper", "State"), *[("Old mill", "the parish", "badly silted
 BLOCKS = {
     "aligned": (NonProse.TABLES, "\n".join("    ".join(row) for row in ROWS)),
     "spaced": (NonProse.TABLES, "\n".join(" ".join(row) for row in ROWS)),
-    "tabbed": (NonProse.TABLES, "\n".join("\t".join(row) for row in ROWS)),
+    "tabbed": (NonProse.TABLES, "\n".join("\t".join(row) for row in NAMES)),
     "piped": (NonProse.TABLES, "\n".join(f"| {' | '.join(row)} |" for row in NAMES)),
     "a cell a line": (NonProse.TABLES, "\n".join(cell for row in ROWS for cell in row)),
     "R": (

@@ -67,7 +67,8 @@ _COMMENT = regex.compile(r"#|//|/\*|\*/|>>>|\$ [a-z./]|\[1\] [\d\"-]|(?:In |Out)
 _STATEMENT = regex.compile(
     r"""(?x) .*(?: [)\]];|[{(] ) | [})\]]++[;,]? | [\w.$:]{2,}+\(.*\) | [\w.$\[\]]++[ ]?<-.*
     | "[\w -]++":[ ].* | (?:def|class|for|while|if|elif|except|with)[ ][^.]*(?:\.\w[^.]*)*+:
-    | \$\$.* | \\\[.* | (?:import|from|package|using)[ ][\w.]++ (?:[ ](?:import|as)[ ][\w., *]++)? ;?
+    | \$\$.* | \\\[.*
+    | (?:import|from|package|using)[ ][\w.]++ (?:[ ](?:import|as)[ ][\w., *]++)? ;?
     | (?:return|else|end|fi|done|break|try)(?:if|for|while)?(?:[ ]\w++)?[:;]?
     | (?:SELECT|FROM|WHERE|GROUP[ ]BY|ORDER[ ]BY|JOIN)[ ].*[a-z*].*"""
 )
