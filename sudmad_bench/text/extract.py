@@ -40,7 +40,11 @@ class NonProse(StrEnum):
 
 Kept = frozenset[NonProse]
 """The kinds that the user wants read as prose after all."""
-KIND_NAMES: Mapping[str, str] = {kind: kind.name.lower().replace("_", "-") for kind in NonProse}
+KIND_NAMES: Mapping[str, str] = {
+    **{kind: kind.name.lower().replace("_", "-") for kind in NonProse},
+    NonProse.FURNITURE: "running-heads",
+    NonProse.STAGE: "stage-directions",
+}
 """The short name by which a user asks to keep each kind."""
 
 

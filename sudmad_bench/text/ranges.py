@@ -130,18 +130,21 @@ def _pages(match: regex.Match[str], manuscript: Manuscript, option: str) -> tupl
     pages, refusal = manuscript.page_starts, f"{option} cannot take {match[0]}"
     if not pages:
         raise InputError(f"{refusal}: the text marks no pages. Give sections or sentences.")
-    ends = []
-    for label in (match[1], match[2] or match[1]):
-        found = [at for at, page in enumerate(pages) if page.label.lower() == label.lower()]
-        if found[1:]:
-            raise InputError(f"{refusal}: {len(found)} pages are numbered {label}. Give sentences.")
-        if not found:
-            raise InputError(
-                f"{refusal}: no page with text is numbered {label}. The pages run from"
-                f" {pages[0].label} to {pages[-1].label}."
-            )
-        ends += found
-    if ends[0] > ends[1]:
+    # A page that holds only tables or figures is not listed, and may still be a range's end.
+    numbers = [int(page.label) for page in pages if regex.fullmatch(r"\d{1,9}", page.label)]
+    labels, ends = [page.label.lower() for page in pages], []
+    first, last = match[1].lower(), (match[2] or match[1]).lower()
+    for label, is_last in ((first, False), (last, True)):
+        if label.isdecimal() and numbers and min(numbers) <= int(label) <= max(numbers):
+            inward = (n for n in numbers if (n <= int(label) if is_last else n >= int(label)))
+            label = str(max(inward) if is_last else min(inward))
+        if label not in labels:
+            raise InputError(f"{refusal}: the pages run from {labels[0]} to {labels[-1]}.")
+        if (count := labels.count(label)) > 1:
+            raise InputError(f"{refusal}: {count} pages are numbered {label}. Give sentences.")
+        ends.append(labels.index(label))
+    is_rising = first.isdecimal() and last.isdecimal() and int(first) <= int(last)
+    if ends[0] > ends[1] and not is_rising:
         raise InputError(f"{refusal}: give the earlier page first.")
     edges = [*(page.start for page in pages), len(manuscript.text)]
     starts = [start for start, _ in manuscript.spans]

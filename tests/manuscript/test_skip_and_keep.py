@@ -19,7 +19,10 @@ BOOK = Manuscript(
     tuple(at // 500 for at in range(2000)),
     tuple(range(2000)),
     TITLES,
-    page_starts=[Page(0, "iv"), *(Page(100 * page, str(page)) for page in range(1, 20))],
+    page_starts=[
+        Page(0, "iv"),
+        *(Page(100 * page, str(page)) for page in range(1, 20) if page != 15),
+    ],
 )
 
 
@@ -37,6 +40,7 @@ def paper(tmp_path):
         ("1,3-4", [(1, 1), (3, 4)]),
         ("1-50,100-200", [(1, 50), (100, 200)]),
         ("1,200–1,300,1,999", [(1200, 1300), (1999, 1999)]),
+        ("p15-p16,p15", [(1601, 1700)]),
         ("1, 200", [(1, 1), (200, 200)]),
         ("s2-s3, 7", [(7, 7), (501, 1500)]),
         ("Weirs, old and new,barges,5", [(5, 5), (501, 1000), (1501, 2000)]),

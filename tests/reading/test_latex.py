@@ -150,6 +150,11 @@ def test_endless_work_is_refused(source):
         read(document(source), "a.tex")
 
 
+def test_an_environment_declared_for_code_is_code():
+    found = read(document(r"So. \begin{R}a$b\end{R} Yes.", r"\lstnewenvironment{R}{}{}"), "a.tex")
+    assert (found.sentences, found.notices) == (["So.", "Yes."], [])
+
+
 def test_an_unclosed_formula_ends_with_its_paragraph_and_a_notice():
     found = read(document("It cost $5 then.\n\nIt is so."), "a.tex")
     assert found.sentences == ["It cost", "It is so."] and "lacks a closing: $" in found.notices[0]

@@ -58,6 +58,7 @@ def test_a_table_takes_its_caption_along(table, form):
         ("A [b *c*]{.smallcaps} [d](e){target=_blank} H~2~O {so}.", "A b c d H2O {so}."),
         (":::: {.a}\n::: b\nSo.\n:::\nYes.\n::::", "So. Yes."),
         ("| One line\n|   and two", "One line and two"),
+        ("A `<br>`{=html} `b`{.r}.", "A b."),
         ("Term\n:   It is so.", "Term It is so."),
         ("So\\index{a} \\emph{it} \\[is\\].\n\n\\newpage\n\nC:\\dir.", "So it [is]. C:\\dir."),
         ("So.\n\n--- --- ---\n\nYes.\n\n-----\nNo.\n\n-----", "So. Yes. No."),

@@ -147,6 +147,7 @@ SYMBOLS = {
     **each(r"\- \/ \@ \! \today", ""),
     **each(r"\dots \ldots \textellipsis", "…"),
     **{"\\ ": " ", "\\S": "§", "\\P": "¶", "\\slash": "/", "\\og": "«", "\\fg": "»"},
+    **{"\\pounds": "£", "\\euro": "€", "\\copyright": "©", "\\dag": "†"},
     **{"\\glqq": "„", "\\grqq": "“", "\\glq": "‚", "\\grq": "‘", "\\lq": "‘", "\\rq": "’"},
 }
 

@@ -23,6 +23,7 @@ _FAMILIES = {
     "newcommand renewcommand providecommand DeclareRobustCommand newrobustcmd": "_new_command",
     "NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand": "_new_document_command",
     "newenvironment renewenvironment": "_new_environment",
+    "lstnewenvironment DefineVerbatimEnvironment": "_new_listing",
     "def gdef edef xdef": "_def",
     "let": "_let",
     "newif": "_new_switch",
@@ -227,6 +228,15 @@ class Expander:
         if name not in ENVIRONMENTS and not any(map(_PROGRAMMING.fullmatch, opening + closing)):
             self.macros[f"begin {name}"] = Macro(opening, *signature)
             self.macros[f"end {name}"] = Macro(closing)
+
+    def _new_listing(self, _: str) -> None:
+        """Note an environment that holds code."""
+        name = self.name()
+        for edge in ("begin", "end"):
+            self.macros[f"{edge} {name}"] = Macro([f"\\{edge}", "{", "verbatim", "}"])
+        self._signature()
+        self.argument()
+        self.argument()
 
     def _def(self, _: str) -> None:
         r"""Obey \def, if no other text stands between its parameters."""

@@ -318,12 +318,15 @@ class Typesetter:
 
     def _close(self, closer: str) -> None:
         """Close the innermost scope that `closer` closes, if any, and all those within it."""
+        unclosed: dict[str, None] = {}
         while self._closers[closer]:
             scope = self._scopes.pop()
             self._closers[scope.closer] -= 1
             if scope.role:
                 self._tree.end(self._tag(scope.role))
             if scope.closer == closer:
+                # Within what is left out anyway, such as code with a lone $, no prose is lost.
+                self._unclosed |= {} if isinstance(scope.role, Omitted) else unclosed
                 return
             if isinstance(scope.role, Omitted):
-                self._unclosed[scope.closer.replace("preamble", "\\begin{document}")] = None
+                unclosed[scope.closer.replace("preamble", "\\begin{document}")] = None
