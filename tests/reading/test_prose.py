@@ -40,6 +40,10 @@ BLOCKS = {
     "tabbed": (NonProse.TABLES, "\n".join("\t".join(row) for row in NAMES)),
     "piped": (NonProse.TABLES, "\n".join(f"| {' | '.join(row)} |" for row in NAMES)),
     "a cell a line": (NonProse.TABLES, "\n".join(cell for row in ROWS for cell in row)),
+    "commas": (NonProse.TABLES, "\n".join(",".join(row) for row in ROWS)),
+    "SQL": (NonProse.CODE, "SELECT name, depth\nFROM ponds\nWHERE depth > 2\nORDER BY name;"),
+    "HTML": (NonProse.CODE, '<div class="pond">\n<p>The mill</p>\n</div>'),
+    "one line": (NonProse.CODE, 'pond <- read.csv("pond.csv")'),
     "R": (
         NonProse.CODE,
         "library(ponds)\n# Fit the model to all of the years\nfit <- lm(depth ~ year, data = pond)"
@@ -143,6 +147,11 @@ def test_kept_references_keep_their_years():
 def test_prose_that_is_rich_in_signs_stays(block):
     text = "\n\n".join([between(block), *[BEFORE] * 20])
     assert " ".join(read(text, sections="none").sentences).split() == text.split()
+
+
+def test_a_caption_shows_that_single_words_are_cells():
+    cells = "\n\n".join(cell for row in NAMES for cell in row)
+    assert read(between(f"Table 1: Sites\n\n{cells}")).sentences == SENTENCES
 
 
 def test_a_sentence_runs_on_past_a_table_or_a_formula():

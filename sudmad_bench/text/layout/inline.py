@@ -60,7 +60,7 @@ _FORMULA_CUE = regex.compile(
     rf"(?V1){_SYMBOL}|{_RELATION}|{_GREEK}|\s\+\s|,\s?(?:{_DOTS}|\.\.\.|…)\s?,|(?<=\w)\^(?=[\w{{(])"
 )
 _EQUALS = re.compile("[=<>≈≠≤≥∈]")
-_EQUATION = regex.compile(r"(?<=(?<![\w.-])\p{L}[\d²)]? ?). ?[-−.]?(?:\d|\p{L}\b)")
+_EQUATION = regex.compile(r"(?<=(?<![\w.-])\p{L}[\d²)]? ?). ?[-−.]?(?:\d|\p{L}\b|\p{L}{1,2}[²^])")
 _MOST_CHARACTERS_AN_EQUATION = 3000
 _TOKEN = regex.compile(rf"(?:{_DOTS}|[^\s\u3000-\u9fff\uff00-\uffef])++")
 _STOP = regex.compile(r"(?r)(?<!\. ?)\.\Z")

@@ -36,8 +36,8 @@ class Survey:
     """What a text holds besides prose, and what kind of text that makes it.
 
     A paper has a reference list or citations. A technical text is a paper, or has enough code,
-    formulas and tables. `is_strict` asks for strong evidence even there, as where the user chose
-    the units.
+    formulas, tables and captions. `is_strict` asks for strong evidence even there, as where the
+    user chose the units.
     """
 
     def __init__(self, rest: CutText, extract: Extract, *, is_strict: bool) -> None:
@@ -62,6 +62,8 @@ class Survey:
         self._cites = has_list or is_dense
         self.is_paper = has_list or (is_dense and cited >= _FEWEST_CITATIONS)
         technical = sizes[NonProse.CODE] + sizes[NonProse.TABLES]
+        # A caption stands for a table or a figure several times its size.
+        technical += 5 * sum(end - start for start, end, k in self.runs if k is NonProse.CAPTIONS)
         self.is_technical = self.is_paper or technical > _LEAST_TECHNICAL * len(text)
         if not self.is_technical:
             self.runs = [run for run in self.runs if not _is_slight(run, text)]

@@ -47,7 +47,7 @@ _REACH = 12
 
 # The states are prose, the four kinds that lines are scored for, and a list under its heading.
 _KINDS = (NonProse.REFERENCES, NonProse.TABLES, NonProse.CODE, NonProse.LINKS, NonProse.REFERENCES)
-_TO_BEGIN = (22.0, 14.0, 9.0, 3.0)
+_TO_BEGIN = (22.0, 14.0, 7.5, 3.0)
 _TO_BEGIN_IF_TECHNICAL = (18.0, 7.0, 3.5, 3.0)
 _INSIDE_SENTENCE, _INSIDE_PARAGRAPH = 6.0, 1.0
 _LINE_COST, _FRAGMENT, _UNDER_HEADING = 0.3, 1.5, 0.25

@@ -60,13 +60,17 @@ _ENTRY = regex.compile(
 _YEAR_APART = regex.compile(rf"(?:[.,，] ?|[(（]){YEAR}[a-z]?(?:[.:;]|[)）](?!,? \p{{Ll}}))")
 _MARKER = regex.compile(r"(?:[^\w\s|]|\(?\w{1,3}[.)]|\d[\d.:]{0,8}+(?=\s++\p{L}))\s++")
 _CELL_GAP = regex.compile(r"\t\s*+|(?<![.!?:])[ ]{3,}+|[ ][|│&][ ](?=.{0,200}[|│\\])|[ ]{2}(?=\d)")
-_RULED = regex.compile(r"[|│┃║+].*[|│┃║+]|[-=:| ]*+(?<=[-:] ?\|[-=:| ]*+)|(?:[-=]{2,}+ ++)++[-=]++")
+_RULED = regex.compile(
+    r"""(?x) [|│┃║+].*[|│┃║+] | (?=.*\|)[-=:| ]++ | (?:[-=]{2,}+[ ]++)++[-=]++
+    | (?:[\w.-]++[,;]){2,}+[\w.-]++ (?<![\p{Lo}.])"""
+)
 LEADERS = regex.compile(r"(?:\. ?){6}\s{0,80}+[\divxl]{1,4}+\b")
 """The dots and the page that end an entry of a table of contents."""
 _COMMENT = regex.compile(r"#|//|/\*|\*/|>>>|\$ [a-z./]|\[1\] [\d\"-]|(?:In |Out)\[\d")
 _STATEMENT = regex.compile(
     r"""(?x) .*(?: [)\]];|[{(] ) | [})\]]++[;,]? | [\w.$:]{2,}+\(.*\) | [\w.$\[\]]++[ ]?<-.*
-    | "[\w -]++":[ ].* | (?:def|class|for|while|if|elif|except|with)[ ][^.]*(?:\.\w[^.]*)*+:
+    | ["'][\w -]++["']:[ ].* | <[/!?]?[a-z][^@]*>
+    | (?:def|class|for|while|if|elif|except|with)[ ][^.]*(?:\.\w[^.]*)*+:
     | \$\$.* | \\\[.*
     | (?:import|from|package|using)[ ][\w.]++ (?:[ ](?:import|as)[ ][\w., *]++)? ;?
     | (?:return|else|end|fi|done|break|try)(?:if|for|while)?(?:[ ]\w++)?[:;]?
@@ -107,7 +111,7 @@ def line_scores(line: str) -> Scores:
     if _COMMENT.match(line):
         code = max(code, table, 0) + (1 if line[0] == "#" else 3)
     elif code > _HOPELESS and not is_phrase and _STATEMENT.fullmatch(line):
-        code = max(code, 0) + 3
+        code = max(code, 0) + 4
     if ("/" in line or "@" in line or "www." in line) and _LINK.fullmatch(line):
         links = 5
     return references, table, code, links
