@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from html import escape
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import regex
 
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-_Match = regex.Match[str]
+_Match: TypeAlias = regex.Match[str]
 _Rules = dict[str, Callable[[_Match], str | None]]
 """Patterns, each with a function that gives a match's HTML, or None if it is ordinary text."""
-_Compiled = dict[regex.Pattern[str], Callable[[_Match], str | None]]
+_Compiled: TypeAlias = dict[regex.Pattern[str], Callable[[_Match], str | None]]
 
 _NOTEBOOKS = (".rmd", ".qmd", ".rmarkdown")
 _SUFFIXES = (".md", ".markdown", *_NOTEBOOKS)
