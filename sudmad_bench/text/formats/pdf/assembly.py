@@ -19,6 +19,8 @@ Bookmarks = Mapping[int, Sequence[tuple[str, int]]]
 """The title and the level of each bookmark, by page."""
 
 _LONGEST_HEADING, _MOST_LINES = 160, 3
+_LONGEST_STOPPED = 10
+"""The most words of a heading that ends in a full stop."""
 _SECTION_NUMBER = regex.compile(r"(?:\d{1,2}|[A-Z]|[IVX]++)(?:\.\d{1,2})*+\.?\s++(?=\p{Lu})")
 _LAST_WORD = regex.compile(r"(?r)(-)?(\p{L}++)[-‐]\Z")
 _FIRST_WORD = regex.compile(r"(\p{L}++)(-\p{L})?")
@@ -42,6 +44,9 @@ def assemble(
     uses = Counter((lines[0].text, lines[0].column.page // 3) for lines in paragraphs)
     repeated = {text for (text, _), count in uses.items() if count > 2}
     levels = [_heading_level(p, body, bookmarks, p[0].text in repeated) for p in paragraphs]
+    # The title of the whole would else be part of every section's.
+    later = [n for lines, n in zip(paragraphs, levels, strict=True) if n and lines[0].column.page]
+    levels = [n and max(n, min(later, default=0)) for n in levels]
     titled = {lines[0].column.page for lines, n in zip(paragraphs, levels, strict=True) if n}
     pieces: list[str] = []
     headings, pages, quotations = [], [], []
@@ -138,16 +143,16 @@ def _is_broken(line: str, following: str, words: set[str]) -> bool:
     first, second = before[2].lower(), after[1].lower()
     if first + second in words:
         return True
-    if before[1] and first in words and second in words:
-        return False
-    if f"{first}-{second}" in words or (after[2] and second in words):
-        return False
-    opens, closes = bool(before[1]) or f"{first}-" in words, f"-{second}" in words
-    are_words = first in words, second in words
-    is_compound = (opens and len(second) > 3) or (closes and len(first) > 3 and all(are_words))
-    return not (
-        is_compound and are_words[0] and (are_words[1] or min(map(len, (first, second))) > 3)
-    )
+    if first not in words or f"{first}-{second}" in words:
+        return f"{first}-{second}" not in words
+    # Short words, such as "in" and "less", are as often syllables.
+    shortest = min(len(first), len(second))
+    opens, closes = f"{first}-" in words, f"-{second}" in words
+    if before[1] or after[2]:
+        return second not in words and shortest < 3
+    if second in words:
+        return shortest < (3 if opens or closes else 5)
+    return not opens or shortest < 4
 
 
 def _opening(initial: str, rest: str, words: set[str]) -> str:
@@ -173,7 +178,9 @@ def _heading_level(lines: Lines, body: float, bookmarks: Bookmarks, is_repeated:
     stands_out = is_bold or (number and (first.face == Face.ITALIC or text.isupper()))
     is_open = not ends_in_stop(text) or (number and text[0].isdigit() and "," not in text)
     is_title = stands_out and is_open and not text[0].islower() and not is_repeated
-    if is_marked or first.size >= LARGER * body or is_title:
+    is_sentence = text[-1] == "." and len(text.split()) > _LONGEST_STOPPED
+    is_wordy = text.isdigit() or 2 * sum(map(str.isalnum, text)) > len(text.replace(" ", ""))
+    if is_marked or (is_wordy and not is_sentence and (first.size >= LARGER * body or is_title)):
         depth = number[0].strip(". ").count(".") if number else 0
         return max(1, 100 - round(first.size)) + depth
     return 0

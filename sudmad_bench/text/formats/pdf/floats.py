@@ -28,6 +28,7 @@ _SMALL_WORD = regex.compile(r"\b[\p{Ll}\p{Lo}]{2,}+")
 _STEP = regex.compile(r"(\d{1,2}):(?!\S)")
 _CASELESS = regex.compile(r"\p{Lo}{8}")  # East Asian fonts all have a fixed pitch.
 _PHRASE = regex.compile(r"\p{L}{2} \p{Ll}{2,}+[,\s]++\p{Ll}{2}")
+_TITLE = regex.compile(r"(?:[\d.]++\s)?\p{Lu}\p{L}++(?: \p{L}++)?")
 _LETTER = regex.compile(r"\p{L}")
 _CODE_SIGN = regex.compile(r"[^\p{L}\p{M}\s.,;:!?'\"\p{Pi}\p{Pf}\p{Pd}]")
 _EQUATION_NUMBER = regex.compile(r"(?:\A|\t)\((?:[A-Z]\.?)?\d[\d.]*+[a-z]?\)\Z")
@@ -215,8 +216,9 @@ def _footnotes(column: list[PrintedLine], body: float, runs_on: bool) -> list[Pr
         ):  # As from an address to an abstract.
             is_note = False
         if not line.kind and not is_note:
-            is_entry = line.text.startswith("[") and len(last.text.split()) < 3
-            is_marked = bool(_NOTE.match(line.text)) and not is_entry
+            is_marked = bool(_NOTE.match(line.text))
+            if is_marked and not line.opens_raised and _TITLE.fullmatch(column[at - 1].text):
+                break
             is_rest = runs_on and drop > _NEXT_LINE and not notes
             is_raised = line.opens_raised and bool(small or drop > _NEXT_LINE)
             is_note = is_raised or bool(follows_text and (is_marked or is_rest))

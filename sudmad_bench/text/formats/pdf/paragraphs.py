@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import median
+from statistics import median, mode
 
 import regex
 
@@ -32,10 +33,11 @@ def is_full(line: PrintedLine, following: PrintedLine) -> bool:
 
 def paragraphs_of(lines: Sequence[PrintedLine]) -> list[Lines]:
     """The lines of each paragraph. Whatever interrupts a sentence comes after its paragraph."""
-    leading = _leadings(lines)
+    leading, indent = _leadings(lines), _usual_indent(lines)
     blocks: list[Lines] = []
     for line in lines:
-        if blocks and _continues(blocks[-1], line, leading.get(line.size, 1.2 * line.size)):
+        opens = not blocks or _is_first(blocks[-1], line, indent)
+        if not opens and _continues(blocks[-1], line, leading.get(line.size, 1.2 * line.size)):
             blocks[-1].append(line)
         else:
             blocks.append([line])
@@ -81,6 +83,20 @@ def _leadings(lines: Sequence[PrintedLine]) -> dict[float, float]:
         size: min(median(sorted(found)[: len(found) // 2 + 1]), (2.5 if found[2:] else 2) * size)
         for size, found in distances.items()
     }
+
+
+def _usual_indent(lines: Sequence[PrintedLine]) -> float:
+    """The indent of a paragraph's first line, in ems, or infinity if they are not indented."""
+    firsts = (line for line, below in pairwise(lines) if line.room < 2 and below.indent < 0.2)
+    indents = [round(line.indent, 1) for line in firsts if line.indent > _INDENT]
+    return mode(indents) if indents[2:] else math.inf
+
+
+def _is_first(block: Lines, line: PrintedLine, indent: float) -> bool:
+    """Whether a line has a paragraph's indent and follows an end, such as a letter's close."""
+    if abs(line.indent - indent) > 0.1 or line.text[0].islower():
+        return False
+    return not is_full(block[-1], line) or (bool(block[1:]) and block[-1].indent < _INDENT)
 
 
 def _is_alike(one: PrintedLine, other: PrintedLine) -> bool:
