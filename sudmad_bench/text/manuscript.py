@@ -213,7 +213,8 @@ def _cut_non_prose(
     rest.cut(chat)
     # Code and references would pass for notes, speakers and headings, so they go first. In a book
     # it is the other way round: notes and contents would pass for references and tables.
-    survey = Survey(rest, extract, is_strict=lines or bool(chat) or extract.is_fully_marked)
+    has_units = lines or bool(chat) or extract.is_fully_marked
+    survey = Survey(rest, extract, has_units=has_units)
     if survey.is_technical:
         rest.cut(survey.blocks())
     rest.cut(apparatus.line_numbers(rest.text))
@@ -234,7 +235,7 @@ def _cut_non_prose(
             cuts.append(apparatus.title_page([heading.start for heading in shown], len(rest.text)))
         rest.cut(cuts)
     if survey.runs and not survey.is_technical:
-        rest.cut(Survey(rest, extract, is_strict=True).blocks())
+        rest.cut(Survey(rest, extract, has_units=has_units).blocks())
     survey.cut_within_sentences(rest)
     return _without_emptied(sorted(headings, key=lambda heading: heading.start), rest), pages
 

@@ -229,8 +229,8 @@ def test_a_papers_title_block_and_labels_are_left_out():
     assert found.sentences == ["Ponds silt up.", *SENTENCES[:8], *added, *SENTENCES[8:]]
 
 
-def test_lines_are_dropped_only_on_strong_evidence():
-    lines = [*SENTENCES[:8], "Depth 2.3", "Flow 0.4", "Silt 0.1", *SENTENCES[8:]]
+def test_of_the_users_own_lines_only_a_reference_list_is_dropped():
+    lines = [*SENTENCES[:8], *BLOCKS["spaced"][1].splitlines(), "Figure 1: Us.", *SENTENCES[8:]]
     assert read("\n".join([*lines, "", listed()]), lines=True).sentences == lines
 
 

@@ -36,19 +36,20 @@ class Survey:
     """What a text holds besides prose, and what kind of text that makes it.
 
     A paper has a reference list or citations. A technical text is a paper, or has enough code,
-    formulas, tables and captions. `is_strict` asks for strong evidence even there, as where the
-    user chose the units.
+    formulas, tables and captions. `has_units` says that the user or the format has decided what
+    the text's units are, and then only reference lists are looked for among them.
     """
 
-    def __init__(self, rest: CutText, extract: Extract, *, is_strict: bool) -> None:
+    def __init__(self, rest: CutText, extract: Extract, *, has_units: bool) -> None:
         self._text = text = rest.text
-        self._is_strict, self._keep = is_strict, rest.keep
+        self._has_units, self._keep = has_units, rest.keep
         self._has_holes = bool({NonProse.CITATIONS, NonProse.CODE} & extract.left_out.keys())
         starts = rest.current([heading.end for heading in extract.headings])
         named = (REFERENCES_HEADING.fullmatch(heading.title) for heading in extract.headings)
         citations = inline.citations(text)
         judge = LineJudge(inline.masked(text, citations), starts, list(compress(starts, named)))
-        self.runs = judge.runs(is_technical=False)
+        runs = judge.runs(is_technical=False)
+        self.runs = [run for run in runs if not has_units or run.kind is NonProse.REFERENCES]
 
         sizes = Counter({kind: _CHARACTERS_A_WORD * n for kind, n in extract.left_out.items()})
         for start, end, kind in self.runs:  # A paper has one list, where a book's notes are many.
@@ -67,13 +68,13 @@ class Survey:
         self.is_technical = self.is_paper or technical > _LEAST_TECHNICAL * len(text)
         if not self.is_technical:
             self.runs = [run for run in self.runs if not _is_slight(run, text)]
-        elif not is_strict:
+        elif not has_units:
             self.runs = judge.runs(is_technical=True)
         self._quotations: list[Span] = []
         if self.is_paper and NonProse.QUOTATIONS not in rest.keep:
             edges = rest.current([edge for span in extract.quotations for edge in span])
             marked = list(zip(edges[::2], edges[1::2], strict=True))
-            self._quotations = marked or ([] if is_strict else list(set_off(text, self.runs)))
+            self._quotations = marked or ([] if has_units else list(set_off(text, self.runs)))
 
     def blocks(self) -> Iterator[Cut]:
         """Cuts of the runs of lines that are not prose, and of a paper's block quotations."""
@@ -100,7 +101,7 @@ class Survey:
             rest.cut(inline.inline_cuts(rest.text, inline.formulas(rest.text), NonProse.CODE))
         if self.is_technical or self._has_holes:
             rest.cut(inline.left_over(rest.text))
-        if self.is_paper and not self._is_strict:
+        if self.is_paper and not self._has_units:
             rest.cut(_title_block(rest.text))
             labels = _LABEL.finditer(rest.text)
             rest.cut(Cut(label.start(), label.end(), NonProse.HEADINGS) for label in labels)
