@@ -12,10 +12,13 @@ import regex
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.text import files, formats
-from sudmad_bench.text.extract import PLAIN, Extract, Heading, NonProse, Page
+from sudmad_bench.text.extract import PLAIN, Extract, Heading, Kept, NonProse, Page, kinds_named
 from sudmad_bench.text.layout import apparatus, speakers
 from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, CutText, paragraph_cut
 from sudmad_bench.text.layout.headings import layout_headings, matching_headings, section_titles
+from sudmad_bench.text.layout.papers import Survey
+from sudmad_bench.text.layout.prose import REFERENCES_HEADING
+from sudmad_bench.text.ranges import without
 from sudmad_bench.text.sentences import Span, normalise, paragraph_spans, sentence_spans
 
 __all__ = ["Manuscript", "parse_manuscript", "read_manuscript"]
@@ -64,6 +67,13 @@ class Manuscript:
     page_starts: Sequence[Page] = ()
     running: WholeSentences | None = None
     """For verse read by line, the whole sentences that the lines make up."""
+    whole: "Manuscript | None" = None
+    """If ranges were skipped, the manuscript with them. `kept` has each sentence's index there."""
+    kept: Sequence[int] = ()
+
+    def number(self, index: int) -> int:
+        """A sentence's number from 1, which counts the sentences that were skipped too."""
+        return (self.kept[index] if self.kept else index) + 1
 
     def line(self, index: int) -> int | None:
         """The line of a plain-text file on which a sentence starts, from 1."""
@@ -83,6 +93,8 @@ class Manuscript:
 
     def locator(self, index: int) -> str:
         """A sentence's line or page, or else its paragraph within its section."""
+        if self.whole:
+            return self.whole.locator(self.kept[index])
         if line := self.line(index):
             return f"line {line}"
         if page := self.page(index):
@@ -101,15 +113,23 @@ class Manuscript:
 
 
 def read_manuscript(
-    path: Path, encoding: str | None = None, *, lines: bool = False, sections: str = "auto"
+    path: Path,
+    encoding: str | None = None,
+    *,
+    lines: bool = False,
+    sections: str = "auto",
+    keep: str | Iterable[str] = (),
+    skip: str | Iterable[str] = (),
 ) -> Manuscript:
     """Read a file's sentences, with their sections and what was left out.
 
     `encoding` replaces detection. With `lines`, each line is a sentence. `sections` is "auto",
-    "none", or a regular expression that finds the headings' lines.
+    "none", or a regular expression that finds the headings' lines. `keep` names kinds to read as
+    prose, and `skip` ranges to leave out, as the options of `decompose` do.
     """
-    data = files.read_bytes(path)
-    return parse_manuscript(data, str(path), encoding, lines=lines, sections=sections)
+    data, kinds = files.read_bytes(path), kinds_named(keep)
+    whole = parse_manuscript(data, str(path), encoding, lines=lines, sections=sections, keep=kinds)
+    return without(whole, skip)
 
 
 def parse_manuscript(
@@ -121,14 +141,17 @@ def parse_manuscript(
     sections: str = "auto",
     errors: str = "strict",
     verbatim: bool = False,
+    keep: Kept = frozenset(),
 ) -> Manuscript:
     """Read the content of a file called `source`, as `read_manuscript` does.
 
     With `verbatim`, all that `read_text` gives is prose, in one section.
     """
-    extract = formats.extract(data, source, encoding, errors, prose_only=True)
-    rest = CutText(extract.text)
-    headings, pages = ([], []) if verbatim else _cut_non_prose(rest, extract, source, sections)
+    extract = formats.extract(data, source, encoding, errors, prose_only=True, keep=keep)
+    rest = CutText(extract.text, keep)
+    headings, pages = (
+        ([], []) if verbatim else _cut_non_prose(rest, extract, source, sections, lines)
+    )
     paragraphs = paragraph_spans(rest.text, lines=lines)
     if not paragraphs and set(rest.left_out) == {NonProse.HEADINGS}:  # Then they head nothing.
         rest, headings = CutText(extract.text), []
@@ -136,7 +159,8 @@ def parse_manuscript(
     left_out = Counter(extract.left_out) + rest.left_out
     if not paragraphs:
         apart = f", apart from {', '.join(left_out)}" if left_out else ""
-        raise InputError(f"{source} holds no words{apart}. Give a file that holds text.")
+        fix = ", or name what to read as prose with --keep" if left_out else ""
+        raise InputError(f"{source} holds no words{apart}. Give a file that holds text{fix}.")
 
     spans = [span for paragraph in paragraphs for span in paragraph]
     starts = rest.original([start for start, _ in spans])
@@ -162,7 +186,7 @@ def parse_manuscript(
 
 
 def _cut_non_prose(
-    rest: CutText, extract: Extract, source: str, sections: str
+    rest: CutText, extract: Extract, source: str, sections: str, lines: bool
 ) -> tuple[list[Heading], list[Page]]:
     """Cut all but the prose from `rest`, and return the uncut text's headings and pages."""
     text, choice = extract.text, sections.strip().casefold()
@@ -185,25 +209,45 @@ def _cut_non_prose(
     pages = [Page(start, page.label) for start, page in zip(starts, pages, strict=True)]
     rest.cut(cuts)
     rest.cut(apparatus.bracketed_notes(rest.text))
+    chat = [] if extract.is_fully_marked else speakers.chat_labels(rest.text)
+    rest.cut(chat)
+    # Code and references would pass for notes, speakers and headings, so they go first. In a book
+    # it is the other way round: notes and contents would pass for references and tables.
+    has_units = lines or bool(chat) or extract.is_fully_marked
+    survey = Survey(rest, extract, has_units=has_units)
+    if survey.is_technical:
+        rest.cut(survey.blocks())
+    rest.cut(apparatus.line_numbers(rest.text))
     rest.cut(apparatus.labelled_notes(rest.text))
 
-    chat: list[Cut] = []
     labels: list[Cut] = []
     if not extract.is_fully_marked:
-        rest.cut(chat := speakers.chat_labels(rest.text))
         rest.cut(labels := [] if chat else speakers.speaker_labels(rest.text))
         rest.cut(speakers.stage_directions(rest.text) if labels else ())
 
     if choice == "auto" and not chat and not _is_divided(own, extract):
         is_dialogue = bool(labels) or extract.is_fully_marked
-        shown, cuts = layout_headings(rest.text, is_dialogue=is_dialogue)
+        shown, cuts = layout_headings(rest.text, is_dialogue=is_dialogue, is_paper=survey.is_paper)
         found = zip(rest.original([heading.start for heading in shown]), shown, strict=True)
         level = max((heading.level for heading in own), default=1)
         headings = [*headings, *(Heading(at, at, h.title, level) for at, h in found)]
         if boilerplate and not own:
             cuts.append(apparatus.title_page([heading.start for heading in shown], len(rest.text)))
         rest.cut(cuts)
-    return sorted(headings, key=lambda heading: heading.start), pages
+    if survey.runs and not survey.is_technical:
+        rest.cut(Survey(rest, extract, has_units=has_units).blocks())
+    survey.cut_within_sentences(rest)
+    return _without_emptied(sorted(headings, key=lambda heading: heading.start), rest), pages
+
+
+def _without_emptied(headings: Sequence[Heading], rest: CutText) -> list[Heading]:
+    """The headings, less that of a reference list that is gone, which would head what follows."""
+    edges = pairwise([*rest.current([heading.start for heading in headings]), len(rest.text)])
+    return [
+        heading
+        for heading, (start, end) in zip(headings, edges, strict=True)
+        if not REFERENCES_HEADING.fullmatch(heading.title) or rest.text[start:end].strip()
+    ]
 
 
 def _is_divided(own: Sequence[Heading], extract: Extract) -> bool:

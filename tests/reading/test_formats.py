@@ -90,7 +90,7 @@ def test_a_web_page_keeps_only_what_its_author_wrote():
     book = read(page, "a.htm")
     assert book.sentences == ["It was 3 m2.", "It ends.", "Bare lines", "More"]
     assert [book.place(at) for at in (0, 1, 3)] == ["One, para. 1", "One, p. 7", "Two, p. 7"]
-    assert book.left_out["hidden text"] == book.left_out["contents and navigation"] == 3
+    assert (book.left_out["hidden text"], book.left_out["comments and sidebars"]) == (3, 2)
 
 
 def test_a_gutenberg_page_loses_its_credits_and_contents():
@@ -211,7 +211,6 @@ def test_a_pdf_that_opens_without_a_password_is_read(algorithm):
         ("a.mobi", bytes(60) + b"BOOKMOBI", "Kindle"),
         ("a.txt", "<FictionBook><p>One.</p></FictionBook>", "FB2"),
         ("a.xml", "<notes><p>One.</p></notes>", "not TEI .its root is <notes>"),
-        ("a.txt", "% A remark\n\\documentclass{book}", "LaTeX"),
         ("a.txt", '[{"text": "One."}]', "JSON"),
         ("a.csv", "author,text\nAnn,One.", "CSV"),
         ("a.txt", "1\r\n00:00:01,000 --> 00:00:02,000\r\nOne.", "subtitle"),

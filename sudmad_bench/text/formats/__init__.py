@@ -13,14 +13,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import regex
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.text.archive import Archive, open_archive
-from sudmad_bench.text.extract import PLAIN, Extract
+from sudmad_bench.text.archive import SIGNATURE, Archive, open_archive
+from sudmad_bench.text.extract import PLAIN, Extract, Kept
 from sudmad_bench.text.files import check_size, decode_bytes
 
 Content = TypeVar("Content", bytes, Archive, str)
@@ -45,7 +45,6 @@ _SIGNATURES = {
 _DATA_SUFFIXES = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), "a table (CSV or TSV)"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON"),
-    **dict.fromkeys((".tex", ".latex"), "LaTeX"),
     **dict.fromkeys((".srt", ".vtt"), "a subtitle file"),
     **dict.fromkeys((".eml", ".mbox", ".mht", ".mhtml"), "an email or MIME archive"),
     **dict.fromkeys((".yaml", ".yml"), "YAML"),
@@ -59,7 +58,6 @@ _DATA_SUFFIXES = {
 }
 _DATA_OPENINGS = {
     r'(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|\[\s*+"[^"\n]*+"\s*+,\s*+"': "JSON",
-    r"(?:%.*+\s++)*+\\(?:documentclass|begin\{|chapter\*?\{|section\*?\{)": "LaTeX",
     r"WEBVTT|\d++\s++\d\d:\d\d:\d\d[,.]\d++ -->": "a subtitle file",
     r"(?i)(?:From .*+\n)?(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)*?MIME-Version:": (
         "an email or MIME archive"
@@ -99,9 +97,11 @@ class FileFormat(Generic[Content]):
     suffixes: tuple[str, ...]
     content: type[Content]
     recognises: Callable[[Content, str], bool]
-    read: Callable[[Content, str], Extract]
+    read: Callable[[Content, str, Kept], Extract]
     priority: int = 0
     xml_roots: tuple[str, ...] = ()
+    included: Callable[[str, str], set[Path]] | None = None
+    """Given a text and its name, the real paths of the files that are read as its parts."""
 
 
 class XmlOpening(NamedTuple):
@@ -130,18 +130,27 @@ def suffixes() -> list[str]:
 
 
 def extract(
-    data: bytes, source: str, encoding: str | None, errors: str, *, prose_only: bool
+    data: bytes,
+    source: str,
+    encoding: str | None,
+    errors: str,
+    *,
+    prose_only: bool,
+    keep: Kept = frozenset(),
 ) -> Extract:
     """Read a file in whichever format it is. `source` is its name.
 
     Without `prose_only`, a text in a format that has no reader is returned as it stands.
     """
     check_size(len(data), source)
-    found = _read_binary(data, source)
-    found = found or _read_text(decode_bytes(data, source, encoding, errors), source, prose_only)
+    found = _read_binary(data, source, keep)
+    found = found or _read_text(
+        decode_bytes(data, source, encoding, errors), source, prose_only, keep
+    )
     if not found.text or found.text.isspace():
         apart = f", apart from {', '.join(found.left_out)}" if found.left_out else ""
-        raise InputError(f"{source} is empty{apart}. Give a file that holds text.")
+        advice = " ".join(["Give a file that holds text.", *found.notices])
+        raise InputError(f"{source} is empty{apart}. {advice}")
     return found
 
 
@@ -163,30 +172,30 @@ def binary_refusal(source: str, mime_type: str | None) -> InputError:
     )
 
 
-def _read_recognised(content: bytes | Archive | str, source: str) -> Extract | None:
+def _read_recognised(content: bytes | Archive | str, source: str, keep: Kept) -> Extract | None:
     """The reading by the first format that recognises the content, if any does."""
     for known in registry():
         if isinstance(content, known.content) and known.recognises(content, _suffix(source)):
-            return replace(known.read(content, source), format=known.name)
+            return replace(known.read(content, source, keep), format=known.name)
     return None
 
 
-def _read_binary(data: bytes, source: str) -> Extract | None:
+def _read_binary(data: bytes, source: str, keep: Kept) -> Extract | None:
     """The reading of a file that is binary by its content or else its name, and None for text."""
-    if found := _read_recognised(data, source):
+    if found := _read_recognised(data, source, keep):
         return found
     binary = (known for known in registry() if known.content is not str)
     named = next((known for known in binary if _suffix(source) in known.suffixes), None)
-    if not data.startswith(b"PK\x03\x04"):
+    if not data.startswith(SIGNATURE):
         for signature, name in _SIGNATURES.items():
             if regex.match(signature, data[:100]):
                 raise _refusal(source, name)
         if not data or not named:
             return None
         if named.content is bytes:
-            return replace(named.read(data, source), format=named.name)
+            return replace(named.read(data, source, keep), format=named.name)
     with open_archive(data, source, named.name if named else "zip") as archive:
-        if found := _read_recognised(archive, source):
+        if found := _read_recognised(archive, source, keep):
             return found
         if archive.open_document:
             raise _refusal(source, f"an OpenDocument {archive.open_document[:30]} file")
@@ -198,13 +207,13 @@ def _read_binary(data: bytes, source: str) -> Extract | None:
     raise InputError(f"{source} is a zip archive. Unpack it, and give the files in it.")
 
 
-def _read_text(plain: Extract, source: str, prose_only: bool) -> Extract:
+def _read_text(plain: Extract, source: str, prose_only: bool, keep: Kept) -> Extract:
     """The reading of a decoded file. The suffix of a data file outweighs its content."""
     suffix = _suffix(source)
     if not plain.text:
         return plain
     name = None if suffix in suffixes() else _DATA_SUFFIXES.get(suffix)
-    if not name and (found := _read_recognised(plain.text, source)):
+    if not name and (found := _read_recognised(plain.text, source, keep)):
         notices = [*plain.notices, *found.notices]
         return replace(found, encoding=plain.encoding, notices=notices)
     name = name or _unread_format(plain.text, suffix)

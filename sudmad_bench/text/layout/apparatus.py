@@ -57,7 +57,9 @@ _BRACKETED = regex.compile(
 )
 _LABEL = r"(?:\[(?:\d{1,4}|[A-Za-z]|\*++)\]|\{\d{1,4}[a-z]?\}|\(\d{1,3}\))"
 # A mark touches its word. One that does not may number a paragraph, as in classical texts.
-_NOTE_MARK = regex.compile(rf"{_LABEL}(?<=\S{_LABEL})|\{{\d{{1,4}}[a-z]?\}}(?<=\S\s\{{\w++\}})")
+_NOTE_MARK = regex.compile(
+    rf"{_LABEL}(?<=\S(?<!\][-–]){_LABEL})|\{{\d{{1,4}}[a-z]?\}}(?<=\S\s\{{\w++\}})"
+)
 _NOTE = regex.compile(rf"(?m)^(?P<indent>[ \t]*+)(?P<label>{_LABEL})[.:]?[ \t]++(?=\S)")
 _NOTES_HEADING = regex.compile(r"(?ir)(?<=\n[ \t]*)(?:(?:foot|end)?notes?\b.{0,25}|[-_]{3,})\s++")
 # Only a line that was wrapped, being nearly full, is continued by the next.
@@ -150,7 +152,7 @@ def running_lines(pages: Sequence[Sequence[str]]) -> set[tuple[int, int]]:
 
 
 def page_furniture(text: str) -> tuple[list[Cut], list[Page]]:
-    """Cuts of running heads, page numbers and line numbers, and where pages start.
+    """Cuts of running heads and page numbers, and where pages start.
 
     Pages are known by marks such as [Pg 12], or by the form feeds that come from a PDF.
     """
@@ -163,10 +165,13 @@ def page_furniture(text: str) -> tuple[list[Cut], list[Page]]:
         running = running_lines([[line[0] for line in page] for page in lines])
         spans += [lines[number][at].span() for number, at in running]
     cuts = [interruption(text, *span, NonProse.FURNITURE) for span in _merged(text, spans)]
-    numbers = list(_LINE_NUMBER.finditer(text))
-    if len(numbers) >= _FEWEST_LINE_NUMBERS:
-        cuts += [Cut(*number.span(), NonProse.LINE_NUMBERS) for number in numbers]
     return cuts, pages
+
+
+def line_numbers(text: str) -> list[Cut]:
+    """Cuts of the numbers in the right margin of verse."""
+    cuts = [Cut(*number.span(), NonProse.LINE_NUMBERS) for number in _LINE_NUMBER.finditer(text)]
+    return cuts if len(cuts) >= _FEWEST_LINE_NUMBERS else []
 
 
 def _merged(text: str, spans: list[Span]) -> list[Span]:
