@@ -207,6 +207,14 @@ def test_a_block_that_is_set_in_is_a_quotation_unless_it_is_the_abstract():
     ]
 
 
+@pytest.mark.parametrize("label", ["{}.", "[{}]"])
+def test_references_in_small_type_are_not_taken_for_footnotes(label):
+    entries = [f"{label.format(n)} A. Writer. The tides. Quay Press, 199{n}." for n in (1, 2, 3)]
+    page = block(wrapped(SENTENCES[:4])) + block(["REFERENCES", *entries], y=200, size=8)
+    found = extract(drawn(page), "a.pdf", None, "strict", prose_only=True)
+    assert found.text.split("\n\n")[-1] == entries[-1] and not found.left_out
+
+
 def test_verse_keeps_its_lines():
     verse = ["The night is long and very cold,", "And all the hills are white,", "The fire is low,"]
     found = parse_manuscript(drawn(block(verse * 3)), "a.pdf", lines=True)

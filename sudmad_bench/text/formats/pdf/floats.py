@@ -13,7 +13,8 @@ from sudmad_bench.text.extract import NonProse
 from sudmad_bench.text.formats.pdf.model import LARGER, SMALLER, Face, PrintedLine
 from sudmad_bench.text.sentences import ends_in_stop
 
-_NOTE = regex.compile(r"[\[(]?(?:\d{1,3}|[*∗†‡§¶¹²³⁴-⁹]++)[\]).]?\s*+(?:[^\d\s]|\Z)")
+# A label such as [1] may as well be a reference's, so it is handed on.
+_NOTE = regex.compile(r"\(?(?:\d{1,3}|[*∗†‡§¶¹²³⁴-⁹]++)[).]?\s*+(?:[^\d\s(]|\Z)")
 _CAPTION = regex.compile(
     r"""(?x) (?i: (?:supplementary\s|extended\sdata\s)?
       (?: fig(?:ure?|ura)? | tab(?:le|leau|elle|ella|el|ela|la)? | abb(?:ildung)? | listing | chart

@@ -84,7 +84,7 @@ def ask(name: str, layer: pdfium.PdfTextPage, indices: np.ndarray, width: int) -
     rows = np.zeros((len(indices), width), np.float32)
     places = range(rows.ctypes.data, rows.ctypes.data + rows.nbytes, 4 * width)
     sum(map(quick(name), repeat(address(layer.raw)), indices.tolist(), places))
-    return np.nan_to_num(rows.astype(float), posinf=0, neginf=0)
+    return np.where(np.isfinite(rows), rows, 0).astype(float)
 
 
 def page_glyphs(layer: pdfium.PdfTextPage) -> Glyphs | None:
