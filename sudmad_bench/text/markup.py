@@ -24,6 +24,9 @@ _GAPS = ("", " ", "\t", "\n", "\n\n")
 _WHITE = " \t\r\n"
 _WHITE_RUN = re.compile(r"[\t\r\n][ \t\r\n]*| [ \t\r\n]+")
 _SEAM_CONTEXT = 60
+ONE_LETTER_WORDS = "AEIOUYÀÈАВИКОСУЯ"
+_NARRATIVE = re.compile(r"\s*+[^\W\d_][^(\[（@\d/]{0,200}+(?=[(\[（])")
+"""The names in a citation such as Lee (2003), which are words of the sentence."""
 _INITIAL = re.compile(r"\W?[^\W\d_]")
 
 
@@ -188,7 +191,11 @@ class ExtractBuilder:
                 role = Flow.ASIDE if is_apart else role.flow
             open_elements.append((role, self.size, len(self._pieces)))
             if isinstance(role, Omitted):
-                self.omit(role.kind, text_of(element))
+                text = text_of(element)
+                if role.kind is NonProse.CITATIONS and (named := _NARRATIVE.match(text)):
+                    self._write(named[0].rstrip())
+                    text = text[named.end() :]
+                self.omit(role.kind, text)
                 if role.kind in _INTERRUPTIONS and role.flow is not Flow.INLINE:
                     self.mend(_running_on)
             elif role is Flow.ASIDE:

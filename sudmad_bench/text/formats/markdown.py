@@ -67,13 +67,26 @@ def read(text: str, source: str, keep: Kept) -> Extract:
     text = regex.sub(r"\r\n?", "\n", text.replace("\0", "")) + "\n"
     is_notebook = PurePath(source).suffix.lower() in _NOTEBOOKS
     is_paper = is_notebook or bool(regex.search(rf"(?m)^bibliography:|{_CITATION}", text))
+    databases = []
     if metadata := regex.match(_METADATA, text):
+        databases = regex.findall(r"(?<![\w./-])[\w./-]++(?<=\.bib)", metadata[0])
         builder.omit(NonProse.METADATA, metadata[0])
         text = text[metadata.end() :]
     text = regex.sub(_CAPTION_COLON, "Table:", regex.sub(_CHUNK_OPTIONS, r"\1", text))
-    add_page(builder, _renderer(is_notebook, is_paper).render(text), source)
+    page = _renderer(is_notebook, is_paper).render(text)
+    add_page(builder, _with_authors(page, source, databases) if databases else page, source)
     parts = regex.findall(r"(?m)^\{\{<\s*+include\s++([^\s>]++)", text)
     return builder.build([f"Included files were not read: {', '.join(parts[:5])}."] * bool(parts))
+
+
+def _with_authors(page: str, source: str, databases: list[str]) -> str:
+    """A rendered page with the authors' names in each citation that is a bare @key."""
+    from sudmad_bench.text.formats.latex.bibliography import Bibliography
+    from sudmad_bench.text.formats.latex.tokens import InputFiles
+
+    works = Bibliography(InputFiles(source, 0), databases)
+    bare = rf'(?<=<span class="citation">)(?=@){_KEY}'
+    return regex.sub(bare, lambda key: escape(works.citation(key[0].strip("@{}"))), page)
 
 
 def _marked(kind: NonProse, text: str, tag: str = "span") -> str:

@@ -36,6 +36,8 @@ NUMBERED_ROWS = ("align", "alignat", "flalign", "gather", "eqnarray", "IEEEeqnar
 NUMBERED_FORMULAS = ("equation", "multline", "dmath", *NUMBERED_ROWS)
 CITATION = _inline(NonProse.CITATIONS)
 REFERENCE = Markup(0, Flow.INLINE)
+NARRATIVE = re.compile(r"\\(?:[Cc]ite(?:t|author|A|N|asnoun)|[Tt]extcite|newcite)")
+"""The citations that print their authors' names as words of the sentence."""
 FORMULA, DISPLAY = Omitted(NonProse.CODE), Omitted(NonProse.CODE, Flow.PARAGRAPH)
 
 _METADATA = """

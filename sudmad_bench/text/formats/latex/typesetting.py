@@ -9,6 +9,7 @@ from lxml import etree
 
 from sudmad_bench.text.extract import Extract, Kept, NonProse
 from sudmad_bench.text.formats.latex import commands
+from sudmad_bench.text.formats.latex.bibliography import Bibliography
 from sudmad_bench.text.formats.latex.commands import ACCENTS, DISPLAY, FORMULA, SYMBOLS, Markup
 from sudmad_bench.text.formats.latex.expansion import Expander, Macro
 from sudmad_bench.text.formats.latex.numbering import Numbering
@@ -53,7 +54,7 @@ class Typesetter:
         for name, (body, arguments) in commands.SHORTHANDS.items():
             default: list[str] | None = [] if arguments else None
             self.tokens.macros[name] = Macro(list(tokenize(body)), arguments, default)
-        self.numbering = Numbering()
+        self.numbering, self._works = Numbering(), Bibliography(self.tokens.files)
         self._tree = etree.TreeBuilder()
         self._roles: dict[Role, str] = {}
         self._scopes: list[OpenScope] = []
@@ -71,7 +72,9 @@ class Typesetter:
     def extract(self, keep: Kept) -> Extract:
         """The document's text."""
         for element, command, keys in self._references:
-            element.text = self.numbering.reference(command, keys)
+            is_cited = commands.NARRATIVE.fullmatch(command)
+            printed_as = self._works.citation(keys) if is_cited else None
+            element.text = printed_as or self.numbering.reference(command, keys)
         roles = {tag: role for role, tag in self._roles.items()}
         builder = ExtractBuilder(keep)
         builder.add(self._tree.close(), lambda element: roles[element.tag])
@@ -98,6 +101,9 @@ class Typesetter:
             self.tokens.is_expanding = False
         elif token in ("\\newtheorem", "\\numberwithin", "\\counterwithin", "\\setcounter"):
             self._declare_counter(token)
+        elif token in ("\\bibliography", "\\addbibresource", "\\bibitem"):
+            label = "".join(self.tokens.optional() or ())
+            self._works.declare(token, label, self.tokens.name())
         elif not self.tokens.is_expanding:
             self._read_preamble(token)
         elif token in ("{", "\\bgroup"):
@@ -165,8 +171,10 @@ class Typesetter:
         """Read a known command's settings, and open the argument that holds its text."""
         tokens = self.tokens
         is_starred = tokens.take("*")
-        if markup is commands.REFERENCE:
-            self._references.append((self._mark(Flow.INLINE), name, tokens.name()))
+        if markup.role and (markup is commands.REFERENCE or commands.NARRATIVE.fullmatch(name)):
+            self._skip_settings(0)
+            self._write("")
+            self._references.append((self._mark(markup.role), name, tokens.name()))
             return
         is_in_part = any(self._closers[end] for end in _SUBFLOATS)
         if name in ("\\subfloat", "\\subfigure") or (name == "\\caption" and is_in_part):

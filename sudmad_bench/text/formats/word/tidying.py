@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from lxml import etree
 
+from sudmad_bench.text.extract import NonProse
 from sudmad_bench.text.office import kind_of_field
 from sudmad_bench.text.trees import Element, attribute, local_name
 
@@ -42,8 +43,12 @@ def mark_fields(document: Element) -> None:
         elif attribute(element, "fldCharType") == "end":
             first, code = opened.pop()
             if kind := kind_of_field("".join(code)):
-                for text in texts[first:]:
+                shown = texts[first:]
+                whole = "".join(text.text or "" for text in shown)
+                for text in shown:
                     text.set(FIELD_KIND, kind)
+                    if kind is NonProse.CITATIONS:  # It is judged whole.
+                        text.text = whole if text is shown[0] else None
                 del texts[first:]
 
 
