@@ -13,7 +13,7 @@ import regex
 from sudmad_bench.errors import InputError
 from sudmad_bench.text import files, formats
 from sudmad_bench.text.extract import PLAIN, Extract, Heading, Kept, NonProse, Page, kinds_named
-from sudmad_bench.text.layout import apparatus, speakers
+from sudmad_bench.text.layout import apparatus, speakers, typescript
 from sudmad_bench.text.layout.cuts import PARAGRAPH_BREAK, Cut, CutText, paragraph_cut
 from sudmad_bench.text.layout.headings import layout_headings, matching_headings, section_titles
 from sudmad_bench.text.layout.papers import Survey
@@ -204,6 +204,9 @@ def _cut_non_prose(
         own_cuts += [Cut(h.start, h.end, NonProse.HEADINGS, PARAGRAPH_BREAK) for h in headings]
     rest.cut([*boilerplate, *own_cuts])
 
+    if not lines:
+        rest.cut(typescript.margin_numbers(rest.text))
+        rest.cut(typescript.drop_capitals(rest.text))
     cuts, pages = apparatus.page_furniture(rest.text)
     starts = rest.original([page.start for page in pages])
     pages = [Page(start, page.label) for start, page in zip(starts, pages, strict=True)]

@@ -13,6 +13,7 @@ from sudmad_bench.text.sentences import ends_in_stop
 PARAGRAPH_BREAK = "\n\n"
 SPACE = regex.compile(r"\s*+")
 _SHORTEST_WRAPPED = 40
+_AT_ENDS = (NonProse.FURNITURE, NonProse.LINE_NUMBERS)
 
 
 class Cut(NamedTuple):
@@ -38,10 +39,10 @@ def interruption(text: str, start: int, end: int, kind: NonProse) -> Cut:
         before -= 1
     gap = max(text[before:start], text[end:after], key=lambda space: (space.count("\n"), space))
     line = text[max(0, before - _SHORTEST_WRAPPED) : before]
-    # A page ends anywhere, even before a name.
-    is_page_end = kind is NonProse.FURNITURE and "\n" not in line and line[-1:].islower()
+    # A page or a line ends anywhere, even before a name.
+    is_wrapped = kind in _AT_ENDS and "\n" not in line and line[-1:].islower()
     if gap.count("\n") > 1 and not ends_in_stop(line):
-        gap = "\n" if is_page_end or text[after : after + 1].islower() else gap
+        gap = "\n" if is_wrapped or text[after : after + 1].islower() else gap
     return Cut(before, after, kind, gap)
 
 

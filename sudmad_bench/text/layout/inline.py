@@ -28,7 +28,11 @@ _PAGES = r"(?:\s?[,:]\s?(?:\p{L}{1,7}\.?\s?|§\s?)?\d{1,4}+(?:\s?[-–]\s?\d{1,4
 _YEARS = rf"{_DATED}(?:[,/]\s?(?:{_DATED}|[a-z]\b(?!\.))){{0,9}}+{_PAGES}"
 # Between the names stand a few short words at most, such as "and", "van der" or "et al.".
 _AUTHORS = rf"{_NAME}(?:[\s,，、/&]{{1,80}}+(?:{_NAME}|\p{{Ll}}{{1,4}}+\.?)){{0,12}}?"
-_WORK = rf"{_AUTHORS}[\s,，]{{0,80}}+(?:{_YEARS}|[(\[]{_YEARS}[)\]])"
+_REMARK = (  # More pages, or such words as "for a review".
+    r"(?:,\s\d{1,3}+(?:[-–]\d{1,3}+)?(?!\d)){0,9}+"
+    r"(?:,?\s++(?:for|emphasis|among|and\sreferences)(?:\s++\p{Ll}++){1,4}+(?=[;)\]]))?"
+)
+_WORK = rf"{_AUTHORS}[\s,，]{{0,80}}+(?:{_YEARS}|[(\[]{_YEARS}[)\]]){_REMARK}"
 _LEAD = r"(?:(?:[\p{L}.]{1,12}+,?\s++){1,4}?)?"
 _KEY = r"(?:[1-9]\d{0,2}+|\p{Lu}[\p{L}+-]{0,12}+[ -]?\d{2,4}+[a-z]?)"
 _NUMBERS = r"\d{1,3}+(?:[-–,]\s?\d{1,3}+){0,30}+"
@@ -37,6 +41,7 @@ _CITATION = regex.compile(
       [(\[（] (?P<works> {_LEAD} (?>{_WORK}) (?: [;,；]\s*+ {_LEAD} (?>{_WORK}) ){{0,30}}+ ) [)\]）]
     | [(\[（] (?<= (?:\p{{Lu}}[\w'’-]{{0,40}}|\p{{Lo}}|\bal\.) \s{{0,80}} . ) {_YEARS} [)\]）]
     | \[ (?P<keys> {_KEY} (?: \s?[-–,;，]\s*+ {_KEY} ){{0,30}}+ {_PAGES} ) \]
+    | \( (?i: (?:cf\.\s|vgl\.\s)? (?:ibid|ebd|op\.\scit) ) \.? {_PAGES} \)
     | \( (?P<listed> {_NAME} ) (?: \s(?:and|&)\s{_NAME} | \set\sal\. )? \s {_NUMBERS} \)
     | \( (?<=\p{{Ll}}\s\() (?=(?P<listed>\d++)) {_NUMBERS} \) (?=[.,;])
     """

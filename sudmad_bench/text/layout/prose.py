@@ -22,18 +22,23 @@ from sudmad_bench.text.sentences import ends_in_stop, line_spans
 REFERENCES_HEADING = regex.compile(
     r"""(?ix) [\W\d_]*+ (?:[IVX]{1,4}\.\s)? (?:\w++\s){0,2}?
     (?: r[eé]f[eéê]ren[cçzst]\w{1,4} | bibliogra\w{2,6} | (?:works|literature)\s(?:cited|consulted)
-      | literat[uú]r[ae]?(?:verzeichnis)?(?<!literature) | quellen(?:verzeichnis)? | sources
+      | literat[uú]u?r[ae]?(?:verzeichnis|li\w++)?(?<!literature) | quellen(?:verzeichnis)?
+      | sources | (?:ouvrages|obras|opere)\scit\w++ | daftar\spustaka | bronnen
       | further\sreading | литератур[аы] | источник(?:и|ов) | библиография | βιβλιογραφία
       | kaynak(?:ça|lar) | irodalom(?:jegyzék)? | lähteet | källor | piśmiennictwo
       | [参參引][考用]文[献獻] | 참고\s?문헌 | المراجع | منابع | ביבליוגרפיה | संदर्भ )
     (?:\s(?:bibliogr\w++|cited|list|and\s\w++))? [\W_]*+"""
 )
+CAPTION_WORD = r"""(?i: (?:supplementary\s|extended\sdata\s)? (?: fig(?:ure?|ura|uur)?
+    | abb(?:ildung)? | tab(?:le|leau|el+[ae]?|la|ulka|lo)? | cuadro | quadro | gr[aá]fico | chart
+    | exhibit | scheme | listing | algorithm | plate | map | photo | foto | afbeelding | gambar
+    | hình | bảng | rys(?:unek)? | obr(?:ázek)? | kuva | taulukko | şekil | рис(?:унок)?
+    | табл(?:ица)? | σχήμα | εικόνα | πίνακας | [图圖図表] | 그림 | 표
+    | شكل | جدول | איור | טבלה ) )"""
 _CAPTION = regex.compile(
-    r"""(?x) [*_]*+ (?i: (?:supplementary\s)? (?: fig(?:ure|ura|uur|ur)? | abb(?:ildung)?
-      | tab(?:le|leau|el+[ae]?|la|ulka|lo)? | cuadro | quadro | gr[aá]fico | chart | exhibit
-      | scheme | listing | algorithm | rys(?:unek)? | obr(?:ázek)? | kuva | taulukko | şekil
-      | рис(?:унок)? | табл(?:ица)? | σχήμα | πίνακας | [图圖図表] | 그림 | 표
-      | شكل | جدول | איור | טבלה ) ) \.? [ ]?
+    r"(?x) [*_]*+"
+    + CAPTION_WORD
+    + r""" \.? [ ]?
     (?: [A-Z]?\.?\d{1,3}+ (?:[.-]\d{1,3}+){0,2}+ [a-z]? | [IVX]{1,5}+\b ) [*_]*+
     (?: \s?(?P<colon>[:：|]) | \.(?!\S) | \s[-–—]\s | \Z | (?P<bare> \s++(?=[\p{Lu}\p{Lo}]) ) )"""
 )
@@ -43,7 +48,8 @@ _CHARACTERS_A_CUE, _MOST_CUES = 40, 3
 _YEAR = regex.compile(YEAR)
 _LABELLED_ENTRY = regex.compile(rf"\[\w{{1,9}}\]\s++\p{{Lu}}.{{0,300}}?{YEAR}")
 _PAGED = regex.compile(r".{0,20}?\p{L}{2}\D*\s(\d{1,4})")
-_REACH = 12
+_WORDS = regex.compile(r"(?:[\p{L}\p{M}'’,—-]++ ?)++")
+_REACH, _CAPTION_LINES = 12, 4
 
 # The states are prose, the four kinds that lines are scored for, and a list under its heading.
 _KINDS = (NonProse.REFERENCES, NonProse.TABLES, NonProse.CODE, NonProse.LINKS, NonProse.REFERENCES)
@@ -99,7 +105,7 @@ class LineJudge:
             states = self._best_states(stretch, is_technical)
             for state, members in groupby(zip(states, stretch, strict=True), lambda pair: pair[0]):
                 run = [at for _, at in members]
-                if state and (state > 1 or self._has_entries(run)):
+                if state and self._is_borne_out(run, state):
                     kinds |= dict.fromkeys(self._without_headings(run), _KINDS[state - 1])
         named = (at for at in self._names if kinds.get(at + 1) is NonProse.REFERENCES)
         kinds |= dict.fromkeys(named, NonProse.REFERENCES)
@@ -193,8 +199,14 @@ class LineJudge:
         )
         return _INSIDE_SENTENCE if is_inside else _INSIDE_PARAGRAPH
 
-    def _has_entries(self, run: Sequence[int]) -> bool:
-        """Whether a run without a heading has as many years as a reference list would."""
+    def _is_borne_out(self, run: Sequence[int], state: int) -> bool:
+        """Whether a run has the years of a reference list, or more of a table than short lines."""
+        if _KINDS[state - 1] is NonProse.TABLES:
+            beside = self.lines[max(0, run[0] - _CAPTION_LINES) : run[-1] + 2]
+            is_worded = all(_WORDS.fullmatch(self.lines[at]) for at in run)
+            return not is_worded or any(map(_CAPTION.match, beside))
+        if state > 1:
+            return True
         dated = sum(bool(_YEAR.search(self.lines[at])) for at in run)
         return dated >= max(_FEWEST_ENTRIES, sum(len(self.lines[at]) for at in run) / _WIDEST_ENTRY)
 

@@ -19,7 +19,8 @@ _ITEM = regex.compile(r"(?:[-–•*o+]|\(?\w{1,3}(?:\.\d++)*+[.)])\s")
 _SOURCE = r"(?:\s*+[(\[][^()\[\]]{1,100}+[)\]])"
 _CLOSE = regex.compile(r"""(?r)[\p{STerm}\p{Pe}\p{Pf}\d"'…]\Z""")
 _ATTRIBUTED = regex.compile(r"""(?r)(?:\d[)\]]\.?|[.!?]\s?\[?\d{1,3}|[\p{Pf}"]\.?)\Z""")
-_IN_MARKS = regex.compile(rf"""[“„«"「][^“”„«»"「」]++[”“»"」]\.?{_SOURCE}?[.。\d]*+""")
+_OPENING = '“„«"「'
+_IN_MARKS = regex.compile(rf"""[{_OPENING}][^“”„«»"「」]++[”“»"」]\.?{_SOURCE}?[.。\d]*+""")
 
 
 def set_off(text: str, runs: Sequence[LineRun]) -> Iterator[Span]:
@@ -37,12 +38,19 @@ def set_off(text: str, runs: Sequence[LineRun]) -> Iterator[Span]:
         sizes[indent] += counts * (end - start)
     margin = max(sizes, key=sizes.__getitem__, default=0)
     has_margin = sizes[margin] > _AT_MARGIN * sizes.total()
+    quoted = {
+        at
+        for at, (start, end) in enumerate(spans)
+        if end - start >= _SHORTEST and _IN_MARKS.fullmatch(text, start, end)
+    }
+    # In a story, most speeches are short or have "he said" in them.
+    is_dialogue = sum(text[start] in _OPENING for start, _ in spans) > 2 * len(quoted) + 2
     is_open = False
     for at, (start, end) in enumerate(spans):
         own = text[start:end]
         if not (at and is_prose[at]) or _ITEM.match(own):
             is_open = False
-        elif len(own) >= _SHORTEST and _IN_MARKS.fullmatch(own):
+        elif at in quoted and not is_dialogue:
             yield start, end
         elif not has_margin or indents[at] < margin + _LEAST_INDENT:
             is_open = False

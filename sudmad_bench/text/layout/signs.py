@@ -36,7 +36,7 @@ _SIGNS: dict[str, tuple[str, Scores]] = {
         (0, 0.5, 1.2, -1),
     ),
     "operator": (
-        r"""<-|->|%>%|[-+*/:!<>=]=(?!=)|&&|\|\||\+\+|(?<![=\p{L}])=(?![=\p{L}])|(?<=\w)=(?=[\w"'(])
+        r"""<-|->|%>%|\|>|[-+*/:!<>=]=(?!=)|&&|\|\||\+\+|(?<![=\p{L}])=(?![=\p{L}])|(?<=\w)=(?=[\w"'(])
         |(?![=|~+<>¬])\p{Sm}|[\U0001d400-\U0001d7ff]|\\[a-zA-Z]{2,}+|\A[{}][;,]?\Z|\(\)""",
         (-1, 0.3, 3, -1),
     ),
@@ -46,6 +46,7 @@ _SIGNS: dict[str, tuple[str, Scores]] = {
     "name": (rf"\p{{Lu}}{_LETTERS}", (0.1, -0.2, -0.5, -0.5)),
     "word": (rf"\p{{L}}{_LETTERS}", (-0.8, -1, -1, -1)),
     "stop": (r"[.．](?![.\d])(?<!\.\.)", (0.8, -1, -1, -1)),
+    "pause": (r"(?<=[\d%)]),\Z", (0.3, -1.2, 0, 0)),
     "comma": (r"[,:，：]", (0.3, -0.2, 0, 0)),
     "title": (r"[「『《]", (0.8, 0, 0, 0)),
     "voice": (r"[!?！？。]", (-1, -2, -1, -1)),
@@ -58,6 +59,15 @@ _ENTRY = regex.compile(
       (?: ,\s\p{Lu}[\p{L}\p{M}]*+ (?:\s\p{Lu}\p{L}*+)? [.,:] | \s\p{Lu}{1,3}[.,] )"""
 )
 _YEAR_APART = regex.compile(rf"(?:[.,，] ?|[(（]){YEAR}[a-z]?(?:[.:;]|[)）](?!,? \p{{Ll}}))")
+# A year that a sentence tells of, as in "in 1685" and "Lee (2003) and", unlike that of an entry.
+_TOLD_YEAR = regex.compile(
+    rf"(?<=(?<!\S)\p{{Ll}}{{1,12}} ){YEAR}(?! \p{{Lu}})|\({YEAR}[^()]{{0,20}}+\),? \p{{Ll}}"
+)
+_DAY = r"\d\d?\w{0,2}\.?"
+_DIARY = regex.compile(
+    rf"(?:\p{{L}}++, )?(?:\p{{L}}++\.? {_DAY}|{_DAY} \p{{L}}++\.?),? {YEAR}\W++\p{{L}}"
+)
+_CLAUSE = regex.compile(r"(?<!\S)\p{Ll}{2,}+ .*(?<!\S)\p{Ll}{2,}+\b")
 _MARKER = regex.compile(r"(?:[^\w\s|]|\(?\w{1,3}[.)]|\d[\d.:]{0,8}+(?=\s++\p{L}))\s++")
 _CELL_GAP = regex.compile(r"\t\s*+|(?<![.!?:])[ ]{3,}+|[ ][|│&][ ](?=.{0,200}[|│\\])|[ ]{2}(?=\d)")
 _RULED = regex.compile(
@@ -66,16 +76,22 @@ _RULED = regex.compile(
 )
 LEADERS = regex.compile(r"(?:\. ?){6}\s{0,80}+[\divxl]{1,4}+\b")
 """The dots and the page that end an entry of a table of contents."""
-_COMMENT = regex.compile(r"#|//|/\*|\*/|>>>|\$ [a-z./]|\[1\] [\d\"-]|(?:In |Out)\[\d")
+_COMMENT = regex.compile(r"#|//|/\*|\*/|>>>|\"{3}\w|\$ [a-z./]|\[1\] [\d\"-]|(?:In |Out)\[\d")
 _STATEMENT = regex.compile(
     r"""(?x) .*(?: [)\]];|[{(] ) | [})\]]++[;,]? | [\w.$:]{2,}+\(.*\) | [\w.$\[\]]++[ ]?<-.*
     | ["'][\w -]++["']:[ ].* | <[/!?]?[a-z][^@]*>
     | (?:def|class|for|while|if|elif|except|with)[ ][^.]*(?:\.\w[^.]*)*+:
     | \$\$.* | \\\[.*
-    | (?:import|from|package|using)[ ][\w.]++ (?:[ ](?:import|as)[ ][\w., *]++)? ;?
     | (?:return|else|end|fi|done|break|try)(?:if|for|while)?(?:[ ]\w++)?[:;]?
+    | \([a-z+*-].*\)\) | (?:-[ ])?[a-z_]++:[ ][\w./-]++(?<!\.) | [A-Z]{3,}+(?:[ ][\w=.]++){0,4};
     | (?:SELECT|FROM|WHERE|GROUP[ ]BY|ORDER[ ]BY|JOIN)[ ].*[a-z*].*"""
 )
+_IN_WORDS = regex.compile(
+    r"""(?x) .*\S[ ]\{ | (?:public|private|static|const|var|int|void)[ ][\w<>\[\] ]++;
+    | (?:import|from|package|using)[ ][\w.]++ (?:[ ](?:import|as)[ ][\w., *]++)? ;? (?<!\.)
+    | (?:sudo|pip3?|conda|npm|apt(?:-get)?|git|docker)[ ][a-z-].*[^.,:]"""
+)
+"""Code that would pass for a phrase."""
 _PHRASE = regex.compile(
     r"(?<!\S)(?:\p{Lu}?\p{Ll}{2,}+,?(?:[ ]|\Z)){3}(?<!\A(?:for|from) \w+ i[nm].*)"
 )
@@ -92,25 +108,34 @@ def line_scores(line: str) -> Scores:
     """The evidence in a line, which has no margins, for each kind of non-prose."""
     references, table, code, links = _total(map(_token_scores, line.removeprefix("> ").split()))
     references += 2.5 * bool(_YEAR_APART.search(line))
-    if _ENTRY.match(line):  # Its title may fill the rest of a wrapped line.
+    if references > _HOPELESS:
+        references -= 4.5 * len(_TOLD_YEAR.findall(line))
+    leaders = len(LEADERS.findall(line))
+    if leaders or _DIARY.match(line):
+        references = min(references, -1)
+    elif _ENTRY.match(line):  # Its title may fill the rest of a wrapped line.
         references = max(references + 2, 0.5) if len(line) < _WRAPPED else references + 2
     if len(line) > _LONGEST_ROW:
-        return references, table, code, links
+        return references, 5 * leaders if leaders > 2 else table, code, links
     marker = _MARKER.match(line)
     gaps = len(_CELL_GAP.findall(line, marker.end() if marker else 0))
     is_open = not ends_in_stop(line)
     if _RULED.fullmatch(line) or line.count("\t") > 1 + bool(marker) or (gaps > 1 and is_open):
         table = max(table, 0) + 5  # Whatever its cells hold.
-    elif LEADERS.search(line):
-        table = 5
+    elif leaders:
+        table = 5 * leaders
     elif gaps and is_open:
         table += 3
+    elif table > 0 and not (gaps or is_open) and _CLAUSE.search(line):
+        table = -1  # A sentence, however many numbers it has.
     is_phrase = code > _HOPELESS and _PHRASE.search(_STRING_OR_REMARK.sub("", line))
     if is_phrase:  # Any formulas stand in a sentence, and are taken out of it later.
         code = min(code, -2)
     if _COMMENT.match(line):
         code = max(code, table, 0) + (1 if line[0] == "#" else 3)
-    elif code > _HOPELESS and not is_phrase and _STATEMENT.fullmatch(line):
+    elif code > _HOPELESS and (
+        _IN_WORDS.fullmatch(line) or (not is_phrase and _STATEMENT.fullmatch(line))
+    ):
         code = max(code, 0) + 4
     if ("/" in line or "@" in line or "www." in line) and _LINK.fullmatch(line):
         links = 5

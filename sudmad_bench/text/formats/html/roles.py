@@ -8,6 +8,7 @@ from sudmad_bench.text.extract import NonProse
 from sudmad_bench.text.formats.html.article import BLOCKS, UNSEEN, Article
 from sudmad_bench.text.formats.html.hiding import is_hidden
 from sudmad_bench.text.markup import (
+    ONE_LETTER_WORDS,
     ExtractBuilder,
     Flow,
     HeadingRole,
@@ -100,7 +101,7 @@ class HtmlRoles:
                 element.tail = f" {element.tail}"
             spaced = flow is Flow.INLINE and kind in _SPACED_KINDS
             return Omitted(kind, Flow.SPACED if spaced else flow)
-        if tag == "figure" and _interrupts(element):
+        if (tag == "figure" or _floats(element, flow)) and _interrupts(element):
             element.tail = f" {element.tail}"
             return Flow.ASIDE
         if _HEADING.fullmatch(tag):
@@ -109,12 +110,14 @@ class HtmlRoles:
             return HeadingRole(6)
         if tag == "table" and not (terms & {"presentation", "none"} or _is_drama(element)):
             return role_of_table(element)
-        is_dropped = flow is Flow.PARAGRAPH and any(map(_DROP_CAPITAL.match, terms))
-        if is_dropped and is_initial(letter := short_text(element) or ""):
-            self._builder.add_initial(letter)
-            return Flow.NOTHING
         if tag == "img":
-            return _picture(element)
+            return _picture(element, self._builder)
+        if any(map(_DROP_CAPITAL.match, terms)) and is_initial(letter := short_text(element) or ""):
+            if flow is Flow.PARAGRAPH:
+                self._builder.add_initial(letter)
+                return Flow.NOTHING
+            if element.tail and letter[-1] not in ONE_LETTER_WORDS and "initial" not in terms:
+                element.tail = element.tail.lstrip()
         if tag in ("article", "section") or (tag == "div" and "chapter" in terms):
             self._builder.begin_section(level=6)
         elif any(map(_VERSE_LINE.fullmatch, terms)) and "stanza" in self._parent_terms(
@@ -182,6 +185,11 @@ def _parent_tag(element: Element) -> str:
     return "" if parent is None else parent.tag
 
 
+def _floats(element: Element, flow: Flow) -> bool:
+    """Whether an element is a box that its own style sets beside the text."""
+    return flow is Flow.PARAGRAPH and "float:" in element.get("style", "")
+
+
 def _interrupts(block: Element) -> bool:
     """Whether a block, such as a figure or a note, stands in the middle of a sentence."""
     return bool(text_before(block).strip()) and (block.tail or "").lstrip()[:1].islower()
@@ -231,15 +239,17 @@ def _is_drama(table: Element) -> bool:
     return any(_terms(cell) & {"persona", "speaker"} for _, cell in cells)
 
 
-def _picture(image: Element) -> Role:
+def _picture(image: Element, builder: ExtractBuilder) -> Role:
     """The role of a picture. One of a drop capital is given its letter as text."""
     letter, rest = image.get("alt", "").strip(), image.tail
     if not rest and _parent_tag(image) == "span":
         rest = image.getparent().tail
     opens = is_initial(letter) and not text_before(image).strip()
-    if opens and rest and rest[0] != letter[-1]:  # Some books repeat the letter.
+    if opens and rest and rest.strip() and rest[0] != letter[-1]:  # Some books repeat the letter.
         image.text = letter
         return Flow.INLINE
+    if opens and not (rest or "").strip():
+        builder.mend(lambda end, following: end + letter * following[0].islower())
     return Flow.SPACED
 
 

@@ -11,18 +11,15 @@ import regex
 
 from sudmad_bench.text.extract import NonProse
 from sudmad_bench.text.formats.pdf.model import LARGER, SMALLER, Face, PrintedLine
+from sudmad_bench.text.layout.prose import CAPTION_WORD
 from sudmad_bench.text.sentences import ends_in_stop
 
 # A label such as [1] may as well be a reference's, so it is handed on.
 _NOTE = regex.compile(r"\(?(?:\d{1,3}|[*∗†‡§¶¹²³⁴-⁹]++)[).]?\s*+(?:[^\d\s(]|\Z)")
 _CAPTION = regex.compile(
-    r"""(?x) (?i: (?:supplementary\s|extended\sdata\s)?
-      (?: fig(?:ure?|ura)? | tab(?:le|leau|elle|ella|el|ela|la)? | abb(?:ildung)? | listing | chart
-        | algorithm | scheme | exhibit | plate | cuadro | gr[aá]fico | rys(?:unek)? | obr(?:ázek)?
-        | рис(?:унок)? | табл(?:ица)? | εικόνα | πίνακας
-        | 図 | 表 | 图 | 圖 | 그림 | 표 | شكل | جدول ) )
+    rf"""(?x) {CAPTION_WORD}
     \.?\s*+ (?: [A-Z]?\.?\d++(?:[.-]\d++)*+[a-z]? | [IVX]++ )
-    (?: \s*+[:.|：–—] | \s*+\Z | \s++[\p{Lu}\p{Lo}] )"""
+    (?: \s*+[:.|：–—] | \s*+\Z | \s++[\p{{Lu}}\p{{Lo}}] )"""
 )
 _WORD = regex.compile(r"\p{L}{3,}+|\p{Lo}")
 _SMALL_WORD = regex.compile(r"\b[\p{Ll}\p{Lo}]{2,}+")

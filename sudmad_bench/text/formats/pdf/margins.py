@@ -16,6 +16,7 @@ Pages = Sequence[list[LinePiece]]
 _NUMBER = re.compile(r"\d{1,5}")
 _LEADING = re.compile(r" *+(\d{1,5}) ++(?=\S)")
 _OUTER_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
+_DOTS = re.compile(r"(?:\. ?){8}")
 _STEPS = (1, 2, 3, 4, 5, 10)
 _FEWEST, _MOST_STACKS = 3, 8
 _SET_APART = 1.6
@@ -24,7 +25,11 @@ _SET_APART = 1.6
 
 def line_numbers(pages: Pages) -> list[LinePiece]:
     """The numbers that stand one above another beside the text, and count up in even steps."""
-    stacks = [list(_stacks(page)) for page in pages]
+    # The pages in a table of contents count up too.
+    is_dotted = (sum(bool(_DOTS.search(p.text)) for p in page) >= _FEWEST for page in pages)
+    stacks = [
+        [] if dotted else list(_stacks(page)) for page, dotted in zip(pages, is_dotted, strict=True)
+    ]
     counting = [stack for page in stacks for stack in page if _counts_up(stack)]
     margins = {round(edge) for stack in counting for p in stack for edge in (p.left, p.right)}
     found = []

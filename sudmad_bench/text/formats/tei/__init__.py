@@ -102,6 +102,8 @@ class _TeiRoles:
             return role
         if name == "label" and within in ("sp", "said"):
             return _ROLES["speaker"]
+        if name == "ab" and kind.startswith("code"):
+            return _ROLES["eg"]
         if name == "table":
             return role_of_table(element)
         if name == "quote" and _is_set_off(element, within):
