@@ -80,3 +80,9 @@ def test_an_included_file_gives_a_notice():
         ["So."],
         ["Included files were not read: _more.qmd."],
     )
+
+
+@pytest.mark.parametrize("chunk", ['{r one, child="part.Rmd"}', "{r}\n#| child: part.Rmd"])
+def test_a_child_document_is_noticed(chunk):
+    found = read(f"It silts up.\n\n```{chunk}\n```", "a.Rmd")
+    assert found.notices == ["Included files were not read: part.Rmd."]

@@ -63,3 +63,10 @@ def test_names_stay_of_a_marked_citation():
     ]
     body = "".join(f"<w:r>{part}</w:r>" for part in parts)
     assert read(word(f"<w:p>{body}</w:p>"), "a.docx").sentences == ["Oak agrees."]
+
+
+def test_a_bibtex_file_over_the_limit_only_costs_the_names(tmp_path, monkeypatch):
+    monkeypatch.setattr("sudmad_bench.text.formats.latex.tokens.MAX_CHARACTERS", len(DATABASE))
+    (tmp_path / "works.bib").write_text(DATABASE)
+    (tmp_path / "a.tex").write_text(SOURCES["a.tex"].replace("KEY", "one"))
+    assert read_manuscript(tmp_path / "a.tex").sentences == ["As said, it silts."]

@@ -104,3 +104,13 @@ def test_a_word_of_one_letter_is_no_drop_capital():
 def test_a_floating_box_follows_the_sentence_that_it_interrupts():
     page = '<div>They met <div style="float: right">A box.</div> in the spring.</div>'
     assert read(page, "a.html").sentences == ["They met in the spring.", "A box."]
+
+
+def test_a_paper_loses_the_numbers_of_its_lists():
+    found = read(around(["1. We counted the boats.", "(b) We weighed the catch."], LIST))
+    assert {"We counted the boats.", "We weighed the catch."} < set(found.sentences)
+
+
+def test_a_papers_title_block_can_be_kept():
+    source = f"---\nauthor: Gail Fir\n---\n\n{around([], LIST)}"
+    assert "Gail Fir" in read(source, "a.md", keep=frozenset({NonProse.METADATA})).sentences[0]

@@ -32,6 +32,10 @@ _METADATA = r"""(?x) \A\s*+ (?:
     | (?: %(?:[ ].*+)?\n (?:[ ]++\S.*+\n)*+ ){1,3} )"""
 # CommonMark allows no backtick after a fence, and a chunk's options may hold one.
 _CHUNK_OPTIONS = r"(?m)^([ \t>]*+`{3,}+)[ \t]*+\{.*\}[ \t]*+$"
+_INCLUDED = (
+    r"(?m)^(?:\{\{<\s*+include\s|(?:```+[ ]?\{r\b.{0,200}?|#\|[ ])\bchild[ ]?[=:][ ]?(?:c\()?)"
+    r"""\s*+["']?([^\s>"',}]++)"""
+)
 _KEY = r"-?@(?:\w++(?:[:.#$%&+?<>~/-]\w++)*+|\{[^{}\s]{1,200}\})"
 _CITATION = rf"\[(?:[^\[\]@]{{0,200}}[\s;])?{_KEY}[^\[\]]{{0,500}}+\](?![(\[])"
 _ATTRIBUTE = r"""(?:[#.=][\w:.-]++|-|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{}]++))"""
@@ -72,10 +76,10 @@ def read(text: str, source: str, keep: Kept) -> Extract:
         databases = regex.findall(r"(?<![\w./-])[\w./-]++(?<=\.bib)", metadata[0])
         builder.omit(NonProse.METADATA, metadata[0])
         text = text[metadata.end() :]
+    parts = regex.findall(_INCLUDED, text)
     text = regex.sub(_CAPTION_COLON, "Table:", regex.sub(_CHUNK_OPTIONS, r"\1", text))
     page = _renderer(is_notebook, is_paper).render(text)
     add_page(builder, _with_authors(page, source, databases) if databases else page, source)
-    parts = regex.findall(r"(?m)^\{\{<\s*+include\s++([^\s>]++)", text)
     return builder.build([f"Included files were not read: {', '.join(parts[:5])}."] * bool(parts))
 
 

@@ -22,12 +22,13 @@ _CHARACTERS_A_WORD, _WORDS_A_CITATION = 6, 2
 _LONGEST_TITLE_BLOCK, _PARAGRAPH_SCORE = 1500, -15
 _SENTENCE = regex.compile(r"(?:\b\p{Ll}{2,}+(?: \w++)?|[\p{Lo}\p{M}])\W{0,2}\p{STerm}(?![a-z])")
 _KEY = regex.compile(r"(?m)\b\p{L}++(?=,)|(?<=^[ \t]{0,20})\d{1,3}+(?=\.?\s++\p{Lu})")
-# What typesetting puts before a paragraph: a bullet, "Proof." or "Theorem 2.", and keywords.
+# What typesetting puts before a paragraph: a list's mark, "Proof." or "Theorem 2.", and keywords.
 _LABEL = regex.compile(
     r"""(?mx) ^[ \t]*+ [•◦▪] [ \t]++ | (?<=\A\s{0,80}|\n[ \t\r]{0,80}\n[ \t]{0,80})
     (?: \p{Lu}\p{L}{3,}+ [ ] (?:[A-Z]\.)?\d{1,2}+(?:\.\d{1,2}+){0,2}+ (?:[ ]\([^()]{1,80}+\))?
       | (?i: abstract | proof | beweis | démonstration | demostración ) )
     (?:[.:][ ]|—) (?=\p{Lu})
+    | (?<=\n[ \t\r]{0,80}\n[ \t]{0,80}) (?: \d{1,2}+\. | \(?(?:\d{1,2}+|[a-z])\) ) [ \t]++
     | ^[ \t]*+ (?i: key[ ]?words | index[ ]terms | JEL(?:[ ]\w++)? ) [ ]?[:—] .{0,300}$"""
 )
 
@@ -102,7 +103,7 @@ class Survey:
         if self.is_technical or self._has_holes:
             rest.cut(inline.left_over(rest.text))
         if self.is_paper and not self._has_units:
-            rest.cut(_title_block(rest.text))
+            rest.cut([] if NonProse.METADATA in rest.keep else _title_block(rest.text))
             labels = _LABEL.finditer(rest.text)
             rest.cut(Cut(label.start(), label.end(), NonProse.HEADINGS) for label in labels)
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
+from sudmad_bench.errors import InputError
 from sudmad_bench.text.formats.latex.commands import ACCENTS, SYMBOLS
 from sudmad_bench.text.formats.latex.tokens import InputFiles
 
@@ -42,7 +43,10 @@ class Bibliography:
         names = (f"{name.strip().removesuffix('.bib')}.bib" for name in self._databases)
         fields = {}
         for path in dict.fromkeys(filter(None, (self._files.find([n], [""]) for n in names))):
-            parts = _ENTRY.split(self._files.text(path))
+            try:
+                parts = _ENTRY.split(self._files.text(path))
+            except InputError:  # A few names are no cause to refuse the document.
+                continue
             for key, entry in zip(parts[1::2], parts[2::2], strict=True):
                 found = _AUTHOR.search(entry) or _EDITOR.search(entry)
                 if value := found and _VALUE.match(entry[found.end() :][:_LONGEST_FIELD]):
