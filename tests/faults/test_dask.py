@@ -11,6 +11,8 @@ from lessons import LEARNER, write_levels
 from postgres import free_port
 from stored import UNRULY, contents, processes_in, rows, trial_count
 
+pytestmark = pytest.mark.slow
+
 UNPROFILED = {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
 PLUGIN = """
 import sudmad_bench as sb

@@ -10,6 +10,8 @@ from commands import run_command, start_command, wait_until
 from forked import ForkedCommand
 from stored import UNRULY, contents, half_written, processes_in, rows, trial_count
 
+pytestmark = pytest.mark.slow
+
 TRIALS = 240
 
 

@@ -8,6 +8,8 @@ from commands import run_command, wait_until
 from plugin_files import write_methods
 from stored import UNRULY, half_written, processes_in, rows
 
+pytestmark = pytest.mark.slow
+
 CAUSES = {
     "raise": ("failed", "RuntimeError: no"),
     "hang": ("timeout", "Timed out after 3 seconds"),

@@ -9,6 +9,8 @@ from sudmad_bench.corpora.catalogue import read_catalogue
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.testing import run_checks
 
+pytestmark = pytest.mark.slow
+
 REGISTRY = Registry.discover()
 BUILT_IN = [
     (kind, name)

@@ -95,6 +95,7 @@ def test_check_exits_with_1_and_says_what_failed(command, fussy):
     assert failure["detail"].startswith("one sentence: Malformed labels")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["merge", "metric", "loader", "trained"])  # The tutorial has one.
 def test_a_new_package_registers_its_component_and_passes_its_own_tests(command, tmp_path, kind):
     choice = ["--trained"] if kind == "trained" else ["--kind", kind]

@@ -64,6 +64,7 @@ def test_the_tutorial_ends_with_a_fresh_and_better_score(shell, tmp_path):
     assert all(f"{100 * score:.1f}" in "".join(rows) for score in by_authors)
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_reference_work(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SUDMAD_BENCH_DB", raising=False)

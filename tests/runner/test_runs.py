@@ -10,6 +10,8 @@ from stored import contents, rows, trial_count
 from sudmad_bench.labels import from_runs
 from synthetic import write_corpus
 
+pytestmark = pytest.mark.slow
+
 HALVES = """
 import sudmad_bench as sb
 from src.rules.helper import cut

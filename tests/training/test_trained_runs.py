@@ -10,6 +10,8 @@ import sudmad_bench as sb
 from lessons import write_levels
 from sudmad_bench.execution import runner
 
+pytestmark = pytest.mark.slow
+
 OWN = ("--plugin", "learner.py")
 RUN = ("run", "--corpus", "test", "--train", "train", "--name", "study", "-j", 1, *OWN)
 
