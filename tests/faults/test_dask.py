@@ -7,9 +7,9 @@ import pytest
 
 from commands import wait_until
 from forked import ForkedCommand
-from lessons import LEARNER, write_levels
 from postgres import free_port
 from stored import UNRULY, contents, processes_in, rows, trial_count
+from training_data import LEARNER, write_levels
 
 pytestmark = pytest.mark.slow
 

@@ -1,11 +1,11 @@
 import pytest
 
-from lessons import LEARNER, write_levels
 from plugin_files import write
+from training_data import LEARNER, write_levels
 
 
 @pytest.fixture
-def school(tmp_path, monkeypatch):
+def workspace(tmp_path, monkeypatch):
     """The current folder, with `learner.py` and the folders `train` and `test`."""
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "learner.py", LEARNER)

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
-from lessons import write_levels
 from plugin_files import set_cut, write, write_methods
 from sudmad_bench.store import features
 from sudmad_bench.store.features import Reuse, clock
 from synthetic import write_corpus
+from training_data import write_levels
 
 SENTENCES = [f"Sentence {number}." for number in range(700)]
 
@@ -298,12 +298,12 @@ def test_a_damaged_item_counts_as_missing(folder, one_run):
 
 
 @pytest.mark.slow
-def test_a_model_comes_from_the_cache_unless_it_is_truncated(folder, school, checked):
+def test_a_model_comes_from_the_cache_unless_it_is_truncated(folder, workspace, checked):
     def trains(part):
         command = ["run", "--corpus", "test", "--train", "train", "-d", "trained-changes"]
         return "Trained 1 model" in checked(*command, "--part", part, "-j", 1).err
 
-    write_levels(school / "test", 3, easy=2)
+    write_levels(workspace / "test", 3, easy=2)
     assert trains("easy/problem-1") and not trains("easy/problem-2")
     cut_short(folder)
     assert trains("easy/problem-3")

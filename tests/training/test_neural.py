@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
-from lessons import write_levels
 from plugin_files import write
 from sudmad_bench.testing import cases, observing
 from sudmad_decomposers.baselines.change_point import EmbeddingClusters
 from sudmad_decomposers.shared.encoder import Encoder
 from sudmad_decomposers.trained.methods import TrainedAuthors, TrainedChanges
+from training_data import write_levels
 
 pytestmark = pytest.mark.slow
 

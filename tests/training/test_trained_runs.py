@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 import sudmad_bench as sb
-from lessons import write_levels
 from sudmad_bench.execution import runner
+from training_data import write_levels
 
 pytestmark = pytest.mark.slow
 
@@ -16,18 +16,18 @@ OWN = ("--plugin", "learner.py")
 RUN = ("run", "--corpus", "test", "--train", "train", "--name", "study", "-j", 1, *OWN)
 
 
-def trainings(school):
-    return sorted((school / "trainings.log").read_text().splitlines())
+def trainings(workspace):
+    return sorted((workspace / "trainings.log").read_text().splitlines())
 
 
-def test_a_run_trains_a_model_a_level_and_every_table_says_so(school, checked, monkeypatch):
+def test_a_run_trains_a_model_a_level_and_every_table_says_so(workspace, checked, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
     first = checked(*RUN, "-d", "learner", "-d", "middle-cut", "--part", "easy/problem-1")
     assert "training is on 3 problems of train (easy). They hold 0.0%" in first.err
     # The model of `easy` is trained again for a recheck, and the first serves the other problem.
     done = checked(*RUN, "-d", "learner", "-d", "middle-cut", "--threads", 2)
-    assert trainings(school) == [" 3"] * 3 and "Trained 2 models." in done.err
+    assert trainings(workspace) == [" 3"] * 3 and "Trained 2 models." in done.err
     assert "learner@train (T)" in done.out and "training (s)" in done.out
     assert "(T) a trained method" in done.out and "middle-cut (T)" not in done.out
     assert "6 trials computed, 2 reused" in done.err
@@ -50,10 +50,10 @@ def test_a_run_trains_a_model_a_level_and_every_table_says_so(school, checked, m
     assert "learner@train (T)" in checked("compare", "learner", "middle-cut").out
 
     checked("report")
-    page = (school / "report.html").read_text("utf-8")
+    page = (workspace / "report.html").read_text("utf-8")
     assert '<abbr title="a trained method">(T)</abbr>' in page and "of train (hard)" in page
     checked("report", "--without", "trained")
-    assert 'a trained method">' not in (school / "report.html").read_text("utf-8")
+    assert 'a trained method">' not in (workspace / "report.html").read_text("utf-8")
 
     shown = checked("show", learner["trial_id"].iloc[-1]).out
     assert "(a trained method)" in shown
@@ -61,29 +61,31 @@ def test_a_run_trains_a_model_a_level_and_every_table_says_so(school, checked, m
     assert "learner@train" in again.out and "train (hard)" in again.err
 
     checked("solutions", "stored", "-d", "learner", *OWN)
-    for truth in (school / "test").rglob("truth-*"):
+    for truth in (workspace / "test").rglob("truth-*"):
         truth.unlink()
     checked("solutions", "blind", "-i", "test", "-d", "learner", "--train", "train", *OWN)
     for folder in ("stored", "blind"):
         for level, cut in (("easy", 2), ("hard", 6)):
-            answer = json.loads((school / folder / level / "solution-problem-2.json").read_text())
+            answer = json.loads(
+                (workspace / folder / level / "solution-problem-2.json").read_text()
+            )
             assert answer["changes"] == [int(at == cut) for at in range(1, 8)]
 
 
-def test_the_training_set_is_part_of_a_trial(school, monkeypatch):
+def test_the_training_set_is_part_of_a_trial(workspace, monkeypatch):
     def run():
         usual = {"corpus": "test", "parts": "easy", "decomposers": "learner", "train": "train"}
-        blocks = [usual, usual | {"train": school / "other"}]
+        blocks = [usual, usual | {"train": workspace / "other"}]
         rows = sb.run({"name": "study", "plugins": "learner.py", "problems": blocks}, jobs=1)
         return rows[rows["metric"] == "change-f1"].groupby("method")["value"].min().to_dict()
 
     monkeypatch.setattr(runner, "_LARGEST_LOAD", 1)  # Each model is then sent by itself.
-    write_levels(school / "other", 1, easy=2)
+    write_levels(workspace / "other", 1, easy=2)
     assert run() == run() == {"learner@train": 1, "learner@other": 1}
-    assert trainings(school) == [" 1", " 1", " 3", " 3"]  # The second run rechecks each.
-    write_levels(school / "other", 1, easy=5)  # Only the truth changes.
+    assert trainings(workspace) == [" 1", " 1", " 3", " 3"]  # The second run rechecks each.
+    write_levels(workspace / "other", 1, easy=5)  # Only the truth changes.
     assert run() == {"learner@train": 1, "learner@other": pytest.approx(5 / 12)}
-    assert trainings(school) == [" 1"] * 3 + [" 3"] * 3
+    assert trainings(workspace) == [" 1"] * 3 + [" 3"] * 3
     reasons = sb.query("SELECT method, reason FROM displaced_trials").to_numpy().tolist()
     assert reasons == [["learner@other", "learnt from other text of other"]] * 2
     with pytest.raises(sb.InputError, match="could be any of"):
@@ -91,12 +93,12 @@ def test_the_training_set_is_part_of_a_trial(school, monkeypatch):
     assert sb.leaderboard(methods="learner@other")["trained_on"].tolist() == ["other"]
 
 
-def test_a_fault_in_training_is_that_of_its_trials_alone(school, checked):
+def test_a_fault_in_training_is_that_of_its_trials_alone(workspace, checked):
     grid = "learner[fault=raise,hang,decline,unpicklable,no]"
     checked(*RUN, "-d", grid, "--part", "easy", "--timeout", 1, status=1)
     rows = sb.query("SELECT DISTINCT trial_id, params, status, error FROM results")
     found = {json.loads(row.params)["fault"]: (row.status, row.error) for row in rows.itertuples()}
-    assert len(rows) == 10 and len(trainings(school)) == 5
+    assert len(rows) == 10 and len(trainings(workspace)) == 5
     for fault, status, words in [
         ("raise", "failed", "Training failed. ZeroDivisionError"),
         ("hang", "timeout", "Training failed. Timed out after 1 seconds"),
@@ -107,8 +109,8 @@ def test_a_fault_in_training_is_that_of_its_trials_alone(school, checked):
     assert found["no"][0] == "ok"
 
 
-def test_a_pan_entry_is_guarded_as_a_run_is(school, checked):
-    shutil.copytree(school / "train", school / "copy")
+def test_a_pan_entry_is_guarded_as_a_run_is(workspace, checked):
+    shutil.copytree(workspace / "train", workspace / "copy")
     entry = ("solutions", "out", "-i", "copy", *OWN)
     assert (
         "holds text of copy (easy)"
@@ -116,11 +118,11 @@ def test_a_pan_entry_is_guarded_as_a_run_is(school, checked):
     )
     assert "Add --train" in checked(*entry, "-d", "learner", status=2).err
     assert "does not learn" in checked(*entry, "-d", "one-author", "--train", "train", status=2).err
-    assert not (school / "out").exists()
+    assert not (workspace / "out").exists()
 
 
-def test_an_untrained_method_says_what_it_needs(school, checked):
-    (school / "text.txt").write_text("It rained all day. It poured all night. " * 9)
+def test_an_untrained_method_says_what_it_needs(workspace, checked):
+    (workspace / "text.txt").write_text("It rained all day. It poured all night. " * 9)
     for words in (("decompose", "text.txt"), ("run", "--corpus", "test")):
         assert "--train CORPUS" in checked(*words, "-d", "learner", *OWN, status=2).err
     said = checked(*RUN, "-d", "one-author", "--dry-run").err

@@ -9,13 +9,13 @@ from itertools import product
 import pytest
 
 import sudmad_bench as sb
-from lessons import write_levels, write_problem
 from plugin_files import write
 from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.experiment.plan import make_plan
 from sudmad_bench.plugin.specs import split_label
 from sudmad_bench.review.differences import in_training
 from synthetic import sentences_by, write_corpus
+from training_data import write_levels, write_problem
 
 NOTICE = ["Be kind to those who write here.", "I am a bot, and this was automatic."]
 
@@ -30,8 +30,8 @@ def lessons_for(*arguments, **settings):
     return {each.tested_on: (each.learnt_from, each.problems) for each in overlaps}
 
 
-def test_a_level_learns_from_its_namesake_or_else_from_all(school):
-    write_levels(school / "test", 1, Medium=3)
+def test_a_level_learns_from_its_namesake_or_else_from_all(workspace):
+    write_levels(workspace / "test", 1, Medium=3)
     assert lessons_for("train") == {
         "test (easy)": ("train (easy)", 3),
         "test (hard)": ("train (hard)", 3),
@@ -43,10 +43,10 @@ def test_a_level_learns_from_its_namesake_or_else_from_all(school):
     }
 
 
-def test_pans_own_layout_holds_both_splits(school):
+def test_pans_own_layout_holds_both_splits(workspace):
     for split in ("train", "test"):
         for level in ("easy", "hard"):
-            shutil.copytree(school / split / level, school / "pan" / level / split)
+            shutil.copytree(workspace / split / level, workspace / "pan" / level / split)
     chosen = "pan[parts=easy/train,hard/train]"
     assert lessons_for(chosen, "pan", parts=["easy/test", "hard/test"]) == {
         f"pan ({level}/test)": (f"{chosen} ({level}/train)", 3) for level in ("easy", "hard")
@@ -94,24 +94,24 @@ DISGUISES = {
 
 
 @pytest.mark.parametrize("disguise", DISGUISES.values(), ids=DISGUISES)
-def test_test_text_is_left_out_however_it_is_disguised(school, disguise):
+def test_test_text_is_left_out_however_it_is_disguised(workspace, disguise):
     clean = learnt(plan_for("train"))
-    tests = [sentences_of(path) for path in sorted(school.glob("test/hard/problem-*"))]
+    tests = [sentences_of(path) for path in sorted(workspace.glob("test/hard/problem-*"))]
     leaks = [leak for lines in tests for leak in disguise(lines)]
     for number, leak in enumerate(leaks, 10):
-        place(school / "train/hard", number, leak)
+        place(workspace / "train/hard", number, leak)
     plan = plan_for("train")
     assert learnt(plan) == clean
     assert [(o.problems, o.left_out) for o in plan.overlaps["train"]] == [(3, 0), (3, len(leaks))]
-    for own in school.glob("train/hard/*problem-?.*"):
+    for own in workspace.glob("train/hard/*problem-?.*"):
         own.unlink()
     with pytest.raises(sb.InputError, match=r"holds text of test \(hard\), so nothing is left"):
         plan_for("train")
 
 
-def test_overlap_can_be_allowed_and_the_name_then_says_so(school):
-    lines = sentences_of(school / "test/hard/problem-2.txt")
-    place(school / "train/hard", 9, [line.upper() for line in reversed(lines)])
+def test_overlap_can_be_allowed_and_the_name_then_says_so(workspace):
+    lines = sentences_of(workspace / "test/hard/problem-2.txt")
+    place(workspace / "train/hard", 9, [line.upper() for line in reversed(lines)])
     plan = plan_for("train[allow_overlap=true]")
     [label] = plan.overlaps
     assert [method.label for method in plan.methods] == ["learner@train[allow_overlap=true]"]
@@ -119,75 +119,75 @@ def test_overlap_can_be_allowed_and_the_name_then_says_so(school):
     assert found == [(3, 0), (4, 0.5)]
 
 
-def test_what_a_problem_learns_from_does_not_depend_on_what_else_is_planned(school):
-    place(school / "train/easy", 7, sentences_of(school / "test/easy/problem-2.txt"))
+def test_what_a_problem_learns_from_does_not_depend_on_what_else_is_planned(workspace):
+    place(workspace / "train/easy", 7, sentences_of(workspace / "test/easy/problem-2.txt"))
     whole, one = plan_for("train"), plan_for("train", parts="easy/problem-1")
     assert learnt(one)["easy/problem-1"] == learnt(whole)["easy/problem-1"]
     assert len(learnt(one)["easy/problem-1"]) == 3
     assert one.methods[0].facts == whole.methods[0].facts
 
 
-def test_verify_blames_the_text_if_other_examples_are_left_out(school):
+def test_verify_blames_the_text_if_other_examples_are_left_out(workspace):
     [before] = plan_for("train").methods
     stored = json.dumps(before.facts)
     assert in_training(before, stored, "test") is None
-    place(school / "test/easy", 7, sentences_of(school / "train/easy/problem-2.txt"))
+    place(workspace / "test/easy", 7, sentences_of(workspace / "train/easy/problem-2.txt"))
     [after] = plan_for("train").methods
     cause = ("text", "other examples of train are left out as test text")
     assert in_training(after, stored, "test") == cause
 
 
-def test_a_short_window_of_a_long_problem_is_left_out_and_a_shared_quotation_is_not(school):
+def test_a_short_window_of_a_long_problem_is_left_out_and_a_shared_quotation_is_not(workspace):
     ann, bob = sentences_by("Ann", 200), sentences_by("Bob", 200)
-    place(school / "test/easy", 1, ann)
-    place(school / "train/easy", 7, ann[50:53])
-    place(school / "train/easy", 8, [*bob, ann[90]])
+    place(workspace / "test/easy", 1, ann)
+    place(workspace / "train/easy", 7, ann[50:53])
+    place(workspace / "train/easy", 8, [*bob, ann[90]])
     examples = learnt(plan_for("train"))["easy/problem-1"]
     assert sorted(map(len, examples)) == [8, 8, 8, 201]
 
 
-def test_a_problem_that_is_seen_only_in_pieces_is_left_out_too(school):
-    place(school / "test/easy", 3, ["One.", "Two."])
-    place(school / "train/easy", 7, ["One.", "Three."])
-    place(school / "train/easy", 8, ["Two.", "Four."])
+def test_a_problem_that_is_seen_only_in_pieces_is_left_out_too(workspace):
+    place(workspace / "test/easy", 3, ["One.", "Two."])
+    place(workspace / "train/easy", 7, ["One.", "Three."])
+    place(workspace / "train/easy", 8, ["Two.", "Four."])
     [overlap] = plan_for("train", parts="easy").overlaps["train"]
     assert (overlap.problems, overlap.left_out, overlap.recurring_sentences) == (3, 2, 0)
 
 
-def test_some_problems_of_a_folder_can_be_learnt_from_and_the_others_tested(school):
+def test_some_problems_of_a_folder_can_be_learnt_from_and_the_others_tested(workspace):
     plan = plan_for("train[parts=easy/problem-1,easy/problem-2]", "train", parts="easy/problem-3")
     assert len(learnt(plan)["easy/problem-3"]) == 2
 
 
 @pytest.mark.parametrize("carriers", [1, 3], ids=["a small test", "a larger test"])
-def test_a_notice_that_many_texts_carry_is_counted_and_is_no_leak(school, carriers):
-    write_levels(school / "test", carriers, hard=2)
+def test_a_notice_that_many_texts_carry_is_counted_and_is_no_leak(workspace, carriers):
+    write_levels(workspace / "test", carriers, hard=2)
     for folder, count in (("train", 3), ("test", carriers)):
         for number in range(1, count + 1):
-            own = sentences_of(school / folder / f"hard/problem-{number}.txt")
-            place(school / folder / "hard", number, NOTICE + own)
+            own = sentences_of(workspace / folder / f"hard/problem-{number}.txt")
+            place(workspace / folder / "hard", number, NOTICE + own)
     [overlap] = plan_for("train", parts="hard/problem-1").overlaps["train"]
     assert (overlap.problems, overlap.left_out) == (3, 0)
     assert (overlap.recurring_sentences, overlap.recurring_authors) == (2 / 10, None)
     # A copy goes, and does not take the other carriers of the notice with it.
-    place(school / "train/hard", 9, sentences_of(school / "test/hard/problem-1.txt"))
+    place(workspace / "train/hard", 9, sentences_of(workspace / "test/hard/problem-1.txt"))
     [overlap] = plan_for("train", parts="hard").overlaps["train"]
     assert (overlap.problems, overlap.left_out) == (3, 1)
 
 
-def test_a_copy_of_a_problem_that_is_all_stock_is_left_out(school):
+def test_a_copy_of_a_problem_that_is_all_stock_is_left_out(workspace):
     for folder, number in product(("train", "test"), (7, 8, 9)):
-        place(school / folder / "easy", number, [*NOTICE, f"{folder[::-1]} reply {number}."])
+        place(workspace / folder / "easy", number, [*NOTICE, f"{folder[::-1]} reply {number}."])
     for folder in ("train", "test"):
-        place(school / folder / "easy", 10, NOTICE)
+        place(workspace / folder / "easy", 10, NOTICE)
     examples = learnt(plan_for("train"))["easy/problem-10"]
     assert len(examples) == 6 and NOTICE not in examples
 
 
-def test_each_group_of_merged_authors_learns_from_the_others(school, toy_corpus):
+def test_each_group_of_merged_authors_learns_from_the_others(workspace, toy_corpus):
     # A copy under other names, so that only the text can give it away.
     for author, other in {"Ann": "X", "Bob": "Y", "Cy": "Z"}.items():
-        shutil.copytree(toy_corpus / author, school / "renamed" / other)
+        shutil.copytree(toy_corpus / author, workspace / "renamed" / other)
     plan = plan_for("renamed[group_size=1,2,merge=uniform]", toy_corpus, group_size=2)
     [corpus] = plan.corpora[str(toy_corpus)].parts
     for group, examples in learnt(plan).items():
@@ -196,8 +196,8 @@ def test_each_group_of_merged_authors_learns_from_the_others(school, toy_corpus)
     assert len({plan.selection_for(trial).key for trial in plan.trials()}) == 3
 
 
-def test_samples_count_as_text_on_both_sides(school):
-    corpus = write_corpus(school / "four", ["Ann", "Bob", "Cy", "Di"], documents=2, sentences=20)
+def test_samples_count_as_text_on_both_sides(workspace):
+    corpus = write_corpus(workspace / "four", ["Ann", "Bob", "Cy", "Di"], documents=2, sentences=20)
     merge = "uniform-with-samples"
     plan = plan_for("four[group_size=1]", corpus, authors="Ann,Bob", merge=merge, repeats=6)
     for trial in plan.trials():
@@ -230,7 +230,7 @@ def test_pans_own_training_set_loses_few_examples(real_corpora, monkeypatch):
             assert leaked < 0.15 * sum(map(len, test))
 
 
-def test_merged_authors_are_trained_on_and_their_recurrence_is_reported(school, toy_corpus):
+def test_merged_authors_are_trained_on_and_their_recurrence_is_reported(workspace, toy_corpus):
     test = {"corpus": toy_corpus, "authors": "Ann,Bob"}
     plan = plan_for(f"{toy_corpus}[repeats=2,authors=Cy,Bob,allow_overlap=true]", **test)
     [[overlap]], [training_set] = plan.overlaps.values(), plan.training_sets.values()
@@ -249,19 +249,21 @@ def test_merged_authors_are_trained_on_and_their_recurrence_is_reported(school, 
         plan_for(f"{toy_corpus}[authors=Cy,Bob]", **test)
 
 
-def test_change_points_number_the_segments_in_order(school):
-    write_problem(school / "many", 1, [f"Part {at}." for at in range(12)], [1] * 11)
+def test_change_points_number_the_segments_in_order(workspace):
+    write_problem(workspace / "many", 1, [f"Part {at}." for at in range(12)], [1] * 11)
     [example] = plan_for("many").training_sets["many"].select().examples()
     assert (example.labels.tolist(), example.names) == (list(range(12)), ())
     assert example.changes_only
 
 
-def test_a_file_finds_its_training_set_beside_it(school, monkeypatch):
+def test_a_file_finds_its_training_set_beside_it(workspace, monkeypatch):
     settings = 'corpus = "test"\ntrain = "train[parts=easy]"\n'
-    (school / "study.toml").write_text(f'{settings}decomposers = "learner"\nplugins = "learner.py"')
-    monkeypatch.chdir(school / "test")
-    [found] = make_plan(load_experiment(school / "study.toml")).training_sets.values()
-    assert found.source == f"{school / 'train'}[parts=easy]"
+    (workspace / "study.toml").write_text(
+        f'{settings}decomposers = "learner"\nplugins = "learner.py"'
+    )
+    monkeypatch.chdir(workspace / "test")
+    [found] = make_plan(load_experiment(workspace / "study.toml")).training_sets.values()
+    assert found.source == f"{workspace / 'train'}[parts=easy]"
 
 
 @pytest.mark.parametrize(
@@ -275,7 +277,7 @@ def test_a_file_finds_its_training_set_beside_it(school, monkeypatch):
         ("train[repeats=2000000]", "1,000,000 problems"),
     ],
 )
-def test_a_bad_training_set_is_refused(school, written, message):
+def test_a_bad_training_set_is_refused(workspace, written, message):
     with pytest.raises(sb.InputError, match=message):
         plan_for(written)
 
@@ -313,12 +315,12 @@ def remembered(trial_ids):
 
 
 @pytest.mark.slow
-def test_no_trial_or_model_is_reused_once_other_examples_are_left_out(school, capsys):
+def test_no_trial_or_model_is_reused_once_other_examples_are_left_out(workspace, capsys):
     study = {"name": "study", "corpus": "test", "train": "train", "decomposers": "memory"}
-    study |= {"plugins": write(school / "memory.py", MEMORY), "parts": "easy/problem-1"}
+    study |= {"plugins": write(workspace / "memory.py", MEMORY), "parts": "easy/problem-1"}
     first = sb.run(study, jobs=1).trial_id
     # The problem that is tested and the training set stay as they were.
-    place(school / "test/easy", 2, sentences_of(school / "train/easy/problem-3.txt"))
+    place(workspace / "test/easy", 2, sentences_of(workspace / "train/easy/problem-3.txt"))
     capsys.readouterr()
     second = sb.run(study, jobs=1).trial_id
     said = capsys.readouterr().err
@@ -331,9 +333,9 @@ def test_no_trial_or_model_is_reused_once_other_examples_are_left_out(school, ca
 
 
 @pytest.mark.slow
-def test_both_parts_of_a_held_out_run_learn_from_other_authors_and_verify(school):
-    write_corpus(school / "four", ["Ann", "Bob", "Cy", "Di"], documents=1, sentences=10)
-    plugin = write(school / "memory.py", MEMORY)
+def test_both_parts_of_a_held_out_run_learn_from_other_authors_and_verify(workspace):
+    write_corpus(workspace / "four", ["Ann", "Bob", "Cy", "Di"], documents=1, sentences=10)
+    plugin = write(workspace / "memory.py", MEMORY)
     study = {"name": "study", "corpus": "four", "group_size": 2, "hold_out": 0.5}
     sb.run(study, decomposers="memory", train="four[group_size=2]", plugins=plugin, jobs=1)
     assert remembered([1, 2]) == [(0, 20)] * 2
