@@ -40,9 +40,13 @@ def test_a_real_encoder_serves_every_method_and_embeds_a_sentence_once(tmp_path,
     pytest.importorskip("sentence_transformers", reason=NO_EXTRA)
     monkeypatch.setenv("SUDMAD_BENCH_CACHE", str(tmp_path))
 
+    written = set()
+
     def embedded():
+        """Counts the rows written so far. One that is written again has a new rowid."""
         with contextlib.closing(sqlite3.connect(tmp_path / "cache.db")) as db:
-            return db.execute("SELECT max(rowid) FROM items").fetchone()[0]
+            written.update(db.execute("SELECT rowid FROM items WHERE form != ''"))
+        return len(written)
 
     unseen = {
         "cook": ["pizza", "sausages", "yoghurt", "pancakes", "bacon", "pasta"],
@@ -53,7 +57,7 @@ def test_a_real_encoder_serves_every_method_and_embeds_a_sentence_once(tmp_path,
     for count in (2, None):
         labels = sb.decompose(sentences, count, "embedding-clusters").labels
         assert np.flatnonzero(np.diff(labels)).tolist() == changes and labels[0] == labels[-1]
-    assert embedded() == 12
+        assert embedded() == 12
 
     rng, examples = np.random.default_rng(0), []
     for _ in range(60):
@@ -62,6 +66,7 @@ def test_a_real_encoder_serves_every_method_and_embeds_a_sentence_once(tmp_path,
         examples.append(text(words, [(a, rng.integers(2, 7)) for a in (first, second, first)]))
     gaps = sb.train(TrainedChanges(encoder=MODEL, n_trees=30), examples)
     assert np.flatnonzero(np.diff(sb.decompose(sentences, None, gaps).labels)).tolist() == changes
+    assert embedded() == 12 + 24
     authors = sb.train(TrainedAuthors(encoder=MODEL, n_trees=30), examples)
     assert sb.decompose(sentences, 2, authors).labels.tolist() == test.labels.tolist()
     assert embedded() == 12 + 24
