@@ -17,6 +17,7 @@ from sudmad_bench.text.files import encrypted_error
 from sudmad_bench.text.formats.pdf.assembly import Bookmarks, assemble, cut_run_in_headings
 from sudmad_bench.text.formats.pdf.columns import columns_of, is_long, pieces_of, rows_of
 from sudmad_bench.text.formats.pdf.floats import mark_lines
+from sudmad_bench.text.formats.pdf.glyphs import text_layer
 from sudmad_bench.text.formats.pdf.lines import column_lines
 from sudmad_bench.text.formats.pdf.margins import cut_leading_numbers, furniture, line_numbers
 from sudmad_bench.text.formats.pdf.model import (
@@ -86,7 +87,7 @@ def _sheets(document: pdfium.PdfDocument, size: int, source: str) -> Iterator[Sh
     most = min(MAX_CHARACTERS, MAX_ON_A_PAGE + _CHARACTERS_PER_BYTE * size)
     total = 0
     for number in range(len(document)):
-        with closing(document[number]) as page, closing(page.get_textpage()) as layer:
+        with closing(document[number]) as page, closing(text_layer(page)) as layer:
             total += (count := layer.count_chars())
             if count > MAX_ON_A_PAGE:
                 raise _too_large(source, f"{MAX_ON_A_PAGE:,} characters on a page")
@@ -130,7 +131,7 @@ def _body_size(sheets: Sequence[Sheet], source: str) -> float:
     text = "".join([run.text for run in runs]).replace(" ", "")
     if not text:
         raise InputError(
-            f"{source} has no text layer, so it is probably a scan. GlyphRun OCR on it first."
+            f"{source} has no text layer, so it is probably a scan. Run OCR on it first."
         )
     if 3 * text.count(UNREADABLE) > len(text):
         raise InputError(

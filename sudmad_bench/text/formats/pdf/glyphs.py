@@ -39,6 +39,10 @@ _DIGIT = re.compile("[0-9]")
 _NEEDS_BOXES = re.compile(f"{_ACCENT.pattern}|[\u0590-\u08ff\u3000-\ud7ff\ufb1d-\ufefc]")
 _MARK = regex.compile(r"\p{Mn}")
 _FIRST_WIDE, _LAST_WIDE = 0x3000, 0xD7FF
+_WIDE = re.compile(f"[{chr(_FIRST_WIDE)}-{chr(_LAST_WIDE)}]")
+_EM_SQUARE = (0, -0.88, 1, 0.12)
+"""An East Asian sign's box about its origin, by the PDF specification's default metrics."""
+_NO_WIDTH = 0.01
 _SAMPLES = 15
 _WORD_SPACE = 0.12
 """The least space between words, against the height of a glyph's box."""
@@ -87,6 +91,25 @@ def ask(name: str, layer: pdfium.PdfTextPage, indices: np.ndarray, width: int) -
     return np.where(np.isfinite(rows), rows, 0).astype(float)
 
 
+def text_layer(page: pdfium.PdfPage) -> pdfium.PdfTextPage:
+    """A page's text, with the East Asian signs for which this machine has no font.
+
+    PDFium passes over an object of no width, as such a sign is. An outline gives it one.
+    """
+    layer = page.get_textpage()
+    has_few = layer.count_chars() < raw.FPDFPage_CountObjects(page)
+    if not (has_few or _WIDE.search(layer.get_text_range())):
+        return layer
+    layer.close()
+    for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
+        left, _, right, _ = text.get_bounds()
+        font = raw.FPDFTextObj_GetFont(text)
+        if right - left < _NO_WIDTH and not raw.FPDFFont_GetIsEmbedded(font):
+            raw.FPDFTextObj_SetTextRenderMode(text, raw.FPDF_TEXTRENDERMODE_STROKE)
+            raw.FPDFPageObj_Transform(text, 1, 0, 0, 1, 0, 0)  # This measures it again.
+    return page.get_textpage()
+
+
 def page_glyphs(layer: pdfium.PdfTextPage) -> Glyphs | None:
     """The glyphs of a page, or None if it has none."""
     text = _characters(layer)
@@ -101,6 +124,9 @@ def page_glyphs(layer: pdfium.PdfTextPage) -> Glyphs | None:
         is_ink[first + 1 : last] = False
     order = np.flatnonzero(is_ink)
     boxes = _boxes(layer, order, axes)
+    is_wide = (codes[order] >= _FIRST_WIDE) & (codes[order] <= _LAST_WIDE)
+    if is_wide.any() and not _is_embedded(layer, int(order[is_wide][0])):
+        boxes[is_wide] = _em_squares(layer, order[is_wide], axes)
     firsts = np.searchsorted(order, [first for first, _ in plain])
     boxes[firsts, 2] = boxes[firsts + 1, 0]
     letters = list(text.replace("\r\n", "  ").replace(_LAST_HYPHEN, "-"))
@@ -132,6 +158,23 @@ def _characters(layer: pdfium.PdfTextPage) -> str:
 def _boxes(layer: pdfium.PdfTextPage, indices: np.ndarray, axes: np.ndarray) -> np.ndarray:
     """The boxes of some characters, as high as their fonts and as wide as their advances."""
     return _turned(ask("FPDFText_GetLooseCharBox", layer, indices, 4), axes)
+
+
+def _is_embedded(layer: pdfium.PdfTextPage, index: int) -> bool:
+    """Whether the file holds a character's font, so that its box is the same on every machine."""
+    font = raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(layer, index))
+    return bool(raw.FPDFFont_GetIsEmbedded(font))
+
+
+def _em_squares(layer: pdfium.PdfTextPage, indices: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """The boxes of East Asian signs, from their origins and sizes alone."""
+    x, y, places = ctypes.c_double(), ctypes.c_double(), []
+    for index in indices.tolist():
+        raw.FPDFText_GetCharOrigin(layer, index, x, y)
+        places.append((x.value, y.value, raw.FPDFText_GetFontSize(layer, index)))
+    found, matrices = np.nan_to_num(places), ask("FPDFText_GetMatrix", layer, indices, 6)
+    sizes = abs(found[:, 2]) * np.hypot(matrices[:, 2], matrices[:, 3])
+    return np.tile(found[:, :2] @ axes, 2) + np.outer(sizes, _EM_SQUARE)
 
 
 def _plain_lines(layer: pdfium.PdfTextPage, text: str, axes: np.ndarray) -> list[tuple[int, int]]:
