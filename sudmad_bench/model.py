@@ -48,6 +48,9 @@ class Corpus:
     with the `unit` to be labelled. Where the truth gives only change points, each segment is a
     document with an author name of its own, `changes_only` is set, and `stated_authors` holds the
     real count if it is known.
+
+    `track`, `language` (an ISO code) and `genre` describe its problems, for selecting and grouping
+    them. No method sees them, and they are no part of a problem's identity.
     """
 
     documents: tuple[Document, ...]
@@ -55,6 +58,9 @@ class Corpus:
     unit: Unit = "sentences"
     changes_only: bool = False
     stated_authors: int | None = None
+    track: str = ""
+    language: str = ""
+    genre: str = ""
 
     @cached_property
     def authors(self) -> tuple[str, ...]:

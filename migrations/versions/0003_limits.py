@@ -1,4 +1,4 @@
-"""Record the limit that a trial exceeded and when a run last wrote, and drop `inputs_digest`."""
+"""Add trials' limits, problems' tracks, languages and genres, and the mark of reference results."""
 
 import re
 
@@ -10,6 +10,24 @@ down_revision = "0002"
 
 TIMED_OUT = re.compile(r"(?:Training failed\. )?Timed out after ([\d.e+-]+) seconds\.")
 OUT_OF_MEMORY = re.compile(r"(?:Training failed\. )?Exceeded the memory limit of (\d+) MB\.")
+RESULTS = """
+SELECT e.experiment, t.id AS trial_id, t.problem_id, p.corpus, p.authors, p.merge_strategy,
+       p.repetition, m.decomposer, m.params, t.status, t.seconds, s.metric, s.value,
+       m.label AS method, m.version, m.source_digest, m.reconstruction, p.part, p.merge_label,
+       p.merge_params, p.unit, p.n_units, p.n_authors, p.count_given, t.seed,
+       CASE WHEN t.status = 'ok' THEN e.scoring_error ELSE t.error END AS error,
+       p.base_seed, p.changes_only, t.p_several, t.verdict,
+       m.trained_on, t.training_seconds, t.diagnostics, m.imported,
+       p.track, p.language, p.genre, m.reference
+FROM entries e
+JOIN trials t ON t.id = e.trial_id
+JOIN problems p ON p.id = t.problem_id
+JOIN methods m ON m.id = t.method_id
+LEFT JOIN scores s ON s.trial_id = t.id AND EXISTS (
+    SELECT 1 FROM experiment_metrics x
+    WHERE x.experiment = e.experiment AND x.metric_id = s.metric_id
+)
+"""
 
 
 def upgrade() -> None:
@@ -18,7 +36,19 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("entered_at", sa.Text))
     op.add_column("trials", sa.Column("time_limit", sa.Double))
     op.add_column("trials", sa.Column("memory_limit", sa.BigInteger))
+    for column in ("track", "language", "genre"):
+        op.execute(f"ALTER TABLE problems ADD COLUMN {column} TEXT NOT NULL DEFAULT ''")
+    op.execute("ALTER TABLE methods ADD COLUMN reference INTEGER NOT NULL DEFAULT 0")
     connection = op.get_bind()
+    if connection.dialect.name == "sqlite":
+        op.execute("DROP VIEW results")
+        op.execute(f"CREATE VIEW results AS {RESULTS}")
+    else:
+        # Replacing a view keeps its grants and what depends on it, but resets its options.
+        held = "SELECT reloptions FROM pg_class WHERE oid = 'results'::regclass"
+        options = connection.scalar(sa.text(held))
+        kept = f"WITH ({', '.join(options)})" if options else ""
+        op.execute(f"CREATE OR REPLACE VIEW results {kept} AS {RESULTS}")
     failures = sa.text("SELECT id, error FROM trials WHERE status IN ('failed', 'timeout')")
     limits = []
     for trial, error in connection.execute(failures):

@@ -95,6 +95,9 @@ class ProblemMaker:
                 count_given=int(count_given),
                 changes_only=int(chosen.changes_only),
                 text_digest=digest(*content),
+                track=chosen.track,
+                language=chosen.language,
+                genre=chosen.genre,
             )
             # Another seed than the merge's, or a decomposer could redraw the truth.
             yield PlannedProblem(record, identity, seed_from(names, "decomposer"), recipe)

@@ -33,7 +33,7 @@ _TRIALS = (
         trials.c.method_id,
         methods.c.label.label("method"),
         *methods.c["decomposer", "params", "version", "source_digest", "reconstruction"],
-        *methods.c["trained_on", "imported"],
+        *methods.c["trained_on", "imported", "reference"],
         *trials.c["seed", "status", "seconds", "training_seconds", "error", "p_several", "verdict"],
     )
     .join_from(trials, problems)

@@ -65,6 +65,9 @@ class ProblemRecord:
     count_given: int
     changes_only: int
     text_digest: str = ""
+    track: str = ""
+    language: str = ""
+    genre: str = ""
 
 
 class Sample(NamedTuple):
@@ -104,6 +107,7 @@ class MethodRecord:
     dependencies: str = "{}"
     trained_on: str = ""
     imported: int = 0
+    reference: int = 0
 
 
 @dataclass(frozen=True, slots=True)

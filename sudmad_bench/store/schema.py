@@ -60,6 +60,9 @@ problems = _keyed(
     _required("count_given", Integer),
     _required("changes_only", Integer),
     _required("text_digest", Text),
+    _required("track", Text),
+    _required("language", Text),
+    _required("genre", Text),
 )
 
 # Which sentences of its authors a problem has, so that its text can be rebuilt from the corpus.
@@ -95,6 +98,7 @@ methods = _keyed(
     _required("dependencies", Text),
     _required("trained_on", Text),
     _required("imported", Integer),
+    _required("reference", Integer),
 )
 
 metrics = _keyed(
