@@ -7,6 +7,7 @@ import pythonbible
 from sudmad_bench import InputError
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.corpora.catalogue import read_catalogue
+from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.plugin.registry import Registry
 
 TEXTS = {"texts/al/1.txt": "One.", "texts/bo/2.txt": "Two."}
@@ -47,6 +48,14 @@ def test_the_english_bible_has_the_papers_verses(load):
     (corpus,) = load("Bible-EN").parts
     assert sizes(corpus) == BIBLE
     assert corpus.sentences[0].startswith("The words of Jeremiah the son of Hilkiah")
+
+
+def test_the_quick_suite_has_each_of_26_books_in_one_pair(load):
+    quick = load_experiment("quick")
+    (corpus,) = load(*quick.corpus).parts
+    assert sorted(book for pair in quick.authors for book in pair) == sorted(corpus.authors)
+    assert len(corpus.authors) == 26 and sizes(corpus).items() >= BIBLE.items()
+    assert all(corpus.sentences) and min(verses for _, verses in sizes(corpus).values()) >= 100
 
 
 def test_any_other_english_bible_is_refused_with_the_versions_to_install(load, monkeypatch):

@@ -60,7 +60,7 @@ def test_the_tutorial_ends_with_a_fresh_and_better_score(shell, tmp_path):
     assert own["value"].mean() == pytest.approx(mean)
     rows = re.findall(r"^.*my-method.*&.*$", (folder / "table.tex").read_text("utf-8"), re.M)
     by_authors = own.groupby("authors")["value"].mean()
-    assert len(by_authors) == 10
+    assert len(by_authors) == 13
     assert all(f"{100 * score:.1f}" in "".join(rows) for score in by_authors)
 
 

@@ -7,6 +7,7 @@ from sudmad_bench.analysis.cells import PublishedFigures, TextSet
 from sudmad_bench.analysis.layouts import FOLDER, read_contents
 from sudmad_bench.analysis.reproduction import planned_cells
 from sudmad_bench.api.reproduction import Scope, plan_suites, suite_table
+from sudmad_bench.corpora.catalogue import read_catalogue
 from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.experiment.plan import make_plan
 from sudmad_bench.plugin.configured import expand
@@ -84,7 +85,7 @@ def test_every_corpus_is_marked_as_seen_by_the_featured_method():
     assert not seen_in_tuning(CONTENTS.featured, ["my_letters"])
     known = Registry.discover().classes("decomposer")
     for decomposer, seen in tuning_corpora().items():
-        assert decomposer in known and seen <= corpora
+        assert decomposer in known and seen <= corpora | read_catalogue().keys()
 
 
 def test_a_table_asks_only_for_its_suites_corpora_and_metrics():
