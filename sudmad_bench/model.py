@@ -1,9 +1,11 @@
 """The values that pass between loaders, merge strategies, decomposers and metrics."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
@@ -28,6 +30,16 @@ STRUCTURE = {"sections": "section_start", "paragraphs": "paragraph_start"}
 def is_anonymous(part: str, authors: Iterable[str]) -> bool:
     """Say whether a ready-made problem only numbers its authors, who are then no one elsewhere."""
     return bool(part) and all(re.fullmatch(r"author-\d+", author) for author in authors)
+
+
+def folded(name: str) -> str:
+    """Return a name without case, and with one spelling of its accents."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def with_folders(part: str) -> list[str]:
+    """Return the folders of a problem's name, and the name: `a`, `a/b` and `a/b/c` for `a/b/c`."""
+    return list(accumulate(part.split("/"), "{}/{}".format))
 
 
 @dataclass(frozen=True)
@@ -98,6 +110,31 @@ class Corpus:
         """Return the same corpus without the other authors."""
         kept = set(authors)
         return replace(self, documents=tuple(d for d in self.documents if d.author in kept))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The ready-made problems that are wanted of a corpus. An empty field admits all.
+
+    Each of `parts` is a problem's name, or a folder at any depth above it. Case does not count.
+    """
+
+    tracks: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+
+    def admits(self, part: str, track: str, language: str) -> bool:
+        """Say whether the problem with this name, track and language is wanted."""
+        offered = ([track], [language], with_folders(part))
+        return all(
+            not wanted or not wanted.isdisjoint(map(folded, own))
+            for wanted, own in zip(self._wanted, offered, strict=True)
+        )
+
+    @cached_property
+    def _wanted(self) -> list[set[str]]:
+        """Each field's values, folded."""
+        return [set(map(folded, names)) for names in (self.tracks, self.languages, self.parts)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Add trials' limits, problems' tracks, languages and genres, and the mark of reference results."""
+"""Add limits, tracks, languages, genres, the mark of reference results and displaced entries."""
 
 import re
 
@@ -39,6 +39,9 @@ def upgrade() -> None:
     for column in ("track", "language", "genre"):
         op.execute(f"ALTER TABLE problems ADD COLUMN {column} TEXT NOT NULL DEFAULT ''")
     op.execute("ALTER TABLE methods ADD COLUMN reference INTEGER NOT NULL DEFAULT 0")
+    op.add_column("displacements", sa.Column("slot", sa.Text))
+    op.execute("ALTER TABLE displacements ADD COLUMN run_id INTEGER REFERENCES runs (id)")
+    op.add_column("displacements", sa.Column("scoring_error", sa.Text))
     connection = op.get_bind()
     if connection.dialect.name == "sqlite":
         op.execute("DROP VIEW results")

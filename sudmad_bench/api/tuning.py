@@ -181,4 +181,4 @@ def _withdraw_others(connection: Connection, plan: Plan) -> experiments.Displace
     held, _ = frames.trial_frame(connection, plan.name)
     rows = held[["trial_id", "method", "decomposer", "trained_on", *TASK]].itertuples(index=False)
     others = {trial for trial, label, *key in rows if label not in chosen.get((*key,), {label})}
-    return experiments.withdraw(connection, plan.name, others, _NOT_CHOSEN)
+    return experiments.displace(connection, plan.name, dict.fromkeys(others, _NOT_CHOSEN))

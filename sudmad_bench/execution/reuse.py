@@ -31,7 +31,13 @@ from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.features import Reuse
 from sudmad_bench.store.reading import StoredTrial
-from sudmad_bench.store.records import FAILURES, StoredLabels, stored_answer
+from sudmad_bench.store.records import (
+    CONFIDENCE_ROUNDING,
+    FAILURES,
+    StoredLabels,
+    are_close,
+    stored_answer,
+)
 from sudmad_bench.store.rows import batched
 
 T = TypeVar("T")
@@ -39,8 +45,6 @@ _MOST_KINDS = 8
 _CANDIDATES = 20
 _SCORES_CHECKED = 50
 _ROUNDING = 1e-6
-_CONFIDENCE_ROUNDING = 0.0051
-"""Confidences are stored to the nearest 0.005, so the least change can move one by a step."""
 
 Found = tuple[Trial, StoredTrial | None]
 """A planned trial, with the stored one that answers it if there is any."""
@@ -222,8 +226,8 @@ def _is_repeated(recheck: _Recheck, answer: Answer) -> bool:
     return (
         np.array_equal(old.labels, new.labels)
         and (old.verdict, old.names) == (new.verdict, new.names)
-        and _are_close(old.p_several, new.p_several, _ROUNDING)
-        and _are_close(old.confidence, new.confidence, _CONFIDENCE_ROUNDING)
+        and are_close(old.p_several, new.p_several, _ROUNDING)
+        and are_close(old.confidence, new.confidence, CONFIDENCE_ROUNDING)
     )
 
 
@@ -256,10 +260,4 @@ def recheck_metrics(
 
 def _is_same_score(old: Score, new: Score) -> bool:
     """Say whether a metric has given its stored value and counts again."""
-    return _are_close(old.value, new.value, 0) and _are_close(old.tally, new.tally, 0)
-
-
-def _are_close(old: object, new: object, tolerance: float) -> bool:
-    """Say whether two numbers or arrays, either of which may be None, differ only by rounding."""
-    first, second = np.array(old, np.float64), np.array(new, np.float64)
-    return first.shape == second.shape and np.allclose(first, second, 1e-9, tolerance, True)
+    return are_close(old.value, new.value, 0) and are_close(old.tally, new.tally, 0)

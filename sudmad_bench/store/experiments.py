@@ -30,6 +30,9 @@ from sudmad_bench.store.schema import (
 
 Displaced = dict[int, str]
 """Why each trial left an experiment, by trial id."""
+WITHDRAWN = "had been withdrawn"
+PUT_BACK = "had been put back"
+"""The note of a withdrawal that was undone. By its time, a merge knows which came last."""
 
 
 class Placed(NamedTuple):
@@ -54,13 +57,13 @@ def enter_trials(
         if slots[slot].trial_id == trial:
             staying[slots[slot].run_id].append(slot)
         else:
-            leaving[slot] = (trial, COMPUTED_AGAIN)
+            leaving[trial] = COMPUTED_AGAIN
     for run_id, same in staying.items():
         for batch in batched(same):
             update = sa.update(entries).where(own, entries.c.slot.in_(batch))
             connection.execute(update.values(run_id=run_id))
-    displaced = _displace(connection, experiment, leaving)
-    new = (slot for slot in slots if slot not in held or slot in leaving)
+    displaced = displace(connection, experiment, leaving)
+    new = (slot for slot in slots if slot not in held or held[slot] in leaving)
     insert_tuples(connection, entries, ((experiment, slot, *slots[slot]) for slot in new))
     run_ids = {placed.run_id for placed in slots.values()}
     if run_ids and _may_disagree(connection, experiment, run_ids):
@@ -98,13 +101,37 @@ def unmix_experiments(connection: sa.Connection) -> dict[str, Displaced]:
     return displaced
 
 
-def withdraw(
-    connection: sa.Connection, experiment: str, trial_ids: Iterable[int], cause: str
-) -> Displaced:
-    """Take these trials out of an experiment, and record the cause."""
-    query = sa.select(entries.c.slot, entries.c.trial_id).where(entries.c.experiment == experiment)
-    held = select_where_in(connection, query, entries.c.trial_id, trial_ids)
-    return _displace(connection, experiment, {slot: (trial, cause) for slot, trial in held})
+def displace(connection: sa.Connection, experiment: str, causes: Displaced) -> Displaced:
+    """Take these trials out of an experiment, and record each one's entry and cause."""
+    own, noted, when = entries.c.experiment == experiment, displacements.c, now()
+    query = sa.select(*entries.c["trial_id", "slot", "run_id", "scoring_error"]).where(own)
+    held = {r.trial_id: r for r in select_where_in(connection, query, entries.c.trial_id, causes)}
+    delete_where_in(connection, entries.c.slot, (row.slot for row in held.values()), own)
+    delete_where_in(connection, noted.trial_id, held, noted.experiment == experiment)
+    rows = ((experiment, trial, causes[trial], when, *row[1:]) for trial, row in held.items())
+    insert_tuples(connection, displacements, rows)
+    return {trial: causes[trial] for trial in held}
+
+
+def put_back(connection: sa.Connection, experiment: str, trial_ids: Iterable[int]) -> set[int]:
+    """Put back those of these withdrawn trials that are neither replaced nor outdated."""
+    noted = displacements.c
+    query = displacements.select().filter_by(experiment=experiment, reason=WITHDRAWN)
+    rows = select_where_in(connection, query, noted.trial_id, trial_ids)
+    latest = {row.slot: row for row in sorted(rows, key=lambda row: row.displaced_at)}
+    filled = entered_trials(connection, experiment, latest)
+    back = {
+        slot: Placed(row.trial_id, row.run_id, row.scoring_error)
+        for slot, row in latest.items()
+        if slot not in filled
+    }
+    insert_tuples(connection, entries, ((experiment, slot, *each) for slot, each in back.items()))
+    ids = {placed.trial_id for placed in back.values()}
+    for batch in batched(ids):
+        update = sa.update(displacements).filter_by(experiment=experiment)
+        update = update.where(noted.trial_id.in_(batch))
+        connection.execute(update.values(reason=PUT_BACK, displaced_at=now()))
+    return ids - displace_outdated(connection, experiment, {}).keys()
 
 
 def choose_metrics(
@@ -167,17 +194,4 @@ def _displace_entries(
     connection: sa.Connection, experiment: str, outdated: Mapping[Entry, str]
 ) -> Displaced:
     """Take these entries out of an experiment, each for its cause."""
-    leaving = {entry.slot: (entry.trial_id, cause) for entry, cause in outdated.items()}
-    return _displace(connection, experiment, leaving)
-
-
-def _displace(
-    connection: sa.Connection, experiment: str, leaving: Mapping[str, tuple[int, str]]
-) -> Displaced:
-    """Empty these slots, and record the trial and the cause that `leaving` gives for each."""
-    causes, when = dict(leaving.values()), now()
-    delete_where_in(connection, entries.c.slot, leaving, entries.c.experiment == experiment)
-    noted = displacements.c
-    delete_where_in(connection, noted.trial_id, causes, noted.experiment == experiment)
-    insert_tuples(connection, displacements, ((experiment, *pair, when) for pair in causes.items()))
-    return causes
+    return displace(connection, experiment, {e.trial_id: cause for e, cause in outdated.items()})

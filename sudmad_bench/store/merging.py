@@ -11,15 +11,24 @@ import sqlalchemy as sa
 from sudmad_bench.store import current, schema
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.experiments import (
+    PUT_BACK,
+    WITHDRAWN,
     Displaced,
     Placed,
     choose_metrics,
+    displace,
     displace_outdated,
     enter_trials,
 )
 from sudmad_bench.store.reading import experiment_names
 from sudmad_bench.store.records import FAILURES, now
-from sudmad_bench.store.rows import batched, insert_missing, insert_tuples, select_where_in
+from sudmad_bench.store.rows import (
+    batched,
+    delete_where_in,
+    insert_missing,
+    insert_tuples,
+    select_where_in,
+)
 from sudmad_bench.store.writing import extend_dependencies
 from sudmad_bench.support.digests import digest
 
@@ -116,7 +125,8 @@ def _join(
 ) -> None:
     """Enter the source's experiment `name` into the target's experiment `here`.
 
-    A trial that the target has stays, unless it failed, or was displaced in the source.
+    A trial that the target has stays, unless it failed, or was displaced in the source. Of a run
+    that asked for a trial, its withdrawal and the undoing of that, the last prevails.
     """
     entries, trials, noted = schema.entries, schema.trials, schema.displacements
     query = sa.select(entries, trials.c.status, schema.runs.c.started_at)
@@ -127,10 +137,12 @@ def _join(
         ids["trials"][row.trial_id]: row
         for row in reader.execute(noted.select().filter_by(experiment=name))
     }
+    theirs = reader.execute(query.where(entries.c.experiment == name)).all()
+    emptied = {row.slot: row for row in gone_here.values() if row.reason == WITHDRAWN}
     slots = {}
-    for row in reader.execute(query.where(entries.c.experiment == name)).all():
+    for row in theirs:
         trial, ours = ids["trials"][row.trial_id], held.get(row.slot)
-        if trial in gone_here and gone_here[trial].displaced_at > row.started_at:
+        if _left_since(gone_here.get(trial, emptied.get(row.slot)), row, gone_there.get(trial)):
             continue
         later = ours is None or row.started_at > ours.started_at
         repairs = ours is not None and ours.status in FAILURES and row.status == "ok"
@@ -138,12 +150,33 @@ def _join(
         if repairs or (later and follows):
             slots[row.slot] = Placed(trial, ids["runs"][row.run_id], row.scoring_error)
             summary.repaired += repairs
+    filled = {row.slot for row in theirs}
+    withdrawn = {
+        row.trial_id: WITHDRAWN
+        for slot, row in held.items()
+        if slot not in filled and (note := gone_there.get(row.trial_id))
+        if note.reason == WITHDRAWN and _left_since(note, row, gone_here.get(row.trial_id))
+    }
     displaced = enter_trials(writer, here, slots) | displace_outdated(writer, here, {})
+    history = {
+        trial: (*row[2:5], ids["runs"].get(row.run_id), row.scoring_error)
+        for trial, row in gone_there.items()
+        if trial not in displaced
+        if trial not in gone_here or gone_here[trial].displaced_at < row.displaced_at
+    }
+    displaced |= displace(writer, here, withdrawn)
     if displaced:
         summary.displaced[here] = displaced
-    history = {t: row for t, row in gone_there.items() if t not in gone_here and t not in displaced}
-    insert_tuples(writer, noted, ((here, trial, *row[2:]) for trial, row in history.items()))
+    delete_where_in(writer, noted.c.trial_id, history, noted.c.experiment == here)
+    insert_tuples(writer, noted, ((here, trial, *row) for trial, row in history.items()))
     _join_metrics(reader, writer, name, here, ids["metrics"])
+
+
+def _left_since(note: Any, entry: Any, own_note: Any) -> bool:
+    """Say whether one database notes that a trial left after the other last wanted its entry."""
+    undone = own_note.displaced_at if own_note and own_note.reason == PUT_BACK else ""
+    wanted = max(entry.started_at, undone)
+    return bool(note and note.reason != PUT_BACK and note.displaced_at > wanted)
 
 
 def _join_metrics(

@@ -18,6 +18,9 @@ Status = Literal["ok", "failed", "timeout", "skipped"]
 TrueRun = tuple[int, int, str]
 FAILURES = ("failed", "timeout")
 _CONFIDENCE_STEPS = 200
+_ROUNDING = 1e-9
+CONFIDENCE_ROUNDING = 0.0051
+"""Confidences are stored to the nearest 0.005, so the least change can move one by a step."""
 
 
 def now() -> str:
@@ -33,6 +36,12 @@ def pack_confidence(confidence: NDArray[np.float64]) -> bytes:
 def unpack_confidence(packed: bytes) -> NDArray[np.float64]:
     """Return the confidences that `pack_confidence` stored."""
     return np.frombuffer(zlib.decompress(packed), dtype=np.uint8) / _CONFIDENCE_STEPS
+
+
+def are_close(old: object, new: object, tolerance: float = _ROUNDING) -> bool:
+    """Say whether two numbers or arrays, either of which may be None, differ only by rounding."""
+    first, second = np.array(old, np.float64), np.array(new, np.float64)
+    return first.shape == second.shape and np.allclose(first, second, _ROUNDING, tolerance, True)
 
 
 @dataclass(frozen=True, slots=True)

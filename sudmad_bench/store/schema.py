@@ -181,7 +181,8 @@ experiment_metrics = Table(
     sqlite_with_rowid=False,
 )
 
-# The trials that an experiment once held, and why they left it.
+# The trials that an experiment once held, and why they left it. The last three columns are those
+# of the entry, by which it can be put back; an older revision's rows lack them.
 displacements = Table(
     "displacements",
     metadata,
@@ -189,5 +190,8 @@ displacements = Table(
     _reference("trial_id", "trials", primary_key=True),
     _required("reason", Text),
     _required("displaced_at", Text),
+    Column("slot", Text),
+    Column("run_id", Integer, ForeignKey("runs.id")),
+    Column("scoring_error", Text),
     sqlite_with_rowid=False,
 )
