@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +62,8 @@ class Corpus:
     real count if it is known.
 
     `track`, `language` (an ISO code) and `genre` describe its problems, for selecting and grouping
-    them. No method sees them, and they are no part of a problem's identity.
+    them. No method sees them, and they are no part of a problem's identity. A ready-made
+    problem may have `samples` by candidates, who need not have written any of it.
     """
 
     documents: tuple[Document, ...]
@@ -73,6 +74,7 @@ class Corpus:
     track: str = ""
     language: str = ""
     genre: str = ""
+    samples: tuple[Document, ...] = ()
 
     @cached_property
     def authors(self) -> tuple[str, ...]:
@@ -123,9 +125,9 @@ class Selection:
     languages: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
 
-    def admits(self, part: str, track: str, language: str) -> bool:
-        """Say whether the problem with this name, track and language is wanted."""
-        offered = ([track], [language], with_folders(part))
+    def admits(self, problem: Any) -> bool:
+        """Say whether a `Corpus`, or a stored problem's row, is wanted."""
+        offered = ([problem.track], [problem.language], with_folders(problem.part))
         return all(
             not wanted or not wanted.isdisjoint(map(folded, own))
             for wanted, own in zip(self._wanted, offered, strict=True)

@@ -64,6 +64,7 @@ def verify(
             Path(catalogue) if catalogue else None,
             _places(corpora or {}, whole),
             {"decomposer": decomposers, "metric": metrics},
+            stored,
         )
         verifier = Verifier(database, name, replanner)
         found = verifier.check(stored, options)

@@ -20,6 +20,7 @@ from sudmad_bench.execution.coordinator import carry_out, still_to_do
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.definition import Experiment, ExperimentLike, load_experiment
+from sudmad_bench.experiment.joining import growth, joining_plan
 from sudmad_bench.experiment.plan import Plan, make_plan
 from sudmad_bench.experiment.recipes import training_seed
 from sudmad_bench.experiment.training import TrainingSet
@@ -34,9 +35,11 @@ from sudmad_bench.report.benchmark.summaries import (
     problems_in,
     warnings_about,
 )
+from sudmad_bench.report.wording import count
+from sudmad_bench.review.differences import some_of
 from sudmad_bench.store import frames
-from sudmad_bench.store.connection import Location
-from sudmad_bench.store.lifecycle import open_database
+from sudmad_bench.store.connection import Location, connected
+from sudmad_bench.store.lifecycle import open_database, stored_revision
 
 
 def run(
@@ -56,7 +59,8 @@ def run(
     `experiment` is a suite's name, a TOML file, a mapping or an `Experiment`. `settings` are laid
     over it, such as `corpus="bible-en"`, `decomposers=[my_function]` or `train="folder"`.
     `threads=N` is for each worker. Failures give a warning. With `hold_out`, the rows are
-    those of the chosen settings on the test part.
+    those of the chosen settings on the test part. `join="NAME"` runs the methods on exactly the
+    problems of that stored experiment.
     """
     threads = settings.pop("threads", None)
     options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask, threads)
@@ -72,18 +76,19 @@ def run_experiment(
 
     Returns the plan that was run, which with `hold_out` is that of the test, and its summary.
     """
-    plan, tuning = _planned(experiment)
+    plan, tuning = _planned(experiment, db)
     if tuning:
         plan, summary = tuning.carry_out(db, options)
     else:
         summary = carry_out(plan, db, options)
-    tell(*describe_run(plan.name, summary))
+    tell(*describe_run(plan.name, summary), *_left_out(plan))
     return plan, summary
 
 
 def dry_run(experiment: Experiment, db: Location, options: RunOptions) -> tuple[pd.DataFrame, str]:
     """Return a table of the trials that a run would compute, and a sentence with the totals."""
-    plan, tuning = _planned(experiment)
+    plan, tuning = _planned(experiment, db)
+    tell(*_left_out(plan))
     to_do = still_to_do(plan, db, options)
     total = f"Experiment {plan.name}: {len(plan):,} trials, of which {len(to_do):,} would run."
     if tuning:
@@ -91,15 +96,31 @@ def dry_run(experiment: Experiment, db: Location, options: RunOptions) -> tuple[
     return describe_plan(plan, to_do), total
 
 
-def _planned(experiment: Experiment) -> tuple[Plan, Tuning | None]:
+def _planned(experiment: Experiment, db: Location) -> tuple[Plan, Tuning | None]:
     """Return the first plan to run and the tuning, if any, having told what is notable in them."""
-    tuning = Tuning.planned(experiment)
-    plans = [tuning.development, tuning.test] if tuning else [make_plan(experiment)]
-    notices = [f"Warning: {message}" for plan in plans for message in warnings_about(plan)]
+    if experiment.join:
+        with open_database(db) as database:
+            plan, notices = joining_plan(experiment, database)
+        plans, tuning = [plan], None
+    else:
+        tuning = Tuning.planned(experiment)
+        plans = [tuning.development, tuning.test] if tuning else [make_plan(experiment)]
+        with connected(db) as database:
+            existing = plans if stored_revision(database) else []
+            notices = [line for plan in existing for line in growth(experiment, plan, database)]
+    notices += [f"Warning: {message}" for plan in plans for message in warnings_about(plan)]
     notices += tuning.describe() if tuning else []
     notices += [notice for plan in plans for notice in describe_training(plan)]
     tell(*dict.fromkeys(notices))
     return plans[0], tuning
+
+
+def _left_out(plan: Plan) -> list[str]:
+    """Say which problems could not be loaded, and why."""
+    return [
+        f"Warning: left out {count(len(parts), 'problem')} ({some_of(parts, 5)}). {cause}"
+        for cause, parts in plan.missing().items()
+    ]
 
 
 def result_rows(db: Location, experiment: str, summary: Summary) -> pd.DataFrame:

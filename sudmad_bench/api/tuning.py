@@ -101,12 +101,10 @@ class Tuning:
 
     def _refuse_another_division(self, connection: Connection) -> None:
         """Raise `InputError` if this run would put an author in both stored experiments."""
-        names, sides = reading.experiment_names(connection), []
+        sides = []
         for plan in (self.development, self.test):
             groups = {(p.record.corpus, p.record.part, p.record.authors) for p, _ in plan.problems}
-            if plan.name in names:
-                groups |= reading.groups_in(connection, plan.name)
-            sides.append(groups)
+            sides.append(groups | reading.groups_in(connection, plan.name))
         if both := shared_authors(*sides):
             raise InputError(
                 f"With what {self.test.name} and {self.development.name} hold already,"

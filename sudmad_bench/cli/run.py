@@ -56,6 +56,12 @@ def run(
         list[str] | None,
         _repeatable("--part", metavar="NAME", help="A ready-made problem, or a folder of them."),
     ] = None,
+    track: Annotated[
+        list[str] | None, _repeatable("--track", metavar="NAME", help="Only this track.")
+    ] = None,
+    language: Annotated[
+        list[str] | None, _repeatable("--language", metavar="CODE", help="Only this language.")
+    ] = None,
     merge: Annotated[
         list[str] | None, _repeatable("--merge", metavar="SPEC", help="A merge strategy.")
     ] = None,
@@ -89,6 +95,12 @@ def run(
     name: Annotated[
         str | None, typer.Option(help="The experiment to store the trials under.")
     ] = None,
+    join: Annotated[
+        str | None,
+        typer.Option(
+            "--experiment", metavar="NAME", help="Run on exactly this stored experiment's problems."
+        ),
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="The base of all seeds. Default: 0.")] = None,
     plugin: PluginOption = None,
     catalogue: CatalogueOption = None,
@@ -106,7 +118,10 @@ def run(
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Run an experiment and print its leaderboard. With no argument, the offline quick suite."""
+    """Run an experiment and print its leaderboard. With no argument, the offline quick suite.
+
+    To rank a method of yours on the standard benchmark: run standard -d NAME
+    """
     from sudmad_bench.api import running
     from sudmad_bench.api.results import leaderboard_of_run
     from sudmad_bench.execution.options import RunOptions
@@ -121,6 +136,8 @@ def run(
         "group_size": group_size,
         "max_groups": max_groups,
         "parts": parts,
+        "track": track,
+        "language": language,
         "merge": merge,
         "decomposers": decomposers,
         "metrics": metrics,
@@ -131,6 +148,7 @@ def run(
         "hold_out": hold_out,
         "tune_by": tune_by,
         "name": name,
+        "join": join,
         "seed": seed,
         "plugins": plugin,
         "catalogue": catalogue,
@@ -171,3 +189,65 @@ def rescore(
 
     summary = apply_metrics(metrics, db, experiment, plugin or (), jobs)
     raise typer.Exit(0 if summary.succeeded else 1)
+
+
+def withdraw(
+    experiment: Annotated[str, typer.Option(metavar="NAME", help="The experiment to change.")],
+    method: Annotated[
+        list[str] | None,
+        _repeatable("--method", "-d", metavar="NAME", help="A method, or one setting of it."),
+    ] = None,
+    corpus: Annotated[
+        list[str] | None, _repeatable("--corpus", metavar="NAME", help="A corpus.")
+    ] = None,
+    part: Annotated[
+        list[str] | None,
+        _repeatable("--part", metavar="NAME", help="A ready-made problem, or a folder of them."),
+    ] = None,
+    authors: Annotated[
+        list[str] | None, _repeatable("--authors", metavar="A,B", help="A group of authors.")
+    ] = None,
+    track: Annotated[
+        list[str] | None, _repeatable("--track", metavar="NAME", help="A track.")
+    ] = None,
+    language: Annotated[
+        list[str] | None, _repeatable("--language", metavar="CODE", help="A language.")
+    ] = None,
+    merge: Annotated[
+        list[str] | None,
+        _repeatable("--merge", metavar="NAME", help="A merge strategy, or one setting of it."),
+    ] = None,
+    repetition: Annotated[
+        list[int] | None, _repeatable("--repetition", metavar="R", help="A repetition, from 0.")
+    ] = None,
+    seed: Annotated[
+        list[int] | None, _repeatable("--seed", metavar="N", help="A base seed.")
+    ] = None,
+    problem: Annotated[
+        list[int] | None, _repeatable("--problem", metavar="ID", help="A problem_id.")
+    ] = None,
+    trial: Annotated[
+        list[int] | None, _repeatable("--trial", metavar="ID", help="A trial_id.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Put withdrawn trials back.")] = False,
+    db: DatabaseOption = None,
+) -> None:
+    """Take the trials that match every option out of an experiment. Nothing is deleted."""
+    from sudmad_bench.api import withdrawing
+
+    withdrawing.withdraw(
+        experiment,
+        db,
+        undo=undo,
+        method=method,
+        corpus=corpus,
+        part=part,
+        authors=authors,
+        track=track,
+        language=language,
+        merge=merge,
+        repetition=repetition,
+        seed=seed,
+        problem=problem,
+        trial=trial,
+    )

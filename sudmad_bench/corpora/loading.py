@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
@@ -29,10 +29,17 @@ class LoadedCorpus:
     parts: tuple[Corpus, ...]
     loader: CorpusLoader
     checksums: Mapping[str, str]
+    listed: tuple[Corpus, ...] = ()
+    missing: Mapping[str, str] = field(default_factory=dict)
 
 
 def load_corpus(
-    name_or_path: str, registry: Registry, catalogue: Path | None = None, *, download: bool = True
+    name_or_path: str,
+    registry: Registry,
+    catalogue: Path | None = None,
+    *,
+    download: bool = True,
+    wanted: Callable[[Corpus], bool] | None = None,
 ) -> LoadedCorpus:
     """Load a catalogue entry or, if there is none of that name, a file or folder.
 
@@ -58,7 +65,7 @@ def load_corpus(
         parts = _usable([loaded] if isinstance(loaded, Corpus) else loaded, name, entry.authors)
         text = _digest(parts)
     checksums = {each.file: each.sha256 for each in entry.downloads}
-    return LoadedCorpus(name, parts, loader, checksums | {"text": text})
+    return LoadedCorpus(name, parts, loader, checksums | {"text": text}, parts)
 
 
 def corpus_source(asked: str, corpus: LoadedCorpus) -> str:

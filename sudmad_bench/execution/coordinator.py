@@ -31,10 +31,13 @@ T = TypeVar("T")
 def carry_out(plan: Plan, db: Location, options: RunOptions) -> Summary:
     """Bring an experiment up to its plan, and say what was done."""
     options.executor().check(WorkerSetup.of(plan.methods, plan.metrics))
+    records = [problem.record for problem, _ in plan.problems]
     with open_database(db, create=True) as database:
         runner = TrialRunner(plan, database, options, run_record(plan))
         run = _Run(runner, database)
-        found = find_checked(runner, database, run.summary)
+        database.write(partial(writing.describe_problems, records=records))
+        found, not_repeated = find_checked(runner, database, run.summary)
+        run.summary.not_repeated |= not_repeated
         run.reuse([(trial, stored) for trial, stored in found if stored and options.keeps(stored)])
         score_experiments(
             database, [plan.name], plan.metrics, runner.versions, options, run.summary

@@ -52,15 +52,13 @@ class DaskExecutor:
         with self._client() as client:
             # A task, not scattered data, so that the scheduler can remake it for a new worker.
             key = f"sudmad-setup-{uuid.uuid4().hex}"
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")
-                shared = client.submit(_SharedSetup, key, _Opaque(setup), self.limits, key=key)
+            shared = _submit(client, _SharedSetup, key, _Opaque(setup), self.limits, key=key)
             window, measured = 0, 0.0
             while True:
                 if time.monotonic() - measured > _WATCH_SECONDS:
                     window, measured = 2 + 2 * sum(client.nthreads().values()), time.monotonic()
                 while len(out) < window and (batch := batcher.take()):
-                    future = client.submit(_run_batch, shared, _Opaque(batch), pure=False)
+                    future = _submit(client, _run_batch, shared, _Opaque(batch), pure=False)
                     out[future] = batch
                     future.add_done_callback(finished.put)
                 if not out:
@@ -107,6 +105,13 @@ class DaskExecutor:
             ) from error
         finally:
             client.close()
+
+
+def _submit(client: Any, *task: Any, **options: Any) -> Any:
+    """Submit a task, without Dask's warning that the texts in it are large."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(*task, **options)
 
 
 def _validator(setup: WorkerSetup) -> Callable[[str, Answer], None]:

@@ -51,13 +51,17 @@ def pickled_parts(parts: Sequence[Corpus]) -> bytes:
 
 @dataclass(frozen=True, slots=True)
 class TrialJob:
-    """Asks for one method's answer to one problem. The coordinator knows it again by `number`."""
+    """Asks for one method's answer to one problem. The coordinator knows it again by `number`.
+
+    A ready-made problem brings its `parts`, its own first, so that no worker holds all the others.
+    """
 
     number: int
     method: str
     recipe: Recipe
     seed: int
     model: int | None = None
+    parts: Sequence[Corpus] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,10 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-from sudmad_bench.corpora.loading import corpus_source
+from sudmad_bench.corpora.loading import LoadedCorpus, corpus_source
 from sudmad_bench.experiment.definition import LeaderboardSpec, ProblemBlock
 from sudmad_bench.experiment.plan import Plan
+from sudmad_bench.experiment.rebuilding import recorded_merges
 from sudmad_bench.store.records import MethodRecord, RunRecord, now
 
 
@@ -21,11 +22,7 @@ def run_record(plan: Plan) -> RunRecord:
     provenance = {
         **_surroundings(),
         "corpora": {
-            corpus.name: {
-                "source": corpus_source(asked, corpus),
-                "checksums": dict(corpus.checksums),
-            }
-            for asked, corpus in plan.corpora.items()
+            corpus.name: _facts_of(asked, corpus) for asked, corpus in plan.corpora.items()
         },
         "training": {
             label: {
@@ -35,6 +32,7 @@ def run_record(plan: Plan) -> RunRecord:
             }
             for label, each in plan.training_sets.items()
         },
+        "missing": plan.missing(),
         "merges": plan.merges,
         "catalogue": str(catalogue.absolute()) if catalogue.is_file() else None,
         "plugin_files": [str(file.path) for file in plan.registry.plugin_files],
@@ -56,19 +54,39 @@ def import_record(
 
     It takes its texts and merges from the runs that posed the problems, given oldest first.
     """
-    here = _surroundings()
-    # A merge's digest means nothing under another Python.
-    alike = [r for r in earlier if r["python"].split(".")[:2] == here["python"].split(".")[:2]]
     provenance = {
-        **here,
-        "corpora": {name: facts for run in earlier for name, facts in run["corpora"].items()},
-        "merges": {name: code for run in alike for name, code in run.get("merges", {}).items()},
+        **_surroundings(),
+        "corpora": _recorded_corpora(earlier),
+        "merges": recorded_merges(earlier),
         "catalogue": next(filter(None, (run["catalogue"] for run in reversed(earlier))), None),
         "plugin_files": list(plugin_files),
         "unregistered": [method.decomposer],
     }
     definition = json.dumps({"name": experiment, "imported": method.label})
     return RunRecord(uuid.uuid4().hex, experiment, now(), definition, json.dumps(provenance))
+
+
+def _facts_of(asked: str, corpus: LoadedCorpus) -> dict[str, Any]:
+    """Return where a corpus is, its checksums and, if only some were loaded, its parts."""
+    facts: dict[str, Any] = {
+        "source": corpus_source(asked, corpus),
+        "checksums": dict(corpus.checksums),
+    }
+    if len(corpus.parts) < len(corpus.listed):
+        facts["parts"] = [part.part for part in corpus.parts]
+    return facts
+
+
+def _recorded_corpora(runs: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Return the last of these runs' facts of each corpus, with all the parts that they loaded."""
+    found: dict[str, Any] = {}
+    for name, facts in (item for run in runs for item in run["corpora"].items()):
+        before = found.get(name, {"parts": []})
+        if "parts" not in facts:
+            found[name] = facts
+        elif "parts" in before:
+            found[name] = facts | {"parts": sorted({*before["parts"], *facts["parts"]})}
+    return found
 
 
 def changed_libraries(earlier: Iterable[str], present: str) -> list[str]:

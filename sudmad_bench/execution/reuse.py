@@ -79,45 +79,51 @@ def find_stored(
                 yield Trial(problem, method), best.get((problem.record.key, method.label))
 
 
-def find_checked(runner: TrialRunner, database: Database, summary: Summary) -> list[Found]:
+def find_checked(
+    runner: TrialRunner, database: Database, summary: Summary
+) -> tuple[list[Found], dict[str, int]]:
     """Pair each trial with a stored one, once users' methods have been rechecked.
 
-    If an answer differs, no stored trial of that method serves. If one now fails, the method is
-    left out, and its stored trials stay as they are. `--force` leaves nothing out, but still needs
-    the recheck, to know whether the experiment's other trials can stay.
+    If an answer differs, no stored trial of that method serves, and the method's name is returned
+    too, with that trial's id. If one now fails, the method is left out, and its stored trials stay
+    as they are. `--force` leaves nothing out, but still needs the recheck, to know whether the
+    experiment's other trials can stay.
     """
     plan, versions = runner.plan, runner.versions
     found = list(find_stored(plan, database, versions, runner.options))
     chosen = _choose(runner, database, found)
-    obstacles = _recheck(runner, chosen, summary)
+    differing, obstacles = _recheck(runner, chosen, summary)
     # A method's new trials share a version with those of other plans, so one of those is rerun.
     by_name = {method.portable.name: method for method in plan.methods}
     for name in by_name.keys() - {each.trial.method.portable.name for each in chosen}:
         if earlier := _earlier_trial(runner, database, by_name[name]):
             own = find_stored(earlier.plan, database, earlier.versions, earlier.options)
-            obstacles |= _recheck(earlier, _choose(earlier, database, own), summary)
+            differs, obstacle = _recheck(earlier, _choose(earlier, database, own), summary)
+            differing, obstacles = differing | differs, obstacles | obstacle
             runner.trainer.confirmed |= earlier.trainer.confirmed
-    for name in summary.not_repeated:
+    for name in differing:
         versions.renew(by_name[name])
     remaining: list[Found] = []
     for trial, stored in found:
-        if (name := trial.method.portable.name) in summary.not_repeated:
+        if (name := trial.method.portable.name) in differing:
             remaining.append((trial, None))
         elif name in obstacles and not runner.options.force:
             summary.not_run[obstacles[name]] += 1
         else:
             remaining.append((trial, stored))
-    return remaining
+    return remaining, differing
 
 
-def _recheck(runner: TrialRunner, chosen: Sequence[_Recheck], summary: Summary) -> dict[str, str]:
-    """Run stored trials again, and note the methods whose answers differ.
+def _recheck(
+    runner: TrialRunner, chosen: Sequence[_Recheck], summary: Summary
+) -> tuple[dict[str, int], dict[str, str]]:
+    """Run stored trials again.
 
-    Return, by name, why some methods' answers could not be compared.
+    Return, by a method's name, the first trial whose answer differs, and why one was not compared.
     """
     if not chosen:
-        return {}
-    trials, obstacles = [each.trial for each in chosen], {}
+        return {}, {}
+    trials, differing, obstacles = [each.trial for each in chosen], dict[str, int](), {}
     reuse = {trial.method.portable.name: Reuse.CHECK_ALL for trial in trials}
     answers = runner.answers(trials, reuse, summary, rechecking=True)
     for number, answer in sorted(collect(answers, "Rechecking", len(trials)).items()):
@@ -127,9 +133,9 @@ def _recheck(runner: TrialRunner, chosen: Sequence[_Recheck], summary: Summary) 
         elif _is_repeated(each, answer):
             runner.trainer.confirmed.add(method.label)
         else:
-            summary.not_repeated.setdefault(method.portable.name, each.stored.id)
+            differing.setdefault(method.portable.name, each.stored.id)
     summary.rechecked += len(trials)
-    return obstacles
+    return differing, obstacles
 
 
 def _earlier_trial(
@@ -152,7 +158,7 @@ def _earlier_trial(
     own = [each for block in plan.experiment.blocks() for each in block.decomposers]
     unregistered = [each for each in own if not isinstance(each, str | Mapping)]
     replanner = Replanner(
-        plan.registry, plan.experiment.catalogue, {}, {"decomposer": unregistered}
+        plan.registry, plan.experiment.catalogue, {}, {"decomposer": unregistered}, [origin]
     )
     with contextlib.suppress(InputError), contextlib.redirect_stdout(sys.stderr):
         earlier = replanner.plan([replanner.trial(origin)], [])
@@ -168,13 +174,12 @@ def _choose(runner: TrialRunner, database: Database, found: Iterable[Found]) -> 
     """
     unforced = replace(runner.options, force=False)
     by_setting: dict[Configured, list[tuple[Trial, StoredTrial]]] = defaultdict(list)
-    for trial, stored in found:
+    untrusted = {each for each in runner.plan.methods if not runner.versions.is_trusted(each)}
+    for trial, stored in (pair for pair in found if pair[0].method in untrusted):
         if stored and unforced.keeps(stored) and not (stored.time_limit or stored.memory_limit):
             by_setting[trial.method].append((trial, stored))
     chosen = []
-    for method, own in by_setting.items():
-        if runner.versions.is_trusted(method):
-            continue
+    for own in by_setting.values():
         # One failure among successes may be an accident, which says nothing about the rest.
         own = [pair for pair in own if pair[1].status == "ok"] or own
         kinds = defaultdict(list)

@@ -18,6 +18,8 @@ from sudmad_bench.execution.recording import Summary
 from sudmad_bench.execution.training import Trainer
 from sudmad_bench.execution.versions import Versions
 from sudmad_bench.experiment.plan import Plan, Trial
+from sudmad_bench.experiment.problems import PlannedProblem
+from sudmad_bench.model import Corpus
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.features import Reuse
 from sudmad_bench.store.records import RunRecord
@@ -49,7 +51,7 @@ class TrialRunner:
         setup = WorkerSetup.of(self.plan.methods, () if rechecking else self.plan.metrics)
         setup = replace(setup, run=self.run.key, reuse=reuse)
         models, needs = self.trainer.models_for(trials, setup, summary, rechecking)
-        corpora = {trial.problem.recipe.corpus for trial in trials}
+        corpora = {problem.recipe.corpus for problem, _ in trials if not problem.record.part}
         setup = replace(setup, corpora={name: pickled_parts(self.parts[name]) for name in corpora})
         return self._execute(trials, setup, models, needs)
 
@@ -71,7 +73,14 @@ class TrialRunner:
         yield [(n, models[k]) for n, k in enumerate(needs) if k is not None and k not in made]
         for place, load in enumerate(_loads({n: one.model for n, one in made.items()})):
             jobs = (
-                TrialJob(number, method.portable.key, problem.recipe, problem.decomposer_seed, need)
+                TrialJob(
+                    number,
+                    method.portable.key,
+                    problem.recipe,
+                    problem.decomposer_seed,
+                    need,
+                    self._parts_for(problem),
+                )
                 for number, ((problem, method), need) in enumerate(zip(trials, needs, strict=True))
                 if need in load or (need is None and place == 0)
             )
@@ -79,6 +88,15 @@ class TrialRunner:
             with contextlib.closing(self.versions.accept_each(answers)) as accepted:
                 for arrived in accepted:
                     yield [with_training_time(*pair) for pair in arrived]
+
+    def _parts_for(self, problem: PlannedProblem) -> list[Corpus]:
+        """Return a ready-made problem's part and those of its samples, without cached arrays."""
+        if not problem.record.part:
+            return []
+        recipe, every = problem.recipe, self.parts[problem.recipe.corpus]
+        others = {sample.part for sample in recipe.samples} - {problem.record.part}
+        sampled = [part for part in every if part.part in others] if others else []
+        return [replace(part) for part in (every[recipe.part], *sampled)]
 
 
 def _loads(models: Mapping[int, bytes]) -> list[dict[int, bytes]]:

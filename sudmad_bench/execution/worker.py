@@ -10,7 +10,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -75,7 +75,7 @@ class Worker:
     def __init__(self, setup: WorkerSetup) -> None:
         self._setup = setup
         self._texts = GroupTexts(cache(lambda name: pickle.loads(setup.corpora[name])))
-        self._build = lru_cache(maxsize=1)(self._problem_and_truth)
+        self._built: dict[Recipe, tuple[Problem, list[TrueRun], bool]] = {}
         self._lifetime = contextlib.ExitStack()
         self._components: dict[str, Any] = {}
         self._warmed_up: set[str] = set()
@@ -127,7 +127,7 @@ class Worker:
                 return
             self._ready[wanted] = ready
             if isinstance(job, TrialJob):
-                self._build(job.recipe)
+                self._build(job)
             yield Reply(Signal.STARTING)
         method = self._ready[wanted]
         yield self._trial(job, method) if isinstance(job, TrialJob) else self._train(job, method)
@@ -150,7 +150,7 @@ class Worker:
 
     def _trial(self, job: TrialJob, method: Any) -> Reply:
         """Run a method on one problem."""
-        recipe, (problem, truth) = job.recipe, self._build(job.recipe)
+        recipe, (problem, truth, changes_only) = job.recipe, self._build(job)
         own_copy = replace(
             problem, annotations=dict(problem.annotations), samples=dict(problem.samples)
         )
@@ -165,7 +165,7 @@ class Worker:
             true_runs=truth,
             n_authors=recipe.n_authors,
             unit=recipe.unit,
-            changes_only=self._texts[recipe].changes_only,
+            changes_only=changes_only,
             confidence=outcome.confidence,
             p_several=outcome.p_several,
             verdict=outcome.verdict,
@@ -187,10 +187,14 @@ class Worker:
                 errors.append(f"The metric '{label}' failed. {_describe(error)}")
         return TrialOutcome("ok", error="\n".join(errors) or None, scores=scores)
 
-    def _problem_and_truth(self, recipe: Recipe) -> tuple[Problem, list[TrueRun]]:
-        """Build a problem, and the runs of its true authors."""
-        text = self._texts[recipe]
-        return recipe.problem(text, self._texts.parts_of(recipe.corpus)), recipe.true_runs(text)
+    def _build(self, job: TrialJob) -> tuple[Problem, list[TrueRun], bool]:
+        """Return a problem, its true runs and whether they are only changes. The last is kept."""
+        if (recipe := job.recipe) not in self._built:
+            parts = job.parts or self._texts.parts_of(recipe.corpus)
+            text = parts[0].only(recipe.authors) if job.parts else self._texts[recipe]
+            built = recipe.problem(text, parts), recipe.true_runs(text), text.changes_only
+            self._built = {recipe: built}
+        return self._built[recipe]
 
 
 def _attempt(work: Callable[[], Any], seed: int) -> tuple[Any, TrialOutcome]:

@@ -18,6 +18,7 @@ from pydantic import (
 
 from sudmad_bench.corpora.loading import storable
 from sudmad_bench.errors import InputError, unknown_name
+from sudmad_bench.model import folded
 from sudmad_bench.support.config import read_toml, validated
 from sudmad_bench.support.resources import bundled, defaults
 
@@ -48,9 +49,20 @@ def _as_groups(value: Any) -> Any:
     ]
 
 
+def _as_words(value: Any) -> Any:
+    """Return one word or several, which commas may separate, as a list without case."""
+    items = _as_list(value)
+    if not all(isinstance(item, str) for item in items):
+        return items
+    return [folded(word.strip()) for item in items for word in item.split(",")]
+
+
 Listed = BeforeValidator(_as_list)
 Names = Annotated[list[str], Listed]
 Components = Annotated[list[Any], Listed]
+Words = Annotated[list[str], BeforeValidator(_as_words)]
+NARROWING = ("track", "language")
+"""The settings in which an experiment narrows its blocks' own, and does not replace them."""
 
 
 class ProblemBlock(BaseModel):
@@ -60,6 +72,8 @@ class ProblemBlock(BaseModel):
 
     corpus: Names = []
     parts: Names = []
+    track: Words = []
+    language: Words = []
     authors: Annotated[list[list[str]], BeforeValidator(_as_groups)] = []
     group_size: Annotated[list[PositiveInt], Listed] = []
     max_groups: PositiveInt | None = None
@@ -88,10 +102,12 @@ class LeaderboardSpec(BaseModel):
 class Experiment(ProblemBlock):
     """The definition of an experiment.
 
-    Each table in `problems` is a block that inherits the settings it leaves out.
+    Each table in `problems` is a block that inherits the settings it leaves out. `join` names a
+    stored experiment, whose problems then take the place of all such settings.
     """
 
     name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$", max_length=200)] = ""
+    join: str = ""
     description: str = ""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     metrics: Components = []
@@ -102,6 +118,8 @@ class Experiment(ProblemBlock):
     leaderboards: list[LeaderboardSpec] = []
     hold_out: Annotated[float, Field(gt=0, lt=1)] | None = None
     tune_by: str | None = None
+    _stated: set[str] | None = None
+    """If it was given a name but fell back on the default suite, the settings that were given."""
 
     @field_validator("problems", "leaderboards", mode="before")
     @classmethod
@@ -121,10 +139,17 @@ class Experiment(ProblemBlock):
     def blocks(self) -> list[ProblemBlock]:
         """Return each block with the settings that it inherits filled in."""
         shared = {name: value for name, value in self if name in ProblemBlock.model_fields}
-        return [
-            ProblemBlock(**(shared | block.settings()))
-            for block in self.problems or [ProblemBlock()]
-        ]
+        found = [shared | block.settings() for block in self.problems or [ProblemBlock()]]
+        for name in filter(shared.get, NARROWING):
+            wanted, offered = shared[name], {word for own in found for word in own[name]}
+            narrowed = (o | {name: [w for w in wanted if w in (o[name] or wanted)]} for o in found)
+            if not (found := [own for own in narrowed if own[name]]):
+                raise unknown_name(name, wanted[0], offered)
+        return [ProblemBlock(**own) for own in found]
+
+    def leaves_to_default(self, *settings: str) -> bool:
+        """Say whether the default suite chooses all these settings, under a name not its own."""
+        return self._stated is not None and self._stated.isdisjoint(settings)
 
     def overridden(self, **changes: Any) -> "Experiment":
         """Return a copy in which `changes` hold for every block.
@@ -133,12 +158,13 @@ class Experiment(ProblemBlock):
         """
         dropped = set(changes)
         if "corpus" in changes:
-            dropped |= {"problems", "authors", "parts", "name"}
+            dropped |= {"problems", "authors", "parts", "name", *NARROWING}
             dropped |= {"leaderboards"} if any(r.dataset for r in self.leaderboards) else set()
         if "authors" in changes:
             dropped |= {"group_size", "max_groups"}
         kept = {name: value for name, value in self.settings().items() if name not in dropped}
         if "problems" in kept:
+            dropped -= set(NARROWING)
             kept["problems"] = [
                 {name: value for name, value in block.settings().items() if name not in dropped}
                 for block in self.problems
@@ -167,17 +193,20 @@ def load_experiment(source: ExperimentLike = None, **changes: Any) -> Experiment
 
     With no corpus anywhere it is the default suite. With no decomposers, it borrows that suite's.
     """
+    falls_back = source is None and not changes.keys() & {"corpus", "join"}
     if source is None:
-        source = {} if "corpus" in changes else defaults()["suite"]
+        source = defaults()["suite"] if falls_back else {}
     if isinstance(source, Mapping):
         source = validated(Experiment, source, "The experiment")
     if isinstance(source, Experiment) and source.name:
         changes = {"name": source.name} | changes
     experiment = (source if isinstance(source, Experiment) else _read(source)).overridden(**changes)
-    if not all(block.decomposers for block in experiment.blocks()):
+    if not experiment.join and not all(block.decomposers for block in experiment.blocks()):
         usual = _read(defaults()["suite"])
         borrowed = {"repeats": usual.repeats} | experiment.settings()
         experiment = Experiment.model_validate(borrowed | {"decomposers": usual.decomposers})
+    if falls_back and experiment.name != source:
+        experiment._stated = set(changes)
     return experiment
 
 

@@ -4,17 +4,16 @@ import itertools
 import math
 import random
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from sudmad_bench.corpora import LoadedCorpus
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.experiment.definition import Experiment, ProblemBlock
-from sudmad_bench.model import is_anonymous
+from sudmad_bench.experiment.definition import NARROWING, Experiment, ProblemBlock
+from sudmad_bench.model import Selection, folded, is_anonymous, with_folders
 from sudmad_bench.support.digests import seed_from
 from sudmad_bench.support.resources import defaults
 
@@ -32,7 +31,7 @@ def identities(corpus: str, part: str, names: Sequence[str]) -> set[Hashable]:
     """
     if not names or is_anonymous(part, names):
         return {(corpus, part)}
-    return set(map(_folded, names))
+    return set(map(folded, names))
 
 
 def authors_of(corpus: str, part: str, authors: str) -> set[Hashable]:
@@ -66,9 +65,23 @@ def read_authors(written: str) -> tuple[str, ...]:
     return tuple(name[1:-1].replace('""', '"') if "," in name else name for name in names)
 
 
+def check_selection(blocks: Iterable[ProblemBlock], offered: Collection[Any]) -> None:
+    """Refuse a track or a language that none of these parts or problems has."""
+    for block, name in itertools.product(blocks, NARROWING):
+        known = {folded(getattr(each, name)) for each in offered} - {""}
+        for word in getattr(block, name):
+            _matched(name, word, known)
+
+
+def selection_of(blocks: Sequence[ProblemBlock]) -> Selection:
+    """Return a selection that admits the problems of all these blocks."""
+    columns = zip(*((block.track, block.language, block.parts) for block in blocks), strict=True)
+    return Selection(*(tuple(itertools.chain(*own)) if all(own) else () for own in columns))
+
+
 def _is_ready_made(corpus: LoadedCorpus) -> bool:
     """Return whether the corpus holds finished problems, and not authors to merge."""
-    return any(part.part for part in corpus.parts)
+    return any(part.part for part in corpus.listed)
 
 
 def usual_merge(corpus: LoadedCorpus) -> str:
@@ -122,29 +135,25 @@ def _pools(block: ProblemBlock, corpus: LoadedCorpus) -> Iterator[tuple[int, tup
 
 def _parts(block: ProblemBlock, corpus: LoadedCorpus) -> list[int]:
     """Return the numbers of a block's parts. A name such as `easy` selects every `easy/...`."""
-    names = [part.part for part in corpus.parts]
-    selectable = sorted({*names, *map(dataset_of, names)} - {""})
-    wanted = {_matched(f"part of '{corpus.name}'", name, selectable) for name in block.parts}
+    known = {name for part in corpus.listed for name in with_folders(part.part)} - {""}
+    wanted = {_matched(f"part of '{corpus.name}'", name, known) for name in block.parts}
+    selection = Selection(tuple(block.track), tuple(block.language))
     return [
         number
-        for number, name in enumerate(names)
-        if not wanted or {name, dataset_of(name)} & wanted
+        for number, part in enumerate(corpus.parts)
+        if not wanted or wanted.intersection(with_folders(part.part))
+        if selection.admits(part)
     ]
 
 
-def _matched(kind: str, name: str, known: Sequence[str]) -> str:
+def _matched(kind: str, name: str, known: Collection[str]) -> str:
     """Return the known name that `name` means, whatever its case, or raise `InputError`."""
     if name in known:
         return name
-    alike = [choice for choice in known if _folded(choice) == _folded(name)]
+    alike = [choice for choice in known if folded(choice) == folded(name)]
     if len(alike) != 1:
         raise unknown_name(kind, name, known)
     return alike[0]
-
-
-def _folded(name: str) -> str:
-    """Return a name without case, and with one spelling of its accents."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 class _AuthorPool(NamedTuple):

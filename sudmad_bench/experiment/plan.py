@@ -14,7 +14,13 @@ from sudmad_bench.corpora import LoadedCorpus, load_corpus
 from sudmad_bench.corpora.loading import corpus_source
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.definition import Experiment, ProblemBlock
-from sudmad_bench.experiment.groups import count_groups, groups, usual_merge
+from sudmad_bench.experiment.groups import (
+    check_selection,
+    count_groups,
+    groups,
+    selection_of,
+    usual_merge,
+)
 from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
 from sudmad_bench.experiment.training import (
     Tested,
@@ -23,12 +29,14 @@ from sudmad_bench.experiment.training import (
     TrainingSet,
     TrainingSplit,
 )
+from sudmad_bench.model import Selection
 from sudmad_bench.plugin.configured import Configured, expand, grid_size
 from sudmad_bench.plugin.dependencies import TRAINING
 from sudmad_bench.plugin.loading import in_plugin_folder
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.support.digests import digest, digest_bytes
 from sudmad_bench.support.fingerprints import fingerprint
+from sudmad_bench.support.resources import defaults
 
 MAX_TRIALS = 1_000_000
 
@@ -90,6 +98,14 @@ class Plan:
             found[key[0]] += self.splits[key].overlaps(own)
         return dict(found)
 
+    def missing(self) -> dict[str, list[str]]:
+        """Return the problems that could not be loaded, by the cause."""
+        found = defaultdict(list)
+        for corpus in {corpus.name: corpus for corpus in self.corpora.values()}.values():
+            for part, cause in corpus.missing.items():
+                found[cause].append(part)
+        return found
+
     def selection_for(self, trial: Trial) -> TrainingExamples | None:
         """Return the examples that a trial's model learns from, or None if it has no model."""
         problem, method = trial
@@ -103,7 +119,7 @@ class Planner:
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
         with contextlib.redirect_stdout(sys.stderr):
-            self._registry = Registry.discover(experiment.plugins)
+            self.registry = Registry.discover(experiment.plugins)
         self._components: dict[tuple[str, str], Configured] = {}
         self._training_sets: dict[str, TrainingSet] = {}
         self._load_training_set, self._trained = cache(TrainingSet), cache(Configured.trained)
@@ -111,18 +127,23 @@ class Planner:
     @cached_property
     def corpora(self) -> dict[str, LoadedCorpus]:
         """The experiment's corpora, by the name that was asked for."""
-        blocks = self._experiment.blocks()
+        blocks, catalogue = self._experiment.blocks(), self._experiment.catalogue
         if not all(block.corpus for block in blocks):
             raise InputError('The experiment names no corpus. Add corpus = "..." or --corpus.')
         corpora, by_name = {}, dict[str, LoadedCorpus]()
         for asked in dict.fromkeys(name for block in blocks for name in block.corpus):
+            # What a model may learn from depends on the whole of its test corpus.
+            own = [block for block in blocks if asked in block.corpus]
+            selection = Selection() if any(block.train for block in own) else selection_of(own)
             with contextlib.redirect_stdout(sys.stderr):
-                loaded = load_corpus(asked, self._registry, self._experiment.catalogue)
+                loaded = load_corpus(asked, self.registry, catalogue, wanted=selection.admits)
             corpora[asked] = by_name.setdefault(loaded.name, loaded)
             if corpora[asked].checksums != loaded.checksums:
                 raise InputError(
                     f"Two different corpora are named '{loaded.name}'. Name them in corpora.toml."
                 )
+        offered = [part for corpus in corpora.values() for part in corpus.listed]
+        check_selection([self._experiment, *blocks], offered)
         return corpora
 
     def plan(self, experiment: Experiment) -> Plan:
@@ -131,37 +152,60 @@ class Planner:
         # Loaders and merge strategies run here, and must not write among the results.
         with contextlib.redirect_stdout(sys.stderr):
             _refuse_if_too_large(sum(map(_trials_a_group, blocks)))
-            methods = [self._configure("decomposer", block.decomposers) for block in blocks]
-            metrics = self._configure("metric", experiment.every_metric())
+            metrics = self.metrics(experiment.every_metric())
             self._configure("merge", [merge for block in blocks for merge in block.merge])
-            methods = [
-                [self._with_training_set(method, block.train) for method in own]
-                for block, own in zip(blocks, methods, strict=True)
-            ]
+            methods = self.methods_of(blocks)
             corpora = {name: self.corpora[name] for block in blocks for name in block.corpus}
             asked = [(block, corpora[name]) for block in blocks for name in block.corpus]
             _refuse_if_too_large(sum(count_groups(b, c) * _trials_a_group(b) for b, c in asked))
             problems, merges = self._problems(blocks, methods)
         labels = {method.label for own in methods for method in own}
         name = experiment.name or _default_name(corpora, problems, labels)
-        chosen, splits = with_splits([*problems.values()], self._training_sets, corpora.values())
+        codes = {label: code_of(merge) for label, merge in merges.items()}
+        return self.assemble(name, experiment, corpora, metrics, codes, [*problems.values()])
+
+    def metrics(self, given: Iterable[Any]) -> list[Configured]:
+        """Return each setting of these metrics."""
+        return self._configure("metric", given)
+
+    def methods_of(self, blocks: Sequence[ProblemBlock]) -> list[list[Configured]]:
+        """Return each block's settings of methods, with those that learn bound to their sets."""
+        methods = [self._configure("decomposer", block.decomposers) for block in blocks]
+        return [
+            [self._with_training_set(method, block.train) for method in own]
+            for block, own in zip(blocks, methods, strict=True)
+        ]
+
+    def assemble(
+        self,
+        name: str,
+        experiment: Experiment,
+        corpora: Mapping[str, LoadedCorpus],
+        metrics: Sequence[Configured],
+        merges: Mapping[str, str],
+        problems: Sequence[Assignment],
+    ) -> Plan:
+        """Return the plan of these problems, or refuse one that has none or is too large."""
+        chosen, splits = with_splits(problems, self._training_sets, corpora.values())
+        methods, tracks = methods_in(chosen), {problem.record.track for problem, _ in problems}
+        for track, declared in defaults().get("tracks", {}).items():
+            own = [declared["rank_by"], *declared["beside"]] if track in tracks else []
+            metrics = list(dict.fromkeys([*metrics, *self.metrics(own)]))
         plan = Plan(
-            name,
-            experiment,
-            self._registry,
-            corpora,
-            methods_in(chosen),
-            metrics,
-            {label: code_of(merge) for label, merge in merges.items()},
-            chosen,
-            splits,
+            name, experiment, self.registry, corpora, methods, metrics, merges, chosen, splits
         )
+        if not problems:
+            causes = (f"None of the problems could be loaded. {why}" for why in plan.missing())
+            raise InputError(
+                next(causes, "No problem has that track, language and part together. Drop one.")
+            )
+        _refuse_if_too_large(len(plan))
         plan.overlaps  # noqa: B018 - This refuses a problem with nothing left to learn from.
         return plan
 
     def _configure(self, kind: str, given: Iterable[Any]) -> list[Configured]:
         """Return each setting of these components, as one object a label across the plan."""
-        return _distinct(kind, given, self._registry, self._components)
+        return _distinct(kind, given, self.registry, self._components)
 
     def _with_training_set(self, method: Configured, written: str) -> Configured:
         """Return a method that learns bound to its training set, and any other as it is."""
@@ -172,7 +216,7 @@ class Planner:
                 f"{method.label} learns from labelled problems. Name them with --train CORPUS, or"
                 ' with train = "..." in a file or in Python.'
             )
-        own = self._load_training_set(written, self._registry, self._experiment.catalogue)
+        own = self._load_training_set(written, self.registry, self._experiment.catalogue)
         if self._training_sets.setdefault(own.label, own).key != own.key:
             raise InputError(
                 f"Two different training sets are named '{own.label}'. Name them in corpora.toml."

@@ -99,8 +99,7 @@ class ProblemMaker:
                 language=chosen.language,
                 genre=chosen.genre,
             )
-            # Another seed than the merge's, or a decomposer could redraw the truth.
-            yield PlannedProblem(record, identity, seed_from(names, "decomposer"), recipe)
+            yield planned(record, recipe)
 
     def content(self, recipe: Recipe) -> tuple[str, str]:
         """Return the digest of all the text that a recipe may show, and that of its order."""
@@ -120,6 +119,15 @@ class ProblemMaker:
         hidden = () if structured else STRUCTURE.values()
         layers = {k: v for k, v in document.annotations.items() if k not in hidden}
         return digest(document.author, document.sentences, layers)
+
+
+def planned(record: ProblemRecord, recipe: Recipe) -> PlannedProblem:
+    """Return a problem with the identity and the seed that come from its names."""
+    where = (record.base_seed, record.corpus, record.part)
+    names = problem_names(*where, recipe.authors, record.merge_label, record.repetition)
+    identity = problem_identity(names, recipe.count_given)
+    # Another seed than the merge's, or a decomposer could redraw the truth.
+    return PlannedProblem(record, identity, seed_from(names, "decomposer"), recipe)
 
 
 def problem_names(
@@ -170,13 +178,13 @@ class Sampler:
 
     def draw(self, part: int, chosen: Corpus, layout: Layout, seed: int) -> tuple[Sample, ...]:
         """Return a problem's samples, outsiders included, in a random order."""
-        if not layout.samples:
+        if not (layout.samples or chosen.samples):
             return ()
         rng = np.random.default_rng(seed)
         samples = [
             _sample(chosen.part, author, chosen.sentences_by(author).searchsorted(numbers))
             for author, numbers in layout.samples.items()
-        ]
+        ] or _own_samples(chosen)
         sizes = [word_counts(sample_text(sample, self._parts)).sum() for sample in samples]
         strangers = self.strangers(part, chosen.authors) if layout.outsiders else {}
         if len(strangers) < layout.outsiders:
@@ -202,6 +210,17 @@ class Sampler:
         }
         least = min(_SAME_LANGUAGE, max(similarity.values(), default=0))
         return dict(pair for pair, shared in similarity.items() if shared >= least)
+
+
+def _own_samples(part: Corpus) -> list[Sample]:
+    """Return a ready-made problem's samples. Each is numbered on from its author's sentences."""
+    before, own = Counter[str](), Counter[str]()
+    for counts, documents in ((before, part.documents), (own, part.samples)):
+        for document in documents:
+            counts[document.author] += len(document.sentences)
+    return [
+        Sample(part.part, a, ((before[a], before[a] + size),)) for a, size in own.items() if size
+    ]
 
 
 def _sample(part: str, author: str, numbers: Indices) -> Sample:

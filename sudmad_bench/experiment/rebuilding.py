@@ -9,7 +9,7 @@ import contextlib
 import json
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache, lru_cache, partial
 from itertools import product
 from pathlib import Path
@@ -20,17 +20,17 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.definition import Experiment, split_training_set
 from sudmad_bench.experiment.groups import read_authors
 from sudmad_bench.experiment.plan import Plan, Trial, methods_in, with_splits
-from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
+from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker, planned
 from sudmad_bench.experiment.recipes import Recipe
 from sudmad_bench.experiment.training import TrainingSet
-from sudmad_bench.model import Problem
+from sudmad_bench.model import Problem, Selection
 from sudmad_bench.plugin.configured import Configured, expand
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec, split_label, write_spec
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.reading import Origin, surviving_plugins
-from sudmad_bench.store.records import StoredRecipe
+from sudmad_bench.store.records import ProblemRecord, StoredRecipe
 from sudmad_bench.support.digests import digest
 
 T = TypeVar("T")
@@ -104,8 +104,9 @@ class Rebuilder:
         facts, catalogue = run["corpora"][row.corpus], catalogue_for(run, None)
         source = moved or _place(row.corpus, facts["source"])
         advice = "--corpus PATH" if self._at_hand is None and not self._source else ""
-        load = partial(_load_recorded, row.corpus, source, registry, catalogue, advice)
-        key = (row.corpus, source, id(registry), catalogue)
+        parts = tuple(facts.get("parts", ()))
+        load = partial(_load_recorded, row.corpus, source, parts, registry, catalogue, advice)
+        key = (row.corpus, source, parts, id(registry), catalogue)
         corpus = self._memo.once(key, partial(load, download=self._at_hand is None))
         maker = self._memo.once((key, row.base_seed), partial(ProblemMaker, corpus, row.base_seed))
         with contextlib.suppress(TextIsGone):
@@ -121,7 +122,8 @@ class Replanner:
     """Plans stored trials again, and raises `InputError` for whatever is not at hand.
 
     `moved` has the present place of corpora, by name. `own` has decomposers and metrics that no
-    plugin registers, by kind.
+    plugin registers, by kind. Of a corpus, only the parts of `stored` are asked for, unless one of
+    them had a model or the caller `trains` one.
     """
 
     def __init__(
@@ -130,7 +132,12 @@ class Replanner:
         catalogue: Path | None,
         moved: Mapping[str, str],
         own: Mapping[str, Iterable[Any]],
+        stored: Sequence[Origin],
+        trains: bool = False,
     ) -> None:
+        # What a model may learn from depends on the whole of its test corpus.
+        whole = trains or any(origin.method.trained_on for origin in stored)
+        self._parts = () if whole else tuple({origin.problem.part for origin in stored})
         self._registry, self._catalogue, self._moved = registry, catalogue, moved
         self._memo = _Memo(
             ((kind, each.label), each)
@@ -145,27 +152,37 @@ class Replanner:
         """Return the trial that a stored one's names stand for now."""
         row, once = origin.problem, self._memo.once
         method = once(("method", origin.method.label), partial(self._method, origin))
-        corpus, merge = self.corpus(origin), self.component("merge", row.merge_label)
-        maker = once(
-            ("maker", row.corpus, row.base_seed), lambda: ProblemMaker(corpus, row.base_seed)
-        )
+        maker, merge = self._maker(origin), self.component("merge", row.merge_label)
         problem = once(("problem", row.id), partial(_merged_again, row, maker, merge))
         if method.trained_on:  # This raises if nothing is left to learn from.
             recipe = problem.recipe
-            split = self._training_sets[method.trained_on].split_for(corpus)
+            split = self._training_sets[method.trained_on].split_for(maker.corpus)
             split.select(recipe.part, recipe.authors, recipe.samples)
         return Trial(problem, method)
+
+    def problem_as_stored(self, origin: Origin, recipe: StoredRecipe | None) -> PlannedProblem:
+        """Return a trial's problem as it was, or raise `TextIsGone` if its text has changed."""
+        row, maker = origin.problem, self._maker(origin)
+        again = _recipe(row, recipe, maker, self._registry)
+        if digest(*maker.content(again)) != row.text_digest:
+            raise TextIsGone(f"{row.corpus} no longer has the text of problem {row.id}.")
+        record = ProblemRecord(*(getattr(row, each.name) for each in fields(ProblemRecord)))
+        return planned(record, again)
 
     def component(self, kind: str, label: str) -> Configured:
         """Return the component that a label stands for now."""
         return self._memo.once((kind, label), lambda: expand(kind, label, self._registry)[0])
 
+    def source(self, origin: Origin) -> str:
+        """Return where a trial's corpus is now."""
+        name = origin.problem.corpus
+        return self._moved.get(name) or _place(name, origin.asked["corpora"][name]["source"])
+
     def corpus(self, origin: Origin) -> LoadedCorpus:
         """Return a trial's corpus as it is now."""
         name, catalogue = origin.problem.corpus, catalogue_for(origin.asked, self._catalogue)
-        source = self._moved.get(name) or _place(name, origin.asked["corpora"][name]["source"])
-        advice = f"--corpus {name}=PATH"
-        load = partial(_load_recorded, name, source, self._registry, catalogue, advice)
+        source, advice = self.source(origin), f"--corpus {name}=PATH"
+        load = partial(_load_recorded, name, source, self._parts, self._registry, catalogue, advice)
         return self._corpora.setdefault(name, self._memo.once(("corpus", name), load))
 
     def plan(self, trials: Sequence[Trial], metrics: Sequence[Configured]) -> Plan:
@@ -186,6 +203,13 @@ class Replanner:
             {},
             problems,
             splits,
+        )
+
+    def _maker(self, origin: Origin) -> ProblemMaker:
+        """Return the maker of the problems that share a trial's corpus and base seed."""
+        name, seed = origin.problem.corpus, origin.problem.base_seed
+        return self._memo.once(
+            ("maker", name, seed), lambda: ProblemMaker(self.corpus(origin), seed)
         )
 
     def _method(self, origin: Origin) -> Configured:
@@ -224,6 +248,13 @@ def catalogue_for(run: Provenance, given: Path | None) -> Path | None:
     return given or (recorded if recorded.is_file() else None)
 
 
+def recorded_merges(runs: Iterable[Provenance]) -> dict[str, str]:
+    """Return the code of each merge as these runs, given oldest first, last recorded it."""
+    # A merge's digest means nothing under another Python.
+    alike = (r for r in runs if r["python"].startswith("{}.{}.".format(*sys.version_info)))
+    return {name: code for run in alike for name, code in run.get("merges", {}).items()}
+
+
 def _place(name: str, recorded: str) -> str:
     """Return where a run found a corpus, or the current folder's if that place has gone."""
     gone = Path(recorded).is_absolute() and not Path(recorded).exists()
@@ -233,6 +264,7 @@ def _place(name: str, recorded: str) -> str:
 def _load_recorded(
     name: str,
     source: str,
+    parts: tuple[str, ...],
     registry: Registry,
     catalogue: Path | None,
     advice: str,
@@ -240,10 +272,13 @@ def _load_recorded(
 ) -> LoadedCorpus:
     """Load a corpus under the name that a run had for it, since seeds come from that name.
 
-    `advice` is the option that says where it has moved, if there is one.
+    `parts` are those that are needed, or none for all. `advice` is the option that says where it
+    has moved, if there is one.
     """
     try:
-        return replace(load_corpus(source, registry, catalogue, download=download), name=name)
+        wanted = Selection(parts=parts).admits
+        loaded = load_corpus(source, registry, catalogue, download=download, wanted=wanted)
+        return replace(loaded, name=name)
     except InputError as error:
         hint = f" If it has moved, give {advice}." * bool(advice)
         raise InputError(f"{error}{hint}") from error
@@ -254,6 +289,8 @@ def _part_number(row: Any, corpus: LoadedCorpus) -> int:
     for number, part in enumerate(corpus.parts):
         if part.part == row.part and (row.part or {*read_authors(row.authors)} <= {*part.authors}):
             return number
+    if row.part in corpus.missing:
+        raise InputError(corpus.missing[row.part])
     raise TextIsGone(f"{corpus.name} no longer has all of {row.part or row.authors}.")
 
 

@@ -143,6 +143,8 @@ def _alias(position: int) -> str:
 
 def sample_text(sample: Sample, parts: Sequence[Corpus]) -> tuple[str, ...]:
     """Return a sample's sentences, or none if the corpus no longer has them."""
-    documents = (d for part in parts if part.part == sample.part for d in part.documents)
+    documents = (
+        d for part in parts if part.part == sample.part for d in (*part.documents, *part.samples)
+    )
     own = [s for d in documents if d.author == sample.author for s in d.sentences]
     return tuple(sentence for start, stop in sample.spans for sentence in own[start:stop])

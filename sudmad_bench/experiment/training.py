@@ -16,7 +16,7 @@ from sudmad_bench.experiment.groups import count_groups, dataset_of, groups, usu
 from sudmad_bench.experiment.overlap import OverlapFinder, Text
 from sudmad_bench.experiment.problems import PlannedProblem, ProblemMaker
 from sudmad_bench.experiment.recipes import GroupTexts, Recipe, examples_of
-from sudmad_bench.model import Corpus, Example, is_anonymous
+from sudmad_bench.model import Corpus, Document, Example, is_anonymous
 from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec, write_value
@@ -192,7 +192,7 @@ class TrainingSplit:
     def _find_holders(self) -> None:
         """Find the examples that hold each ready-made problem's text, or each author's."""
         tests = {
-            (number, author): part.only([author]).sentences if author else part.sentences
+            (number, author): part.only([author]).sentences if author else _with_samples(part)
             for number, part in enumerate(self._parts)
             for author in ([""] if part.part else part.authors)
         }
@@ -230,8 +230,16 @@ def _training_texts(training_set: TrainingSet) -> tuple[list[Text], list[list[in
             part = by_name[sample.part]
             sources += [part] if part.part else part.only([sample.author]).documents
         for source in sources:
-            users.setdefault(id(source), (source.sentences, []))[1].append(number)
+            if id(source) not in users:
+                users[id(source)] = (_with_samples(source), [])
+            users[id(source)][1].append(number)
     return [text for text, _ in users.values()], [examples for _, examples in users.values()]
+
+
+def _with_samples(source: Corpus | Document) -> Text:
+    """Return the sentences of a document, or of a ready-made problem and its own samples."""
+    samples = source.samples if isinstance(source, Corpus) else ()
+    return (*source.sentences, *(s for sample in samples for s in sample.sentences))
 
 
 def _overlap(selection: TrainingExamples, corpus: str, tests: Sequence[Corpus]) -> TrainingOverlap:

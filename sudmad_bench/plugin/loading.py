@@ -1,6 +1,7 @@
 """Loading code that is not installed: one-file plugins, and functions of scripts or notebooks."""
 
 import contextlib
+import io
 import linecache
 import os
 import pkgutil
@@ -9,7 +10,7 @@ import tempfile
 import types
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
@@ -148,6 +149,7 @@ class Folder:
         sys.path[:] = [*outside, *filter(is_library, added)]
 
 
+_CACHED: Any = type(cache(len))
 _folders: dict[type, Folder] = {}
 _NOTHING_TO_ENTER = contextlib.nullcontext()
 
@@ -186,15 +188,32 @@ def pickled(value: Any, module_name: str) -> bytes:
     """Pickle a value, with the named module's code if only this process can import that."""
     import cloudpickle
 
-    home = sys.modules.get(module_name)
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        """Sends a script's cached function too, where cloudpickle would send only its name."""
+
+        def reducer_override(self, obj: Any) -> Any:
+            """Return how to rebuild an object."""
+            if (
+                isinstance(obj, _CACHED)
+                and (own := sys.modules.get(obj.__module__))
+                and travels_by_value(own)
+            ):
+                return _cached_again, (obj.__wrapped__, obj.cache_parameters())
+            return super().reducer_override(obj)
+
+    home, sent = sys.modules.get(module_name), io.BytesIO()
     sent_anyway = module_name in {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-    if home is None or sent_anyway or not travels_by_value(home):
-        return bytes(cloudpickle.dumps(value))
-    cloudpickle.register_pickle_by_value(home)
-    try:
-        return bytes(cloudpickle.dumps(value))
-    finally:
-        cloudpickle.unregister_pickle_by_value(home)
+    with contextlib.ExitStack() as registered:
+        if home is not None and not sent_anyway and travels_by_value(home):
+            cloudpickle.register_pickle_by_value(home)
+            registered.callback(cloudpickle.unregister_pickle_by_value, home)
+        Pickler(sent).dump(value)
+    return sent.getvalue()
+
+
+def _cached_again(function: Any, parameters: dict[str, Any]) -> Any:
+    """Return a function with a new, empty cache."""
+    return lru_cache(**parameters)(function)
 
 
 def travels_by_value(module: types.ModuleType) -> bool:

@@ -48,13 +48,16 @@ class Entry(NamedTuple):
 
 
 def run_claims(provenance: str) -> Claims:
-    """Return what a run's provenance says of the text of each corpus and each merge's code."""
+    """Return what a run's provenance says of the text of each corpus and each merge's code.
+
+    A corpus that can be loaded in part has a version, which stands for all its text.
+    """
     facts = json.loads(provenance)
     # Another Python compiles the same merge to other code.
     python = facts.get("python", "").rpartition(".")[0]
     claims: Claims = {("merge", n, python): code for n, code in facts.get("merges", {}).items()}
     for name, corpus in facts.get("corpora", {}).items():
-        claims["text", name] = corpus["checksums"].get("text")
+        claims["text", name] = corpus["checksums"].get("version", corpus["checksums"].get("text"))
     return claims
 
 

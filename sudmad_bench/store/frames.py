@@ -10,10 +10,12 @@ import sqlalchemy as sa
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.store import current
+from sudmad_bench.store.experiments import WITHDRAWN
 from sudmad_bench.store.reading import stored_labels, trials_in
 from sudmad_bench.store.records import Status
 from sudmad_bench.store.rows import batched, select_where_in
 from sudmad_bench.store.schema import (
+    displacements,
     entries,
     experiment_metrics,
     methods,
@@ -75,6 +77,13 @@ def trial_frame(
     frame["error"] = frame["error"].where(frame["status"] != "ok", frame.pop("scoring_error"))
     outdated = current.hidden_across_experiments(connection) if experiment is None else {}
     return frame[~frame["trial_id"].isin({entry.trial_id for entry in outdated})], outdated
+
+
+def withdrawn_frame(connection: sa.Connection, experiment: str) -> pd.DataFrame:
+    """Return a row for each trial that was withdrawn from an experiment, and is still out."""
+    noted = sa.select(displacements.c.trial_id).filter_by(experiment=experiment, reason=WITHDRAWN)
+    out = trials.c.id.in_(noted), trials.c.id.not_in(trials_in(connection, experiment))
+    return _frame(connection, _TRIALS.where(*out).order_by(trials.c.id))
 
 
 def score_frame(

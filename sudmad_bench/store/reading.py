@@ -131,6 +131,13 @@ def provenances(connection: sa.Connection, run_ids: Iterable[int | None]) -> lis
     return [row.provenance for row in rows]
 
 
+def definitions(connection: sa.Connection, experiment: str) -> list[str]:
+    """Return the definitions of the runs whose trials an experiment holds, oldest first."""
+    holding = sa.select(entries.c.run_id).where(entries.c.experiment == experiment)
+    query = sa.select(runs.c.definition).where(runs.c.id.in_(holding)).order_by(runs.c.started_at)
+    return list(connection.scalars(query))
+
+
 def provenances_of_problem(connection: sa.Connection, problem_id: int) -> list[str]:
     """Return the provenances of the runs that used a problem, latest first.
 
@@ -223,11 +230,16 @@ def names_run_under_suffix(connection: sa.Connection, suffix: str) -> set[str]:
     }
 
 
+def problems_held(connection: sa.Connection, experiment: str, columns: Iterable[str]) -> set[Any]:
+    """Return these columns of an experiment's problems, as tuples. An unknown name has none."""
+    query = sa.select(*problems.c[*columns,]).join_from(problems, trials).join(entries)
+    held = query.where(entries.c.experiment == experiment).distinct()
+    return set(map(tuple, connection.execute(held)))
+
+
 def groups_in(connection: sa.Connection, experiment: str) -> set[tuple[str, str, str]]:
     """Return the corpus, part and authors of each of an experiment's problems."""
-    query = sa.select(*problems.c["corpus", "part", "authors"]).join_from(problems, trials)
-    held = query.where(trials.c.id.in_(trials_in(connection, experiment))).distinct()
-    return {(corpus, part, authors) for corpus, part, authors in connection.execute(held)}
+    return problems_held(connection, experiment, ["corpus", "part", "authors"])
 
 
 def trials_in(connection: sa.Connection, experiment: str) -> sa.Select[int]:

@@ -15,6 +15,7 @@ from sudmad_bench.store.experiments import Placed, enter_trials
 from sudmad_bench.store.records import (
     MethodRecord,
     MetricRecord,
+    ProblemRecord,
     RunRecord,
     StoredRecipe,
     TrialOutcome,
@@ -114,6 +115,19 @@ def save_scores(
     )
     errors = [{"trial": t, "scoring_error": _scoring_error(o)} for t, o in outcomes.items()]
     connection.execute(update, errors)
+
+
+def describe_problems(connection: sa.Connection, records: Iterable[ProblemRecord]) -> None:
+    """Give stored problems their present track, language and genre, which no key covers."""
+    table, by_key = schema.problems, {record.key: record for record in records}
+    query = sa.select(*table.c["key", "track", "language", "genre"])
+    changed = [
+        {"wanted": row.key, "track": new.track, "language": new.language, "genre": new.genre}
+        for row in select_where_in(connection, query, table.c.key, by_key)
+        if (new := by_key[row.key]) and row[1:] != (new.track, new.language, new.genre)
+    ]
+    if changed:
+        connection.execute(sa.update(table).where(table.c.key == sa.bindparam("wanted")), changed)
 
 
 def extend_dependencies(connection: sa.Connection, table: sa.Table, row: Any, more: str) -> bool:
