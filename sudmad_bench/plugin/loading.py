@@ -188,7 +188,7 @@ def pickled(value: Any, module_name: str) -> bytes:
     """Pickle a value, with the named module's code if only this process can import that."""
     import cloudpickle
 
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    class Pickler(cloudpickle.Pickler):
         """Sends a script's cached function too, where cloudpickle would send only its name."""
 
         def reducer_override(self, obj: Any) -> Any:

@@ -185,7 +185,7 @@ def _save_problems(connection: sa.Connection, records: Iterable[TrialRecord]) ->
     older = [ids[key] for key in by_key if key not in new]
     have = {row[0] for row in select_where_in(connection, sa.select(owner), owner, older)}
     recipes = (
-        (ids[key], *_packed(record.recipe))
+        (ids[key], *packed_recipe(record.recipe))
         for key, record in by_key.items()
         if record.recipe is not None and ids[key] not in have
     )
@@ -193,7 +193,7 @@ def _save_problems(connection: sa.Connection, records: Iterable[TrialRecord]) ->
     return ids
 
 
-def _packed(recipe: StoredRecipe) -> tuple[str, bytes, int, str | None]:
+def packed_recipe(recipe: StoredRecipe) -> tuple[str, bytes, int, str | None]:
     """Return a recipe as the columns of its row, without the problem's id."""
     spans = zlib.compress(recipe.spans, 1)
     samples = json.dumps(recipe.samples) if recipe.samples else None

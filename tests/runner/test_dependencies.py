@@ -282,12 +282,17 @@ def test_an_installed_plugins_file_has_one_name_wherever_python_was_started(monk
 
 
 SCRIPT = """{padding}
+from functools import lru_cache
 import sudmad_bench as sb
 
 WORDS = {{"the", "of", "and", "to", "in", "it"}}
 
+@lru_cache(maxsize=9)
+def is_common(word):
+    return word in WORDS if word == word.lower() else is_common(word.lower())
+
 def method(sentences):
-    return [int(s.split()[0] in WORDS or s in {{"a", "b", "c"}}) for s in sentences]
+    return [int(is_common(s.split()[0]) or s in {{"a", "b", "c"}}) for s in sentences]
 
 sb.run(corpus={corpus!r}, decomposers=[method], db="r.db", jobs=1)
 """
@@ -299,7 +304,7 @@ def test_a_function_is_the_same_on_any_line_in_any_file_and_process(tmp_path, to
         script = write(tmp_path / f"folder{number}" / f"script{number}.py", source)
         environment = os.environ | {"PYTHONHASHSEED": str(number)}
         subprocess.run([sys.executable, script], cwd=tmp_path, env=environment, check=True)
-    assert trial_count(tmp_path / "r.db") == 1
+    assert rows(tmp_path / "r.db", "SELECT status FROM trials") == [("ok",)]
 
 
 def test_a_changed_library_is_reported_and_recomputes_nothing(run, tmp_path, monkeypatch, capsys):
