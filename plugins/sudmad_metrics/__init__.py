@@ -6,13 +6,13 @@ from sudmad_metrics.agreement import (
     AuthorCountError,
     BCubedF,
     Coverage,
-    GuestF1,
     MatchingAccuracy,
     Nmi,
     Purity,
 )
 from sudmad_metrics.changes import ChangeF1, WindowDiff
-from sudmad_metrics.names import CohenKappa, NamingAccuracy, OutsiderShare
+from sudmad_metrics.guests import GuestF1, GuestScore, WronglyDivided
+from sudmad_metrics.names import CohenKappa, NamingAccuracy, OutsiderShare, WronglyNamed
 from sudmad_metrics.verdicts import CollaborationsFound, FalseAlarms, SeveralAuc, SeveralBrier
 
 
@@ -30,11 +30,14 @@ def sudmad_metrics() -> list[type[sb.Metric]]:
         AuthorCountError,
         Coverage,
         GuestF1,
+        GuestScore,
+        WronglyDivided,
         CollaborationsFound,
         FalseAlarms,
         SeveralBrier,
         SeveralAuc,
         NamingAccuracy,
+        WronglyNamed,
         OutsiderShare,
         CohenKappa,
     ]

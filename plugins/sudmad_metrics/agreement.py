@@ -166,26 +166,6 @@ def _entropy(sizes: Counts, units: int) -> float:
     return float(-shares @ np.log(shares))
 
 
-class GuestF1(sb.Metric):
-    """The F1 for the units that are not by the author who wrote most."""
-
-    name = "guest-f1"
-
-    def score(self, truth: sb.Truth, predicted: Labels) -> float | None:
-        true = _guests(truth.labels)
-        if truth.changes_only or not true.any():
-            return None
-        marked = np.where(predicted == sb.UNASSIGNED, ~true, _guests(predicted))
-        return float(2 * np.count_nonzero(true & marked) / (true.sum() + marked.sum()))
-
-
-def _guests(labels: Labels) -> NDArray[np.bool_]:
-    """Return which units lack the commonest label or, on a tie, the first of those to appear."""
-    names, firsts, counts = np.unique(labels, return_index=True, return_counts=True)
-    counts[names == sb.UNASSIGNED] = 0
-    return labels != names[np.lexsort((firsts, -counts))[0]]
-
-
 class AuthorCountError(sb.Metric):
     """The error in the number of authors, as a share of the larger count. Lower is better."""
 

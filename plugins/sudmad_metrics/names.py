@@ -27,6 +27,21 @@ class NamingAccuracy(sb.AnswerMetric):
         return float(np.mean(right))
 
 
+class WronglyNamed(sb.AnswerMetric):
+    """The share of units given a name that is not their author's. Lower is better."""
+
+    name = "wrongly-named"
+    best = 0.0
+    worst = 1.0
+
+    def judge(self, truth: sb.Truth, answer: sb.Decomposition) -> float | None:
+        if not truth.candidates:
+            return None
+        pairs = zip(truth.labels.tolist(), answer.labels.tolist(), strict=True)
+        wrong = [answer.name_of(label) not in (None, truth.authors[t]) for t, label in pairs]
+        return float(np.mean(wrong))
+
+
 class OutsiderShare(sb.AnswerMetric):
     """The share of units given to a candidate who wrote none of them. Lower is better."""
 

@@ -1,27 +1,22 @@
 """A board: which methods are compared on which problems, and what their scores show."""
 
-import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from sudmad_bench.analysis.contenders import contenders
+from sudmad_bench.analysis.evidence import EvidenceBase, evidence_for
 from sudmad_bench.analysis.question import USUAL, Questions
-from sudmad_bench.analysis.results import MetricCode, Results
-from sudmad_bench.analysis.statistics import (
-    Estimate,
-    EvidenceBase,
-    beats,
-    corrected,
-    evidence_for,
-    pseudo_values,
-)
+from sudmad_bench.analysis.results import Results
+from sudmad_bench.analysis.scores import one_label_scores, with_pseudo_values, with_scores
+from sudmad_bench.analysis.statistics import ALPHA, Estimate, Jackknife, Numbers, Pairs, beats, holm
+from sudmad_bench.analysis.tracks import OVERALL, in_order, lacking_half, weights_of
 from sudmad_bench.components import CollectiveMetric
 from sudmad_bench.errors import InputError
-from sudmad_bench.plugin.loading import in_plugin_folder
-from sudmad_bench.store.records import FAILURES
+from sudmad_bench.support.resources import defaults
 
 
 @dataclass(frozen=True)
@@ -30,7 +25,8 @@ class Board:
 
     `values` has a row a problem and a column a ranked method, with no gaps. `problems` describes
     those rows. `trials` are the trials behind it, and `unranked` those of the methods left out.
-    If `pooled`, the means are the scores of the summed counts.
+    If `pooled`, the means are the scores of the summed counts. The overall board has the boards
+    of its `tracks`.
     """
 
     metric: str
@@ -42,8 +38,14 @@ class Board:
     unranked: pd.DataFrame
     notes: tuple[str, ...]
     questions: Questions
-    code_of: MetricCode
+    results: Results
     pooled: bool = False
+    tracks: Sequence["Board"] = ()
+
+    @property
+    def track(self) -> str:
+        """The track of its problems, which is empty if they have none."""
+        return str(self.problems["track"].iloc[0])
 
     @property
     def direction(self) -> int:
@@ -53,7 +55,7 @@ class Board:
     @property
     def of_pseudo_values(self) -> bool:
         """Whether the values are pseudo-values of one score of all the problems, and not scores."""
-        return self.pooled or isinstance(self.code_of(self.metric), CollectiveMetric)
+        return self.pooled or isinstance(self.results.code_of(self.metric), CollectiveMetric)
 
     @cached_property
     def evidence(self) -> EvidenceBase:
@@ -61,9 +63,21 @@ class Board:
         return evidence_for(self.problems, self.questions)
 
     @cached_property
+    def weights(self) -> pd.Series:
+        """Each problem's share of a mean."""
+        return pd.Series(weights_of(self.problems), self.problems.index)
+
+    @cached_property
     def means(self) -> pd.Series:
         """Each method's mean."""
-        return self.values.apply(self._mean)
+        return self.values.apply(self.mean)
+
+    @cached_property
+    def one_label(self) -> pd.Series:
+        """The value, on each problem, of giving every unit one label."""
+        if self.tracks:
+            return pd.concat(track.one_label for track in self.tracks)[self.values.index]
+        return one_label_scores(self.results, self.trials, self.metric)[self.values.index]
 
     @cached_property
     def merits(self) -> pd.Series:
@@ -78,30 +92,60 @@ class Board:
     @cached_property
     def p_values(self) -> pd.DataFrame:
         """The p-value of each pair of methods, taken alone."""
-        methods, finite = self.means.index, self.means.index[np.isfinite(self.means)]
-        found = pd.DataFrame(np.nan, methods, methods)
-        if self.evidence.jackknife and len(finite):
-            found.loc[finite, finite] = self.evidence.jackknife.pairs(
-                self.values[finite].to_numpy()
-            )
-        return found
+        return self._for_all_pairs(Jackknife.test)
 
     @cached_property
     def p_holm(self) -> pd.DataFrame:
         """The p-values with Holm's correction for all the pairs."""
-        methods = self.means.index
-        return pd.DataFrame(corrected(self.p_values.to_numpy()), methods, methods)
+        return self._for_all_pairs(lambda jackknife, *given: holm(jackknife.test(*given)))
+
+    @cached_property
+    def p_adjusted(self) -> pd.DataFrame:
+        """The p-values corrected for all the pairs by resampling, which decide what beats what."""
+        return self._for_all_pairs(Jackknife.step_down)
 
     @cached_property
     def beats(self) -> pd.DataFrame:
         """Whether the row is shown to be better than the column: every output's one verdict."""
-        methods = self.means.index
-        return pd.DataFrame(beats(self.merits.to_numpy(), self.p_holm.to_numpy()), methods, methods)
+        found = beats(self.merits.to_numpy(), self.p_adjusted.to_numpy())
+        return pd.DataFrame(found, self.means.index, self.means.index)
 
     @cached_property
     def could_be_best(self) -> pd.Series:
         """Whether no other method beats each one, and its mean is not infinitely bad."""
         return ~self.beats.any() & (self.merits > -np.inf)
+
+    @cached_property
+    def unbeaten_baseline(self) -> str | None:
+        """A trivial baseline that the evidence cannot rule out, in words.
+
+        Giving every unit one label is tested even if no method here does that. A baseline with the
+        metric's best score does not count, since no evidence could rule it out.
+        """
+        if not self.evidence.jackknife or len(self.means) < 2 or np.isinf(self.means).any():
+            return None
+        trivial = self.trials.loc[self.trials["decomposer"].isin(defaults()["trivial"]), "method"]
+        beatable = self.could_be_best & ~np.isclose(self.means, self.best)
+        for method in self.ranks.index.intersection(trivial.unique(), sort=False):
+            if beatable[method]:
+                return f"the trivial baseline {method}"
+        baseline = self.mean(self.one_label)
+        if self.pooled or not np.isfinite(baseline) or np.isclose(baseline, self.best):
+            return None
+        ahead = self.direction * (self.means - baseline) > 0
+        if (ahead & (self.p_against(self.one_label, self.means.index) < ALPHA)).any():
+            return None
+        return "giving everything to one author"
+
+    def p_against(self, base: pd.Series, methods: Sequence[str]) -> pd.Series:
+        """Return some methods' p-values against a value for each problem, corrected among them."""
+        finite = [method for method in methods if np.isfinite(self.means[method])]
+        found = pd.Series(np.nan, methods)
+        if self.evidence.jackknife and finite and np.isfinite(base).all():
+            pairs = np.zeros(len(finite), np.int64), np.arange(len(finite)) + 1
+            scores = np.column_stack([base, self.values[finite]])
+            found[finite] = self.evidence.jackknife.step_down(scores, pairs)
+        return found
 
     def beaten_by(self, method: str) -> str | None:
         """Return the highest ranked of the methods that beat this one."""
@@ -121,9 +165,9 @@ class Board:
     def estimate(self, values: pd.Series) -> Estimate[float]:
         """Return the mean of a value for each problem, with its interval and test if it has any."""
         if self.evidence.jackknife is None or np.isinf(values).any():
-            return Estimate(self._mean(values), np.nan, np.nan, np.nan)
-        found = self.evidence.jackknife.estimate(values[self.values.index].to_numpy())
-        return Estimate(*map(float, astuple(found)))
+            return Estimate(self.mean(values), np.nan, np.nan, np.nan)
+        found = self.evidence.jackknife.estimate(values.to_numpy())
+        return Estimate(self.mean(values), *map(float, astuple(found)[1:]))
 
     def in_range(self, found: Estimate[float]) -> Estimate[float]:
         """Clip an interval to the metric's declared range, unless a score lies outside that."""
@@ -145,10 +189,21 @@ class Board:
             questions=[self.evidence.question],
         )
 
-    def _mean(self, values: pd.Series) -> float:
-        """Return the mean, in which an infinitely bad score outweighs an infinitely good one."""
+    def mean(self, values: pd.Series) -> float:
+        """Return the weighted mean. An infinitely bad score outweighs an infinitely good one."""
         bad = -self.direction * np.inf
-        return bad if (values == bad).any() else float(values.mean())
+        weights = self.weights / self.weights.max()  # So that equal weights add no rounding.
+        return bad if (values == bad).any() else float(np.average(values, weights=weights))
+
+    def _for_all_pairs(self, test: Callable[[Jackknife, Numbers, Pairs], Numbers]) -> pd.DataFrame:
+        """Tabulate a test of all the pairs of methods with finite means."""
+        finite = np.flatnonzero(np.isfinite(self.means))
+        found = np.full((len(self.means),) * 2, np.nan)
+        if self.evidence.jackknife and len(finite) > 1:
+            a, b = np.triu_indices(len(finite), 1)
+            p_values = test(self.evidence.jackknife, self.values.to_numpy()[:, finite], (a, b))
+            found[finite[a], finite[b]] = found[finite[b], finite[a]] = p_values
+        return pd.DataFrame(found, self.means.index, self.means.index)
 
 
 def boards(
@@ -159,13 +214,15 @@ def boards(
 ) -> Iterator[Board]:
     """Yield a board for each task, of `methods` or of all."""
     for trials in (results.only(methods) if methods else results).tasks(by):
-        yield board_of(results, trials, questions)
+        yield board_of(replace(results, named=bool(methods)), trials, questions)
 
 
 def board_of(results: Results, trials: pd.DataFrame, questions: Questions = USUAL) -> Board:
     """Build the board of some trials of one task. It has no `values` if the metric is undefined."""
     metric = results.metric_for(trials)
-    methods, shared, notes = _contenders(trials)
+    if trials["track"].iloc[0] == OVERALL:
+        return _overall(results, trials, questions)
+    methods, shared, notes = contenders(trials, results.named)
     ranked = trials["method"].isin(methods)
     scored = with_scores(results, trials[ranked & trials["problem_id"].isin(shared)], metric)
     if not scored["scored"].all():
@@ -175,13 +232,13 @@ def board_of(results: Results, trials: pd.DataFrame, questions: Questions = USUA
         )
     tallied = scored.loc[scored["tally"].notna(), "value"]
     if len(tallied) and tallied.isna().all():
-        scored = _with_pseudo_values(results, scored, metric, notes)
+        scored = with_pseudo_values(results, scored, metric, notes)
     values = scored.pivot(index="problem_id", columns="method", values="value").dropna()
     if undefined := len(shared) - len(values):
         notes.append(f"'{metric}' is undefined on {undefined} problems, which are left out.")
     scored = scored[scored["problem_id"].isin(values.index)]
     problems = scored.drop_duplicates("problem_id").set_index("problem_id").loc[values.index]
-    best, worst = results.metrics.loc[metric, ["best", "worst"]]
+    best, worst = results.metrics[["best", "worst"]].reindex([metric]).iloc[0]
     notes += _odd_scores(scored, metric, worst)
     return Board(
         metric,
@@ -193,90 +250,28 @@ def board_of(results: Results, trials: pd.DataFrame, questions: Questions = USUA
         trials[~ranked],
         tuple(notes),
         questions,
-        results.code_of,
+        results,
     )
 
 
-def with_scores(results: Results, trials: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Return `trials` with the columns `value`, `tally`, `scored` and `undefined`.
+def _overall(results: Results, trials: pd.DataFrame, questions: Questions) -> Board:
+    """Join the tracks' boards into one, of the methods that are ranked in all of them.
 
-    Wherever the metric applies, a failure and an undefined score have its worst value.
+    A track that lacks a half is left out, since always dividing, or never, would win it.
     """
-    scores = results.scores.loc[results.scores["metric"] == metric, ["trial_id", "value", "tally"]]
-    merged = trials.drop(columns=["value", "tally", "scored"], errors="ignore").merge(
-        scores.assign(scored=True), on="trial_id", how="left"
+    own = dict(iter(trials.assign(track=trials["counts_for"]).groupby("track")))
+    every = [board_of(results, own[track], questions) for track in in_order(own)]
+    tracks = [track for track in every if len(track.values) and not lacking_half(track.problems)]
+    values = pd.concat([track.values for track in tracks or every], join="inner").sort_index()
+    values = values if tracks and len(values.columns) else pd.DataFrame()
+    scored = pd.concat(track.trials for track in every)
+    scored = scored[scored["problem_id"].isin(values.index) & scored["method"].isin(values.columns)]
+    scored = scored.assign(track=OVERALL)
+    problems = scored.drop_duplicates("problem_id").set_index("problem_id").loc[values.index]
+    unranked = trials[~trials["method"].isin(values.columns)]
+    return Board(
+        OVERALL, 1, 0, values, problems, scored, unranked, (), questions, results, tracks=tracks
     )
-    applies = merged["value"].notna()
-    if not applies.all():
-        applies = merged["problem_id"].isin(_where_it_applies(results, scores))
-    undefined = merged["scored"].notna() & merged["value"].isna() & applies
-    counts_as_worst = undefined | (merged["status"].isin(FAILURES) & applies)
-    return merged.assign(
-        value=merged["value"].mask(counts_as_worst, results.metrics["worst"][metric]),
-        scored=merged["scored"].notna() | (merged["status"] != "ok"),
-        undefined=undefined,
-    )
-
-
-def _with_pseudo_values(
-    results: Results, scored: pd.DataFrame, metric: str, notes: list[str]
-) -> pd.DataFrame:
-    """Fill in pseudo-values for a metric that scores only a whole set of problems.
-
-    A method that failed on one of them gets the worst score, and a line in `notes`.
-    """
-    code = results.code_of(metric)
-    if code is None:
-        raise InputError(
-            f"The code that scored '{metric}' is needed, and is absent or edited. Add its --plugin,"
-            f" or run `sudmad-bench rescore --metric {metric}`."
-        )
-    if not isinstance(code, CollectiveMetric):
-        return scored
-    seen = scored[scored["tally"].notna().groupby(scored["problem_id"]).transform("any")]
-    shares = (
-        seen.groupby("method")["tally"]
-        .transform(lambda own: _pseudo_values_of(code, own))
-        .astype(float)
-    )
-    if shares.notna().any():
-        notes += [
-            f"{method} has no '{metric}', since it lacks some problems. It counts as the worst."
-            for method in seen.loc[shares.isna(), "method"].unique()
-        ]
-        shares = shares.fillna(code.worst)
-    return seen.assign(value=shares)
-
-
-def _pseudo_values_of(metric: CollectiveMetric, tallies: pd.Series) -> pd.Series:
-    """Return each problem's pseudo-value in one method's collective score; NaN if any failed."""
-    if tallies.isna().any():
-        return pd.Series(np.nan, tallies.index)
-    observed: Sequence[Sequence[float]] = [json.loads(tally) for tally in tallies]
-    with in_plugin_folder(metric):
-        whole = metric.combine(observed)
-        others = [metric.combine([*observed[:n], *observed[n + 1 :]]) for n in range(len(observed))]
-    # Without the only text of its kind there is no score: take that as the worst.
-    without = np.array([metric.worst if score is None else score for score in others])
-    return pd.Series(pseudo_values(np.nan if whole is None else whole, without), tallies.index)
-
-
-def _where_it_applies(results: Results, scores: pd.DataFrame) -> pd.Series:
-    """Return the problems on which some method, ranked or not, has a value.
-
-    One that no method finished goes the way of the others of its corpus and merge.
-    """
-    trials = results.trials[["trial_id", "problem_id", "corpus", "merge_label"]]
-    facts = trials.assign(
-        scored=trials["trial_id"].isin(scores["trial_id"]),
-        defined=trials["trial_id"].isin(scores.loc[scores["value"].notna(), "trial_id"]),
-    )
-    own, alike = (
-        facts.groupby(key)[["scored", "defined"]].transform("any")
-        for key in (["problem_id"], ["corpus", "merge_label"])
-    )
-    presumed = ~own["scored"] & (alike["defined"] | ~alike["scored"])
-    return trials.loc[own["defined"] | presumed, "problem_id"]
 
 
 def _odd_scores(scored: pd.DataFrame, metric: str, worst: float) -> Iterator[str]:
@@ -291,43 +286,3 @@ def _odd_scores(scored: pd.DataFrame, metric: str, worst: float) -> Iterator[str
             f"'{metric}' is infinite for {method} on {count} problems, so its mean is infinite"
             " and has no interval or test."
         )
-
-
-def _contenders(trials: pd.DataFrame) -> tuple[pd.Index, pd.Index, list[str]]:
-    """Return the methods to rank, the problems that all attempted, and notes on the rest.
-
-    A method that skips problems is set aside, so that it cannot choose the ground for the others.
-    """
-    status = trials.pivot(index="problem_id", columns="method", values="status")
-    skipped = status == "skipped"
-    attempted = status.notna() & ~skipped
-    candidates = attempted.loc[:, attempted.any()]
-    on_offer = status[candidates.columns].notna().all(axis="columns")
-    skips = skipped.loc[on_offer, candidates.columns].any()
-    if not skips.all():
-        candidates = candidates.loc[:, ~skips]
-    methods = _largest_overlap(candidates)
-    shared = attempted.index[attempted[methods].all(axis="columns") & (len(methods) > 0)]
-    notes = []
-    for method in status.columns.difference(methods):
-        reasons = trials.loc[
-            (trials["method"] == method) & (trials["status"] == "skipped"), "error"
-        ]
-        why = "it shares no problem with the others."
-        if len(reasons):
-            why = f"it skipped {len(reasons)} problems. {reasons.iloc[0]}"
-        notes.append(f"{method} is not ranked: {why}")
-    if unshared := int(attempted[methods].any(axis="columns").sum()) - len(shared):
-        notes.append(f"{unshared} problems are left out, because not every method has run on them.")
-    return methods, shared, notes
-
-
-def _largest_overlap(attempted: pd.DataFrame) -> pd.Index:
-    """Return all the methods if they share a problem, or else the set that shares most trials."""
-    if attempted.all(axis="columns").any():
-        return attempted.columns
-    patterns, counts = np.unique(attempted.to_numpy(), axis=0, return_counts=True)
-    trials = [
-        pattern.sum() * counts[patterns[:, pattern].all(axis=1)].sum() for pattern in patterns
-    ]
-    return attempted.columns[patterns[int(np.argmax(trials))]]

@@ -1,6 +1,7 @@
 """A leaderboard broken down: its means by corpus and parameter, and its errors by kind of unit."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -72,8 +73,10 @@ def by_corpus(task: Results) -> Breakdown:
     """Split a task as `leaderboard --by corpus` does, or more finely if there is one corpus."""
     trials, facet = task.trials, "corpus"
     if trials["corpus"].nunique() == 1:
-        finer = ("dataset", "authors", "merge_label")
-        facet = next((each for each in finer if 1 < trials[each].nunique() <= MAX_COLUMNS), facet)
+        most = {"language": math.inf} | dict.fromkeys(
+            ["dataset", "authors", "merge_label"], MAX_COLUMNS
+        )
+        facet = next((each for each in most if 1 < trials[each].nunique() <= most[each]), facet)
     sizes = trials.groupby(facet).size().sort_values(ascending=False, kind="stable")
     largest = replace(task, trials=trials[trials[facet].isin(sizes.index[:MAX_COLUMNS])])
     parts = [part for part in boards(largest, [facet]) if len(part.values)]

@@ -45,6 +45,13 @@ CAVEATS = (
         "an imported method",
         "its answers came from another program, and nothing here controlled what it saw",
     ),
+    Caveat(
+        "reference",
+        "S",
+        "reference",
+        "a shipped reference result",
+        "it was computed beforehand, and its time comes from another machine",
+    ),
 )
 
 

@@ -12,7 +12,8 @@ import pandas as pd
 
 from sudmad_bench.analysis.caveats import seen_in_tuning
 from sudmad_bench.analysis.layouts import SELECTORS, Contents, LayoutLine, TableLayout, TrialFilter
-from sudmad_bench.analysis.results import Results
+from sudmad_bench.analysis.results import TASK, Results
+from sudmad_bench.analysis.tracks import OVERALL
 from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec, write_value
@@ -165,8 +166,11 @@ class CellFinder:
         if selection.suite not in self._trials:
             return pd.DataFrame()
         trials = self._trials[selection.suite]
+        facets = selection.model_fields_set.intersection(SELECTORS)
         chosen = trials["count_given"].to_numpy() == selection.count_given
-        for facet in selection.model_fields_set.intersection(SELECTORS):
+        if selection.track == OVERALL:
+            facets, chosen = facets.difference(TASK), trials["track"].to_numpy() != ""
+        for facet in facets:
             wanted, values = getattr(selection, facet), trials[facet].array
             chosen &= values.isna() if pd.isna(wanted) else values.isin([wanted])
         for groups in (selection.authors, self._groups[selection.group] if selection.group else ()):
@@ -199,7 +203,7 @@ class CellFinder:
         values = pd.concat(columns).unique() if columns else ()
         if line.each == "authors" and scope.group:
             values = [group for group in self._groups[scope.group] if group in values]
-        elif line.each == "n_authors":
+        elif line.each in ("n_authors", "language", "genre"):
             values = pd.Series(values).sort_values()
         for value in values:
             wanted, shown = value, value
@@ -256,7 +260,8 @@ class CellFinder:
         first = trials.iloc[0]
         return Cell(
             **{field.name: getattr(place, field.name) for field in fields(CellPlace)},
-            **first[["method", "decomposer", "unit"]],
+            **first[["method", "decomposer"]],
+            unit=first["unit"] if selection.track != OVERALL else "",
             selection=selection,
             trials=frozenset(trials["key"].tolist()),
             caveats=first["marks"],

@@ -1,16 +1,20 @@
 """Paired comparisons of two methods, and the verdicts that every output gives in words."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sudmad_bench.analysis.board import Board, board_of, with_scores
+from sudmad_bench.analysis.board import Board, board_of
 from sudmad_bench.analysis.caveats import seen_in_tuning
+from sudmad_bench.analysis.evidence import evidence_for
 from sudmad_bench.analysis.question import USUAL, Question, Questions
-from sudmad_bench.analysis.results import TASK, Results
-from sudmad_bench.analysis.statistics import beats, evidence_for, holm
+from sudmad_bench.analysis.results import TASK, Results, task_of
+from sudmad_bench.analysis.scores import with_scores
+from sudmad_bench.analysis.statistics import beats, holm
+from sudmad_bench.analysis.tracks import OVERALL, declared_tracks, lacking_half, track_named
 from sudmad_bench.errors import InputError
 from sudmad_bench.store.records import FAILURES
 
@@ -24,15 +28,18 @@ def compare(
     results: Results, a: str, b: str, by: Sequence[str] = (), questions: Questions = USUAL
 ) -> pd.DataFrame:
     """Return a row for each task that both methods attempted. The difference is `a` minus `b`."""
-    a, b, by = results.method_label(a), results.method_label(b), list(dict.fromkeys(by))
+    a, b = results.method_label(a), results.method_label(b)
+    by = [facet for facet in dict.fromkeys(by) if facet not in TASK]
     if a == b:
         raise InputError(f"Both names mean {a}. Give two different methods.")
-    rows, notes = [], list(results.notes)
+    rows, notes, unscored = [], list(results.notes), set[int]()
     for trials in results.tasks(by):
         # Another method that still needs rescoring must not stop this comparison.
-        scored = with_scores(results, trials, results.metric_for(trials))
-        unscored = set(scored.loc[~scored["scored"], "method"]) - {a, b}
-        ready = trials[~trials["method"].isin(unscored)]
+        if (metric := results.metric_for(trials)) != OVERALL:
+            scored = with_scores(results, trials, metric)
+            unscored |= set(scored.loc[~scored["scored"], "trial_id"])
+        waiting = set(trials.loc[trials["trial_id"].isin(unscored), "method"]) - {a, b}
+        ready = trials[~trials["method"].isin(waiting)]
         for pair, row in against(results, ready, [a], b, questions):
             first = pair.problems.iloc[0]
             tried = results.settings_tried(pair.values.index)
@@ -61,12 +68,10 @@ def against(
         if both["method"].nunique() < 2:
             continue
         whole = whole or board_of(results, trials, questions)
-        pair = board_of(
-            results, both, [whole.evidence.question] if len(whole.values) else questions
-        )
-        if len(pair.values) and len(pair.values.columns) == 2:
-            task = pair.problems.iloc[0][TASK].to_dict()
-            yield pair, _paired(pair, a, b) | task | _judged(pair, whole, a, b)
+        asked = [whole.evidence.question] if len(whole.values) else questions
+        pair = board_of(replace(results, named=True), both, asked)
+        if len(pair.values.columns) == 2 and len(pair.tracks) >= len(whole.tracks):
+            yield pair, _paired(pair, a, b) | task_of(pair.problems) | _judged(pair, whole, a, b)
 
 
 def wins_ties_losses(board: Board, a: str, b: str) -> tuple[int, int, int]:
@@ -111,7 +116,10 @@ def _judged(pair: Board, whole: Board, a: str, b: str) -> dict[str, Any]:
         names = frozenset([methods[row], methods[column]])
         p_values.setdefault(names, whole.p_values.iat[row, column])
     p_holm = holm(list(p_values.values()))[0]
-    wins = beats(pair.merits[[a, b]].to_numpy(), np.full((2, 2), p_holm))
+    # Resampling needs all the methods' scores on the pair's problems.
+    on_board = a in methods and b in methods and pair.values.index.equals(whole.values.index)
+    p_adjusted = whole.p_adjusted.loc[a, b] if on_board else p_holm
+    wins = beats(pair.merits[[a, b]].to_numpy(), np.full((2, 2), p_adjusted))
     better = a if wins[0, 1] else b if wins[1, 0] else None
     verdict = (
         _decided(pair, better) if better else _undecided(pair, "neither is shown to be better")
@@ -123,11 +131,30 @@ def _judged(pair: Board, whole: Board, a: str, b: str) -> dict[str, Any]:
         "pairs": len(p_values),
         "better": better,
         "question": str(pair.evidence.question),
-        "verdict": verdict,
+        "verdict": " ".join([verdict, *scope_of(pair)]),
+        "p_adjusted": p_adjusted,
+        "effective_units": pair.evidence.effective_units,
     }
 
 
 def board_verdict(board: Board) -> str:
+    """Return the question that a board answers and its answer, with any limit on its scope."""
+    return " ".join([_answer(board), *scope_of(board)])
+
+
+def scope_of(board: Board) -> Iterator[str]:
+    """Yield a sentence if a mean lacks one of a track's halves, or some of the declared tracks."""
+    if board.tracks:
+        names = list(dict.fromkeys(track.track for track in board.tracks))
+        if names != list(declared_tracks()):
+            yield f"This is the mean of these tracks alone: {', '.join(names)}."
+    elif (half := lacking_half(board.problems)) and board.metric == track_named(
+        board.track
+    ).rank_by:
+        yield f"No text here is by {half}, so this is half of the track, and counts in no overall."
+
+
+def _answer(board: Board) -> str:
     """Return the question that a board answers, and its answer."""
     possible, count = board.could_be_best.index[board.could_be_best], len(board.means)
     if count == 1:
@@ -137,6 +164,9 @@ def board_verdict(board: Board) -> str:
         if board.evidence.jackknife is None:
             return f"One method is ranked, with no interval for {subject}: {basis}."
         return f"One method is ranked. Its interval is for {subject}, judging from {basis}."
+    if baseline := board.unbeaten_baseline:
+        finding = f"no method is shown to beat {baseline}"
+        return _undecided(board, finding, "The evidence is too little")
     if len(possible) == 1:
         return _decided(board, possible[0])
     if len(possible) == 0:
@@ -167,18 +197,19 @@ def _decided(board: Board, winner: str) -> str:
     return f"{_ASKED[evidence.question]} {winner} {verb}, judging from {evidence.basis}."
 
 
-def _undecided(board: Board, finding: str) -> str:
+def _undecided(board: Board, finding: str, opening: str = "Undecided") -> str:
     """Return the verdict for a board with no sure winner, saying what it lacks."""
     evidence = board.evidence
     if evidence.jackknife:
-        answer = f"Undecided: judging from {evidence.basis}, {finding}."
+        answer = f"{opening}: judging from {evidence.basis}, {finding}."
     elif evidence.question == Question.NEW_AUTHORS:
         answer = f"There is too little to tell: {evidence.basis}."
     else:
         first = board.ranks.index[board.ranks == 1]
         leads = f"{first[0]} has" if len(first) == 1 else f"{len(first)} methods share"
         answer = f"{leads} the best mean, but there is nothing to test: {evidence.basis}."
-    narrower = evidence.question == Question.NEW_AUTHORS and board.could_be_best.all()
+    nothing_shown = opening != "Undecided" or board.could_be_best.all()
+    narrower = evidence.question == Question.NEW_AUTHORS and nothing_shown
     if narrower and evidence_for(board.problems, [Question.THESE_TEXTS]).jackknife:
         answer += f" To ask about these texts alone, add --question {Question.THESE_TEXTS}."
     return f"{_ASKED[evidence.question]} {answer}"

@@ -10,12 +10,13 @@ import pandas as pd
 
 from sudmad_bench.analysis.board import Board, board_of
 from sudmad_bench.analysis.cells import Cell
-from sudmad_bench.analysis.comparison import board_verdict
+from sudmad_bench.analysis.comparison import board_verdict, scope_of
 from sudmad_bench.analysis.layouts import TableLayout
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.ranking import as_pooled
 from sudmad_bench.analysis.results import MIXED_NOTE, Results, Split, load_results
 from sudmad_bench.analysis.statistics import ALPHA, Estimate, holm
+from sudmad_bench.analysis.tracks import OVERALL
 from sudmad_bench.components import PooledMetric
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.registry import Registry
@@ -27,12 +28,18 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True)
 class Significance:
-    """How a figure fared in the tests on shared `problems`. `tested` is None if none was made."""
+    """How a figure fared in the tests on shared `problems`.
+
+    The best is `bold`, and one that could be the best is `tied`. `tested` is None if the evidence
+    is too little for any test, or to rule out a trivial baseline.
+    """
 
     bold: bool
     tested: Question | None
     problems: int
+    tied: bool = False
     p_holm: float = math.nan
+    p_adjusted: float = math.nan
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,10 @@ class MeasuredTable:
 
 
 class ScoreSource:
-    """An experiment's results under any metric. `ids` limits it to some trials, by their keys."""
+    """An experiment's results under any metric.
+
+    `ids` limits it to some trials, by their keys. `named` is as in `Results`.
+    """
 
     def __init__(
         self,
@@ -91,15 +101,17 @@ class ScoreSource:
         question: Question,
         without: Collection[str] = (),
         ids: Mapping[Any, int] | None = None,
+        named: bool = False,
     ) -> None:
         self._database, self._experiment, self._registry = database, experiment, registry
-        self._without, self._ids = without, ids
+        self._without, self._ids, self._named = without, ids, named
         self._loaded: dict[str | None, Results] = {}
         # Where the authors are too few, a figure can still be about these texts.
         self.questions = [question, Question.THESE_TEXTS]
 
     def results(self, metric: str | None) -> Results:
         """Return the results under a metric, or under each task's usual one. Each is read once."""
+        metric = None if metric == OVERALL else metric
         if metric not in self._loaded:
             found = self._loaded[metric] = self._load(metric)
             if len(labels := list(found.ranked_by())) == 1:
@@ -110,14 +122,15 @@ class ScoreSource:
         """Return these cells' methods on the problems that they share, or None with no score."""
         asked = cells[0].selection
         own = self._of(cells, asked.metric)
-        found = (board_of(self.results(asked.metric), t, self.questions) for t in own.tasks())
+        tasks = [t for t in own.tasks() if own.asked_metric or t["track"].iloc[0] == OVERALL]
+        found = (board_of(self.results(asked.metric), t, self.questions) for t in tasks)
         scored = [board for board in found if len(board.values)]
         if len(scored) > 1 or own.trials["method"].nunique() > len(cells):
             raise InputError(
                 f"'{cells[0].row}', '{cells[0].column}' mixes tasks or methods. Narrow it."
             )
         if scored and asked.pooled:
-            if not isinstance(scored[0].code_of(scored[0].metric), PooledMetric):
+            if not isinstance(own.code_of(scored[0].metric), PooledMetric):
                 raise InputError(f"'{asked.metric}' has no counts to pool, or lacks its --plugin.")
             return as_pooled(scored[0])
         return next(iter(scored), None)
@@ -137,7 +150,7 @@ class ScoreSource:
     def _load(self, metric: str | None) -> Results:
         """Read the results under a metric, refusing a mix of development and test authors."""
         results = load_results(self._database, self._experiment, metric, self._registry)
-        results = results.without(self._without)
+        results = replace(results.without(self._without), named=self._named)
         if self._ids is None:
             if results.split == Split.MIXED:
                 raise InputError(MIXED_NOTE)
@@ -168,6 +181,7 @@ def measure(
         entrants = [each for cell in rivals for each in cell.candidates or [cell]]
         board = scores.board(entrants)
         shared = table.shared or table.against or len(entrants) == 1
+        shared = shared or first.selection.track == OVERALL  # All must have the same tracks.
         found = [
             _best_of([_figure(each, board if shared else scores.board([each])) for each in own])
             for own in (cell.candidates or [cell] for cell in rivals)
@@ -183,10 +197,11 @@ def measure(
                 split=results.split,
             )
         notes += results.notes
-        if board and table.shared:
+        if board and (table.shared or board.tracks):
             place = ", ".join(filter(None, [first.panel, first.across]))
-            all_bold = tests and all(each.bold for each in tests.values())
-            verdict = [board_verdict(board)] if all_bold and not table.against else []
+            undecided = tests and (board.unbeaten_baseline or board.could_be_best.all())
+            told = (undecided and not table.against) or any(scope_of(board))
+            verdict = [board_verdict(board)] if told else []
             notes += [f"{place}: {note}" if place else note for note in [*board.notes, *verdict]]
     return MeasuredTable(table, [figures[id(cell)] for cell in cells], list(dict.fromkeys(notes)))
 
@@ -211,8 +226,8 @@ def _compared(cells: Iterable[Cell]) -> Iterator[list[Cell]]:
 
 def _check_scale(table: TableLayout, results: Results) -> None:
     """Refuse to show in percent a metric that is not a fraction."""
-    ends = results.metrics.loc[results.asked_metric, ["best", "worst"]]
-    if table.percent and max(map(abs, ends)) > 1:
+    ends = results.metrics[["best", "worst"]].reindex([results.asked_metric])
+    if table.percent and ends.abs().max(axis=None) > 1:
         raise InputError(f"'{results.asked_metric}' is no fraction. Show it without percent.")
 
 
@@ -250,7 +265,7 @@ def _less_base(figure: Figure, board: Board | None, base: str) -> Figure:
 
 
 def _significance(board: Board, figures: Sequence[Figure], base: str) -> dict[str, Significance]:
-    """Decide by method what is bold: what could be the best, or is shown to differ from `base`."""
+    """Decide by method what is bold: the best, or what is shown to differ from `base`."""
     methods, size = list(board.values.columns), len(board.values)
     if len(methods) < 2 or (base and base not in methods):
         return {}
@@ -258,14 +273,19 @@ def _significance(board: Board, figures: Sequence[Figure], base: str) -> dict[st
     if base:
         # These few comparisons were chosen in advance, so the other pairs do not count.
         methods.remove(base)
-        adjusted = zip(methods, holm(board.p_values.loc[base, methods]).tolist(), strict=True)
-        return {method: Significance(p < ALPHA, tested, size, p) for method, p in adjusted}
-    bold = board.could_be_best
-    if not tested:  # Then it describes the figures as they are shown, on all their problems.
-        shown = pd.Series({f.cell.method: board.direction * f.value for f in figures})
-        merits = shown.reindex(methods).round(12)
-        bold = (merits == merits.max()) & (merits > -math.inf)
-    return {method: Significance(bool(bold[method]), tested, size) for method in methods}
+        adjusted = board.p_against(board.values[base], methods)
+        bounds = holm(board.p_values.loc[base, methods]).tolist()
+        return {
+            method: Significance(p < ALPHA, tested, size, p_holm=bound, p_adjusted=p)
+            for method, p, bound in zip(methods, adjusted.tolist(), bounds, strict=True)
+        }
+    tested = None if board.unbeaten_baseline else tested
+    # Bold describes the figures as they are shown, on all their problems.
+    shown = pd.Series({f.cell.method: board.direction * f.value for f in figures})
+    merits = shown.reindex(methods).round(12)
+    bold = (merits == merits.max()) & (merits > -math.inf)
+    tied = board.could_be_best & ~bold & bool(tested)
+    return {m: Significance(bool(bold[m]), tested, size, bool(tied[m])) for m in methods}
 
 
 def _best_of(figures: Sequence[Figure]) -> Figure:

@@ -13,7 +13,7 @@ from sudmad_bench.support.resources import bundled, defaults
 FOLDER = bundled("experiments") / "reproduction"
 SELECTORS = (
     *("corpus", "dataset", "part", "n_authors", "merge", "merge_strategy"),
-    *("method", "unit", "changes_only"),
+    *("method", "unit", "changes_only", "track", "language", "genre"),
 )
 
 
@@ -30,6 +30,9 @@ class TrialFilter(Declared):
     corpus: str = ""
     dataset: str = ""
     part: str = ""
+    track: str = ""
+    language: str = ""
+    genre: str = ""
     group: str = ""
     authors: tuple[str, ...] = ()
     n_authors: PositiveInt | None = None
@@ -65,7 +68,17 @@ class LayoutLine(TrialFilter):
     label: str = ""
     each: (
         Literal[
-            "method", "corpus", "authors", "dataset", "part", "n_authors", "merge", "merge_strategy"
+            "method",
+            "corpus",
+            "authors",
+            "dataset",
+            "part",
+            "n_authors",
+            "merge",
+            "merge_strategy",
+            "track",
+            "language",
+            "genre",
         ]
         | None
     ) = None

@@ -12,22 +12,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sudmad_bench.analysis.board import Board, boards, with_scores
+from sudmad_bench.analysis.board import Board, boards
 from sudmad_bench.analysis.caveats import CAVEATS, seen_in_tuning
 from sudmad_bench.analysis.comparison import board_verdict
 from sudmad_bench.analysis.question import USUAL, Questions
-from sudmad_bench.analysis.results import TASK, Results
+from sudmad_bench.analysis.results import Results, shown_beside, task_of
+from sudmad_bench.analysis.scores import with_scores
 from sudmad_bench.analysis.statistics import Numbers, pseudo_values
-from sudmad_bench.components import AnswerMetric, CollectiveMetric, PooledMetric
-from sudmad_bench.plugin.contract import apply_metric
+from sudmad_bench.analysis.tracks import track_named
+from sudmad_bench.components import CollectiveMetric, PooledMetric
 from sudmad_bench.plugin.loading import in_plugin_folder
-from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
-from sudmad_bench.store.records import FAILURES, truth_from
-from sudmad_bench.store.rows import batched
+from sudmad_bench.store.records import FAILURES
 from sudmad_bench.support.resources import defaults
 
-BESIDE = defaults()["shown_beside"].replace("-", "_")
+_OF_TRACK = "track_"
 _COLUMNS = {
     "rank": "Int64",
     "method": "str",
@@ -36,7 +35,7 @@ _COLUMNS = {
     "ci_low": "float",
     "ci_high": "float",
     "pooled": "float",
-    BESIDE: "float",
+    defaults()["shown_beside"].replace("-", "_"): "float",
     "one_author": "float",
     "mean_rank": "float",
     "p_holm": "float",
@@ -61,6 +60,11 @@ _COLUMNS = {
     "settings_tried": "Int64",
     "imported": "bool",
     "seen_in_tuning": "bool",
+    "reference": "bool",
+    "track": "str",
+    "p_adjusted": "float",
+    "effective_units": "Int64",
+    "unbeaten_baseline": "object",
 }
 
 
@@ -72,37 +76,39 @@ def leaderboard(
     questions: Questions = USUAL,
 ) -> pd.DataFrame:
     """Return a row for each method on each board, best first, with `attrs["notes"]`."""
-    by = list(dict.fromkeys(by))
+    by = [facet for facet in dict.fromkeys(by) if facet not in _COLUMNS]
     rows, notes = [], list(results.notes)
     for board in boards(results, by, methods, questions):
-        notes += board.notes
-        rows += _ranked_rows(results, database, board, by) if len(board.values) else []
+        own = _ranked_rows(board, by) if len(board.values) else []
         for _, trials in board.unranked.groupby("method"):
-            rows.append(_described(trials, board, by) | {"problems": 0, "groups": 0})
-    frame = pd.DataFrame(rows, columns=[*by, *_COLUMNS]).astype(_COLUMNS)
+            own.append(_described(trials, board, by) | {"problems": 0, "groups": 0})
+        track = own[0]["track"] if own else ""
+        notes += [f"Track {track}: {note}" if track else note for note in board.notes]
+        figures = _figures_beside(board).to_dict("index")
+        rows += [row | figures.get(row["method"], {}) for row in own]
+    frame = pd.DataFrame(rows)
+    frame = frame.reindex(columns=list(dict.fromkeys([*by, *_COLUMNS, *frame]))).astype(_COLUMNS)
     frame.attrs = {"notes": list(dict.fromkeys(notes)), "by": by}
     return frame
 
 
-def _ranked_rows(
-    results: Results, database: Database, board: Board, by: Sequence[str]
-) -> list[dict[str, Any]]:
+def _ranked_rows(board: Board, by: Sequence[str]) -> list[dict[str, Any]]:
     """Return the leaderboard's rows for the ranked methods of one board."""
     merit = (board.direction * board.values).round(12)
-    mean_ranks = merit.rank(axis="columns", ascending=False).mean()
-    beside = with_scores(results, board.trials, defaults()["shown_beside"])
+    mean_ranks = board.weights @ merit.rank(axis="columns", ascending=False)
     trials_of = dict(iter(board.trials.groupby("method")))
-    beside_of = beside.groupby("method")["value"].agg(lambda values: values.mean(skipna=False))
     of_all = {
-        "one_author": _one_author(database, board),
+        "one_author": board.mean(board.one_label),
         "problems": len(board.values),
         "groups": board.problems["group"].nunique(),
+        "effective_units": board.evidence.effective_units,
         "question": str(board.evidence.question),
         "verdict": board_verdict(board),
+        "unbeaten_baseline": board.unbeaten_baseline,
     }
-    rows, tried = [], results.settings_tried(board.values.index)
+    rows, tried = [], board.results.settings_tried(board.values.index)
     for place, (method, rank) in enumerate(board.ranks.items()):
-        trials, found = trials_of[method], board.mean_of(method)
+        trials, found, above = trials_of[method], board.mean_of(method), board.ranks.index[:place]
         rows.append(
             _described(trials, board, by)
             | of_all
@@ -112,9 +118,9 @@ def _ranked_rows(
                 "ci_low": found.low,
                 "ci_high": found.high,
                 "pooled": _pooled(board, trials["tally"]),
-                BESIDE: beside_of[method],
                 "mean_rank": mean_ranks[method],
-                "p_holm": board.p_holm.loc[board.ranks.index[:place], method].min(),
+                "p_holm": board.p_holm.loc[above, method].min(),
+                "p_adjusted": board.p_adjusted.loc[above, method].min(),
                 "tied_with_best": board.could_be_best[method],
                 "beaten_by": board.beaten_by(method),
                 "seconds": trials["seconds"].dropna().median() if trials["seconds"].any() else None,
@@ -128,40 +134,60 @@ def _ranked_rows(
 
 def _described(trials: pd.DataFrame, board: Board, by: Sequence[str]) -> dict[str, Any]:
     """Return the columns that a method has whether it is ranked or not."""
-    columns = [*by, *TASK, "method", "decomposer", "params", "marks"]
+    columns = [*by, "method", "decomposer", "params", "marks"]
     columns += [caveat.column for caveat in CAVEATS]
-    return trials.iloc[0][columns].to_dict() | {
-        "metric": board.metric,
-        "failed": trials["status"].isin(FAILURES).sum(),
-        "skipped": (trials["status"] == "skipped").sum(),
-        "seen_in_tuning": seen_in_tuning(trials["decomposer"].iloc[0], trials["corpus"]),
-    }
+    return (
+        trials.iloc[0][columns].to_dict()
+        | task_of(trials)
+        | {
+            "metric": board.metric,
+            "failed": trials["status"].isin(FAILURES).sum(),
+            "skipped": (trials["status"] == "skipped").sum(),
+            "seen_in_tuning": seen_in_tuning(trials["decomposer"].iloc[0], trials["corpus"]),
+        }
+    )
 
 
-def _one_author(database: Database, board: Board) -> float:
-    """Return the mean score, on the board's problems, of giving every unit the same label."""
-    metric = board.code_of(board.metric)
-    # A trial that answered so has that score already, unless more than labels count.
-    by_labels = not isinstance(metric, AnswerMetric | CollectiveMetric)
-    known = board.trials[board.trials["one_label"] & by_labels].drop_duplicates("problem_id")
-    rest, scores = board.problems.drop(known["problem_id"]), []
-    described = rest[["n_authors", "unit", "changes_only"]].itertuples()
-    for batch in batched(described, 500):
-        if metric is None:
-            return math.nan
-        runs = database.read(reading.true_runs, [r[0] for r in batch])
-        for problem, count, unit, changes_only in batch:
-            n_authors = None if pd.isna(count) else int(count)
-            truth = truth_from(runs[problem], n_authors, unit, bool(changes_only))
-            try:
-                scores.append(apply_metric(metric, truth, np.zeros_like(truth.labels)))
-            except Exception:
-                return math.nan
-    values = [*known["value"], *(score.value for score in scores)]
-    if isinstance(metric, CollectiveMetric):
-        with in_plugin_folder(metric):
-            values = [metric.combine([score.tally for score in scores if score.tally])]
-    return float(np.mean(np.array(values, dtype=np.float64)))
+def _figures_beside(board: Board) -> pd.DataFrame:
+    """Return each method's other figures: its mean in each track, or under the other metrics."""
+    if board.tracks:
+        return pd.DataFrame({_OF_TRACK + track.track: track.means for track in board.tracks})
+    if board.values.empty:
+        return pd.DataFrame()
+    return pd.DataFrame({_column(name): _means(board, name) for name in shown_beside(board.track)})
+
+
+def _means(board: Board, name: str) -> pd.Series:
+    """Return each method's mean under another metric, where that applies; NaN if not scored."""
+    scored, code = with_scores(board.results, board.trials, name), board.results.code_of(name)
+    if isinstance(code, CollectiveMetric):
+        with in_plugin_folder(code):
+            return (
+                scored.groupby("method")["tally"]
+                .agg(
+                    lambda own: (
+                        code.combine(list(map(json.loads, own))) if own.notna().all() else None
+                    )
+                )
+                .astype(float)
+            )
+    values = scored.pivot(index="problem_id", columns="method", values="value").dropna(how="all")
+    weights = board.weights[values.index]
+    return weights @ values / (weights.sum() or math.nan)
+
+
+def _column(metric: str) -> str:
+    """Return the name of a metric's column."""
+    return metric.replace("-", "_")
+
+
+def beside(rows: pd.DataFrame) -> dict[str, str]:
+    """Return the heading of each column to show beside the means of one leaderboard's rows."""
+    track, metric = rows.iloc[0][["track", "metric"]]
+    names = track_named(track).beside if track else shown_beside(track)
+    headings = {_column(name): name for name in names if name != metric}
+    headings |= {c: c.removeprefix(_OF_TRACK) for c in rows if c.startswith(_OF_TRACK)}
+    return {c: text for c, text in headings.items() if c in rows and rows[c].notna().any()}
 
 
 def _pooled(board: Board, tallies: pd.Series) -> float:
@@ -189,7 +215,7 @@ def _from_counts(
     board: Board, tallies: pd.Series, sums: Callable[[np.ndarray], Iterable[np.ndarray]]
 ) -> Numbers:
     """Return the score of each row that `sums` makes of the problems' counts."""
-    metric = board.code_of(board.metric) if tallies.notna().all() else None
+    metric = board.results.code_of(board.metric) if tallies.notna().all() else None
     if not isinstance(metric, PooledMetric):
         return np.array([math.nan])
     counts = np.array([json.loads(tally) for tally in tallies])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -38,7 +39,7 @@ class SuiteResults(ScoreSource):
 
     def ahead_of(self, method: str) -> Iterator[dict[str, Any]]:
         """Yield each board's untrained rival with the widest lead, and any other shown to win."""
-        results = self._headline().without(["trained"])
+        results = replace(self._headline().without(["trained"]), named=bool(self.suite.ranked))
         ranked = results.only(self.suite.ranked) if self.suite.ranked else results
         for trials in ranked.tasks(self.suite.by):
             rivals = [name for name in trials["method"].unique() if name != method]
@@ -117,6 +118,9 @@ def _planned_trials(plan: Plan) -> pd.DataFrame:
             "corpus": record.corpus,
             "dataset": dataset_of(record.part),
             "part": record.part,
+            "track": record.track,
+            "language": record.language,
+            "genre": record.genre,
             "authors": record.authors,
             "n_authors": record.n_authors,
             "merge": record.merge_label,

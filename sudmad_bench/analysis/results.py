@@ -6,10 +6,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache, partial
+from typing import Any
 
 import pandas as pd
 
 from sudmad_bench.analysis.caveats import caveat_letters, named_caveat
+from sudmad_bench.analysis.tracks import OVERALL, in_order, track_named, with_strata
 from sudmad_bench.components import Metric
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.experiment.groups import DEVELOPMENT, dataset_of, shared_authors
@@ -22,9 +24,12 @@ from sudmad_bench.store.connection import Connection, Database
 from sudmad_bench.store.current import Entry
 from sudmad_bench.support.resources import defaults
 
-TASK = ["unit", "count_given", "changes_only"]
+TASK = ["track", "unit", "count_given", "changes_only"]
 """Problems that differ in any of these never share a leaderboard."""
-FACETS = ("corpus", "authors", "merge_strategy", "merge_label", "dataset", "part", "n_authors")
+FACETS = (
+    *("corpus", "authors", "merge_strategy", "merge_label", "dataset", "part", "n_authors"),
+    *("track", "language", "genre"),
+)
 MetricCode = Callable[[str], Metric | None]
 """Finds a stored metric's code by its label, for the figures that stored scores do not give."""
 
@@ -48,7 +53,8 @@ class Results:
     """An experiment's current trials and their scores.
 
     `trials`, `scores` and `attempts` are as `store.frames` gives them, and `metrics` is indexed by
-    label. `notes` say what was left out.
+    label. `notes` say what was left out. If the methods were `named`, all are to be ranked, on
+    however few problems they share.
     """
 
     trials: pd.DataFrame
@@ -58,28 +64,49 @@ class Results:
     notes: tuple[str, ...]
     code_of: MetricCode
     attempts: pd.DataFrame
+    database: Database
     split: Split = Split.UNDIVIDED
+    named: bool = False
 
     def metric_for(self, trials: pd.DataFrame) -> str:
         """Return the metric that was asked for, or the usual one for these trials' task."""
         if self.asked_metric is not None:
             return self.asked_metric
-        if trials["changes_only"].iloc[0]:
-            return str(defaults()["rank_changes_by"])
-        return str(defaults()["rank_by" if trials["count_given"].iloc[0] else "rank_withheld_by"])
+        task = trials.iloc[0]
+        if task["track"] == OVERALL:
+            return OVERALL
+        if task["changes_only"]:
+            usual = "rank_changes_by"
+        elif not task["count_given"]:
+            usual = "rank_withheld_by"
+        else:
+            usual = "rank_ready_made_by" if (trials["part"] != "").any() else "rank_by"
+        return track_named(task["track"]).rank_by or str(defaults()[usual])
 
     def ranked_by(self) -> set[str]:
-        """Return the metrics of all the tasks."""
-        return set(map(self.metric_for, self.tasks()))
+        """Return the stored metrics that rank these trials, or any selection of them."""
+        kinds = self.trials.groupby([*TASK, self.trials["part"] != ""])
+        return {self.metric_for(trials) for _, trials in kinds}
 
     def tasks(self, by: Sequence[str] = ()) -> Iterator[pd.DataFrame]:
-        """Yield the trials of each task, further split by the `by` columns."""
+        """Yield the trials of each task, further split by the `by` columns.
+
+        Where each track has its own metric, several tracks are followed by their overall task.
+        """
         for facet in by:
             if facet not in FACETS:
                 raise unknown_name("column to split by", facet, FACETS)
-        order = [True] * len(by) + [False, False, True]
-        ordered = self.trials.sort_values([*by, *TASK], ascending=order, kind="stable")
-        return (trials for _, trials in ordered.groupby([*by, *TASK], sort=False, dropna=False))
+        facets = [facet for facet in dict.fromkeys(by) if facet not in TASK]
+        parts = self.trials.groupby(facets, dropna=False) if facets else [((), self.trials)]
+        for _, part in parts:
+            for track in in_order(part["track"].unique()):
+                own = part[part["track"] == track]
+                own = own.sort_values(TASK, ascending=[True, False, False, True], kind="stable")
+                split = own.groupby(["track"] if track == OVERALL else TASK, sort=False)
+                yield from (trials for _, trials in split)
+            counted = part[part["counts_for"] != ""]
+            if counted["track"].nunique() > 1 and not self.asked_metric:
+                yield counted.assign(track=OVERALL)
 
     def settings_tried(self, problem_ids: pd.Index) -> Mapping[str, int]:
         """Count each decomposer's settings that have met any of these problems, shown or not."""
@@ -113,12 +140,12 @@ class Results:
         return replace(self, trials=self.trials[kept])
 
     def around(self, trial_ids: Collection[int]) -> "Results":
-        """Keep one run's trials, and the other methods that have met all of its problems."""
+        """Keep one run's trials, and in each track the methods that met all its problems there."""
         trials = self.trials
         own = trials["trial_id"].isin(trial_ids)
-        problems = trials.loc[own, "problem_id"].unique()
-        there = trials["problem_id"].isin(problems)
-        complete = there.groupby(trials["method"]).transform("sum") == len(problems)
+        there = trials["problem_id"].isin(trials.loc[own, "problem_id"])
+        problems = trials["track"].map(trials[own].groupby("track")["problem_id"].nunique())
+        complete = there.groupby([trials["method"], trials["track"]]).transform("sum") == problems
         kept, notes = own | (there & complete), self.notes
         if not kept.all():
             notes += (
@@ -159,13 +186,17 @@ def load_results(
     registry: Registry | None = None,
 ) -> Results:
     """Read one experiment, or all, with the scores of `metric` or of each task's usual one."""
-    if (results := database.read(_read_results, experiment, metric, registry)) is None:
+    if (results := database.read(_read_results, database, experiment, metric, registry)) is None:
         raise InputError(f"No trial has finished in {database}. Use `sudmad-bench run` first.")
     return results
 
 
 def _read_results(
-    connection: Connection, experiment: str | None, metric: str | None, registry: Registry | None
+    connection: Connection,
+    database: Database,
+    experiment: str | None,
+    metric: str | None,
+    registry: Registry | None,
 ) -> Results | None:
     """Read the results in one transaction, leaving out trials that other code scored."""
     trials, outdated = frames.trial_frame(connection, experiment)
@@ -173,13 +204,12 @@ def _read_results(
         return None
     metrics = frames.metric_frame(connection, experiment)
     asked = None if metric is None else _stored_metric(metric, metrics.index)
-    code = cache(partial(_metric_code, metrics, registry))
+    code = cache(partial(metric_code, metrics, registry))
     attempts = frames.attempt_frame(connection, experiment)
-    tasks = Results(
-        trials.drop_duplicates(TASK), pd.DataFrame(), metrics, asked, (), code, attempts
-    )
-    ranked_by = tasks.ranked_by()
-    every = frames.score_frame(connection, experiment, {defaults()["shown_beside"], *ranked_by})
+    found = Results(trials, pd.DataFrame(), metrics, asked, (), code, attempts, database)
+    ranked_by = found.ranked_by()
+    beside = {name for track in trials["track"].unique() for name in shown_beside(track)}
+    every = frames.score_frame(connection, experiment, ranked_by | beside)
     every = every[every["trial_id"].isin(trials["trial_id"])]
     scores = every[every["metric_id"].isin(metrics["id"])]
     split = split_of(connection, experiment)
@@ -193,7 +223,7 @@ def _read_results(
                 f" out. To include them, run `sudmad-bench rescore --metric {name}`."
             )
     methods = trials.drop_duplicates("method_id").to_dict("records")
-    trials = trials.assign(
+    trials = with_strata(trials).assign(
         marks=trials["method_id"].map(
             {each["method_id"]: caveat_letters(each) for each in methods}
         ),
@@ -201,10 +231,23 @@ def _read_results(
         group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
         n_authors=trials["n_authors"].astype("Int64"),
     )
-    return Results(trials, scores, metrics, asked, tuple(notes), code, attempts, split)
+    return replace(found, trials=trials, scores=scores, notes=tuple(notes), split=split)
 
 
-def _metric_code(stored: pd.DataFrame, registry: Registry | None, label: str) -> Metric | None:
+def task_of(trials: pd.DataFrame) -> dict[str, Any]:
+    """Return the `TASK` columns of one task's trials. The overall task has no one unit or count."""
+    task: dict[str, Any] = trials.iloc[0][TASK].to_dict()
+    if task["track"] == OVERALL:
+        task |= {"unit": "", "count_given": False, "changes_only": False}
+    return task
+
+
+def shown_beside(track: str) -> list[str]:
+    """Return the metrics whose means a leaderboard of this track, or of none, also gives."""
+    return [defaults()["shown_beside"], *track_named(track).beside]
+
+
+def metric_code(stored: pd.DataFrame, registry: Registry | None, label: str) -> Metric | None:
     """Return one of the `stored` metrics, or None if its plugin is absent or was edited since.
 
     With no `registry`, the installed plugins are asked.

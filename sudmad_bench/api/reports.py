@@ -82,7 +82,8 @@ def export_rows(
 
 def _leaves_trials_out(results: Results) -> bool:
     """Say whether some attempted trial is on none of these results' leaderboards."""
-    return sum(len(board.trials) for board in boards(results)) < len(_attempted(results))
+    ranked = sum(len(board.trials) for board in boards(results) if not board.tracks)
+    return ranked < len(_attempted(results))
 
 
 def _chapters(

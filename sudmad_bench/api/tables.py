@@ -16,7 +16,7 @@ from sudmad_bench.analysis.layouts import (
     read_layout,
 )
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.results import FACETS, TASK, Results, by_metric
+from sudmad_bench.analysis.results import FACETS, Results, by_metric, task_of
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.paper.tables import PaperTable
@@ -66,7 +66,9 @@ def table(
     registry, asked = Registry.discover(plugins), Question.named(question)
     with open_database(db) as database:
         suites = {
-            suite: ScoreSource(database, suite or experiment, registry, asked, listed(without))
+            suite: ScoreSource(
+                database, suite or experiment, registry, asked, listed(without), named=bool(methods)
+            )
             for suite in (sorted(declared.suites()) if declared else [""])
         }
         loaded = {
@@ -181,7 +183,10 @@ def _base_setting(results: Results, written: str) -> str:
 def _declared(
     scored: Sequence[Results], rows: dict[str, str], by: str | None, **keys: Any
 ) -> TableLayout:
-    """Declare a panel for each task and, where the metrics are not the columns, for each metric."""
+    """Declare a panel for each task and, where the metrics are not the columns, for each metric.
+
+    Tracks are the columns of one panel, unless something else is to be.
+    """
     if by is not None and by not in FACETS:
         raise unknown_name("column to split by", str(by), FACETS)
     results = scored[0].only(rows)
@@ -189,19 +194,24 @@ def _declared(
     metrics_across = by is None and len(scored) > 1
     panels = []
     for trials in tasks:
-        first = trials.iloc[0]
-        task = first[TASK].to_dict()
+        first, task = trials.iloc[0], task_of(trials)
         metrics = [each.metric_for(trials) for each in (scored[:1] if metrics_across else scored)]
         for metric in metrics:
             words = [task_in_words(first)] * (len(tasks) > 1)
             varies = not metrics_across and (len(metrics) > 1 or len(tasks) > 1)
+            varies &= metric != task["track"]
             panels.append(
                 LayoutLine(label=": ".join(words + [metric] * varies), metric=metric, **task)
             )
     facet = "merge" if by == "merge_label" else by or "corpus"
-    columns = [{"each": facet}]
+    columns: list[dict[str, Any]] = [{"each": facet}]
     if metrics_across:
         columns = [dict.fromkeys(["label", "metric"], str(each.asked_metric)) for each in scored]
+    elif by in (None, "track") and len({panel.track for panel in panels} - {""}) == len(panels):
+        columns = [
+            panel.model_dump(exclude_unset=True) | {"label": panel.track} for panel in panels
+        ]
+        panels = [LayoutLine()]
     lines = [LayoutLine(method=method, label=label) for method, label in rows.items()]
     plain = {"shared": True, "published": False, "percent": False}
     return TableLayout.model_validate(

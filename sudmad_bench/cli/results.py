@@ -25,7 +25,10 @@ MethodsOption = Annotated[
     list[str] | None,
     typer.Option("--decomposer", "-d", metavar="SPEC", help="Only this method. Repeatable."),
 ]
-FACETS_HELP = "corpus, authors, merge_strategy, merge_label, dataset, part or n_authors"
+FACETS_HELP = (
+    "corpus, authors, merge_strategy, merge_label, dataset, part, n_authors,"
+    " track, language or genre"
+)
 ByOption = Annotated[
     list[str] | None, typer.Option("--by", metavar="COLUMN", help=f"Split by {FACETS_HELP}.")
 ]

@@ -101,7 +101,8 @@ def _column(entries: Sequence[Printed], numeric: bool) -> list[_Cell]:
 def _cell(entry: Printed, width: int) -> _Cell:
     """Wrap one entry, with its detail underneath."""
     text, detail = _wrapped(entry.text, width), _wrapped(entry.detail, width)
-    lines = [rf"\textbf{{{for_latex(t)}}}" if entry.bold else for_latex(t) for t in text] or [""]
+    mark = r"\textbf{{{}}}" if entry.bold else r"\textit{{{}}}" if entry.tied else "{}"
+    lines = [mark.format(for_latex(line)) for line in text] or [""]
     # The sign hangs in the gap, so that digits stay in line.
     lines[-1] += rf"\rlap{{{for_latex(entry.sign)}}}" if entry.sign else ""
     return [*lines, *map(for_latex, detail)], max(map(len, text + detail), default=0)

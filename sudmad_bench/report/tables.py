@@ -26,16 +26,24 @@ _SEPARATORS = re.compile(r"[;\t\r]")
 
 @dataclass(frozen=True)
 class Printed:
-    """One entry of a table. `sign` points to a footnote; `detail` follows or is under `text`."""
+    """One entry of a table. `sign` points to a footnote; `detail` follows or is under `text`.
+
+    `tied` is a lesser mark than `bold`.
+    """
 
     text: str
     bold: bool = False
     sign: str = ""
     detail: str = ""
+    tied: bool = False
 
-    def in_line(self, escape: Callable[[str], str] = str, bold: str = "{}") -> str:
-        """Return the entry as one line of text. `bold` is a template for bold text."""
-        text = (bold if self.bold else "{}").format(escape(self.text)) + self.sign
+    def in_line(
+        self, escape: Callable[[str], str] = str, bold: str = "{}", tied: str = "{}"
+    ) -> str:
+        """Return the entry as one line of text. `bold` and `tied` are templates for those marks."""
+        text = (bold if self.bold else tied if self.tied else "{}").format(
+            escape(self.text)
+        ) + self.sign
         return f"{text} {escape(self.detail)}" if self.detail else text
 
 
@@ -64,9 +72,9 @@ class Grid:
         ]
         return cls(rows, numeric, title, keys)
 
-    def texts(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    def texts(self, escape: Callable[[str], str], bold: str, tied: str) -> list[list[str]]:
         """Return each entry as one line of text, as `Printed.in_line` writes it."""
-        return [[entry.in_line(escape, bold) for entry in row] for row in self.rows]
+        return [[entry.in_line(escape, bold, tied) for entry in row] for row in self.rows]
 
 
 def print_table(
@@ -129,7 +137,7 @@ def to_json(frame: pd.DataFrame) -> str:
 def to_markdown(frame: pd.DataFrame) -> str:
     """Return a frame as a Markdown table."""
     grid = Grid.of(frame)
-    header, *rows = grid.texts(for_markdown, "**{}**")
+    header, *rows = grid.texts(for_markdown, "**{}**", "*{}*")
     rule = ["---:" if numeric else "---" for numeric in grid.numeric]
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
 
@@ -152,7 +160,7 @@ def format_cell(value: Any) -> str:
 
 def _print_for_terminal(grid: Grid) -> None:
     """Print a grid in aligned columns, wrapping text but cutting no number or name."""
-    header, *rows = grid.texts(for_terminal, "*{}")
+    header, *rows = grid.texts(for_terminal, "*{}", "~{}")
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     narrowest = 0
     for position, numeric in enumerate(grid.numeric):

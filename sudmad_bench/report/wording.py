@@ -13,13 +13,15 @@ import pandas as pd
 import regex
 from rich.cells import cell_len
 
+from sudmad_bench.analysis.tracks import OVERALL, track_named
 from sudmad_bench.report.escaping import for_terminal
 from sudmad_bench.support.digests import digest
 
 STAR = (
-    "* could be the best: no other method is shown to beat it (paired tests at 5%, with Holm's"
-    " correction for all the pairs)."
+    "* could be the best: no other method is shown to beat it (paired tests at 5%, corrected for"
+    " all the pairs by step-down resampling)."
 )
+HALVED = "Where a track has two halves, its texts by one author weigh as much as those by several."
 NO_SPREAD = "A score that does not vary has no interval."
 TRIED = (
     "'tried' counts a method's settings that have met these problems, whether shown or not."
@@ -207,16 +209,20 @@ def interval(low: float, high: float) -> str:
 def task_in_words(row: pd.Series, by: Sequence[str] = ()) -> str:
     """Name the task of a leaderboard's row, after its values in the `by` columns."""
     words = [f"{facet} {row[facet]}" for facet in by if pd.notna(row[facet]) and row[facet] != ""]
-    words.append("change points" if row["changes_only"] else row["unit"])
-    words += [] if row["count_given"] else ["author count withheld"]
+    track = row["track"]
+    words += [track if track == OVERALL else f"track {track}"] * bool(track)
+    if track != OVERALL and row["count_given"] != track_named(track).count_given:
+        words.append("change points" if row["changes_only"] else row["unit"])
+        words += [] if row["count_given"] else ["author count withheld"]
     text = ", ".join(words)
     return text[0].upper() + text[1:]
 
 
 def stars(rows: pd.DataFrame) -> pd.Series:
-    """Say which of one leaderboard's rows get a star. None does where nothing was tested."""
+    """Say which of one leaderboard's rows get a star. None does if the evidence is too little."""
     tied = rows["tied_with_best"]
-    return tied.fillna(False).astype(bool) & (rows["p_holm"].notna().any() or not tied.all())
+    tested = rows["p_adjusted"].notna().any() or not tied.all()
+    return tied.fillna(False).astype(bool) & rows["unbeaten_baseline"].isna() & tested
 
 
 def some_do_not_vary(rows: pd.DataFrame) -> bool:
@@ -232,7 +238,8 @@ def several_tried(rows: pd.DataFrame) -> bool:
 
 def beaten_by_others(rows: pd.DataFrame) -> list[str]:
     """Explain each missing star that is due to a method other than the leader."""
-    odd = rows[rows["beaten_by"].notna() & (rows["beaten_by"] != rows["method"].iloc[0])]
+    explained = rows["beaten_by"].notna() & rows["unbeaten_baseline"].isna()
+    odd = rows[explained & (rows["beaten_by"] != rows["method"].iloc[0])]
     return [
         f"{rival} beats {', '.join(beaten)}, which the first method is not shown to do."
         for rival, beaten in odd.groupby("beaten_by", sort=False)["method"]

@@ -157,12 +157,42 @@ def test_a_metric_must_say_which_way_is_better():
         type("ErrorRate", (sb.Metric,), {"best": 0.0})
 
 
-def test_only_shared_problems_count(file):
+def ranked(board):
+    return dict(board.loc[board["rank"].notna(), ["method", "problems"]].to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("counts", "repeats", "expected"),
+    [
+        ({"a": 12, "smoke": 1}, 1, {"a": 12}),
+        ({"a": 3, "b": 3} | {f"smoke{n}": 1 for n in range(9)}, 1, {"a": 3, "b": 3}),
+        ({"a": 12, "b": 12, "nearly": 11}, 1, {"a": 12, "b": 12}),
+        ({"a": 12, "b": 12, "smoke": 1}, 12, {"a": 12, "b": 12}),
+        ({"more": 20, "b": 4, "smoke": 1}, 1, {"more": 4, "b": 4}),
+        ({"a": 5, "b": 5, "c": 4, "d": 4, "e": 4}, 1, dict.fromkeys("abcde", 4)),
+        ({"a": 12, "b": 12, "slow": 3}, 12, {"a": 3, "b": 3, "slow": 3}),
+    ],
+)
+def test_an_incomplete_method_is_listed_apart(file, counts, repeats, expected):
+    store(file, {method: [0.9] * count for method, count in counts.items()}, repeats=repeats)
+    board = sb.leaderboard(file)
+    assert ranked(board) == expected and set(board.method) == set(counts)
+
+
+def test_named_methods_are_ranked_on_whatever_they_share(file):
     store(file, {"all": [0.9, 0.7, 0.1], "some": [0.8, 0.6, None]})
     board = sb.leaderboard(file)
-    assert means(board) == {"all": 0.8, "some": 0.7}
-    assert "1 problems are left out" in board.attrs["notes"][0]
-    assert means(sb.leaderboard(file, methods="all")) == {"all": round(1.7 / 3, 9)}
+    assert board["mean"][0] == pytest.approx(1.7 / 3)
+    assert "some is not ranked, having run on 2 of the 3 problems" in board.attrs["notes"][0]
+    both = sb.leaderboard(file, methods=["all", "some"])
+    assert means(both) == {"all": 0.8, "some": 0.7}
+    assert "1 problems are left out" in both.attrs["notes"][0]
+    assert sb.compare("all", "some", file).difference.item() == pytest.approx(0.1)
+
+
+def test_methods_that_overlap_in_part_are_ranked_on_the_overlap(file):
+    store(file, {"a": [0.9] * 6, "b": [None] * 3 + [0.8] * 6})
+    assert ranked(sb.leaderboard(file)) == {"a": 3, "b": 3}
 
 
 def test_a_method_that_shares_nothing_is_set_aside(file):

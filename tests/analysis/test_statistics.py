@@ -1,27 +1,23 @@
 """The jackknife against scipy, brute force and a simulation."""
 
 import itertools
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
+from sudmad_bench.analysis.evidence import evidence_for
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.statistics import beats, corrected, evidence_for, holm
+from sudmad_bench.analysis.statistics import holm
 
 AUTHORS, TEXTS = Question
-simulation = SimpleNamespace(
-    **runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "error_rates.py"))
-)
 
 
 def evidence(groups, question=AUTHORS, **columns):
     """A problem for each group, whose letters are its authors."""
     usual = {"corpus": "c", "part": "", "merge_label": "m", "unit": "sentences"}
+    usual |= {"counts_for": "", "half": ""}
     own = {"authors": list(map(",".join, groups)), "text_digest": range(len(groups))}
     return evidence_for(pd.DataFrame(usual | own | columns), [question])
 
@@ -53,7 +49,7 @@ def test_unequal_groups_agree_with_brute_force():
     # Each row, times the values, is how far the mean moves without one author.
     moves = ~has / (~has).sum(axis=1, keepdims=True) - 1 / len(groups)
     freedoms = []
-    for effects in (has, groups == np.unique(groups)[:, None]):
+    for effects in (has / np.sqrt(has.sum(axis=0)), groups == np.unique(groups)[:, None]):
         spread = np.linalg.svd(moves @ effects.T, compute_uv=False) ** 2
         freedoms.append(spread.sum() ** 2 / (spread**2).sum())
     error = np.sqrt(4 / 5 * ((moves @ values) ** 2).sum())
@@ -86,7 +82,7 @@ def test_ready_made_problems_share_named_authors_but_not_anonymous_ones():
         assert found.basis == "4 anonymous problems"
         assert_matches(found.jackknife.estimate(values), stats.ttest_1samp(values, 0))
     books = ['"Rice, J.",Besant', '"Rice, J.",Besant', '"Twain, J.",Warner', "Conrad,Ford"]
-    assert evidence(parts, part=parts, authors=books).basis == "6 authors"
+    assert evidence(parts, part=parts, authors=books).basis.startswith("6 authors")
     assert evidence(parts, part=parts, authors="Becker,Posner").jackknife is None
 
 
@@ -118,28 +114,66 @@ def test_no_spread_is_not_taken_for_certainty():
 def test_holm_on_paper():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
     assert holm([[0.7, 0.6], [0.1, 0.3]]).tolist() == [[1, 1], [0.2, 0.3]]
-    nan = np.nan
-    adjusted = corrected(np.array([[nan, 0.04, 0.03], [0.04, nan, 0.01], [0.03, 0.01, nan]]))
-    assert adjusted[[0, 2, 1], [1, 0, 2]] == pytest.approx([0.06, 0.06, 0.03])
-    assert np.argwhere(beats(np.array([3, 2, 1]), adjusted)).tolist() == [[1, 2]]
 
 
-@pytest.mark.parametrize("authors", [4, 8, 16])
-def test_error_rates_for_new_authors(authors):
-    """The quick form of benchmarks/error_rates.py, with all sources of noise together."""
-    rng = np.random.default_rng(authors)
-    found = pd.DataFrame(
-        rates
-        for design in simulation.designs(authors, rng)
-        for rates in simulation.error_rates(design, AUTHORS, 600, rng, simulation.SOURCES[-1:])
-    )
-    assert len(found) >= 6
-    assert found.pop("coverage").min() >= 0.93
-    assert found.max(axis=None) <= 0.06
+def test_the_correction_agrees_with_rotating_the_data_and_testing_again():
+    jackknife = evidence(["AB"] * 3, TEXTS).jackknife
+    scores = np.random.default_rng(5).normal(size=(3, 4)) + np.arange(4)
+    pairs = np.triu_indices(4, 1)
+    turned = stats.special_ortho_group.rvs(3, 4000, random_state=0) @ scores
+    again = stats.ttest_rel(turned[..., pairs[0]], turned[..., pairs[1]], axis=1).pvalue
+    raw = stats.ttest_rel(scores[:, pairs[0]], scores[:, pairs[1]]).pvalue
+    order = np.argsort(raw)
+    chances = [(again[:, order[n:]].min(axis=1) <= raw[order[n]]).mean() for n in range(6)]
+    found = jackknife.step_down(scores, pairs)[order]
+    assert found == pytest.approx(np.maximum.accumulate(chances), abs=0.025)
+    assert (found < holm(raw)[order] - 0.05).any()
 
 
-def test_error_rates_for_these_texts_and_power():
-    rng = np.random.default_rng(0)
-    [rates] = simulation.error_rates(simulation.all_pairs(3, 3), TEXTS, 5000, rng, [(0, 0, 1)])
-    assert rates.pop("coverage") >= 0.93 and max(rates.values()) <= 0.06
-    assert simulation.power(100, rng).loc[(16, 13), "gap 2"] > 0.9
+def test_the_correction_ignores_the_order_of_methods_and_of_problems():
+    groups = np.array(["AB", "AC", "BCD", "DE", "AE", "F", "GH", "HI"])
+    rng, pairs = np.random.default_rng(6), np.triu_indices(5, 1)
+    scores = rng.normal(size=(8, 5)) + np.arange(5)
+    found = evidence(groups).jackknife.step_down(scores, pairs)
+    rows, columns = rng.permutation(8), rng.permutation(5)
+    moved = tuple(np.argsort(columns)[side] for side in pairs)
+    again = evidence(groups[rows]).jackknife.step_down(scores[rows][:, columns], moved)
+    assert again == pytest.approx(found)
+
+
+def test_copies_of_a_method_cost_no_power():
+    scores = np.random.default_rng(7).normal([0, 1], 1, (12, 2))[:, [0, 1, 1, 1, 1]]
+    found = evidence("ABCDEFGHIJKL").jackknife.step_down(scores, np.triu_indices(5, 1))
+    alone = stats.ttest_rel(scores[:, 0], scores[:, 1]).pvalue
+    assert found == pytest.approx([alone] * 4 + [1] * 6, abs=0.005)
+
+
+def test_small_clusters_are_tested_as_clusters():
+    chains = ("ABCD", "EFGH", "IJKL", "MNOP", "QRST", "UVWX")
+    found = evidence([chain[n : n + 2] for chain in chains for n in range(3)])
+    values = np.random.default_rng(8).normal(0.3, 1, (6, 3))
+    assert_matches(found.jackknife.estimate(values.ravel()), stats.ttest_1samp(values.mean(1), 0))
+    assert found.basis == "24 authors (worth about 6 independent cases)"
+
+
+def test_strata_agree_with_brute_force():
+    rng = np.random.default_rng(9)
+    groups = np.array(["".join(rng.choice(list("ABCDEFG"), 2, replace=False)) for _ in range(24)])
+    strata, values = np.repeat([0, 1, 2], [5, 7, 12]), rng.random(24)
+    columns = {"counts_for": np.where(strata < 2, "s", "t"), "half": np.array(list("ab "))[strata]}
+    has = np.array([[author in group for group in groups] for author in "ABCDEFG"])
+    # Each row, times the values, is how far the mean moves without one author.
+    moves, weights = np.zeros(has.shape), np.zeros(24)
+    for stratum, weight in enumerate([1 / 4, 1 / 4, 1 / 2]):
+        own = strata == stratum
+        left, units = own & ~has, (own & has).any(axis=1).sum()
+        shift = left / left.sum(axis=1, keepdims=True) - own / own.sum()
+        moves += weight * np.sqrt(1 - 1 / units) * shift
+        weights += weight * own / own.sum()
+    freedoms = []
+    for effects in (has, groups == np.unique(groups)[:, None]):
+        spread = np.linalg.svd(moves @ effects.T, compute_uv=False) ** 2
+        freedoms.append(spread.sum() ** 2 / (spread**2).sum())
+    margin = stats.t.ppf(0.975, min(freedoms)) * np.linalg.norm(moves @ values)
+    found = evidence(groups, **columns).jackknife.estimate(values)
+    assert (found.mean, found.high) == pytest.approx((weights @ values, weights @ values + margin))

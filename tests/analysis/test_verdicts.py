@@ -45,7 +45,8 @@ def test_leaderboard_compare_and_report_agree(
     for a, b in itertools.combinations(board.index, 2):
         [row] = sb.compare(a, b, file, question=question).itertuples()
         assert (row.question, row.pairs) == (question, 6)
-        assert row.p_holm * (1 + 1e-9) >= max(row.p_value, board.p_holm[b])
+        assert row.p_holm * (1 + 1e-9) >= row.p_adjusted
+        assert row.p_adjusted * (1 + 1e-9) >= max(row.p_value, board.p_adjusted[b])
         beaten |= {(a, b)} if row.better == a else set()
     losers = {b for _, b in beaten}
     assert set(board.index[~board.tied_with_best]) == losers == set(list(NOISE)[stars:])
@@ -84,10 +85,10 @@ def test_shuffled_documents_are_no_evidence(file, question):
 
 
 def test_compare_says_when_its_extra_problems_change_the_verdict(file):
-    fill(file, PAIRS[:1], 3)
-    fill(file, PAIRS[1:], 3, {"good": 0.1, "poor": 0.9})
+    fill(file, PAIRS[:3], 1, NOISE | dict.fromkeys("uvwxy", 0.5))
+    fill(file, PAIRS[3:], 1, {"good": 0.1, "poor": 0.9})
     [row] = sb.compare("good", "poor", file).itertuples()
-    assert (row.better, row.problems) == ("good", 30)
+    assert (row.better, row.problems) == ("good", 10)
     assert "On the 3 problems that the whole leaderboard shares, it is undecided" in row.verdict
 
 

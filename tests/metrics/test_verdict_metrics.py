@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score
 
 import sudmad_bench as sb
-from sudmad_metrics.agreement import GuestF1
+from sudmad_metrics.guests import GuestF1
 from sudmad_metrics.verdicts import CollaborationsFound, FalseAlarms, SeveralBrier
 
 METRICS = ["several-auc", "several-brier", "collaborations-found", "false-alarms"]

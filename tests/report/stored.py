@@ -4,7 +4,7 @@ import json
 import random
 import uuid
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cache
 
 import numpy as np
@@ -38,6 +38,11 @@ class Case:
     repetition: int = 0
     unit: str = "sentences"
     changes_only: bool = False
+    # Its repr seeds the noise, which these must not change.
+    count_given: bool = field(default=True, repr=False)
+    part: str = field(default="", repr=False)
+    track: str = field(default="", repr=False)
+    language: str = field(default="", repr=False)
 
     @property
     def authors(self):
@@ -83,7 +88,7 @@ def noisy(case, method, noise):
     return Attempt(case, method, labels, seconds=rng.uniform(0.01, 0.02) / (noise + 0.01))
 
 
-def store(db, attempts, experiment="quick"):
+def store(db, attempts, experiment="quick", metrics=METRICS):
     """In a new database, trials and problems are numbered from 1 in order of appearance."""
     names = {attempt.case.corpus for attempt in attempts}
     corpora = {name: {"source": name, "checksums": {"texts.zip": "ab12" * 16}} for name in names}
@@ -91,8 +96,9 @@ def store(db, attempts, experiment="quick"):
     run = records.RunRecord(
         uuid.uuid4().hex, experiment, records.now(), '{"repeats": 2}', provenance
     )
-    metrics = [records.MetricRecord(n, n, "1", "0", m.best, m.worst) for n, m in _metrics().items()]
-    trials = list(map(_record, attempts))
+    code = _metrics(metrics)
+    metrics = [records.MetricRecord(n, n, "1", "0", m.best, m.worst) for n, m in code.items()]
+    trials = [_record(attempt, code) for attempt in attempts]
     with open_database(db, create=True) as database:
         context = database.write(lambda c: writing.save_run(c, run, metrics))
         database.write(lambda c: choose_metrics(c, experiment, context.metric_ids.values()))
@@ -100,19 +106,19 @@ def store(db, attempts, experiment="quick"):
 
 
 @cache
-def _metrics():
+def _metrics(names):
     registry = Registry.discover()
-    return {name: registry.create_one("metric", name) for name in METRICS}
+    return {name: registry.create_one("metric", name) for name in names}
 
 
-def _record(attempt):
+def _record(attempt, metrics):
     case, method = attempt.case, attempt.method
     true_runs = [(a, b, chr(code)) for a, b, code in to_runs([ord(c) for c in case.truth])]
     n_authors, (strategy, merge_params) = len(set(case.truth)), _parsed(case.merge)
     problem = records.ProblemRecord(
-        key=repr(case),
+        key=repr(astuple(case)),
         corpus=case.corpus,
-        part="",
+        part=case.part,
         authors=case.authors,
         merge_strategy=strategy,
         merge_label=case.merge,
@@ -122,21 +128,23 @@ def _record(attempt):
         unit=case.unit,
         n_units=len(case.truth),
         n_authors=n_authors,
-        count_given=1,
+        count_given=int(case.count_given),
         changes_only=int(case.changes_only),
         text_digest=case.truth,
+        track=case.track,
+        language=case.language,
     )
     scores = {}
     if attempt.status == "ok":
         truth = records.truth_from(true_runs, n_authors, case.unit, case.changes_only)
         predicted = np.array(attempt.labels)
-        scores = {name: apply_metric(m, truth, predicted) for name, m in _metrics().items()}
+        scores = {name: apply_metric(m, truth, predicted) for name, m in metrics.items()}
     outcome = records.TrialOutcome(
         attempt.status, attempt.seconds, attempt.error, None, to_runs(attempt.labels), scores
     )
     (decomposer, params), rebuilt = _parsed(method), int(method.startswith("rebuilt"))
     described = records.MethodRecord(method, decomposer, method, params, "1", "c0de" * 8, rebuilt)
-    key = f"{case!r} {method}"
+    key = f"{problem.key} {method}"
     return records.TrialRecord(key, key, 7, problem, true_runs, described, outcome)
 
 

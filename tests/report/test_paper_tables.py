@@ -67,10 +67,13 @@ def test_a_figure_is_the_mean_with_its_t_interval(db):
     ("corpus", "question", "best"),
     [("letters", "new-authors", {"m", "m[r=5]"}), ("blog", "these-texts", {"m"})],
 )
-def test_bold_is_the_leaderboards_star(results, table, corpus, question, best):
+def test_the_best_is_bold_and_the_other_stars_are_in_italics(
+    results, table, corpus, question, best
+):
     board = sb.leaderboard(results, by="corpus", question=question).query("corpus == @corpus")
     column = grid(table)[corpus]
-    assert set(column.index[column.str.startswith("**")]) == best
+    assert list(column.index[column.str.startswith("**")]) == [board["method"].iloc[0]]
+    assert set(column.index[column.str.startswith("*")]) == best
     assert set(board.loc[board["tied_with_best"], "method"]) == best
     assert set(table.frame.query("column == @corpus")["tested"]) == {question}
 
@@ -79,8 +82,8 @@ def test_with_nothing_to_test_only_the_best_is_bold_and_the_caption_says_so(tabl
     scores = {method: purities(method, "novel").item() for method in NOISE}
     bold = set(table.frame.query("column == 'novel' and bold")["method"])
     assert bold == {method for method, score in scores.items() if score == max(scores.values())}
-    assert "For novel, however, there is too little to test" in table.caption
-    assert "paired jackknife t-tests" in table.caption and "Holm" in table.caption
+    assert "For novel, however, the evidence is too little" in table.caption
+    assert "paired jackknife t-tests" in table.caption and "step-down" in table.caption
 
 
 def test_metrics_can_be_the_columns_and_lower_can_be_better(results):
@@ -110,7 +113,7 @@ def test_a_column_rests_on_shared_problems_and_a_failure_scores_worst(database):
     attempts += [noisy(cases[0], "some", 0.2), Attempt(cases[1], "some", status="failed")]
     attempts += [Attempt(case, "shy", status="skipped", error="No.") for case in cases]
     store(database, attempts)
-    table = sb.table(database)
+    table = sb.table(database, methods=["all", "shy", "some"])
     expected = [(attempts[0].purity() + attempts[1].purity()) / 2, np.nan, attempts[3].purity() / 2]
     assert table.frame["measured"].tolist() == pytest.approx(expected, nan_ok=True)
     assert "(1 failed)" in grid(table).loc["some", "letters"]
@@ -141,7 +144,7 @@ def test_every_output_marks_texts_that_were_seen_in_tuning(database, checked, tm
     assert "was tuned" in (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_an_ablation_is_a_paired_t_test_with_holms_correction(results):
+def test_an_ablation_is_a_corrected_paired_t_test(results):
     table = sb.ablation("M", results)
     found, base = figures(table), purities("m", "letters")
     tests = {r: stats.ttest_rel(purities(f"m[{r}]", "letters"), base) for r in ("r=5", "r=10")}
@@ -154,7 +157,7 @@ def test_an_ablation_is_a_paired_t_test_with_holms_correction(results):
         assert shown[["measured", "ci_low", "ci_high", "p_holm"]].tolist() == pytest.approx(
             expected
         )
-        assert shown["bold"] == bold
+        assert test.pvalue <= shown["p_adjusted"] * (1 + 1e-9) and shown["bold"] == bold
     assert not found.xs("novel", level="column")["bold"].any()
 
 
@@ -220,14 +223,13 @@ def test_a_setting_that_one_task_lacks_needs_no_plugin(database):
 
 
 def test_untested_bold_is_on_the_best_figure_that_is_shown(database, tmp_path):
-    first, second = random_case("AB"), random_case("CD")
-    blank = [0] * len(first.truth)
-    attempts = [Attempt(first, "p", blank), noisy(second, "p", 0)]
-    attempts.append(Attempt(first, "q", [1, *blank[1:-1], 2]))
+    cases = [random_case("AB", repetition=n, unit="documents") for n in range(9)]
+    attempts = [noisy(case, "p", 0.9 * (case.repetition < 3)) for case in cases]
+    attempts += [noisy(case, "q", 0.5) for case in cases[:3]]
     store(database, attempts)
     (tmp_path / "t.toml").write_text('rows = [{ each = "method" }]\ncolumns = [{}]')
     found = sb.table(database, layout=tmp_path / "t.toml").frame
-    assert attempts[2].purity() > attempts[0].purity()
+    assert sb.leaderboard(database)["method"].tolist() == ["q", "p"]
     assert found["measured"].idxmax() == 0 and found["bold"].tolist() == [True, False]
 
 

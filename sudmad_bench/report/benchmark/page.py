@@ -33,8 +33,9 @@ from sudmad_bench.analysis.caveats import (
 )
 from sudmad_bench.analysis.comparison import wins_ties_losses
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.ranking import BESIDE, leaderboard
+from sudmad_bench.analysis.ranking import beside, leaderboard
 from sudmad_bench.analysis.results import Results
+from sudmad_bench.analysis.tracks import OVERALL, track_named
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import write_value
@@ -101,7 +102,7 @@ class TaskFigures:
     time_chart: Markup | None
     sweep_chart: Markup | None
     sweeps_left_out: int
-    errors: ErrorProfile
+    errors: ErrorProfile | None
     error_plots: Sequence[charts.ErrorPlot]
     error_chart: Markup | None
     examples: Sequence[Sequence[ShownTrial]]
@@ -119,7 +120,10 @@ class TaskSection:
 
     def definition(self, metric: str) -> str | None:
         """Return a metric's description, if the code that made its scores is at hand."""
-        code = self.board.code_of(metric)
+        if self.board.tracks:
+            overall = metric == OVERALL
+            return "The mean of the tracks' scores." if overall else "The score in that track."
+        code = self.board.results.code_of(metric)
         return code.description() if code and code.description() != "No description." else None
 
 
@@ -153,7 +157,7 @@ class ReportWriter:
             experiments=experiments,
             without_chapter=without_chapter,
             chapters=[
-                (name, own.notes, [self._section(replace(own, trials=t)) for t in own.tasks()])
+                (name, own.notes, [self._section(own, t) for t in own.tasks()])
                 for name, own in chapters.items()
             ],
             causes=_causes(trials, self._labels),
@@ -166,7 +170,8 @@ class ReportWriter:
             describe_overlap=describe_overlap,
             tuned_sign=TUNED_SIGN,
             tuned_note=TUNED_NOTE,
-            second_metric=BESIDE,
+            columns_beside=beside,
+            track_named=track_named,
             fewest_units=charts.FEWEST_UNITS,
         )
 
@@ -178,8 +183,9 @@ class ReportWriter:
         """Return a method's name for a chart."""
         return with_caveats(self._shown(label, 150), marks)
 
-    def _section(self, task: Results) -> TaskSection:
+    def _section(self, results: Results, trials: pd.DataFrame) -> TaskSection:
         """Rank one task's methods, and draw its figures."""
+        task = replace(results, trials=trials)
         [board] = boards(task, questions=[self._question])
         rows = leaderboard(task, self._database, questions=[self._question])
         figures = self._figures(task, board, rows) if rows["rank"].notna().any() else None
@@ -201,8 +207,11 @@ class ReportWriter:
         heat_rows = list(rows["method"].head(MAX_DRAWN))  # An unranked method may have run on some.
         sweep_plots = list(map(self._sweep_plot, swept[:MAX_SWEEPS]))
         profiled = {method: legend[method] for method in methods[:MAX_PROFILED]}
-        errors = error_profile(self._database, self._rebuilder, board, list(profiled))
-        error_plots = _error_plots(errors, board.problems["unit"].iloc[0])
+        errors, error_plots, illustrated = None, [], []
+        if not board.tracks:  # Otherwise each track's own section has these.
+            errors = error_profile(self._database, self._rebuilder, board, list(profiled))
+            error_plots = _error_plots(errors, board.problems["unit"].iloc[0])
+            illustrated = methods[:MAX_LISTED]
         return TaskFigures(
             drawn=methods[:MAX_DRAWN],
             axis=_score_axis(rows.head(MAX_LISTED)),
@@ -218,7 +227,7 @@ class ReportWriter:
             error_chart=charts.error_chart(error_plots, profiled),
             examples=[
                 examples(self._database, board, method, self._labels, with_best=place < MAX_DRAWN)
-                for place, method in enumerate(methods[:MAX_LISTED])
+                for place, method in enumerate(illustrated)
             ],
         )
 
@@ -239,6 +248,8 @@ class ReportWriter:
 
 def _title(trial: pd.Series) -> str:
     """Name the task to which a trial belongs."""
+    if trial["track"]:
+        return wording.task_in_words(trial)
     title = "Labelling sentences" if trial["unit"] == "sentences" else "Clustering documents"
     if trial["changes_only"]:
         title = f"Finding changes of author between {trial['unit']}"

@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis.caveats import TUNED_NOTE, TUNED_SIGN, explain_caveats, with_caveats
-from sudmad_bench.analysis.ranking import BESIDE
+from sudmad_bench.analysis.ranking import beside
 from sudmad_bench.analysis.results import TASK
 from sudmad_bench.analysis.statistics import ALPHA
+from sudmad_bench.analysis.tracks import OVERALL, track_named
 from sudmad_bench.report import wording
 from sudmad_bench.report.escaping import for_markdown, for_terminal
 from sudmad_bench.report.latex import paragraph
@@ -41,37 +42,45 @@ def print_leaderboard(board: pd.DataFrame, form: str) -> None:
 
 def readable_boards(board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
     """Yield the title, compact table and verdict of each task."""
-    by = board.attrs["by"]
-    for rows in _tasks(board):
+    for rows in each_board(board):
         first = rows.iloc[0]
-        stars = wording.stars(rows).map({True: "*", False: " "})
-        table = pd.DataFrame(
-            {
-                "#": (rows["rank"].astype("string") + stars).fillna("-"),
-                "method": list(
-                    map(_with_signs, rows["method"], rows["marks"], rows["seen_in_tuning"])
-                ),
-                first["metric"]: rows["mean"],
-                "95% interval": list(map(_interval, rows["ci_low"], rows["ci_high"])),
-                "pooled": rows["pooled"],
-                BESIDE.replace("_", " "): rows[BESIDE],
-                "mean rank": _rounded(rows["mean_rank"], 1),
-                "time (s)": _rounded(rows["seconds"], 2),
-                "training (s)": _rounded(rows["training_seconds"], 1),
-                "failed": rows["failed"],
-                "tried": rows["settings_tried"] if wording.several_tried(rows) else None,
-            }
-        )
-        if first["metric"].replace("-", "_") == BESIDE:
-            del table[BESIDE.replace("_", " ")]
-        title = f"{wording.task_in_words(first, by)}: {_evidence(first)}."
+        title = f"{wording.task_in_words(first, board.attrs['by'])}: {_evidence(first)}."
         if pd.notna(first["one_author"]):
             title += f" The one-author baseline scores {first['one_author']:.4f}."
-        answer = " ".join([*rows["verdict"].dropna()[:1], *wording.beaten_by_others(rows)])
-        yield title, table.dropna(axis="columns", how="all"), answer
+        answer = [*rows["verdict"].dropna()[:1], *wording.beaten_by_others(rows)]
+        listed = rows[["rank", *beside(rows)]].notna().any(axis="columns")
+        if not first["track"] or not listed.any():
+            listed[:] = True
+        elif not listed.all():
+            answer.append(f"Not ranked: {', '.join(rows.loc[~listed, 'method'])}.")
+        yield title, _compact(rows[listed]), " ".join(answer)
 
 
-def _tasks(board: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def _compact(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns that people read of one board. A track's own figures displace some."""
+    track, metric = rows.iloc[0][["track", "metric"]]
+    stars = wording.stars(rows).map({True: "*", False: " "})
+    table = pd.DataFrame(
+        {
+            "#": (rows["rank"].astype("string") + stars).fillna("-"),
+            "method": list(map(_with_signs, rows["method"], rows["marks"], rows["seen_in_tuning"])),
+            metric.replace("-", " ") if track else metric: rows["mean"],
+            "95% interval": list(map(_interval, rows["ci_low"], rows["ci_high"])),
+            "pooled": rows["pooled"],
+            **{text.replace("-", " "): rows[column] for column, text in beside(rows).items()},
+            "mean rank": None if track else _rounded(rows["mean_rank"], 1),
+            "time (s)": _rounded(rows["seconds"], 2),
+            "training (s)": _rounded(rows["training_seconds"], 1),
+            "failed": rows["failed"] if rows["failed"].any() or not track else None,
+            "tried": rows["settings_tried"] if wording.several_tried(rows) else None,
+        }
+    )
+    if track == OVERALL:
+        table = table.drop(columns=["time (s)", "training (s)", "failed", "tried"])
+    return table.dropna(axis="columns", how="all")
+
+
+def each_board(board: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Yield the rows of each task, in order."""
     key = ["metric", *board.attrs["by"], *TASK]
     return (rows for _, rows in board.groupby(key, sort=False, dropna=False))
@@ -79,10 +88,12 @@ def _tasks(board: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 def legend(board: pd.DataFrame) -> list[str]:
     """Explain the signs and columns that a leaderboard uses, and add its notes."""
-    lines = [wording.STAR] if any(wording.stars(rows).any() for rows in _tasks(board)) else []
-    if any(wording.some_do_not_vary(rows) for rows in _tasks(board)):
+    lines = [wording.STAR] if any(wording.stars(rows).any() for rows in each_board(board)) else []
+    if any(wording.some_do_not_vary(rows) for rows in each_board(board)):
         lines.append(wording.NO_SPREAD)
     lines += explain_caveats(board["marks"]) + [TUNED_NOTE] * any(board["seen_in_tuning"])
+    if any(track_named(track).halves for track in board["track"].unique()):
+        lines.append(wording.HALVED)
     if board["pooled"].notna().any():
         lines.append("'pooled' sums the counts of all problems before scoring; ranks use the mean.")
     if wording.several_tried(board):
@@ -123,12 +134,12 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     difference = "unknown" if pd.isna(row["difference"]) else f"{row['difference']:+.4f}"
     lines.append(f"  {'difference':{width}}  {difference}  ({test})")
     lines.append(f"  {row['a']} wins {row['wins']}, ties {row['ties']} and loses {row['losses']}.")
-    if pd.notna(row["p_holm"]) and row["pairs"] > 1:
+    if pd.notna(row["p_adjusted"]) and row["pairs"] > 1:
         lines.append(
             f"  Corrected for the leaderboard's {row['pairs']:,} pairs of methods,"
-            f" p = {row['p_holm']:.2g}."
+            f" p = {row['p_adjusted']:.2g}."
         )
-        if row["p_value"] < ALPHA <= row["p_holm"]:
+        if row["p_value"] < ALPHA <= row["p_adjusted"]:
             lines.append("  The first p-value counts only if you chose this pair in advance.")
     return "\n".join([*lines, row["verdict"]])
 

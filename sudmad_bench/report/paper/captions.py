@@ -10,6 +10,7 @@ from sudmad_bench.analysis.layouts import TableLayout
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import Split
 from sudmad_bench.analysis.statistics import ALPHA
+from sudmad_bench.analysis.tracks import OVERALL, in_order, track_named
 
 _INTERVALS = {
     Question.NEW_AUTHORS: "Round brackets hold a 95% interval for new authors.",
@@ -24,18 +25,20 @@ _MOST_LISTED = 12
 _TESTS = {
     Question.NEW_AUTHORS: "the test is over authors, and so about new authors",
     Question.THESE_TEXTS: "the test is over merges, and so about these texts alone",
-    None: "there is too little to test",
+    None: "the evidence is too little",
 }
 
 
-def caption(table: TableLayout, figures: Sequence[Figure], bold: str = "Bold") -> str:
-    """Return a table's whole caption. `bold` names what stands for bold type."""
+def caption(
+    table: TableLayout, figures: Sequence[Figure], bold: str = "Bold", tied: str = "italics"
+) -> str:
+    """Return a table's whole caption. `bold` and `tied` name the marks of the best and its ties."""
     title = table.title.strip()
     sentences = [
         title + "." * (title[-1:] not in ".!?"),
         *_score(table, figures),
         table.note,
-        *_test(table, figures, bold),
+        *_test(table, figures, bold, tied),
         *_legend(table, figures),
         _attempts(table, figures),
     ]
@@ -51,11 +54,21 @@ def _score(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
         + table.shown(asked.metric)
         for asked in (cell.selection for cell in cells)
     )
-    units = _listed(sorted(cell.unit for cell in cells))
+    units = _listed(sorted(cell.unit or "tracks" for cell in cells))
     counts = {cell.selection.count_given for cell in cells}
     count = f", with the author count {'given' if True in counts else 'withheld'}"
-    count *= len(counts) == 1
-    yield f"Score: {metrics} over {units}{', in percent' * table.percent}{count}."
+    count *= len(counts) == 1 and all(cell.unit for cell in cells)
+    tracks = in_order(cell.selection.track for cell in cells)
+    if all(cell.selection.track == cell.column != "" for cell in cells) and tracks[1:]:
+        pairs = ((table.shown(c.selection.metric), table.shown(c.column)) for c in cells if c.unit)
+        scores = _listed(f"{metric} in {track}" for metric, track in pairs)
+        yield f"Score{', in percent' * table.percent}: mean {scores}."
+    else:
+        yield f"Score: {metrics} over {units}{', in percent' * table.percent}{count}."
+    if halved := [track for track in tracks if track_named(track).halves]:
+        yield f"In {_listed(halved)}, the texts by one author weigh as much as the others."
+    if OVERALL in tracks:
+        yield "The overall figure is the mean of the tracks."
     corpora = sorted({name for figure in figures for name in figure.corpora})
     if not all(len(f.corpora) < 2 and f.corpora <= {f.cell.row, f.cell.column} for f in figures):
         yield f"Texts: {_listed(map(table.shown, corpora))}."
@@ -74,7 +87,7 @@ def _score(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
         )
 
 
-def _test(table: TableLayout, figures: Sequence[Figure], bold: str) -> Iterator[str]:
+def _test(table: TableLayout, figures: Sequence[Figure], bold: str, tied: str) -> Iterator[str]:
     """Yield the sentences that say what bold type means, and which test stands behind it."""
     places: dict[Question | None, dict[str, None]] = defaultdict(dict)
     for figure in figures:
@@ -86,14 +99,17 @@ def _test(table: TableLayout, figures: Sequence[Figure], bold: str) -> Iterator[
     line = "column" if any(f.significance and f.cell.method_in == "row" for f in figures) else "row"
     if set(places) == {None}:
         marked = "" if table.against else f"{bold} marks the best score in each {line}. "
-        yield f"{marked}There is too little evidence to test the differences."
+        yield f"{marked}The evidence is too little to say more."
         return
-    what, pairs = f"the best in each {line}, and any that no other is shown to beat", "all pairs"
+    what, pairs = (
+        f"the best in each {line}, and {tied} any other that none is shown to beat",
+        "all pairs",
+    )
     if table.against:
         what, pairs = "a difference that is shown not to be zero", f"the {line}'s differences"
     yield (
         f"{bold} marks {what} (two-sided paired jackknife t-tests on shared problems, at"
-        f" {ALPHA:.0%} with Holm's correction for {pairs})."
+        f" {ALPHA:.0%} with a step-down resampling correction for {pairs})."
     )
     usual = max(filter(None, places), key=lambda question: len(places[question]))
     yield f"{_TESTS[usual].capitalize()}."
@@ -101,11 +117,11 @@ def _test(table: TableLayout, figures: Sequence[Figure], bold: str) -> Iterator[
         if question != usual:
             only = ", so only the best score is marked" * (question is None and not table.against)
             yield f"For {_listed(own, '; ')}, however, {_TESTS[question]}{only}."
-    yield from _surprises(table, figures, bold)
+    yield from _surprises(table, figures)
 
 
-def _surprises(table: TableLayout, figures: Sequence[Figure], bold: str) -> Iterator[str]:
-    """Yield a sentence on whatever could make a reader take the bold type for a mistake."""
+def _surprises(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
+    """Yield a sentence on whatever could make a reader take a mark for a mistake."""
     shown = (f for f in figures if not math.isnan(f.value) and f.cell.method != table.against)
     lines = grouped(shown, lambda figure: figure.cell.comparison_key)
     compared = [line for line in lines.values() if any(figure.significance for figure in line)]
@@ -119,14 +135,14 @@ def _surprises(table: TableLayout, figures: Sequence[Figure], bold: str) -> Iter
     ):
         yield "The shared problems can be fewer than n."
     if not table.against and any(map(_is_out_of_order, compared)):
-        yield f"{bold} can mark a worse score than a plain one, if its gap is less certain."
+        yield "A marked score can be worse than a plain one, if its gap is less certain."
 
 
 def _is_out_of_order(line: Sequence[Figure]) -> bool:
-    """Return whether a bold figure in the line is worse than a plain one."""
+    """Return whether a marked figure in the line is worse than a plain one."""
     ranked = sorted(line, key=lambda figure: figure.value * (1 if figure.lower_is_better else -1))
-    bold = [figure.significance.bold for figure in ranked if figure.significance]
-    return bold != sorted(bold, reverse=True)
+    marked = [f.significance.bold or f.significance.tied for f in ranked if f.significance]
+    return marked != sorted(marked, reverse=True)
 
 
 def _legend(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:

@@ -146,12 +146,13 @@ def _rivals(featured: str, suites: Mapping[str, SuiteResults]) -> Iterator[str]:
             "Suite": name,
             "Problems": ", ".join(
                 [str(test[facet]) for facet in results.suite.by if test[facet]]
-                + [test["unit"], *([] if test["count_given"] else ["count withheld"])]
+                + [test["track"] or test["unit"]]
+                + ([] if test["count_given"] or test["track"] else ["count withheld"])
             ),
             "Score": test["metric"],
             "Rival": with_caveats(test["a"], test["marks_a"]),
             "Lead": _lead(test),
-            "p, corrected": None if pd.isna(test["p_holm"]) else f"{test['p_holm']:.2g}",
+            "p, corrected": None if pd.isna(test["p_adjusted"]) else f"{test['p_adjusted']:.2g}",
             "Verdict": test["verdict"],
         }
         for name, results in entered.items()

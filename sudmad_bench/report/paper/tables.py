@@ -66,7 +66,7 @@ class PaperTable:
         if form == "table":
             for title, grid in self._grids():
                 print_table(grid, title=title, notes=[""])
-            for line in [caption(self.layout, self.figures, bold="*"), *self.notes]:
+            for line in [caption(self.layout, self.figures, bold="*", tied="~"), *self.notes]:
                 print(for_terminal(line))
         elif form in ("csv", "json"):
             print_table(self.frame, form, notes=[self.caption, *self.notes])
@@ -155,8 +155,13 @@ def _record(figure: Figure, table: TableLayout) -> dict[str, object]:
         "bold": significance and significance.bold,
         "tested": significance and significance.tested and str(significance.tested),
         "settings_tried": figure.settings_tried,
+        "tied": significance and significance.tied,
     } | (
-        {"difference": figure.difference, "p_holm": significance and significance.p_holm}
+        {
+            "difference": figure.difference,
+            "p_holm": significance and significance.p_holm,
+            "p_adjusted": significance and significance.p_adjusted,
+        }
         if table.against
         else {}
     )
@@ -186,7 +191,8 @@ def printed_figure(table: TableLayout, figure: Figure, counted: bool = True) -> 
     if counts:
         details.append(("{}" if counted else "({})").format(", ".join(counts)))
     bold = bool(figure.significance and figure.significance.bold)
-    return Printed(text, bold, TUNED_SIGN * cell.seen_in_tuning, " ".join(details))
+    tied = bool(figure.significance and figure.significance.tied)
+    return Printed(text, bold, TUNED_SIGN * cell.seen_in_tuning, " ".join(details), tied)
 
 
 def bracketed(
