@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -141,10 +141,7 @@ class Experiment(ProblemBlock):
         shared = {name: value for name, value in self if name in ProblemBlock.model_fields}
         found = [shared | block.settings() for block in self.problems or [ProblemBlock()]]
         for name in filter(shared.get, NARROWING):
-            wanted, offered = shared[name], {word for own in found for word in own[name]}
-            narrowed = (o | {name: [w for w in wanted if w in (o[name] or wanted)]} for o in found)
-            if not (found := [own for own in narrowed if own[name]]):
-                raise unknown_name(name, wanted[0], offered)
+            found = list(_narrowed(found, name, shared[name]))
         return [ProblemBlock(**own) for own in found]
 
     def leaves_to_default(self, *settings: str) -> bool:
@@ -172,6 +169,18 @@ class Experiment(ProblemBlock):
         return validated(Experiment, kept | changes, "Options")
 
 
+def _narrowed(
+    blocks: list[dict[str, Any]], setting: str, wanted: list[str]
+) -> Iterator[dict[str, Any]]:
+    """Yield the blocks that have any of the wanted tracks or languages, each with only those."""
+    offered = {word for block in blocks for word in block[setting] or wanted}
+    for word in sorted({*wanted} - offered):
+        raise unknown_name(setting, word, offered)
+    for block in blocks:
+        if kept := [word for word in block[setting] or wanted if word in wanted]:
+            yield block | {setting: kept}
+
+
 ExperimentLike = str | os.PathLike[str] | Mapping[str, Any] | Experiment | None
 
 
@@ -188,7 +197,19 @@ def suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(bundled("experiments").glob("*.toml"))}
 
 
-def load_experiment(source: ExperimentLike = None, **changes: Any) -> Experiment:
+def load_experiment(source: def _narrowed(
+    blocks: list[dict[str, Any]], setting: str, wanted: list[str]
+) -> Iterator[dict[str, Any]]:
+    """Yield the blocks that have any of the wanted tracks or languages, each with only those."""
+    offered = {word for block in blocks for word in block[setting] or wanted}
+    for word in sorted({*wanted} - offered):
+        raise unknown_name(setting, word, offered)
+    for block in blocks:
+        if kept := [word for word in block[setting] or wanted if word in wanted]:
+            yield block | {setting: kept}
+
+
+ExperimentLike = None, **changes: Any) -> Experiment:
     """Read a suite's name, a TOML file or a mapping, and lay `changes` over it.
 
     With no corpus anywhere it is the default suite. With no decomposers, it borrows that suite's.

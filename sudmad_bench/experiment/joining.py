@@ -2,9 +2,10 @@
 
 import contextlib
 import json
+import os
 import shlex
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 
@@ -13,7 +14,13 @@ from sudmad_bench.experiment.definition import Experiment
 from sudmad_bench.experiment.groups import check_selection, selection_of
 from sudmad_bench.experiment.plan import Plan, Planner
 from sudmad_bench.experiment.problems import PlannedProblem
-from sudmad_bench.experiment.rebuilding import Replanner, TextIsGone, recorded_merges
+from sudmad_bench.experiment.rebuilding import (
+    Replanner,
+    TextIsGone,
+    catalogue_for,
+    place_of,
+    recorded_merges,
+)
 from sudmad_bench.model import Selection
 from sudmad_bench.store import current, reading
 from sudmad_bench.store.connection import Database
@@ -51,7 +58,7 @@ def growth(asked: Experiment, plan: Plan, database: Database) -> list[str]:
                 f" its own problems, write --experiment {shlex.quote(plan.name)} in place of --name"
                 " (in Python, join= in place of name=). To add others, name their suite or corpus."
             )
-    return [f"This run takes {sizes}. `sudmad-bench withdraw` takes problems out again."]
+    return [f"This run takes {sizes}. With --experiment a run adds none, and `withdraw` undoes it."]
 
 
 def joining_plan(asked: Experiment, database: Database) -> tuple[Plan, list[str]]:
@@ -68,24 +75,25 @@ def joining_plan(asked: Experiment, database: Database) -> tuple[Plan, list[str]
             f"{asked.join} has several seeds, and each trains models of its own. Repeat each of its"
             " commands with your method."
         )
-    known = {"name": asked.join, "plugins": plugins, "seed": seeds[0]}
+    catalogue = catalogue_for(stored[-1].asked, asked.catalogue)
+    known = {"name": asked.join, "plugins": plugins, "catalogue": catalogue, "seed": seeds[0]}
     experiment = Experiment.model_validate(shown | asked.settings() | known)
     planner, warnings = Planner(experiment), []
     with contextlib.redirect_stdout(sys.stderr):
         [methods] = planner.methods_of([experiment])
         metrics = planner.metrics(asked.every_metric())
-        labels = {metric.label for metric in metrics}
-        for label in sorted(database.read(current.chosen_metrics, asked.join).keys() - labels):
+        chosen = database.read(current.chosen_metrics, asked.join).keys()
+        for label in sorted(chosen - {metric.label for metric in metrics}):
             try:
                 metrics += planner.metrics([label])
             except InputError:
                 warnings.append(f"Warning: {label} will not score these trials. Add its --plugin.")
-        moved = _moved(asked.corpus, {origin.problem.corpus for origin in stored})
+        places = _places(asked.corpus, stored)
         replanner = Replanner(
-            planner.registry, asked.catalogue, moved, {}, wanted, trains=bool(asked.train)
+            planner.registry, asked.catalogue, places, {}, wanted, trains=bool(asked.train)
         )
         problems = [(each, methods) for each in _problems(wanted, replanner, database)]
-    corpora = {replanner.source(origin): replanner.corpus(origin) for origin in wanted}
+    corpora = {places[origin.problem.corpus]: replanner.corpus(origin) for origin in wanted}
     merges = recorded_merges(origin.asked for origin in wanted)
     return planner.assemble(asked.join, experiment, corpora, metrics, merges, problems), warnings
 
@@ -113,20 +121,25 @@ def _selected(asked: Experiment, stored: Sequence[Origin]) -> list[Origin]:
     return [o for o in each if admits(o.problem)]
 
 
-def _moved(given: Sequence[str], names: Collection[str]) -> dict[str, str]:
-    """Return, by name, where corpora are now, from `NAME=PATH` or a path that ends in the name."""
-    moved = {}
+def _places(given: Sequence[str], stored: Sequence[Origin]) -> dict[str, str]:
+    """Return where each corpus is: as `NAME=PATH` or a path says, or else where a run found it."""
+    recorded = {
+        (o.problem.corpus, o.asked["corpora"][o.problem.corpus]["source"]): 0 for o in stored
+    }
+    # A colleague's run names a folder on another machine.
+    by_presence = sorted(recorded, key=lambda pair: os.path.exists(pair[1]))  # noqa: PTH110
+    places = {name: place_of(name, source) for name, source in by_presence}
     for written in given:
         name, _, path = written.partition("=")
         if not path:
             name, path = Path(written).resolve().name, written
-        if name not in names:
+        if name not in places:
             raise InputError(
-                f"{unknown_name('corpus of the experiment', name, names)} With --experiment,"
+                f"{unknown_name('corpus of the experiment', name, places)} With --experiment,"
                 " --corpus NAME=PATH only says where one is now."
             )
-        moved[name] = path
-    return moved
+        places[name] = path
+    return places
 
 
 def _problems(

@@ -102,7 +102,7 @@ class Rebuilder:
         """Rebuild a problem from the corpus at `moved`, or else where this run found it."""
         registry = self._registry(self._plugins or surviving_plugins([run]))
         facts, catalogue = run["corpora"][row.corpus], catalogue_for(run, None)
-        source = moved or _place(row.corpus, facts["source"])
+        source = moved or place_of(row.corpus, facts["source"])
         advice = "--corpus PATH" if self._at_hand is None and not self._source else ""
         parts = tuple(facts.get("parts", ()))
         load = partial(_load_recorded, row.corpus, source, parts, registry, catalogue, advice)
@@ -173,15 +173,11 @@ class Replanner:
         """Return the component that a label stands for now."""
         return self._memo.once((kind, label), lambda: expand(kind, label, self._registry)[0])
 
-    def source(self, origin: Origin) -> str:
-        """Return where a trial's corpus is now."""
-        name = origin.problem.corpus
-        return self._moved.get(name) or _place(name, origin.asked["corpora"][name]["source"])
-
     def corpus(self, origin: Origin) -> LoadedCorpus:
         """Return a trial's corpus as it is now."""
         name, catalogue = origin.problem.corpus, catalogue_for(origin.asked, self._catalogue)
-        source, advice = self.source(origin), f"--corpus {name}=PATH"
+        source = self._moved.get(name) or place_of(name, origin.asked["corpora"][name]["source"])
+        advice = f"--corpus {name}=PATH"
         load = partial(_load_recorded, name, source, self._parts, self._registry, catalogue, advice)
         return self._corpora.setdefault(name, self._memo.once(("corpus", name), load))
 
@@ -235,7 +231,7 @@ class Replanner:
         label = origin.method.trained_on
         source, options = split_training_set(origin.asked["training"][label]["source"])
         name = label.removesuffix(options)
-        written = (self._moved.get(name) or _place(name, source)) + options
+        written = (self._moved.get(name) or place_of(name, source)) + options
         found = TrainingSet(written, self._registry, catalogue_for(origin.asked, self._catalogue))
         if found.label != label:  # Its merges are drawn from its name.
             raise InputError(f"The training set must keep the name {name}. Rename its folder.")
@@ -255,7 +251,7 @@ def recorded_merges(runs: Iterable[Provenance]) -> dict[str, str]:
     return {name: code for run in alike for name, code in run.get("merges", {}).items()}
 
 
-def _place(name: str, recorded: str) -> str:
+def place_of(name: str, recorded: str) -> str:
     """Return where a run found a corpus, or the current folder's if that place has gone."""
     gone = Path(recorded).is_absolute() and not Path(recorded).exists()
     return f"./{name}" if gone and Path(name).exists() else recorded
