@@ -197,19 +197,7 @@ def suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(bundled("experiments").glob("*.toml"))}
 
 
-def load_experiment(source: def _narrowed(
-    blocks: list[dict[str, Any]], setting: str, wanted: list[str]
-) -> Iterator[dict[str, Any]]:
-    """Yield the blocks that have any of the wanted tracks or languages, each with only those."""
-    offered = {word for block in blocks for word in block[setting] or wanted}
-    for word in sorted({*wanted} - offered):
-        raise unknown_name(setting, word, offered)
-    for block in blocks:
-        if kept := [word for word in block[setting] or wanted if word in wanted]:
-            yield block | {setting: kept}
-
-
-ExperimentLike = None, **changes: Any) -> Experiment:
+def load_experiment(source: ExperimentLike = None, **changes: Any) -> Experiment:
     """Read a suite's name, a TOML file or a mapping, and lay `changes` over it.
 
     With no corpus anywhere it is the default suite. With no decomposers, it borrows that suite's.
