@@ -1,6 +1,6 @@
 """The sampling units of a set of problems, and how much independent evidence they are."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -50,7 +50,8 @@ def _over_authors(problems: pd.DataFrame) -> EvidenceBase:
     for number, group in enumerate(groups):
         for author in authors_of(*group):
             appearances[author].append(number)
-    units = sorted(set(map(tuple, appearances.values())))
+    together = Counter(map(tuple, appearances.values()))
+    units = sorted(together)
     named = sum(isinstance(author, str) for author in appearances)
     counts = {"author": named, "anonymous problem": len(appearances) - named}
     who = " and ".join(f"{n:,} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n)
@@ -66,8 +67,9 @@ def _over_authors(problems: pd.DataFrame) -> EvidenceBase:
         return EvidenceBase(Question.NEW_AUTHORS, f"one author has a part in every problem{where}")
     if len(units) < FEWEST_UNITS:
         return EvidenceBase(Question.NEW_AUTHORS, "there are only two separate groups of authors")
-    # A problem by many authors varies no more than one by few.
-    effects = by_author @ sparse.diags_array(by_author.sum(axis=0) ** -0.5)
+    # A problem's authors have equal shares in its variance, however many they are.
+    shares = by_author * np.array([together[unit] for unit in units])[:, None]
+    effects = (shares / shares.sum(axis=0)).sqrt().tocsr()
     members = _sampling_units(by_author, strata, weights)
     jackknife = Jackknife(members, strata, weights, [effects, by_group])
     effective = round(jackknife.freedom.item()) + 1
@@ -94,16 +96,19 @@ def _sampling_units(
     count, cluster_of = connected_components(by_author @ by_author.T, directed=False)
     clusters = (indicator(cluster_of) @ by_author).sign()
 
-    def variances(units: sparse.csr_array) -> Numbers:
-        return (1 - _CORRELATION) * (units @ weights**2) + _CORRELATION * (units @ weights) ** 2
+    def moments(units: sparse.csr_array) -> Numbers:
+        """Return for each unit 1, its variance, and the sum of its squared covariances."""
+        own = units @ weights**2
+        variances = (1 - _CORRELATION) * own + _CORRELATION * (units @ weights) ** 2
+        scaled = sparse.diags_array(np.sqrt(variances / own)) @ units @ sparse.diags_array(weights)
+        return np.array([np.ones(len(own)), variances, ((scaled @ scaled.T) ** 2).sum(axis=1)])
 
-    whole, apart = variances(clusters), variances(by_author)
-    # For each cluster, what making it whole adds to the units, to Σv and to Σv².
-    changes = np.array([whole**n - np.bincount(cluster_of, apart**n) for n in range(3)])
+    apart = moments(by_author) @ indicator(cluster_of).T
+    changes = moments(clusters) - apart
     open_to_it = np.flatnonzero((changes[1] < 0) & ~_holds_a_stratum(clusters, strata))
     order = open_to_it[np.argsort(-changes[2, open_to_it] / changes[1, open_to_it], kind="stable")]
-    start = [(apart**n).sum() for n in range(3)]
-    units, total, squares = np.column_stack([start, changes[:, order]]).cumsum(axis=1)
+    units, total, squares = np.column_stack([apart.sum(axis=1), changes[:, order]]).cumsum(axis=1)
+    # Satterthwaite's degrees of freedom, less one for the mean.
     margins = np.sqrt(total) * stdtrit(np.maximum(total**2 / squares - 1, 0.1), 1 - ALPHA / 2)
     joined = np.isin(np.arange(count), order[: margins[units >= FEWEST_UNITS].argmin()])
     return sparse.vstack([clusters[joined], by_author[~joined[cluster_of]]], format="csr")

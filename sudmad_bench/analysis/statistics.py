@@ -17,8 +17,8 @@ from sudmad_bench.model import Indices
 ALPHA = 0.05
 ROTATIONS = 20_000
 _ROUNDING = 1e-12
-_MOST_CELLS = 20_000_000
-"""Rotations times pairs. A great many pairs get fewer rotations, but at least 200."""
+_MOST_CELLS = 2_000_000
+"""How many numbers to hold at once, whatever the number of pairs."""
 
 Numbers = NDArray[np.float64]
 Pairs = tuple[Indices, Indices]
@@ -76,13 +76,14 @@ class Jackknife:
     def test(self, scores: Numbers, pairs: Pairs) -> Numbers:
         """Return the p-value of each pair of methods, taken alone. Methods are the last axis."""
         means, shifts = self._mean_and_shifts(scores)
-        p_values = np.empty((*means.shape[:-1], len(pairs[0])))
-        for a in np.unique(pairs[0]):
-            own = pairs[0] == a
-            gaps = means[..., [a]] - means[..., pairs[1][own]]
-            spread = self._error(gaps, shifts[..., [a]] - shifts[..., pairs[1][own]])
-            p_values[..., own] = self._p_value(gaps, *spread)
-        return p_values
+        p_values = []
+        batches = 1 + shifts[..., 0].size * len(pairs[0]) // _MOST_CELLS
+        for a, b in np.array_split(np.array(pairs), min(batches, len(pairs[0])), axis=1):
+            gaps = means[..., a] - means[..., b]
+            p_values.append(
+                self._p_value(gaps, *self._error(gaps, shifts[..., a] - shifts[..., b]))
+            )
+        return np.concatenate(p_values, axis=-1)
 
     def step_down(self, scores: Numbers, pairs: Pairs, rotations: int = ROTATIONS) -> Numbers:
         """Return the pairs' p-values, corrected by Westfall and Young's step-down resampling.
@@ -102,10 +103,10 @@ class Jackknife:
         lengths = np.sqrt(sum((row[a] - row[b]) ** 2 for row in vectors))
         t = -stdtrit(freedom, np.maximum(raw[order], _ROUNDING) / 2)
         observed = abs(t) / np.sqrt(t**2 + freedom)
-        rotations = min(rotations, max(200, _MOST_CELLS // len(raw)))
+        rotations = min(rotations, max(1000, 20 * _MOST_CELLS // len(raw)))  # To bound the time.
         along = _random_axes(rotations, len(vectors), freedom + 1) @ vectors
         reached = np.ones(len(raw))
-        for some in np.array_split(along, rotations // 200):
+        for some in np.array_split(along, 1 + rotations * len(raw) // _MOST_CELLS):
             cosines = abs(some[:, a] - some[:, b]) / np.maximum(lengths, _ROUNDING**0.5)
             largest_after = np.maximum.accumulate(cosines[:, ::-1], axis=1)[:, ::-1]
             reached += (largest_after >= observed).sum(axis=0)

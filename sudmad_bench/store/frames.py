@@ -112,11 +112,19 @@ def attempt_frame(connection: sa.Connection, experiment: str | None) -> pd.DataF
     """Return each setting that has ever met one of the experiment's problems.
 
     Displaced trials and other experiments count, and other answers imported under the same name are
-    another setting. Decomposers that have only ever had one setting are left out.
+    another setting. A parameter that a release added or removed counts only where a label sets it.
+    Decomposers that have only ever had one setting are left out.
     """
     names = ["decomposer", "params", "trained_on"]
-    every = sa.select(*methods.c["id", "imported", *names]).order_by(methods.c.id)
+    every = sa.select(*methods.c["id", "imported", "label", *names]).order_by(methods.c.id)
     known, attempts = _frame(connection, every), dict[int, int]()
+    for _, own in known.groupby("decomposer"):
+        settings = list(map(json.loads, own["params"]))
+        lasting = set.intersection(*map(set, settings))
+        known.loc[own.index, "params"] = [
+            json.dumps([(k, params[k]) for k in sorted(params) if k in lasting or _sets(label, k)])
+            for params, label in zip(settings, own["label"], strict=True)
+        ]
     for _, ids in known[known["imported"] == 1].groupby(names)["id"]:
         attempts |= _attempt_numbers(connection, ids.tolist()) if len(ids) > 1 else {}
     known["attempt"] = known["id"].map(attempts).fillna(0)
@@ -131,6 +139,11 @@ def attempt_frame(connection: sa.Connection, experiment: str | None) -> pd.DataF
         query = query.where(trials.c.problem_id.in_(held.correlate(None)))
     met = _frame(connection, query).astype("int64")
     return met.merge(known[["id", "decomposer", "setting"]].astype({"id": "int64"}), on="id")
+
+
+def _sets(label: str, parameter: str) -> bool:
+    """Say whether a method's label writes out a parameter, which is then not at its default."""
+    return f"[{parameter}=" in label or f",{parameter}=" in label
 
 
 def metric_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:

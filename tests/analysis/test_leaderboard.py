@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import uuid
 
 import pytest
 from scipy import stats
@@ -36,7 +37,7 @@ def store(db, scores, *, unit="sentences", corpus="c", repeats=1, params="{}"):
     """`scores[method][n]` is problem n's purity, or a status, or None for no trial."""
     records = []
     for label, values in scores.items():
-        method = MethodRecord(label, label.partition("[")[0], label, params, "1", "", 0)
+        method = MethodRecord(label + params, label.partition("[")[0], label, params, "1", "", 0)
         for number, value in enumerate(values):
             key, (group, repetition) = f"{corpus}{unit}{number}", divmod(number, repeats)
             problem = ProblemRecord(
@@ -56,11 +57,11 @@ def store(db, scores, *, unit="sentences", corpus="c", repeats=1, params="{}"):
             else:
                 continue
             records.append(
-                TrialRecord(key + label, key + label, 0, problem, TRUTH, method, outcome)
+                TrialRecord(key + label + params, key + label, 0, problem, TRUTH, method, outcome)
             )
     with open_database(db, create=True) as database:
         provenance = PROVENANCE | {"corpora": {corpus: {"source": corpus, "checksums": {}}}}
-        record = RunRecord("run", "e", now(), "{}", json.dumps(provenance))
+        record = RunRecord(uuid.uuid4().hex, "e", now(), "{}", json.dumps(provenance))
         run = database.write(lambda connection: writing.save_run(connection, record, METRICS))
         database.write(lambda connection: choose_metrics(connection, "e", run.metric_ids.values()))
         database.write(lambda connection: writing.save_trials(connection, run, records))
@@ -221,6 +222,17 @@ def test_parameter_settings_stay_apart_and_can_be_named_in_full(file):
     store(file, {"m[r=5]": [0.7]}, params='{"r": 5.0}')
     assert means(sb.leaderboard(file)) == {"m": 0.9, "m[r=5]": 0.7}
     assert sb.compare("M[r=15]", "m[r=5.0]", file).difference.item() == pytest.approx(0.2)
+
+
+def test_a_parameter_that_a_release_added_is_no_new_setting(file):
+    for label, params, tried in [
+        ("m", '{"r": 1}', 1),
+        ("m", '{"added": 5, "r": 1}', 1),
+        ("m[added=6]", '{"added": 6, "r": 1}', 2),
+        ("m", '{"added": 5, "r": 2}', 3),
+    ]:
+        store(file, {label: [0.9]}, params=params)
+        assert set(sb.leaderboard(file).settings_tried) == {tried}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
 """The jackknife against scipy, brute force and a simulation."""
 
 import itertools
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +15,9 @@ from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.statistics import holm
 
 AUTHORS, TEXTS = Question
+simulation = SimpleNamespace(
+    **runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "error_rates.py"))
+)
 
 
 def evidence(groups, question=AUTHORS, **columns):
@@ -177,3 +183,27 @@ def test_strata_agree_with_brute_force():
     margin = stats.t.ppf(0.975, min(freedoms)) * np.linalg.norm(moves @ values)
     found = evidence(groups, **columns).jackknife.estimate(values)
     assert (found.mean, found.high) == pytest.approx((weights @ values, weights @ values + margin))
+
+
+def test_a_cluster_that_grows_meets_no_cliff():
+    """Each further pair in one chain moves the expected width of the interval only a little."""
+    widths = []
+    for length in range(1, 30):
+        design = simulation.chains([1] * 12 + [length])
+        scores = np.random.default_rng(length).normal(size=(12 + length, 2000))
+        found = design.jackknife().estimate(scores)
+        widths.append((found.high - found.low).mean())
+    assert abs(np.diff(np.log(widths))).max() < 0.12
+
+
+@pytest.mark.slow
+def test_error_rates():
+    """The quick form of benchmarks/error_rates.py, with all sources of noise together."""
+    rng = np.random.default_rng(0)
+    found = pd.DataFrame(
+        simulation.error_rates(design, simulation.SOURCES[-1], "normal", 200, rng)
+        for design in [*simulation.designs(8, rng), simulation.tracks(6, 12, 2, rng)]
+    )
+    found.loc[len(found)] = simulation.rates_for_these_texts([3, 10], 200, rng)
+    assert found.pop("coverage").min() >= 0.93
+    assert 0 < found.mean(axis=None) <= 0.05 and found.max(axis=None) <= 0.1

@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score
 
 import sudmad_bench as sb
-from sudmad_metrics.guests import GuestF1
+from sudmad_metrics.guests import GuestF1, GuestScore, WronglyDivided
+from sudmad_metrics.names import WronglyNamed
 from sudmad_metrics.verdicts import CollaborationsFound, FalseAlarms, SeveralBrier
 
 METRICS = ["several-auc", "several-brier", "collaborations-found", "false-alarms"]
@@ -24,6 +25,28 @@ def test_guest_f1_is_scikit_learns_for_the_smaller_group():
         assert GuestF1().score(truth(*true * 1), withdrawn) <= expected
     assert GuestF1().score(truth(0, 0, 1), np.array([4, 4, 4])) == 0
     assert GuestF1().score(truth(0, 0, 0), np.array([0, 0, 1])) is None
+
+
+@pytest.mark.parametrize(
+    ("true", "labels", "score", "divided"),
+    [
+        ([0, 0, 0, 0], [3, 3, 3, 3], 1, 0),
+        ([0, 0, 0, 0], [3, 3, 3, 0], 0, 1),
+        ([0, 0, 0, 0], [-1, -1, -1, -1], 0, 1),
+        ([0, 0, 0, 1], [3, 3, 3, 3], 0, None),
+        ([0, 0, 0, 1], [3, 3, 5, 5], 2 / 3, None),
+    ],
+)
+def test_the_guest_score_is_the_f1_or_the_lack_of_a_false_alarm(true, labels, score, divided):
+    assert GuestScore().score(truth(*true), np.array(labels)) == pytest.approx(score)
+    assert WronglyDivided().score(truth(*true), np.array(labels)) == divided
+
+
+def test_only_another_writers_name_is_a_wrong_name():
+    true = sb.Truth(np.array([0, 0, 0, 1, 1]), 2, authors=("A", "B"), candidates=("A", "C"))
+    answer = sb.Decomposition(np.array([0, 1, -1, 0, 2]), names=("A", "C", None))
+    assert WronglyNamed().judge(true, answer) == 2 / 5
+    assert WronglyNamed().judge(truth(0, 0, 0, 1, 1), answer) is None
 
 
 @pytest.mark.parametrize(
