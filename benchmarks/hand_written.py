@@ -4,6 +4,7 @@
 
 A step is judged by the whole method that uses it, which is run on the same merges with the step
 and with its replacement, on one thread. Time is the median over merges, and purity the mean.
+The error is the standard error of the difference in purity, in points.
 """
 
 import time
@@ -18,6 +19,7 @@ import numpy as np
 from common import REGISTRY, parse_sections, parser_for, parts, print_table
 from method_speed import merged
 from scipy import sparse
+from scipy.stats import sem
 from sklearn.cluster import spectral_clustering
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
@@ -60,7 +62,10 @@ def mixture_by_scikit_learn(
     points: Floats, n_clusters: int, rng: np.random.Generator, starts: int
 ) -> Labels:
     """Stand in for `spherical_mixture`."""
-    model = GaussianMixture(n_clusters, covariance_type="spherical", n_init=starts, random_state=0)
+    seed = rng.integers(2**32)
+    model = GaussianMixture(
+        n_clusters, covariance_type="spherical", n_init=starts, random_state=seed
+    )
     return model.fit_predict(points)
 
 
@@ -107,6 +112,7 @@ SWAPS = {
         "sudmad_decomposers.shared.mixture.leading_directions",
         directions_by_pca,
         ("sequential-ud-refined",),
+        merges=40,
     ),
     "mixture": Swap(
         "sudmad_decomposers.shared.mixture.spherical_mixture",
@@ -156,13 +162,14 @@ def row(swap: Swap, name: str, corpus_name: str) -> list[str]:
         f"{ours:.2f} / {theirs:.2f}",
         f"{ours / theirs:.2f}",
         " / ".join(f"{score:.1%}" for score in scores.mean(axis=1)),
+        f"{100 * sem(scores[0] - scores[1]):.1f}" if swap.merges > 1 else "",
     ]
 
 
 def main() -> None:
     """Print the table for the chosen steps."""
     swaps = [SWAPS[step] for step in parse_sections(parser_for(__doc__), SWAPS).sections]
-    header = ["Step", "Method", "CPU s, with it / replaced", "Ratio", "Purity, each"]
+    header = ["Step", "Method", "CPU s, with it / replaced", "Ratio", "Purity, each", "Error"]
     rows = (row(s, name, corpus) for s in swaps for name in s.methods for corpus in CORPORA)
     print_table(header, rows, labels=2)
 

@@ -163,10 +163,8 @@ def test_every_switch_works_in_its_other_position(declared):
         assert adjusted_rand_score(authors[assigned], labels[assigned]) > 0.7, parameter
 
 
-@pytest.fixture(scope="module")
-def jeremiah_and_job(real_corpora):
-    corpus = first_part(real_corpora, "bible-oshb").only(["Jer", "Job"])
-    order = Uniform().merge(corpus, np.random.default_rng(0)).order
+def merged(corpus, seed):
+    order = Uniform().merge(corpus, np.random.default_rng(seed)).order
     annotations = {}
     for layer in ("lemmas", "tags", "chapter_start"):
         values = [value for document in corpus.documents for value in document.annotations[layer]]
@@ -175,13 +173,31 @@ def jeremiah_and_job(real_corpora):
     return sb.Problem(sentences, 2, annotations=annotations), corpus.author_of_sentence[order]
 
 
+def purity(authors, labels):
+    assigned = labels != sb.UNASSIGNED
+    return contingency_matrix(authors[assigned], labels[assigned]).max(axis=0).sum() / len(authors)
+
+
+@pytest.fixture(scope="module")
+def hebrew(real_corpora):
+    return first_part(real_corpora, "bible-oshb")
+
+
+@pytest.mark.slow
+def test_koppel_tells_isaiah_from_job_as_published_once_short_units_weigh_less(hebrew):
+    merges = [merged(hebrew.only(["Isa", "Job"]), seed) for seed in range(5)]
+    weighed, plain = (
+        np.mean([purity(authors, method.decompose(problem, 0)) for problem, authors in merges])
+        for method in (koppel.Koppel2011(), koppel.Koppel2011(weigh_by_shared_sets=False))
+    )
+    assert plain < 0.78 < weighed  # The published figure is 0.822.
+
+
 @every_baseline
 @pytest.mark.slow
-def test_tells_jeremiah_from_job(declared, jeremiah_and_job):
+def test_tells_jeremiah_from_job(declared, hebrew):
     """The floor is one that a broken step would fall through: one author scores 0.57."""
-    problem, authors = jeremiah_and_job
+    problem, authors = merged(hebrew.only(["Jer", "Job"]), 0)
     labels = declared().decompose(problem, 0)
-    assigned = labels != sb.UNASSIGNED
-    right = contingency_matrix(authors[assigned], labels[assigned]).max(axis=0).sum()
-    assert right / len(authors) > 0.75
-    assert assigned.all() == (declared is not koppel.Koppel2011)
+    assert purity(authors, labels) > 0.75
+    assert (labels != sb.UNASSIGNED).all() == (declared is not koppel.Koppel2011)

@@ -94,6 +94,15 @@ def test_the_tree_is_cut_into_as_many_groups_as_there_are_distinct_vectors(group
     assert adjusted_rand_score(groups, labels) == 1
 
 
+def test_the_signal_has_no_direction_in_which_the_chunks_are_alike():
+    """Four centred chunks span three directions. A fourth would depend on the processor."""
+    counts = sparse.csr_array(np.random.default_rng(0).poisson(1, (40, 30)))
+    chunks = np.arange(40) // 10
+    signal = change_point.style_signal(counts, chunks, 4)
+    reordered = change_point.style_signal(counts[:, ::-1], chunks, 4)
+    assert signal.shape == (40, 3) and np.abs(signal) == pytest.approx(np.abs(reordered))
+
+
 def test_changes_are_found_where_the_mean_steps():
     signal = np.repeat([0.0, 2.0, 0.0], [30, 20, 50])[:, None]
     assert change_point.segment(signal, 1.0, 2, wanted=2).tolist() == [0, 30, 50]

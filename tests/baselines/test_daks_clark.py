@@ -1,5 +1,6 @@
 """The steps of `daks-clark`, against scikit-learn and the authors' own tags."""
 
+import re
 import zipfile
 from collections import Counter
 
@@ -52,6 +53,20 @@ def test_our_tags_are_distributed_like_the_authors(real_corpora):
     ours = Counter(daks_clark.tags_of(sb.Problem((text,)))[0])
     theirs = Counter(tags.replace("$", "").split())
     assert (ours & theirs).total() > 0.9 * max(ours.total(), theirs.total())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("tokens", "folder", "right"), [("words", "", 99), ("tags", "_pos", 55)])
+def test_the_published_99_for_the_prophets_comes_from_words(real_corpora, tokens, folder, right):
+    """The authors' own program gets these numbers of chapters right, from the same files."""
+    with zipfile.ZipFile(real_corpora / "daks-clark-data.zip") as archive:
+        pattern = re.compile(rf"data/(ezekiel|jeremiah)_english{folder}/\w+\.txt")
+        texts = tuple(
+            archive.read(n).decode() for n in sorted(filter(pattern.match, archive.namelist()))
+        )
+    problem = sb.Problem(texts, 2, tuple(range(100)), {"tags": texts})
+    agreeing = (DaksClark(tokens=tokens).decompose(problem, 0) == np.repeat([0, 1], [48, 52])).sum()
+    assert max(agreeing, 100 - agreeing) == pytest.approx(right, abs=1)
 
 
 def test_similarities_agree_with_scikit_learns_tf_idf():

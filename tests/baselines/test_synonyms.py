@@ -15,7 +15,7 @@ TWO_SETS = SynonymSets(np.array([0, 0, 1, 1]))
 def test_only_sets_with_two_members_in_the_text_are_counted():
     # 1602 and 8581 are both "abhor"; 6292 is alone in its set, and 3068 is in none.
     problem = sb.Problem(("", ""), 2, annotations={"lemmas": ("1602 6292 1602", "3068 8581")})
-    counts, sets = count_synonyms(problem, 2, True)
+    counts, sets = count_synonyms(problem, Koppel2011())
     assert counts.toarray().tolist() == [[2, 0], [0, 1]]
     assert sets.set_of.tolist() == [0, 0]
 
@@ -28,6 +28,13 @@ def test_similarity_ignores_the_sets_that_either_unit_lacks():
     unit = np.array([[1.0, 0, 0, 0]])
     others = np.array([[1, 0, 0, 1], [0.5, 0.5, 1, 0], [0, 1, 0, 0], [0, 0, 1, 0]])
     assert TWO_SETS.similarity(unit, others)[0] == pytest.approx([1, 0.5**0.5, 0, 0])
+
+
+def test_an_edge_weighs_as_many_sets_as_its_units_share():
+    units = np.array([[1.0, 0, 1, 0], [1, 0, 1, 0], [1, 0, 0, 0], [1, 0, 0, 1]])
+    assert TWO_SETS.graph(units)[0] == pytest.approx([2, 2, 1, 1])
+    plain = SynonymSets(TWO_SETS.set_of, weigh_by_shared_sets=False)
+    assert plain.graph(units)[0] == pytest.approx([1, 1, 1, 0.5])
 
 
 def test_a_centroid_averages_each_set_over_the_units_that_use_it():

@@ -74,11 +74,19 @@ def test_an_author_is_preferred_to_a_subject_that_lasts_longer_but_comes_and_goe
         assert most_persistent(order, counts, chunks, 1.0) is by_author
 
 
-@pytest.mark.parametrize(("wider_views", "views"), [(True, 4), (False, 1)])
-def test_authors_are_recovered(wider_views, views):
+@pytest.mark.parametrize("wider_views", [True, False])
+def test_authors_are_recovered_and_listed_once(wider_views):
     authors = np.repeat([0, 1, 2, 0, 2, 1], 8)
     found = candidate_clusterings(chunks_by(authors), 3, 0, 5, wider_views=wider_views)
-    assert [adjusted_rand_score(authors, each) for each in found] == [1] * views
+    assert [adjusted_rand_score(authors, each) for each in found] == [1]
+
+
+def test_a_less_likely_fit_is_a_candidate_too():
+    """Of three plain groups, any one may be set against the other two."""
+    groups = np.repeat([0, 1, 2], [12, 10, 8])
+    found = candidate_clusterings(chunks_by(groups), 2, 0, 5)
+    for alone in range(3):
+        assert any(adjusted_rand_score(groups == alone, each) > 0.7 for each in found)
 
 
 @pytest.mark.parametrize("vectors", [np.ones((40, 5)), np.zeros((40, 5)), np.zeros((40, 0))])

@@ -43,8 +43,7 @@ class _AkivaKoppel(NcutSvmMethod):
         unit_of = pairable(choose_units(problem))
         words = count_tokens(problem.sentences, lowercase=self.lowercase)
         vectors, space = self._vectors(problem, words, unit_of)
-        similarity = space.similarity(vectors, vectors)
-        clusters = least_cut(similarity, author_count(problem), seed, self)
+        clusters = least_cut(space.graph(vectors), author_count(problem), seed, self)
         closeness = space.similarity(vectors, space.centroids(vectors, clusters))
         core = best_of_each_cluster(margins(closeness, clusters), clusters, core_share)
 
@@ -130,5 +129,5 @@ class AkivaKoppel2013Synonyms(_FromCores, SynonymMethod):
         from sudmad_decomposers.baselines.synonyms import count_synonyms
         from sudmad_decomposers.shared.groups import pool
 
-        counts, sets = count_synonyms(problem, self.min_set_members, self.centroid_over_users)
+        counts, sets = count_synonyms(problem, self)
         return sets.vectors(pool(counts, units)), sets

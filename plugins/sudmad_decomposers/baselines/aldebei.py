@@ -23,7 +23,7 @@ class Aldebei2015(ChunkMethod):
         'Aldebei, He and Yang (2015), "Unsupervised decomposition of a multi-author document'
         ' based on naive-Bayesian model", ACL 2015, 501-505, doi:10.3115/v1/P15-2082'
     )
-    version = "2"
+    version = "3"
 
     chunk_length: Count = 30
     """Sentences in a chunk (the paper's segment)."""

@@ -63,6 +63,8 @@ class SynonymMethod(NcutSvmMethod):
     """A synonym set is ignored unless the text uses this many of its members."""
     centroid_over_users: bool = True
     """Whether a centroid averages each set only over the units that use it."""
+    weigh_by_shared_sets: bool = False
+    """Whether the cut weighs two units' similarity by the sets they share. Not in the papers."""
 
 
 def author_count(problem: sb.Problem) -> int:

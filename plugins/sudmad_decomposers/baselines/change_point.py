@@ -24,6 +24,11 @@ class ChangePoint(ChunkMethod):
     """Find changes in the rates of common words with ruptures, then cluster the segments."""
 
     name = "change-point"
+    citation = (
+        'Truong, Oudre and Vayatis (2020), "Selective review of offline change point detection'
+        ' methods", Signal Processing 167, 107299, doi:10.1016/j.sigpro.2019.107299'
+    )
+    version = "2"
 
     n_words: Count = 500
     """How many of the commonest words are used."""
@@ -61,6 +66,10 @@ class EmbeddingClusters(sb.Decomposer):
     """Cut the text where its sentence embeddings change, then cluster the segments."""
 
     name = "embedding-clusters"
+    citation = (
+        'Reimers and Gurevych (2019), "Sentence-BERT: Sentence embeddings using Siamese'
+        ' BERT-networks", EMNLP 2019'
+    )
     estimates_count = True
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
@@ -126,7 +135,9 @@ def style_signal(counts: sparse.csr_array, chunk_of: Indices, n_directions: int)
     from sudmad_decomposers.shared.groups import pool
 
     chunks = delta_vectors(pool(counts, chunk_of))
-    directions = np.linalg.eigh(chunks.T @ chunks)[1][:, ::-1][:, : min(n_directions, len(chunks))]
+    _, spreads, axes = np.linalg.svd(chunks, full_matrices=False)
+    # A direction in which no chunks differ is whichever one rounding error picks.
+    directions = axes[spreads > 1e-6][:n_directions].T
     scale = sparse.diags_array(1 / np.sqrt(counts.sum(axis=0)))
     return z_scores(sparse_unit_rows(counts @ scale) @ directions)
 

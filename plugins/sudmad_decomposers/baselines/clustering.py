@@ -10,9 +10,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import silhouette_score
 
 from sudmad_bench.model import Labels
-from sudmad_decomposers.baselines.vectors import unit_rows
 from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.shared.groups import without_gaps
+from sudmad_decomposers.shared.mixture import unit_rows
 
 _K_MEANS_STARTS = 5
 

@@ -12,6 +12,10 @@ class CosineDelta(ChunkMethod):
     """Cosine Delta: cluster chunks or documents by z-scores of the commonest words' rates."""
 
     name = "cosine-delta"
+    citation = (
+        'Evert et al. (2017), "Understanding and explaining Delta measures for authorship'
+        ' attribution", Digital Scholarship in the Humanities 32(suppl. 2), doi:10.1093/llc/fqx023'
+    )
     estimates_count = True
 
     n_words: Count = 150

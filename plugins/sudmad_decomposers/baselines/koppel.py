@@ -32,9 +32,12 @@ class Koppel2011(SynonymMethod):
         'Koppel, Akiva, Dershowitz and Dershowitz (2011), "Unsupervised decomposition of a'
         ' document into authorial components", ACL 2011, 1356-1364, aclanthology.org/P11-1136'
     )
+    version = "3"
 
     chunk_length: Count = 30
     """Verses in a unit, where the text marks no chapters."""
+    weigh_by_shared_sets: bool = True
+    """Whether the cut weighs two units' similarity by the sets they share. Not in the paper."""
     core_similarity: Annotated[float, Ge(0), Le(1)] = 0.5**0.5
     """A core unit's similarity to its own centroid exceeds this (θ1)."""
     core_margin: Annotated[float, Ge(0), Le(1)] = 0.1
@@ -57,7 +60,7 @@ class Koppel2011(SynonymMethod):
         from sudmad_decomposers.baselines.synonyms import count_synonyms
         from sudmad_decomposers.shared.groups import pool, presence
 
-        counts, sets = count_synonyms(problem, self.min_set_members, self.centroid_over_users)
+        counts, sets = count_synonyms(problem, self)
         if author_count(problem) == 1:
             return np.zeros(len(problem.sentences), dtype=np.int64)
         if problem.n_authors != 2:
@@ -103,7 +106,7 @@ def cluster_cores(
     from sudmad_decomposers.baselines.ncut_svm import least_cut
 
     def cut(vectors: Floats) -> Labels:
-        return least_cut(sets.similarity(vectors, vectors), 2, seed, settings)
+        return least_cut(sets.graph(vectors), 2, seed, settings)
 
     core, clusters = np.arange(len(vectors)), cut(vectors)
     for _ in range(settings.max_rounds):

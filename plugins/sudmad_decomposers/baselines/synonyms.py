@@ -11,9 +11,10 @@ from scipy import sparse
 
 import sudmad_bench as sb
 from sudmad_bench.model import Indices, Labels
+from sudmad_decomposers.baselines.base import SynonymMethod
 from sudmad_decomposers.baselines.vectors import Cosine, ratio
 from sudmad_decomposers.shared.base import Floats, Mask
-from sudmad_decomposers.shared.groups import memberships
+from sudmad_decomposers.shared.groups import memberships, without_gaps
 
 _DATA = files("sudmad_decomposers.baselines") / "data"
 
@@ -38,11 +39,12 @@ def _members() -> tuple[dict[str, int], Indices]:
 class SynonymSets(Cosine):
     """Vectors with a column a synonym. `set_of` gives the columns' sets, numbered in order.
 
-    With `centroid_over_users`, a centroid averages each set over the units that use it.
+    `SynonymMethod` explains the two switches.
     """
 
     set_of: Indices
     centroid_over_users: bool = True
+    weigh_by_shared_sets: bool = True
 
     def totals(self, values: NDArray[np.number | np.bool_]) -> Floats:
         """Return a column for each set: the sum of its members' columns."""
@@ -59,6 +61,12 @@ class SynonymSets(Cosine):
         left_squares, right_squares = self.totals(left**2), self.totals(right**2)
         squares = (left_squares @ (right_squares > 0).T) * ((left_squares > 0) @ right_squares.T)
         return ratio(left @ right.T, np.sqrt(squares))
+
+    def graph(self, vectors: Floats) -> Floats:
+        # Short units share a set or two, so their cosine is 0 or 1 by chance. Unweighted, such
+        # pairs decide the cut.
+        used = (self.totals(vectors) > 0).astype(np.float64)
+        return super().graph(vectors) * (used @ used.T if self.weigh_by_shared_sets else 1)
 
     def centroids(self, vectors: Floats, labels: Labels) -> Floats:
         members = memberships(labels).T
@@ -97,15 +105,15 @@ class SynonymSets(Cosine):
 
 
 def count_synonyms(
-    problem: sb.Problem, min_members: int, centroid_over_users: bool
+    problem: sb.Problem, settings: SynonymMethod
 ) -> tuple[sparse.csr_array, SynonymSets]:
-    """Count each sentence's synonyms, from the sets that have `min_members` in the text."""
+    """Count each sentence's synonyms, from the sets that have enough members in the text."""
     if "lemmas" not in problem.annotations:
         raise sb.Unsupported(
             "This method needs Hebrew text annotated with Strong's numbers as `lemmas`, "
             "such as the corpus bible-oshb."
         )
-    column_of, set_of = _members()
+    (column_of, set_of), min_members = _members(), settings.min_set_members
     found = [
         (sentence, column_of[lemma])
         for sentence, lemmas in enumerate(problem.annotations["lemmas"])
@@ -122,5 +130,5 @@ def count_synonyms(
         )
     shape = (len(problem.sentences), len(set_of))
     counts = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
-    sets = SynonymSets(np.unique(set_of[kept], return_inverse=True)[1], centroid_over_users)
-    return counts[:, kept], sets
+    switches = (settings.centroid_over_users, settings.weigh_by_shared_sets)
+    return counts[:, kept], SynonymSets(without_gaps(set_of[kept]), *switches)

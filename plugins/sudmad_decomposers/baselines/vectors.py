@@ -8,6 +8,7 @@ from scipy import sparse
 from sudmad_bench.model import Indices, Labels
 from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.shared.groups import memberships
+from sudmad_decomposers.shared.mixture import unit_rows
 
 
 def commonest_words(counts: sparse.csr_array, vocabulary: Sequence[str], limit: int) -> Indices:
@@ -31,11 +32,6 @@ def z_scores(table: Floats) -> Floats:
     return ratio(centred, centred.std(axis=0))
 
 
-def unit_rows(points: Floats) -> Floats:
-    """Scale each row to unit length. A row of zeros stays."""
-    return ratio(points, np.linalg.norm(points, axis=1, keepdims=True))
-
-
 def sparse_unit_rows(counts: sparse.csr_array) -> sparse.csr_array:
     """Scale each row of a sparse matrix to unit length. A row of zeros stays."""
     lengths = np.sqrt(counts.power(2).sum(axis=1))
@@ -54,6 +50,10 @@ class Cosine:
     def similarity(self, left: Floats, right: Floats) -> Floats:
         """Return the similarity of each row of `left` to each row of `right`."""
         return unit_rows(left) @ unit_rows(right).T
+
+    def graph(self, vectors: Floats) -> Floats:
+        """Return the weight of the edge between each two units, for a normalised cut."""
+        return self.similarity(vectors, vectors)
 
     def centroids(self, vectors: Floats, labels: Labels) -> Floats:
         """Return a row for each cluster."""

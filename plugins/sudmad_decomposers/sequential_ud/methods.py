@@ -18,7 +18,7 @@ class FirstStageHmm(WarmedUpDecomposer):
         'Aldebei, He, Jia and Yang (2016), "Unsupervised multi-author document decomposition'
         ' based on hidden Markov model", ACL 2016, 706-714, doi:10.18653/v1/P16-1067'
     )
-    version = "2"
+    version = "3"
     reconstruction = True
 
     lowercase: bool = False
@@ -34,7 +34,7 @@ class FirstStageHmm(WarmedUpDecomposer):
     mixture: Literal["spectral", "literal"] = "spectral"
     """Fit the Gaussian mixture to leading singular directions, or to the raw segment vectors."""
     mixture_starts: Count = 5
-    """Random starts for each mixture."""
+    """Random starts for each mixture. Each spectral one gives a candidate clustering."""
     idf: bool = True
     """Whether words in few segments weigh more in the spectral mixture. Not in the paper."""
     relabel_rounds: Annotated[int, Ge(0)] = 3

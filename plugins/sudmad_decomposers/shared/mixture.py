@@ -21,20 +21,23 @@ _LEAST_VARIANCE = 1e-6
 def candidate_clusterings(
     vectors: sparse.csr_array, n_clusters: int, seed: int, starts: int, *, wider_views: bool = True
 ) -> list[Labels]:
-    """Return a mixture's labels in each of four views of the leading directions, or in one.
+    """Return the distinct labellings from `starts` mixtures in each view of the leading directions.
 
     Authors need n - 1 directions, but subjects may take some of the first, so wider views follow.
+    Every start is kept, because the likeliest fit often divides by subject.
     """
     if n_clusters == 1 or vectors.shape[0] <= n_clusters:
         return [np.arange(vectors.shape[0]) % n_clusters]
     rng = np.random.default_rng(seed)
-    if not wider_views:
-        points = leading_directions(vectors, n_clusters - 1, rng)
-        return [spherical_mixture(points, n_clusters, rng, starts)]
-    points = leading_directions(vectors, 2 * n_clusters + 2, rng)
+    points = leading_directions(vectors, 2 * n_clusters + 2 if wider_views else n_clusters - 1, rng)
     wider = [points[:, : n_clusters + 1], points[:, : n_clusters + 2], points]
-    views = [points[:, : n_clusters - 1], *map(unit_rows, wider)]
-    return [spherical_mixture(view, n_clusters, rng, starts) for view in views]
+    views = [points[:, : n_clusters - 1], *map(unit_rows, wider if wider_views else [])]
+    return distinct([spherical_mixture(view, n_clusters, rng, 1) for view in views * starts])
+
+
+def distinct(clusterings: Sequence[Labels]) -> list[Labels]:
+    """Return the clusterings without those that only renumber another's clusters."""
+    return list({in_order(clusters).tobytes(): clusters for clusters in clusterings}.values())
 
 
 def leading_directions(vectors: sparse.csr_array, count: int, rng: np.random.Generator) -> Floats:
@@ -78,9 +81,9 @@ def most_persistent(
     A subject or a genre can last for as many chunks as an author does, but it comes and goes within
     them, and an author does not. `counts` and `chunks` have a row a sentence.
     """
-    distinct = list({in_order(clusters).tobytes(): clusters for clusters in candidates}.values())
-    if len(distinct) == 1:
-        return distinct[0]
+    candidates = distinct(candidates)
+    if len(candidates) == 1:
+        return candidates[0]
     model = WordModel(presence(counts), "multinomial", smoothing)
 
     def merit(clusters: Labels) -> float:
@@ -89,7 +92,7 @@ def most_persistent(
         chain = Chain.from_labels(labels, n_clusters, smoothing)
         return persistence(forward_backward(evidence, chain))
 
-    return max(distinct, key=merit)
+    return max(candidates, key=merit)
 
 
 def persistence(posterior: Posterior) -> float:
