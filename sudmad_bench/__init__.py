@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     )
     from sudmad_bench.api.review import cite, export_problems, import_predictions, verify
     from sudmad_bench.api.running import rescore, run, train
+    from sudmad_bench.api.submissions import build_site, submit
     from sudmad_bench.api.tables import ablation, table
     from sudmad_bench.components import (
         AnswerMetric,
@@ -67,6 +68,7 @@ __all__ = [
     "Unavailable",
     "Unsupported",
     "ablation",
+    "build_site",
     "cached",
     "cite",
     "cluster",
@@ -81,6 +83,7 @@ __all__ = [
     "query",
     "rescore",
     "run",
+    "submit",
     "table",
     "train",
     "trial_sentences",
@@ -93,6 +96,7 @@ _HOMES = {
     "api.results": "compare leaderboard problem query trial_sentences wrong_passages",
     "api.review": "cite export_problems import_predictions verify",
     "api.running": "rescore run train",
+    "api.submissions": "build_site submit",
     "api.tables": "ablation table",
     "components": "AnswerMetric CollectiveMetric CorpusLoader Decomposer MergeStrategy Metric"
     " PooledMetric TrainedDecomposer",

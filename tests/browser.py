@@ -31,12 +31,12 @@ def chromium():
 
 
 class Tab:
-    """Offline, and with scripts off. `page` is playwright's, which can still query the page."""
+    """Offline, and by default with scripts off. Playwright's `page` can still query it."""
 
-    def __init__(self, browser, *, width=1000, scale=1):
+    def __init__(self, browser, *, width=1000, scale=1, scripts=False):
         self.width, self.errors, self.requests = width, [], []
         self.page = browser.new_page(
-            device_scale_factor=scale, offline=True, java_script_enabled=False
+            device_scale_factor=scale, offline=True, java_script_enabled=scripts
         )
         self.page.set_default_timeout(_PATIENCE)
         self.page.on("console", self._on_console)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from sudmad_bench.analysis.board import boards
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.analysis.results import Results
+from sudmad_bench.api.reference import open_results
 from sudmad_bench.components import CollectiveMetric
 from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.registry import Registry
@@ -30,12 +31,17 @@ def write_report(
     metric: str | None,
     question: Question = Question.NEW_AUTHORS,
     without: Sequence[str] = (),
+    reference: bool = False,
 ) -> None:
     """Write the HTML report of one experiment, or of all."""
     from sudmad_bench.report.benchmark.page import ReportWriter  # An export needs no matplotlib.
 
-    with open_database(db) as database, draft_of(path, (".html", ".htm"), database) as draft:
-        results = load_results(database, experiment, metric, registry).without(without)
+    with (
+        open_results(db, reference, registry, [experiment], labels=True) as opened,
+        draft_of(path, (".html", ".htm"), opened.database) as draft,
+    ):
+        database = opened.database
+        results = opened.results(experiment, metric, registry).without(without)
         asked = results.asked_metric
         if asked and isinstance(results.code_of(asked), CollectiveMetric):
             raise InputError(
@@ -47,9 +53,10 @@ def write_report(
         chapters: Mapping[str | None, Results] = {names[0] if len(names) == 1 else None: results}
         left_out = 0
         if len(names) > 1 and _leaves_trials_out(results):
-            apart = {n: load_results(database, n, metric, registry) for n in names[:MAX_CHAPTERS]}
+            apart = {n: opened.results(n, metric, registry) for n in names[:MAX_CHAPTERS]}
             chapters, left_out = _chapters(results, apart, without), len(names[MAX_CHAPTERS:])
         runs = database.read(frames.run_frame, experiment)
+        runs = runs[runs["started_at"] != ""]  # Reference results were not run here.
         writer = ReportWriter(database, registry, question, database.read(every_label))
         page = writer.page(results.trials, runs, names, chapters, left_out)
         draft.write_text(page, encoding="utf-8", errors="replace")

@@ -4,6 +4,7 @@ import itertools
 import shlex
 import tempfile
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sudmad_bench.analysis.layouts import FOLDER, Contents, Suite, read_contents
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.reproduction import SuiteResults, measure_tables
 from sudmad_bench.api.notices import tell
+from sudmad_bench.api.reference import open_suites
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
@@ -20,7 +22,9 @@ from sudmad_bench.experiment.definition import Experiment, load_experiment, suit
 from sudmad_bench.experiment.plan import Plan, make_plan
 from sudmad_bench.report.benchmark.summaries import describe_run, describe_training, warnings_about
 from sudmad_bench.report.paper.page import INDEX, read_command, read_figures, reproduction_files
-from sudmad_bench.store.connection import Location
+from sudmad_bench.review.reference import STANDARD, shipped_suite
+from sudmad_bench.review.submissions import DIGEST_LENGTH
+from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database
 
 
@@ -57,7 +61,7 @@ class Scope:
 def suite_table() -> pd.DataFrame:
     """Return a row for each built-in suite, with its corpora and whether `reproduce` runs it."""
     rows, contents = [], read_contents()
-    for name in sorted(suites()):
+    for name in sorted(suites(), key=lambda name: (name != STANDARD, name)):
         experiment, declared = load_experiment(name), contents.suites.get(name)
         corpora = dict.fromkeys(corpus for block in experiment.blocks() for corpus in block.corpus)
         reproduced = "no" if declared is None else "with --all" if declared.extra else "yes"
@@ -99,8 +103,12 @@ def run_and_write(
     db: Location,
     options: RunOptions,
     declarations: Path = FOLDER,
+    reference: bool = False,
 ) -> bool:
-    """Run the suites, write their tables in `folder`, and return whether every trial succeeded."""
+    """Run the suites, write their tables in `folder`, and return whether every trial succeeded.
+
+    With `reference`, the trials are the shipped ones, and no method is run.
+    """
     contents = read_contents(declarations)
     plans = plan_suites(contents, request)
     try:
@@ -108,7 +116,9 @@ def run_and_write(
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"Cannot write in {folder}: {error.strerror}. Choose another.") from error
-    succeeded, files = _reproduce(contents, request, plans, db, options)
+    succeeded = reference or _run(plans, db, options)
+    with _shipped(plans) if reference else open_database(db) as database:
+        files = _files(contents, request, plans, database)
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
@@ -144,7 +154,9 @@ def run_and_compare(
     plans = plan_suites(contents, request)
     with tempfile.TemporaryDirectory() as scratch:
         db = db or Path(scratch, "check.db")
-        after = read_figures(_reproduce(contents, request, plans, db, options)[1])
+        _run(plans, db, options)
+        with open_database(db) as database:
+            after = read_figures(_files(contents, request, plans, database))
     rows = [
         (*place, before.get(place), after.get(place))
         for place in before | after
@@ -153,25 +165,38 @@ def run_and_compare(
     return pd.DataFrame(rows, columns=["file", "row", "column", "kept", "recomputed"])
 
 
-def _reproduce(
-    contents: Contents,
-    request: Scope,
-    plans: Mapping[str, Plan],
-    db: Location,
-    options: RunOptions,
-) -> tuple[bool, dict[str, str]]:
-    """Compute the missing trials. Return whether all succeeded, and the text of each file."""
+def _run(plans: Mapping[str, Plan], db: Location, options: RunOptions) -> bool:
+    """Compute the missing trials, and return whether all succeeded."""
     succeeded = True
     for name, plan in plans.items():
         tell(*(f"Warning: {message}" for message in warnings_about(plan)), *describe_training(plan))
         summary = carry_out(plan, db, options)
         tell(*describe_run(name, summary))
         succeeded &= summary.succeeded
+    return succeeded
+
+
+def _shipped(plans: Mapping[str, Plan]) -> AbstractContextManager[Database]:
+    """Open the reference results of these plans, having checked that they have every trial."""
+    for name, plan in plans.items():
+        results = (each for _, each in shipped_suite(name).results())
+        held = {(trial.problem, own.method.label) for own in results for trial in own.trials}
+        planned = {(p.record.key[:DIGEST_LENGTH], method.label) for p, method in plan.trials()}
+        if lacking := len(planned - held):
+            raise InputError(
+                f"The reference results lack {lacking:,} trials of {name}. Drop --reference."
+            )
+    return open_suites(plans, next(iter(plans.values())).registry)
+
+
+def _files(
+    contents: Contents, request: Scope, plans: Mapping[str, Plan], database: Database
+) -> dict[str, str]:
+    """Return the text of each file of a reproduction whose trials are stored."""
     own = list(dict.fromkeys(load_experiment(file).name for file in request.own_files()))
-    with open_database(db) as database:
-        results = {
-            name: SuiteResults(database, plan, contents.suite(name), request.question)
-            for name, plan in plans.items()
-        }
-        measured = measure_tables(contents, results)
-        return succeeded, reproduction_files(contents, results, measured, request.command(), own)
+    results = {
+        name: SuiteResults(database, plan, contents.suite(name), request.question)
+        for name, plan in plans.items()
+    }
+    measured = measure_tables(contents, results)
+    return reproduction_files(contents, results, measured, request.command(), own)

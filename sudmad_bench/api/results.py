@@ -9,7 +9,13 @@ import pandas as pd
 
 from sudmad_bench.analysis import comparison, ranking, trial
 from sudmad_bench.analysis.question import Question
-from sudmad_bench.analysis.results import by_metric, load_results
+from sudmad_bench.analysis.results import by_metric
+from sudmad_bench.api.reference import (
+    has_rivals_to_show,
+    open_holder,
+    open_results,
+    open_with_every_suite,
+)
 from sudmad_bench.api.tables import listed
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.definition import LeaderboardSpec
@@ -35,17 +41,19 @@ def leaderboard(
     plugins: Files = (),
     question: str = "new-authors",
     without: str | Sequence[str] = (),
+    reference: bool = False,
 ) -> pd.DataFrame:
     """Rank methods on the problems that they share. `attrs["notes"]` says what was left out.
 
     Intervals and tests are about "new-authors" or "these-texts"; `verdict` gives the answer.
     `without` leaves out the methods with a mark: "trained", "imported" or "reconstruction".
+    `reference` adds the built-in methods' shipped results on the same problems.
     """
-    questions = [Question.named(question)]
-    with open_database(db) as database:
-        load = partial(load_results, database, experiment, registry=Registry.discover(plugins))
+    questions, registry = [Question.named(question)], Registry.discover(plugins)
+    with open_results(db, reference, registry, [experiment]) as opened:
+        load = partial(opened.results, experiment, registry=registry)
         return _stacked(
-            ranking.leaderboard(results, database, listed(by), listed(methods), questions)
+            ranking.leaderboard(results, opened.database, listed(by), listed(methods), questions)
             for whole in by_metric(load, listed(metric or ()))
             for results in [whole.without(listed(without))]
         )
@@ -54,10 +62,14 @@ def leaderboard(
 def leaderboard_of_run(
     plan: Plan, summary: Summary, db: Location, question: Question
 ) -> pd.DataFrame:
-    """Return the leaderboards on one run's problems, whatever else its experiment holds."""
+    """Return the leaderboards on one run's problems, whatever else its experiment holds.
+
+    A suite's run has the reference results beside it.
+    """
     tables = []
-    with open_database(db) as database:
-        load = cache(partial(load_results, database, plan.name, registry=plan.registry))
+    with open_results(db, has_rivals_to_show(plan), plan.registry, [plan.name]) as opened:
+        database = opened.database
+        load = cache(partial(opened.results, plan.name, registry=plan.registry))
         for wanted in plan.experiment.leaderboards or [LeaderboardSpec()]:
             for whole in by_metric(load, wanted.metrics):
                 own = whole.around(summary.trial_ids.values())
@@ -78,11 +90,12 @@ def compare(
     by: str | Sequence[str] = (),
     plugins: Files = (),
     question: str = "new-authors",
+    reference: bool = False,
 ) -> pd.DataFrame:
     """Return the paired difference `a` minus `b`, with its 95% interval, p-value and verdict."""
-    questions = [Question.named(question)]
-    with open_database(db) as database:
-        load = partial(load_results, database, experiment, registry=Registry.discover(plugins))
+    questions, registry = [Question.named(question)], Registry.discover(plugins)
+    with open_results(db, reference, registry, [experiment]) as opened:
+        load = partial(opened.results, experiment, registry=registry)
         return _stacked(
             comparison.compare(results, a, b, listed(by), questions)
             for results in by_metric(load, listed(metric or ()))
@@ -96,14 +109,14 @@ def problem(
 
     An exported `id` will do for `problem_id`. `corpus` says where the corpus is, if it has moved.
     """
-    with open_database(db) as database:
+    with open_holder("problem", problem_id, db) as database:
         number = database.read(reading.problem_number, problem_id)
         return Rebuilder(database, corpus).problem(number)
 
 
-def query(sql: str, db: Location = None) -> pd.DataFrame:
-    """Run one read-only SELECT statement."""
-    with open_database(db) as database:
+def query(sql: str, db: Location = None, *, reference: bool = False) -> pd.DataFrame:
+    """Run one read-only SELECT statement. `reference` adds the shipped results of every suite."""
+    with (open_with_every_suite if reference else open_database)(db) as database:
         return database.read(query_frame, sql)
 
 
@@ -118,7 +131,7 @@ def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 def trial_details(trial_id: int, db: Location = None) -> dict[str, Any]:
     """Return what is stored of a trial, with the command that runs it again."""
-    with open_database(db) as database:
+    with open_holder("trial", trial_id, db) as database:
         return trial.describe_trial(database, trial_id)
 
 
@@ -129,7 +142,7 @@ def trial_sentences(
 
     The distance is to the nearest change of author. `corpus` says where the corpus is, if it moved.
     """
-    with open_database(db) as database:
+    with open_holder("trial", trial_id, db) as database:
         return trial.sentence_frame(database, int(trial_id), corpus)
 
 

@@ -20,7 +20,7 @@ from sudmad_bench.report.benchmark.summaries import describe_import, problems_in
 from sudmad_bench.report.files import draft_of
 from sudmad_bench.report.wording import count
 from sudmad_bench.review.citations import Citation, citations
-from sudmad_bench.review.importing import GivenAnswers, ImportSummary, import_answers
+from sudmad_bench.review.importing import GivenAnswers, import_answers
 from sudmad_bench.review.verification import SAME, TrialCheck, Verifier, draw_sample
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Database, Location
@@ -175,27 +175,9 @@ def import_predictions(
     `answers` is a JSON Lines file, or its records. A missing one is a failure, and gives a warning.
     """
     options = RunOptions(jobs)
-    done = store_answers(
+    done = import_answers(
         answers, db, method, experiment, corpus, plugins, malformed_as_failed, options
     )
+    tell(*describe_import(experiment, done))
     warn_caller(problems_in_import(done))
     return result_rows(db, experiment, done.summary)
-
-
-def store_answers(
-    answers: GivenAnswers,
-    db: Location,
-    method: str,
-    experiment: str,
-    corpus: str | Path | None,
-    plugins: Iterable[str | Path],
-    malformed_as_failed: bool,
-    options: RunOptions,
-) -> ImportSummary:
-    """Check, store and score another program's answers, and tell what happened."""
-    with open_database(db) as database:
-        done = import_answers(
-            database, answers, method, experiment, corpus, plugins, malformed_as_failed, options
-        )
-    tell(*describe_import(experiment, done))
-    return done

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,12 @@ from sudmad_bench.analysis.layouts import (
 )
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import FACETS, Results, by_metric, task_of
+from sudmad_bench.api.reference import open_results
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.paper.tables import PaperTable
 from sudmad_bench.report.wording import task_in_words
 from sudmad_bench.store.connection import Location
-from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.support.config import validated
 from sudmad_bench.text.names import natural_key
 
@@ -47,12 +48,13 @@ def table(
     label: str | None = None,
     question: str = "new-authors",
     plugins: Iterable[str | Path] = (),
+    reference: bool = False,
 ) -> PaperTable:
     """Make a table of methods against corpora, against `by`, or against several metrics.
 
     `layout` is instead a TOML file that declares a table, or the name of one of `reproduce`'s.
     `ablate` names a method whose settings are the rows, as in `ablation`. `names` gives the text
-    to show for a method, corpus, metric or other heading.
+    to show for a method, corpus, metric or other heading. `reference` adds the shipped results.
     """
     contents = read_contents()
     if layout is not None and (metric or by or methods or ablate):
@@ -64,12 +66,13 @@ def table(
         raise InputError("The layout names its experiment, as `suite`. Drop --experiment.")
     by_hand = declared is not None and declared not in contents.tables
     registry, asked = Registry.discover(plugins), Question.named(question)
-    with open_database(db) as database:
+    stored_as = {s: s or experiment for s in (sorted(declared.suites()) if declared else [""])}
+    with open_results(db, reference, registry, stored_as.values()) as opened:
         suites = {
             suite: ScoreSource(
-                database, suite or experiment, registry, asked, listed(without), named=bool(methods)
+                opened.database, name, registry, asked, listed(without), named=bool(methods)
             )
-            for suite in (sorted(declared.suites()) if declared else [""])
+            for suite, name in stored_as.items()
         }
         loaded = {
             suite: by_metric(own.results, listed(metric or ())) for suite, own in suites.items()
@@ -92,7 +95,7 @@ def table(
     if all(pd.isna(figure.value) for figure in measured.figures):
         metrics = ", ".join(dict.fromkeys(cell.selection.metric for cell in cells))
         raise InputError(f"No method has a score for {metrics} here. Choose another metric.")
-    return PaperTable(measured)
+    return PaperTable(replace(measured, notes=[*opened.notes, *measured.notes]))
 
 
 def ablation(method: str, db: Location = None, **options: Any) -> PaperTable:

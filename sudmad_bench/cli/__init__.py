@@ -24,6 +24,7 @@ from sudmad_bench.cli import (
     results,
     review,
     run,
+    submissions,
 )
 from sudmad_bench.errors import InputError
 from sudmad_bench.support.collector import collecting_rarely
@@ -77,6 +78,8 @@ for command in (
     review.cite,
     reports.report,
     reports.export,
+    submissions.submit,
+    submissions.site,
     reproduce.suites,
     reproduce.reproduce,
     reproduce.solutions,

@@ -60,6 +60,10 @@ WithoutOption = Annotated[
         help="Leave out the methods marked trained, imported or reconstruction. Repeatable.",
     ),
 ]
+ReferenceOption = Annotated[
+    bool,
+    typer.Option("--reference", help="Add the shipped results of the built-in methods."),
+]
 JobsOption = Annotated[
     int | None,
     typer.Option("--jobs", "-j", min=1, help="Worker processes. Default: cores / threads."),

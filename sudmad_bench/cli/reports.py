@@ -19,6 +19,7 @@ from sudmad_bench.cli.options import (
     MetricOption,
     PluginOption,
     QuestionOption,
+    ReferenceOption,
     WithoutOption,
 )
 from sudmad_bench.cli.results import FACETS_HELP, MethodsOption, MetricsOption
@@ -43,11 +44,13 @@ def report(
     plugin: PluginOption = None,
     db: DatabaseOption = None,
     without: WithoutOption = None,
+    reference: ReferenceOption = False,
 ) -> None:
     """Write the results as one HTML page that needs no network."""
     from sudmad_bench.api.reports import write_report
 
-    write_report(output, db, load_registry(plugin), experiment, metric, question, without or ())
+    registry = load_registry(plugin)
+    write_report(output, db, registry, experiment, metric, question, without or (), reference)
     tell(f"Wrote {output}.")
 
 
@@ -104,6 +107,7 @@ def _print_paper_table(
     plugin: PluginOption = None,
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
+    reference: ReferenceOption = False,
 ) -> None:
     """Print the table whose rows these arguments of `sb.table` choose, with the shared options."""
     from sudmad_bench.api import tables
@@ -122,6 +126,7 @@ def _print_paper_table(
         label=label,
         question=question,
         plugins=plugin or (),
+        reference=reference,
     ).print(form)
 
 

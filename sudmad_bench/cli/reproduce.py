@@ -19,6 +19,7 @@ from sudmad_bench.cli.options import (
     ThreadsOption,
     TrainOption,
 )
+from sudmad_bench.errors import InputError
 
 
 def suites(form: FormatOption = Format.TABLE) -> None:
@@ -26,7 +27,8 @@ def suites(form: FormatOption = Format.TABLE) -> None:
     from sudmad_bench.api.reproduction import suite_table
     from sudmad_bench.report.tables import print_table
 
-    print_table(suite_table(), form)
+    note = "To rank your own method among the built-in ones: sudmad-bench run standard -d NAME"
+    print_table(suite_table(), form, notes=[note])
 
 
 def reproduce(
@@ -49,6 +51,9 @@ def reproduce(
     check: Annotated[
         bool, typer.Option("--check", help="Recompute FOLDER, and list the figures that differ.")
     ] = False,
+    reference: Annotated[
+        bool, typer.Option("--reference", help="Use the shipped results, and run no method.")
+    ] = False,
 ) -> None:
     """Run the papers' experiments, and write their tables and charts beside the published ones."""
     from sudmad_bench.api.reproduction import Scope, run_and_compare, run_and_write
@@ -58,7 +63,10 @@ def reproduce(
     request = Scope(tuple(names or ()), extras, quick, question)
     options = RunOptions(jobs, retry_failed=retry_failed, threads=threads)
     if not check:
-        raise typer.Exit(0 if run_and_write(request, folder, db, options) else 1)
+        succeeded = run_and_write(request, folder, db, options, reference=reference)
+        raise typer.Exit(0 if succeeded else 1)
+    if reference:
+        raise InputError("--check runs the methods again, so it cannot go with --reference.")
     differences = run_and_compare(request, folder, db, options)
     if len(differences):
         print_table(differences)

@@ -13,6 +13,7 @@ from sudmad_bench.cli.options import (
     MovedCorpusOption,
     PluginOption,
     QuestionOption,
+    ReferenceOption,
     WithoutOption,
 )
 from sudmad_bench.errors import InputError
@@ -44,6 +45,7 @@ def leaderboard(
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
     without: WithoutOption = None,
+    reference: ReferenceOption = False,
 ) -> None:
     """Rank methods on the problems that they share."""
     from sudmad_bench.api import results
@@ -58,6 +60,7 @@ def leaderboard(
         plugins=plugin or (),
         question=question,
         without=without or (),
+        reference=reference,
     )
     print_leaderboard(board, form)
 
@@ -72,6 +75,7 @@ def compare(
     plugin: PluginOption = None,
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
+    reference: ReferenceOption = False,
 ) -> None:
     """Test the paired difference between two methods."""
     from sudmad_bench.api import results
@@ -86,6 +90,7 @@ def compare(
         by=by or (),
         plugins=plugin or (),
         question=question,
+        reference=reference,
     )
     print_comparison(found, form)
 
@@ -118,9 +123,10 @@ def sql(
     statement: Annotated[str, typer.Argument(help="One SELECT statement.")],
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
+    reference: ReferenceOption = False,
 ) -> None:
     """Run a read-only query. The views are results, predicted_runs and true_runs."""
     from sudmad_bench.api import results
     from sudmad_bench.report.tables import print_table
 
-    print_table(results.query(statement, db), form)
+    print_table(results.query(statement, db, reference=reference), form)

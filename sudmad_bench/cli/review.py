@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from sudmad_bench.api.notices import tell
 from sudmad_bench.cli.options import (
     CatalogueOption,
     DatabaseOption,
@@ -123,12 +124,14 @@ def import_predictions(
 ) -> None:
     """Check, store and score answers. A problem with none counts as a failure."""
     from sudmad_bench.api.results import leaderboard
-    from sudmad_bench.api.review import store_answers
     from sudmad_bench.execution.options import RunOptions
+    from sudmad_bench.report.benchmark.summaries import describe_import
+    from sudmad_bench.review.importing import import_answers
 
     options = RunOptions(jobs)
-    done = store_answers(
+    done = import_answers(
         file, db, method, experiment, corpus, plugin or (), malformed_as_failed, options
     )
+    tell(*describe_import(experiment, done))
     board = partial(leaderboard, db, experiment=experiment, plugins=done.plugin_files)
     finish(board, form, done.summary.succeeded)

@@ -17,10 +17,8 @@ from sudmad_bench.experiment.plan import left_out_fact
 from sudmad_bench.model import UNASSIGNED, Decomposition, Labels
 from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.plugin.dependencies import HOME, TRAINING, WRITTEN, path_of, state_of
-from sudmad_bench.store.records import StoredLabels
+from sudmad_bench.store.records import CONFIDENCE_ROUNDING, StoredLabels, are_close
 
-_ROUNDING = 1e-9
-_CONFIDENCE_ROUNDING = 0.0051
 """Confidences are stored to the nearest 0.005, so the least change can move one by a step."""
 _LISTED = 5
 
@@ -57,9 +55,9 @@ def in_scores(then: StoredResult, now: StoredResult, metrics: Iterable[str]) -> 
             found[name] = f"{name} now fails"
         elif name in then.scores:
             (old, old_tally), (new, new_tally) = then.scores[name], now.scores[name]
-            if not _close(old, new):
+            if not are_close(old, new):
                 found[name] = f"{name} {_shown(old, new)}, now {_shown(new, old)}"
-            elif not _close(json.loads(old_tally or "[]"), json.loads(new_tally or "[]")):
+            elif not are_close(json.loads(old_tally or "[]"), json.loads(new_tally or "[]")):
                 found[name] = f"other counts for {name}"
     return found
 
@@ -122,13 +120,13 @@ def _in_labels(old: Decomposition, new: Decomposition, unit: str) -> Iterator[st
     elif _names(old) != _names(new):
         yield "names"
     # Older releases stored none of these three.
-    elif old.confidence is not None and not _close(
-        old.confidence, new.confidence, _CONFIDENCE_ROUNDING
+    elif old.confidence is not None and not are_close(
+        old.confidence, new.confidence, CONFIDENCE_ROUNDING
     ):
         yield "confidences"
     if old.verdict not in (None, new.verdict):
         yield f"verdict {old.verdict}, now {new.verdict}"
-    elif old.p_several is not None and not _close(old.p_several, new.p_several):
+    elif old.p_several is not None and not are_close(old.p_several, new.p_several):
         yield "p_several"
 
 
@@ -152,12 +150,6 @@ def _names(answer: Decomposition) -> list[str | None]:
     """Return the name that an answer gives each unit."""
     named = dict(enumerate(answer.names))
     return [named.get(label) for label in answer.labels.tolist()]
-
-
-def _close(old: Any, new: Any, tolerance: float = _ROUNDING) -> bool:
-    """Return whether two numbers or arrays agree to within rounding."""
-    first, second = np.array(old, np.float64), np.array(new, np.float64)
-    return first.shape == second.shape and np.allclose(first, second, _ROUNDING, tolerance, True)
 
 
 def _shown(value: float, other: float) -> str:

@@ -27,7 +27,8 @@ from sudmad_bench.plugin.contract import ContractError, checked_answer
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec, write_spec
 from sudmad_bench.store import current, frames, reading, writing
-from sudmad_bench.store.connection import Connection, Database
+from sudmad_bench.store.connection import Connection, Database, Location
+from sudmad_bench.store.lifecycle import open_database
 from sudmad_bench.store.reading import surviving_plugins
 from sudmad_bench.store.records import MethodRecord, ProblemRecord, TrialOutcome, TrialRecord
 from sudmad_bench.support.digests import canonical_json, digest
@@ -53,8 +54,8 @@ class ImportSummary:
 
 
 def import_answers(
-    database: Database,
     answers: GivenAnswers,
+    db: Location,
     method: str,
     experiment: str,
     corpus: str | Path | None,
@@ -66,42 +67,43 @@ def import_answers(
 
     The trials are stored in one transaction.
     """
-    posed, earlier = database.read(frames.posed_problems, experiment)
-    registry = Registry.discover(list(plugins) or surviving_plugins(earlier))
-    name, params = _named(method, registry, database)
-    done = ImportSummary(
-        write_spec(name, params), [str(file.path) for file in registry.plugin_files]
-    )
-    rebuilder = Rebuilder(database, corpus, plugins=done.plugin_files)
-    outcomes = _checked(read_answers(answers), posed, rebuilder, malformed_as_failed)
-    content = digest(sorted((key, repr(outcome)) for key, (outcome, _) in outcomes.items()))
-    # Named so, one method's answers to two experiments do not count as two versions of it.
-    used = {"declaration": "imported", f"answers of {done.label} to {experiment}": content}
-    version = MethodRecord(
-        key=digest(used),
-        decomposer=name,
-        label=done.label,
-        params=canonical_json(params),
-        version="imported",
-        source_digest=content,
-        reconstruction=0,
-        dependencies=canonical_json(used),
-        imported=1,
-    )
-    records = [_record(row, version, *outcomes[row["key"]]) for row in posed.to_dict("records")]
-    run = import_record(experiment, version, earlier, done.plugin_files)
-    metrics = _metrics(database, experiment, registry, done.absent_metrics)
+    with open_database(db) as database:
+        posed, earlier = database.read(frames.posed_problems, experiment)
+        registry = Registry.discover(list(plugins) or surviving_plugins(earlier))
+        name, params = _named(method, registry, database)
+        done = ImportSummary(
+            write_spec(name, params), [str(file.path) for file in registry.plugin_files]
+        )
+        rebuilder = Rebuilder(database, corpus, plugins=done.plugin_files)
+        outcomes = _checked(read_answers(answers), posed, rebuilder, malformed_as_failed)
+        content = digest(sorted((key, repr(outcome)) for key, (outcome, _) in outcomes.items()))
+        # Named so, one method's answers to two experiments do not count as two versions of it.
+        used = {"declaration": "imported", f"answers of {done.label} to {experiment}": content}
+        version = MethodRecord(
+            key=digest(used),
+            decomposer=name,
+            label=done.label,
+            params=canonical_json(params),
+            version="imported",
+            source_digest=content,
+            reconstruction=0,
+            dependencies=canonical_json(used),
+            imported=1,
+        )
+        records = [_record(row, version, *outcomes[row["key"]]) for row in posed.to_dict("records")]
+        run = import_record(experiment, version, earlier, done.plugin_files)
+        metrics = _metrics(database, experiment, registry, done.absent_metrics)
 
-    def store(connection: Connection) -> tuple[dict[str, int], dict[int, str]]:
-        return writing.save_trials(connection, writing.save_run(connection, run, []), records)
+        def store(connection: Connection) -> tuple[dict[str, int], dict[int, str]]:
+            return writing.save_trials(connection, writing.save_run(connection, run, []), records)
 
-    summary = done.summary
-    ids, summary.displaced = database.write(store)
-    summary.trial_ids = {record.slot: ids[record.key] for record in records}
-    summary.statuses.update(record.outcome.status for record in records)
-    if metrics:
-        versions = Versions(database, metrics)
-        score_experiments(database, [experiment], metrics, versions, options, summary)
+        summary = done.summary
+        ids, summary.displaced = database.write(store)
+        summary.trial_ids = {record.slot: ids[record.key] for record in records}
+        summary.statuses.update(record.outcome.status for record in records)
+        if metrics:
+            versions = Versions(database, metrics)
+            score_experiments(database, [experiment], metrics, versions, options, summary)
     return done
 
 
