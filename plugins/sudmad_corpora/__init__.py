@@ -2,6 +2,7 @@
 
 import sudmad_bench as sb
 from sudmad_corpora.books import Books, CataloguedBooks
+from sudmad_corpora.editions import Aozora, ParlaMint, Prose
 from sudmad_corpora.folders import Folders, Lines
 from sudmad_corpora.pan import PanClustering, PanStyleChange
 from sudmad_corpora.published import Aldebei, AldebeiThreads, Osis, PythonBible
@@ -18,6 +19,9 @@ def sudmad_corpus_loaders() -> list[type[sb.CorpusLoader]]:
         LabelledTexts,
         Books,
         CataloguedBooks,
+        Prose,
+        Aozora,
+        ParlaMint,
         PanStyleChange,
         PanClustering,
         PythonBible,
