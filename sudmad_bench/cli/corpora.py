@@ -56,23 +56,28 @@ def fetch(
     from sudmad_bench.report.tables import print_table
 
     corpus = load_corpus(name, load_registry(plugin), catalogue)
-    print_table(_sizes(corpus), form, title=corpus.name)
+    notes = [f"{part} is left out: {reason}." for part, reason in corpus.missing.items()]
+    if version := corpus.checksums.get("version"):
+        notes.append(f"Version and digest: {version}.")
+    print_table(_sizes(corpus), form, title=corpus.name, notes=notes)
 
 
 def _presence(entry: "CatalogueEntry") -> str:
     """Return a word for whether an entry's files are on this machine."""
     from sudmad_bench.corpora.downloads import location
+    from sudmad_bench.corpora.manifest import read_manifest
 
     if entry.path:
         return "present" if entry.path.exists() else "missing"
-    return "present" if all(location(file).exists() for file in entry.downloads) else "to fetch"
+    files = read_manifest(entry.manifest).files if entry.manifest else entry.downloads
+    return "present" if all(location(file).exists() for file in files) else "to fetch"
 
 
 def _sizes(corpus: "LoadedCorpus") -> "pd.DataFrame":
     """Return a row of counts for each author or, for ready-made problems, for each dataset."""
     import pandas as pd
 
-    if corpus.parts[0].part:
+    if corpus.listed[0].part:
         group, members = "dataset", "problems"
         rows = [(p.part.rpartition("/")[0] or corpus.name, len(p.sentences)) for p in corpus.parts]
     else:

@@ -49,6 +49,8 @@ class CatalogueEntry(BaseModel):
     loader: str | None = None
     options: dict[str, Any] = {}
     path: Path | None = None
+    manifest: Path | None = None
+    """A file that lists ready-made problems, and the downloads that each needs."""
     downloads: tuple[Annotated[Download, BeforeValidator(_validated_download)], ...] = ()
 
     @model_validator(mode="after")
@@ -56,7 +58,9 @@ class CatalogueEntry(BaseModel):
         """Check that the entry says where its text comes from, in one way."""
         if self.path and self.downloads:
             raise ValueError("give `path` or `downloads`, not both")
-        if not (self.loader or self.path or len(self.downloads) == 1):
+        if self.manifest and (self.path or self.downloads or self.loader or self.authors):
+            raise ValueError("a `manifest` names its own files, loaders and authors")
+        if not (self.loader or self.path or self.manifest or len(self.downloads) == 1):
             raise ValueError("give a `path` to the texts, or name a `loader`")
         return self
 
@@ -77,9 +81,11 @@ def _entries(file: Path) -> dict[str, CatalogueEntry]:
         if name.casefold() in entries:
             raise InputError(f"{file} has the corpus '{name}' twice. Rename one.")
         entry = validated(CatalogueEntry, table, f"[{name}] in {file}")
-        if entry.path:
-            # A catalogue written on Windows should work elsewhere too.
-            path = Path(str(entry.path).replace("\\", "/")).expanduser()
-            entry = entry.model_copy(update={"path": file.parent / path})
-        entries[name.casefold()] = entry
+        # A catalogue written on Windows should work elsewhere too.
+        paths = {
+            key: file.parent / Path(str(path).replace("\\", "/")).expanduser()
+            for key, path in (("path", entry.path), ("manifest", entry.manifest))
+            if path
+        }
+        entries[name.casefold()] = entry.model_copy(update=paths)
     return entries

@@ -5,19 +5,34 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
 from sudmad_bench.corpora.catalogue import Download
 from sudmad_bench.errors import InputError
+from sudmad_bench.support.progress import stage
 
 DATA_VARIABLE = "SUDMAD_BENCH_DATA"
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_GONE_STATUSES = (404, 410, 451)
 _TIMEOUT_SECONDS = 30
+_THREADS = 6
 
 
 class _RequestFailed(Exception):
     """A request that urllib3 has given up on, which pooch must not begin again."""
+
+    def __init__(self, status: int | None = None) -> None:
+        super().__init__(
+            f"the server answered {status}" if status else "the server cannot be reached"
+        )
+        self.status = status
+
+
+class FileIsGone(InputError):
+    """The server no longer has a file."""
 
 
 def data_folder() -> Path:
@@ -52,6 +67,28 @@ def fetch(download: Download) -> Path:
     return path
 
 
+def fetch_surviving(sizes: Mapping[Download, int]) -> dict[Download, str]:
+    """Fetch many files, given with their sizes in bytes, and return a reason for each that is gone.
+
+    Any other failure, such as having no network, ends the work at once.
+    """
+    absent = [size for download, size in sizes.items() if not os.path.lexists(location(download))]
+    title = f"Downloading {sum(absent) / 1e6:,.0f} MB" if absent else "Checking the files"
+    gone, pool = {}, ThreadPoolExecutor(_THREADS)
+    try:
+        with stage(title, len(sizes)) as advance:
+            started = {pool.submit(fetch, download): download for download in sizes}
+            for done in as_completed(started):
+                try:
+                    done.result()
+                except FileIsGone:
+                    gone[started[done]] = f"{started[done].url} is gone"
+                advance(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return gone
+
+
 def _download(download: Download, path: Path) -> None:
     """Save a file whole or not at all. Pooch repeats a transfer that is cut or has a wrong hash."""
     import pooch
@@ -68,7 +105,8 @@ def _download(download: Download, path: Path) -> None:
             shutil.copyfile(private, Path(folder, "copy")).replace(path)
     except (_RequestFailed, requests.RequestException) as error:
         cause = error if isinstance(error, _RequestFailed) else "each transfer was cut short"
-        raise InputError(
+        is_gone = isinstance(error, _RequestFailed) and error.status in _GONE_STATUSES
+        raise (FileIsGone if is_gone else InputError)(
             f"Cannot download {path.name}: {cause}. Get {download.url} by other means and save it "
             f"as {path}, or set {DATA_VARIABLE} to a folder that has it."
         ) from error
@@ -109,8 +147,8 @@ def _transfer(url: str, file: str, _pooch: object) -> None:
         try:
             response = session.get(url, stream=True, timeout=_TIMEOUT_SECONDS)
         except requests.RequestException as error:
-            raise _RequestFailed("the server cannot be reached") from error
+            raise _RequestFailed() from error
         with response, Path(file).open("wb") as saved:
             if not response.ok:
-                raise _RequestFailed(f"the server answered {response.status_code}")
+                raise _RequestFailed(response.status_code)
             saved.writelines(response.iter_content(2**16))

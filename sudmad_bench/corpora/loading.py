@@ -1,20 +1,28 @@
 """Loading a corpus, given its name in the catalogue or its path."""
 
+import contextlib
 import hashlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
 from sudmad_bench.components import CorpusLoader
-from sudmad_bench.corpora.catalogue import FILE_NAME, CatalogueEntry, read_catalogue
+from sudmad_bench.corpora.catalogue import FILE_NAME, CatalogueEntry, Download, read_catalogue
 from sudmad_bench.corpora.downloads import DATA_VARIABLE, data_folder, fetch, location
+from sudmad_bench.corpora.manifest import cached_problem, read_manifest, read_problems
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.model import STRUCTURE, Corpus
+from sudmad_bench.model import STRUCTURE, Corpus, Document
 from sudmad_bench.plugin.contract import blaming
 from sudmad_bench.plugin.loading import in_plugin_folder
 from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.support.digests import digest
+from sudmad_bench.support.progress import watcher
+
+Wanted = Callable[[Corpus], bool]
+"""Given a problem without its text, it says whether to load it."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +30,9 @@ class LoadedCorpus:
     """A corpus as it was loaded, with its name and checksums.
 
     `parts` is one corpus to be merged, or several ready-made problems. `checksums` has the SHA-256
-    of each download, and under "text" that of what was loaded.
+    of each download, and under "text" that of what was loaded. A manifest's downloads count as
+    its "version", whichever problems were loaded. `listed` has every part, perhaps without its
+    text, and `missing` says by name why any that was wanted could not be loaded.
     """
 
     name: str
@@ -39,20 +49,21 @@ def load_corpus(
     catalogue: Path | None = None,
     *,
     download: bool = True,
-    wanted: Callable[[Corpus], bool] | None = None,
+    wanted: Wanted | None = None,
 ) -> LoadedCorpus:
     """Load a catalogue entry or, if there is none of that name, a file or folder.
 
-    A bare name that is not in the current folder is looked for in the data folder.
+    A bare name that is not in the current folder is looked for in the data folder. Of a corpus with
+    a manifest, only the `wanted` problems are downloaded and read. Any other is loaded whole.
     """
     name, entry = _find(name_or_path, read_catalogue(catalogue))
     name = storable(name)
+    if entry.manifest:
+        return _load_listed(name, entry.manifest, registry, download, wanted)
     if entry.path and not os.path.exists(entry.path):  # noqa: PTH110 - Path.exists can raise.
         raise InputError(f"The corpus '{name}' is not at {entry.path}. Check the path.")
-    if not (download or entry.path or all(map(os.path.lexists, map(location, entry.downloads)))):
-        raise InputError(
-            f"The corpus '{name}' is not downloaded: `corpora fetch {name}` does that."
-        )
+    if not download:
+        _require_downloaded(name, entry.downloads)
     paths = [entry.path] if entry.path else list(map(fetch, entry.downloads))
     with blaming(f"The loader of '{name}'"):
         try:
@@ -64,8 +75,52 @@ def load_corpus(
             raise InputError(f"Cannot read the corpus '{name}': {error}.") from error
         parts = _usable([loaded] if isinstance(loaded, Corpus) else loaded, name, entry.authors)
         text = _digest(parts)
+    if entry.language.isalpha():  # An entry may list several languages.
+        parts = tuple(replace(part, language=part.language or entry.language) for part in parts)
     checksums = {each.file: each.sha256 for each in entry.downloads}
     return LoadedCorpus(name, parts, loader, checksums | {"text": text}, parts)
+
+
+def _load_listed(
+    name: str, path: Path, registry: Registry, download: bool, wanted: Wanted | None
+) -> LoadedCorpus:
+    """Load the wanted problems of a manifest, from the cache where it has them."""
+    from sudmad_bench.support.progress_display import showing_progress
+
+    manifest = read_manifest(path)
+    listed = tuple(problem.without_text() for problem in manifest.problems)
+    asked = [p for p in manifest.problems if not wanted or wanted(p.without_text())]
+    found = {problem.part: part for problem in asked if (part := cached_problem(problem))}
+    unread = [problem for problem in asked if problem.part not in found]
+    if not download:
+        _require_downloaded(name, [file for each in unread for file in manifest.files_of(each)])
+    with showing_progress() if unread and not watcher.get() else contextlib.nullcontext():
+        fresh, missing = read_problems(manifest, unread, partial(read_documents, registry))
+    found |= fresh
+    loaded = [problem for problem in asked if problem.part in found]
+    checksums = {
+        "version": f"{manifest.version} {manifest.digest}",
+        "text": digest([(problem.part, problem.digest) for problem in loaded]),
+    }
+    parts = tuple(found[problem.part] for problem in loaded)
+    return LoadedCorpus(name, parts, CorpusLoader(), checksums, listed, missing)
+
+
+def read_documents(registry: Registry, loader_name: str, path: Path) -> list[Document]:
+    """Return all the documents that a loader finds in one file."""
+    loader = cast(CorpusLoader, registry.create("loader", loader_name, {}))
+    with blaming(f"The loader '{loader_name}'"), in_plugin_folder(loader):
+        loaded = loader.load([path])
+    parts = [loaded] if isinstance(loaded, Corpus) else loaded
+    return [document for part in parts for document in part.documents]
+
+
+def _require_downloaded(name: str, downloads: Sequence[Download]) -> None:
+    """Raise `InputError` unless all these files are in the data folder."""
+    if not all(map(os.path.lexists, map(location, downloads))):
+        raise InputError(
+            f"The corpus '{name}' is not downloaded: `corpora fetch {name}` does that."
+        )
 
 
 def corpus_source(asked: str, corpus: LoadedCorpus) -> str:
@@ -150,15 +205,18 @@ def storable(name: str) -> str:
 
 def _with_storable_names(part: Corpus) -> Corpus:
     """Return a part whose own name and authors' names a database can hold."""
-    documents = tuple(replace(d, author=storable(d.author)) for d in part.documents)
-    return replace(part, documents=documents, part=storable(part.part))
+    documents, samples = (
+        tuple(replace(d, author=storable(d.author)) for d in own)
+        for own in (part.documents, part.samples)
+    )
+    return replace(part, documents=documents, samples=samples, part=storable(part.part))
 
 
 def _digest(parts: Sequence[Corpus]) -> str:
     """Return the SHA-256 of the names, sentences and annotations, apart from the structure."""
     digest = hashlib.sha256()
     for part in parts:
-        for document in part.documents:
+        for document in (*part.documents, *part.samples):
             fields = (part.part, document.author, *document.sentences)
             for layer in sorted(document.annotations.keys() - STRUCTURE.values()):
                 fields += (layer, *document.annotations[layer])

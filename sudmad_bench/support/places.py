@@ -4,8 +4,10 @@ import os
 import re
 import sys
 from functools import cache
+from pathlib import Path
 
 ENTRY_POINT_GROUP = "sudmad_bench"
+CACHE_VARIABLE = "SUDMAD_BENCH_CACHE"
 SCRATCH_VARIABLE = "SUDMAD_BENCH_SCRATCH"
 """It names the temporary folder of a worker and its subprocesses, and is set only there."""
 _FRAMEWORK = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
@@ -29,6 +31,15 @@ _CREDENTIALS = {
     os.path.abspath(os.path.expanduser(path))
     for path in ("~/.netrc", os.environ.get("HF_TOKEN_PATH") or os.path.join(_HUB_HOME, "token"))
 }
+
+
+def cache_folder() -> Path:
+    """Return the folder of what is kept only to save time."""
+    if chosen := os.environ.get(CACHE_VARIABLE):
+        return Path(chosen).expanduser()
+    import platformdirs
+
+    return platformdirs.user_cache_path("sudmad-bench-features")
 
 
 @cache
