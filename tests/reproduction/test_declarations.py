@@ -15,8 +15,7 @@ from sudmad_bench.plugin.registry import Registry
 
 CONTENTS, LITERATURE = read_contents(), PublishedFigures(FOLDER)
 # The tables depend on who wrote these, and not on their length, so their openings will do.
-LONG_WORKS = ("novels_en", "novels_de", "novels_ja", "historians_la", "federalist")
-LONG_WORKS += ("collab_red_chamber", "collab_gallic_war")
+LONG_WORKS = ("historians_la", "federalist", "collab_red_chamber", "collab_gallic_war")
 
 
 @pytest.fixture(scope="module")

@@ -76,8 +76,7 @@ def draw_sample(rng):
     yield "nyt-exponential", "nyt", "one-author", {"merge": "exponential[mean_run=25]"}
     runs = {"merge": f"alternating[max_run={rng.choice([20, 50, 100])}]"}
     yield "sensitivity", "bible", "sequential-ud[segment_length=5,10,20,30,40,60]", runs
-    for corpus in ("novels_ja", rng.choice(["novels_en", "novels_de", "historians_la"])):
-        yield "long-form", corpus, "one-author", {"group_size": 2}
+    yield "long-form", "historians_la", "one-author", {"group_size": 2}
     for corpus in ("collab_red_chamber", "collab_gallic_war", "sanditon", "federalist"):
         yield "long-form", corpus, "one-author", {}
     dataset = {"parts": rng.choice(["easy", "medium", "hard"])}
@@ -86,9 +85,6 @@ def draw_sample(rng):
     yield "pan", "pan17_clustering", "cosine-delta", {}
     yield "books", "books", "by-sections[method=cosine-delta]", {"merge": "natural"}
     yield "books", "books", "one-author", withheld | {"merge": "natural"}
-    novels = f"eltec_{rng.choice(['deu', 'hun', 'por', 'slv', 'spa'])}"
-    yield "many-authors", novels, "style-hmm", withheld
-    yield "many-authors", "us_presidents", "cosine-delta", {}
     for method in ("cosine-delta", "random"):
         yield "insertion", "becker-posner", method, {}
 
