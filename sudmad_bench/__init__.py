@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sudmad_bench.api.running import rescore, run, train
     from sudmad_bench.api.submissions import build_site, submit
     from sudmad_bench.api.tables import ablation, table
+    from sudmad_bench.api.withdrawing import withdraw
     from sudmad_bench.components import (
         AnswerMetric,
         CollectiveMetric,
@@ -88,6 +89,7 @@ __all__ = [
     "train",
     "trial_sentences",
     "verify",
+    "withdraw",
     "wrong_passages",
 ]
 
@@ -98,6 +100,7 @@ _HOMES = {
     "api.running": "rescore run train",
     "api.submissions": "build_site submit",
     "api.tables": "ablation table",
+    "api.withdrawing": "withdraw",
     "components": "AnswerMetric CollectiveMetric CorpusLoader Decomposer MergeStrategy Metric"
     " PooledMetric TrainedDecomposer",
     "errors": "InputError Unavailable Unsupported",

@@ -117,10 +117,10 @@ def _planned(experiment: Experiment, db: Location) -> tuple[Plan, Tuning | None]
 
 def _left_out(plan: Plan) -> list[str]:
     """Say which problems could not be loaded, and why."""
-    return [
-        f"Warning: left out {count(len(parts), 'problem')} ({some_of(parts, 5)}). {cause}"
-        for cause, parts in plan.missing().items()
-    ]
+    lost = plan.missing()
+    causes = [f"{some_of(parts, 3)}, because {cause}" for cause, parts in lost.items()]
+    total = count(sum(map(len, lost.values())), "problem")
+    return [f"Warning: left out {total}: {some_of(causes, 5)}."] if lost else []
 
 
 def result_rows(db: Location, experiment: str, summary: Summary) -> pd.DataFrame:

@@ -74,6 +74,7 @@ for command in (
     results.show,
     results.sql,
     run.rescore,
+    run.withdraw,
     review.verify,
     review.cite,
     reports.report,
@@ -106,7 +107,10 @@ def _common(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Find who wrote which sentence, with no training data, and benchmark the methods that do."""
+    """Find who wrote which sentence, with no training data, and benchmark the methods that do.
+
+    Divide a text with `decompose FILE`. Rank a method of yours with `run standard -d NAME`.
+    """
 
 
 class _Notices(logging.Handler):

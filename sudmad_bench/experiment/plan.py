@@ -132,10 +132,13 @@ class Planner:
             raise InputError('The experiment names no corpus. Add corpus = "..." or --corpus.')
         corpora, by_name = {}, dict[str, LoadedCorpus]()
         for asked in dict.fromkeys(name for block in blocks for name in block.corpus):
-            # What a model may learn from depends on the whole of its test corpus.
             own = [block for block in blocks if asked in block.corpus]
-            selection = Selection() if any(block.train for block in own) else selection_of(own)
             with contextlib.redirect_stdout(sys.stderr):
+                # What a model may learn from depends on the whole of its test corpus.
+                learns = any(
+                    each.trained_on for methods in self.methods_of(own) for each in methods
+                )
+                selection = Selection() if learns else selection_of(own)
                 loaded = load_corpus(asked, self.registry, catalogue, wanted=selection.admits)
             corpora[asked] = by_name.setdefault(loaded.name, loaded)
             if corpora[asked].checksums != loaded.checksums:
@@ -195,7 +198,7 @@ class Planner:
             name, experiment, self.registry, corpora, methods, metrics, merges, chosen, splits
         )
         if not problems:
-            causes = (f"None of the problems could be loaded. {why}" for why in plan.missing())
+            causes = (f"None of the problems could be loaded: {why}." for why in plan.missing())
             raise InputError(
                 next(causes, "No problem has that track, language and part together. Drop one.")
             )

@@ -286,7 +286,7 @@ def _part_number(row: Any, corpus: LoadedCorpus) -> int:
         if part.part == row.part and (row.part or {*read_authors(row.authors)} <= {*part.authors}):
             return number
     if row.part in corpus.missing:
-        raise InputError(corpus.missing[row.part])
+        raise InputError(f"It cannot be loaded, because {corpus.missing[row.part]}.")
     raise TextIsGone(f"{corpus.name} no longer has all of {row.part or row.authors}.")
 
 

@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.plugin import tracking
+from sudmad_bench.support.places import CACHE_VARIABLE, cache_folder
 
-FOLDER_VARIABLE, SIZE_VARIABLE = "SUDMAD_BENCH_CACHE", "SUDMAD_BENCH_CACHE_MB"
+SIZE_VARIABLE = "SUDMAD_BENCH_CACHE_MB"
 _USUAL_MEGABYTES = 2000
 _WAIT_SECONDS = 120
 _FRESH_SECONDS = 3600
@@ -83,12 +84,12 @@ def put(items: Mapping[str, Item]) -> None:
 @contextlib.contextmanager
 def kept_in(folder: Path) -> Iterator[None]:
     """Move the cache to a folder, for this process and the workers that it starts within."""
-    usual, os.environ[FOLDER_VARIABLE] = os.environ.get(FOLDER_VARIABLE), str(folder)
+    usual, os.environ[CACHE_VARIABLE] = os.environ.get(CACHE_VARIABLE), str(folder)
     try:
         yield
     finally:
-        del os.environ[FOLDER_VARIABLE]
-        os.environ.update({} if usual is None else {FOLDER_VARIABLE: usual})
+        del os.environ[CACHE_VARIABLE]
+        os.environ.update({} if usual is None else {CACHE_VARIABLE: usual})
 
 
 @contextlib.contextmanager
@@ -104,7 +105,7 @@ def claim(key: str, wait: bool) -> Iterator[bool]:
 
             try:
                 with tracking.paused():
-                    file = held.enter_context((_folder() / "claims").open("ab"))
+                    file = held.enter_context((cache_folder() / "claims").open("ab"))
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB * (not wait), 1, int(key[:7], 16))
             except (BlockingIOError, PermissionError):
                 free = wait
@@ -120,8 +121,8 @@ def _connected() -> Iterator[sqlite3.Connection | None]:
         db, wanted = None, _limit() > 0
         with _forgiving():
             if wanted:
-                _folder().mkdir(parents=True, exist_ok=True)
-                opened = sqlite3.connect(_folder() / "cache.db", timeout=_WAIT_SECONDS)
+                cache_folder().mkdir(parents=True, exist_ok=True)
+                opened = sqlite3.connect(cache_folder() / "cache.db", timeout=_WAIT_SECONDS)
                 held.callback(opened.close)
                 opened.executescript(_TABLE)
                 db = opened
@@ -136,8 +137,8 @@ def _forgiving() -> Iterator[None]:
         yield
     except (sqlite3.Error, OSError) as error:
         _tell_once(
-            f"Warning: the cache in {_folder()} is not used ({error}). Delete its cache.db, or"
-            f" name another folder in {FOLDER_VARIABLE}."
+            f"Warning: the cache in {cache_folder()} is not used ({error}). Delete its cache.db, or"
+            f" name another folder in {CACHE_VARIABLE}."
         )
 
 
@@ -150,15 +151,6 @@ def _tell_once(message: str) -> None:
 def _checksum(value: bytes) -> bytes:
     """Return the four bytes that are stored before a value, to show that it is whole."""
     return zlib.crc32(value).to_bytes(4)
-
-
-def _folder() -> Path:
-    """Return the cache's folder."""
-    if chosen := os.environ.get(FOLDER_VARIABLE):
-        return Path(chosen).expanduser()
-    import platformdirs
-
-    return platformdirs.user_cache_path("sudmad-bench-features")
 
 
 def _limit() -> int:
