@@ -56,7 +56,7 @@ def fetch(
     from sudmad_bench.report.tables import print_table
 
     corpus = load_corpus(name, load_registry(plugin), catalogue)
-    notes = [f"{part} is left out: {reason}." for part, reason in corpus.missing.items()]
+    notes = [f"{part} is left out. {reason}" for part, reason in corpus.missing.items()]
     if version := corpus.checksums.get("version"):
         notes.append(f"Version and digest: {version}.")
     print_table(_sizes(corpus), form, title=corpus.name, notes=notes)

@@ -82,7 +82,7 @@ def fetch_surviving(sizes: Mapping[Download, int]) -> dict[Download, str]:
                 try:
                     done.result()
                 except FileIsGone:
-                    gone[started[done]] = f"{started[done].url} is gone"
+                    gone[started[done]] = f"{started[done].url} is gone."
                 advance(1)
     finally:
         pool.shutdown(cancel_futures=True)

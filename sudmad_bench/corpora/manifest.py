@@ -50,7 +50,7 @@ class Work(NamedTuple):
     genre: str
 
 
-class Passage(NamedTuple):
+class WorkSpans(NamedTuple):
     """Stretches of one work. Each span is a first sentence and an end, counted through its file."""
 
     work: int
@@ -71,8 +71,8 @@ class ListedProblem(BaseModel):
     language: str
     genre: str
     unit: Unit = "sentences"
-    passages: tuple[Passage, ...]
-    samples: tuple[Passage, ...] = ()
+    passages: tuple[WorkSpans, ...]
+    samples: tuple[WorkSpans, ...] = ()
     sections: tuple[int, ...] = ()
     paragraphs: bool = True
     digest: str = ""
@@ -135,7 +135,7 @@ def read_problems(
             _keep(text, cache_folder() / "problems" / problem.digest)
         else:
             missing[problem.part] = (
-                f"its files are not read as they were for version {manifest.version}"
+                f"The files no longer give the text of version {manifest.version}."
             )
     return found, missing
 
@@ -167,7 +167,7 @@ def _excerpt(document: Document) -> Excerpt:
 
 
 def _text(
-    problem: ListedProblem, works: Sequence[Work], excerpts: Mapping[Passage, Excerpt]
+    problem: ListedProblem, works: Sequence[Work], excerpts: Mapping[WorkSpans, Excerpt]
 ) -> bytes:
     """Return the JSON of a problem: the fields of each document, and those of each sample."""
     documents, start, sections = [], 0, set(problem.sections)

@@ -139,7 +139,7 @@ def test_a_vanished_file_costs_only_its_own_problems(server, mine):
     corpus = mine()
     assert names(corpus.parts) == ["hands/book/de-1"]
     assert list(corpus.missing) == ["hands/report/en-1", "names/absent/en-1"]
-    assert corpus.missing["hands/report/en-1"].endswith("/ben.txt is gone")
+    assert corpus.missing["hands/report/en-1"].endswith("/ben.txt is gone.")
 
 
 def test_with_no_network_there_is_one_error(server, mine, monkeypatch):
@@ -156,9 +156,7 @@ def test_a_problem_that_is_now_read_otherwise_is_left_out(server, mine, loader):
     manifest["files"][2]["loader"] = loader
     manifest["problems"][2]["passages"] = [[2, [[1, 2]]]]
     Path("mine.json.gz").write_bytes(gzip.compress(json.dumps(manifest).encode()))
-    assert mine().missing == {
-        "hands/book/de-1": "its files are not read as they were for version 3"
-    }
+    assert mine().missing == {"hands/book/de-1": "The files no longer give the text of version 3."}
 
 
 def test_problems_are_read_once_and_a_damaged_copy_again(server, mine):
