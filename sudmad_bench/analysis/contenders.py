@@ -7,6 +7,8 @@ import pandas as pd
 
 from sudmad_bench.analysis.evidence import FEWEST_UNITS
 
+_FEWER = "To rank on fewer, name the methods with -d or split the problems with --by."
+
 
 def contenders(trials: pd.DataFrame, named: bool) -> tuple[pd.Index, pd.Index, list[str]]:
     """Return the methods to rank, the problems that all attempted, and notes on the rest.
@@ -30,7 +32,7 @@ def contenders(trials: pd.DataFrame, named: bool) -> tuple[pd.Index, pd.Index, l
     apart = defaultdict(list)
     for method in status.columns.difference(methods):
         count = met.loc[shared, method].sum()
-        why = f"run on {count:,} of the {len(shared):,} problems. -d or --by ranks on fewer."
+        why = f"run on {count:,} of the {len(shared):,} problems. {_FEWER}"
         if method in errors and count == len(shared):
             why = f"skipped {skipped[method].sum():,} problems. {errors[method]}"
         if attempted[method].any() or not trials["track"].iloc[0]:  # Entering a track is optional.

@@ -26,7 +26,8 @@ from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import FAILURES
 from sudmad_bench.support.resources import defaults
 
-_OF_TRACK = "track_"
+OF_TRACK = "track_"
+"""Before a track's name, it names the overall board's column of that track's figures."""
 _COLUMNS = {
     "rank": "Int64",
     "method": "str",
@@ -134,24 +135,22 @@ def _ranked_rows(board: Board, by: Sequence[str]) -> list[dict[str, Any]]:
 
 def _described(trials: pd.DataFrame, board: Board, by: Sequence[str]) -> dict[str, Any]:
     """Return the columns that a method has whether it is ranked or not."""
-    columns = [*by, "method", "decomposer", "params", "marks"]
-    columns += [caveat.column for caveat in CAVEATS]
-    return (
-        trials.iloc[0][columns].to_dict()
-        | task_of(trials)
-        | {
-            "metric": board.metric,
-            "failed": trials["status"].isin(FAILURES).sum(),
-            "skipped": (trials["status"] == "skipped").sum(),
-            "seen_in_tuning": seen_in_tuning(trials["decomposer"].iloc[0], trials["corpus"]),
-        }
-    )
+    first, statuses = trials.iloc[0], trials["status"].tolist()
+    columns = [*by, "method", "decomposer", "params", "marks", *(each.column for each in CAVEATS)]
+    return {
+        **{column: first[column] for column in columns},
+        **task_of(trials),
+        "metric": board.metric,
+        "failed": sum(status in FAILURES for status in statuses),
+        "skipped": statuses.count("skipped"),
+        "seen_in_tuning": seen_in_tuning(first["decomposer"], trials["corpus"].unique()),
+    }
 
 
 def _figures_beside(board: Board) -> pd.DataFrame:
     """Return each method's other figures: its mean in each track, or under the other metrics."""
     if board.tracks:
-        return pd.DataFrame({_OF_TRACK + track.track: track.means for track in board.tracks})
+        return pd.DataFrame({OF_TRACK + track.track: track.means for track in board.tracks})
     if board.values.empty:
         return pd.DataFrame()
     return pd.DataFrame({_column(name): _means(board, name) for name in shown_beside(board.track)})
@@ -186,7 +185,7 @@ def beside(rows: pd.DataFrame) -> dict[str, str]:
     track, metric = rows.iloc[0][["track", "metric"]]
     names = track_named(track).beside if track else shown_beside(track)
     headings = {_column(name): name for name in names if name != metric}
-    headings |= {c: c.removeprefix(_OF_TRACK) for c in rows if c.startswith(_OF_TRACK)}
+    headings |= {c: c.removeprefix(OF_TRACK) for c in rows if c.startswith(OF_TRACK)}
     return {c: text for c, text in headings.items() if c in rows and rows[c].notna().any()}
 
 

@@ -147,9 +147,9 @@ class Results:
         problems = trials["track"].map(trials[own].groupby("track")["problem_id"].nunique())
         complete = there.groupby([trials["method"], trials["track"]]).transform("sum") == problems
         kept, notes = own | (there & complete), self.notes
-        if not kept.all():
+        if more := int((~kept & (trials["reference"] == 0)).sum()):
             notes += (
-                f"The experiment has {(~kept).sum():,} more trials from earlier runs, which"
+                f"The experiment has {more:,} more trials from earlier runs, which"
                 " `leaderboard` includes and this table does not.",
             )
         return replace(self, trials=trials[kept], notes=notes)
@@ -236,7 +236,7 @@ def _read_results(
 
 def task_of(trials: pd.DataFrame) -> dict[str, Any]:
     """Return the `TASK` columns of one task's trials. The overall task has no one unit or count."""
-    task: dict[str, Any] = trials.iloc[0][TASK].to_dict()
+    task = {column: trials[column].head(1).item() for column in TASK}
     if task["track"] == OVERALL:
         task |= {"unit": "", "count_given": False, "changes_only": False}
     return task

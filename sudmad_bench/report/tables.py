@@ -162,20 +162,24 @@ def _print_for_terminal(grid: Grid) -> None:
     """Print a grid in aligned columns, wrapping text but cutting no number or name."""
     header, *rows = grid.texts(for_terminal, "*{}", "~{}")
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    narrowest = 0
+    console, narrowest = Console(), 0
+    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    crowded = console.is_terminal and sum(widths) + 2 * (len(widths) - 1) > console.width
     for position, numeric in enumerate(grid.numeric):
         words = (word for row in [header, *rows] for word in row[position].split())
         longest = min(60, max(map(cell_len, words), default=1))
         narrowest += longest + 2
+        # Where there is no room, headings are wrapped before any entry is.
+        widest = max([longest, *(cell_len(row[position]) for row in rows)])
         table.add_column(
             Text(header[position]),
             justify="right" if numeric else "left",
             overflow="fold",
             min_width=longest,
+            max_width=widest if crowded else None,
         )
     for row in rows:
         table.add_row(*map(Text, row))
-    console = Console()
     # A number or a name is never cut: a narrow terminal wraps the line instead.
     console.width = max(console.width, narrowest) if console.is_terminal else max(160, narrowest)
     if grid.title:

@@ -20,7 +20,7 @@ def case(track, authors, number):
     writers = "".join(chr(0x4E00 + 6 * number + ord(letter)) for letter in authors)
     return random_case(
         writers,
-        corpus="standard-development",
+        corpus="tracked",
         part=f"{track}/kind/{number}{authors}",
         track=track,
         language="la" if number > 5 else "de",
@@ -85,9 +85,6 @@ def test_halves_and_tracks_weigh_equally(results):
     assert rows.loc[("rival", "hands"), "wrongly_divided"] == pytest.approx(divided)
     auc = sb.leaderboard(results, metric="several-auc").set_index(["method", "track"])["mean"]
     assert rows.loc[("rival", "hands"), "several_auc"] == pytest.approx(auc["rival", "hands"])
-    assert rows["seen_in_tuning"].groupby("method").all().loc[lambda seen: seen].index == [
-        "style-hmm"
-    ]
 
 
 @pytest.mark.slow
@@ -152,3 +149,9 @@ def test_nothing_is_starred_unless_a_trivial_baseline_is_ruled_out(database, che
     assert ("trivial baseline one-author" in out) == listed
     marks = sb.table(database).frame
     assert marks.loc[marks["bold"] | marks["tied"], "method"].tolist() == ["lucky"]
+
+
+def test_only_the_development_part_was_seen_in_tuning(database):
+    cases = [random_case("AB", corpus=name) for name in ("standard", "standard-development")]
+    store(database, [noisy(each, "style-hmm", 0.1) for each in cases])
+    assert sb.leaderboard(database, by="corpus")["seen_in_tuning"].tolist() == [False, True]

@@ -1,12 +1,15 @@
 """Leaderboards and comparisons, laid out for people to read."""
 
+import shutil
+import sys
 from collections.abc import Iterator
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
 
 from sudmad_bench.analysis.caveats import TUNED_NOTE, TUNED_SIGN, explain_caveats, with_caveats
-from sudmad_bench.analysis.ranking import beside
+from sudmad_bench.analysis.ranking import OF_TRACK, beside
 from sudmad_bench.analysis.results import TASK
 from sudmad_bench.analysis.statistics import ALPHA
 from sudmad_bench.analysis.tracks import OVERALL, track_named
@@ -14,6 +17,9 @@ from sudmad_bench.report import wording
 from sudmad_bench.report.escaping import for_markdown, for_terminal
 from sudmad_bench.report.latex import paragraph
 from sudmad_bench.report.tables import print_table, to_latex
+
+_OVERALL_WIDTH = 96
+"""The terminal columns that the overall board needs to repeat each track's figures."""
 
 
 def print_leaderboard(board: pd.DataFrame, form: str) -> None:
@@ -25,6 +31,8 @@ def print_leaderboard(board: pd.DataFrame, form: str) -> None:
     if form in ("csv", "json") or board.empty:
         print_table(board, form, notes=board.attrs["notes"])
         return
+    if form == "table" and _terminal_width() < _OVERALL_WIDTH:  # The boards above it have these.
+        board = board.drop(columns=[column for column in board if column.startswith(OF_TRACK)])
     for title, table, answer in readable_boards(board):
         if form != "table":
             print(_remark(title, form, heading=True))
@@ -125,7 +133,8 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     test = "; ".join(facts) or "no interval or test"
     names = {s: _with_signs(row[s], row[f"marks_{s}"], row[f"seen_in_tuning_{s}"]) for s in "ab"}
     width = max(*map(len, names.values()), len("difference"))
-    lines = [f"{wording.task_in_words(row, by)}: {row['metric']} on {_evidence(row)}."]
+    score = "the mean of the tracks" if row["track"] == OVERALL else row["metric"]
+    lines = [f"{wording.task_in_words(row, by)}: {score} on {_evidence(row)}."]
     for side in "ab":
         failed = f"  ({row[f'failed_{side}']} failed)" if row[f"failed_{side}"] else ""
         tried = row[f"settings_tried_{side}"]
@@ -152,6 +161,8 @@ def _with_signs(method: str, marks: str, seen: bool) -> str:
 def _evidence(row: pd.Series) -> str:
     """Say how many problems and groups of authors a row rests on."""
     problems = wording.count(row["problems"], "shared problem")
+    if row["track"]:  # Each of its problems is a group.
+        return problems
     if row["groups"] == 1:
         return f"{problems}, by one group of authors"
     return f"{problems}, by {row['groups']:,} groups of authors"
@@ -168,8 +179,15 @@ def _rounded(values: pd.Series, places: int) -> Any:
     return values.map(lambda value: None if pd.isna(value) else f"{value:.{places}f}")
 
 
+def _terminal_width() -> int:
+    """Return the terminal's columns, of which a file or a pipe has no limit."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+
+
 def _remark(text: str, form: str, heading: bool = False) -> str:
     """Write a caption or a note so that it stays with the table when that is saved."""
     if form == "table":
-        return for_terminal(text)
+        return fill(
+            for_terminal(text), _terminal_width(), break_long_words=False, break_on_hyphens=False
+        )
     return paragraph(text, heading) if form == "latex" else f"{for_markdown(text)}\n"
