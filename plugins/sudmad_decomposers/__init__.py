@@ -35,6 +35,7 @@ def sudmad_decomposers() -> list[type[sb.Decomposer]]:
         akiva_koppel.AkivaKoppel2013Synonyms,
         aldebei.Aldebei2015,
         bayes_ad.BayesAD,
+        bayes_ad.ContentWords,
         daks_clark.DaksClark,
         cosine_delta.CosineDelta,
         change_point.ChangePoint,

@@ -31,6 +31,9 @@ BASELINES = [
     and each.name not in ("embedding-clusters", "rolling-classifier")
 ]
 every_baseline = pytest.mark.parametrize("declared", BASELINES, ids=lambda each: each.name)
+every_counting_baseline = pytest.mark.parametrize(
+    "declared", [each for each in BASELINES if each.estimates_count]
+)
 
 WORDS = sorted(synonyms.generic_words())
 # One member for each author from the sets "abominations" and "afraid".
@@ -76,11 +79,35 @@ def test_separates_three_authors(declared):
     assert adjusted_rand_score(authors, labels) > 0.9
 
 
-@pytest.mark.parametrize("declared", [bayes_ad.BayesAD, cosine_delta.CosineDelta])
-@pytest.mark.parametrize("count", [2, 3])
+@every_counting_baseline
+@pytest.mark.parametrize("count", [1, 2, 3])
 def test_estimates_the_count(declared, count):
     problem = replace(written_by(np.repeat([*range(count)] * 2, 120)), n_authors=None)
     assert apply_decomposer(declared(), problem, 0).n_authors == count
+
+
+@every_counting_baseline
+@pytest.mark.parametrize(
+    ("count", "candidates", "named"),
+    [(None, [2, 1, 0], {0: "0", 1: "1"}), (2, [1, 2, 0], {0: "0", 1: "1"}), (2, [1], {1: "1"})],
+)
+def test_names_its_clusters_from_samples(declared, count, candidates, named):
+    authors = np.repeat([0, 1, 0, 1], 120)
+    samples = {str(n): (written_by([2, *[n] * 100]).sentences[1:],) for n in candidates}
+    problem = replace(written_by(authors), n_authors=count, samples=samples)
+    answer = apply_decomposer(declared(), problem, 0)
+    names = [answer.name_of(label) for label in answer.labels]
+    assert np.mean([name == named.get(n) for name, n in zip(names, authors, strict=True)]) > 0.95
+    wordless = sb.Problem(("…", "…"), count, samples={"Ann": (("…",),), "Bob": (("Yes.",),)})
+    assert len(apply_decomposer(declared(), wordless, 0).labels) == 2
+
+
+@pytest.mark.parametrize("declared", [b for b in BASELINES if issubclass(b, base.ChunkMethod)])
+def test_follows_the_turns_of_a_short_text(declared):
+    authors = np.repeat([0, 1, 0, 1, 0, 1], [30, 18, 24, 30, 18, 24])
+    labels = apply_decomposer(declared(), written_by(authors), 0).labels
+    assigned = labels != sb.UNASSIGNED
+    assert adjusted_rand_score(authors[assigned], labels[assigned]) > 0.7
 
 
 @every_baseline
@@ -198,6 +225,6 @@ def test_koppel_tells_isaiah_from_job_as_published_once_short_units_weigh_less(h
 def test_tells_jeremiah_from_job(declared, hebrew):
     """The floor is one that a broken step would fall through: one author scores 0.57."""
     problem, authors = merged(hebrew.only(["Jer", "Job"]), 0)
-    labels = declared().decompose(problem, 0)
+    labels = apply_decomposer(declared(), problem, 0).labels
     assert purity(authors, labels) > 0.75
     assert (labels != sb.UNASSIGNED).all() == (declared is not koppel.Koppel2011)

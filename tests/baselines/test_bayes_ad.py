@@ -9,7 +9,9 @@ from scipy.special import gammaln
 from scipy.stats import dirichlet_multinomial
 from sklearn.metrics import adjusted_rand_score
 
+import sudmad_bench as sb
 from sudmad_decomposers.baselines import dirichlet
+from sudmad_decomposers.baselines.bayes_ad import BayesAD, ContentWords
 
 ALPHA = 0.3
 
@@ -40,19 +42,51 @@ def test_the_segmentation_is_the_best_of_all(seed, penalty, longest):
     assert tuple(dirichlet.segment(counts, likelihood, penalty, longest)) == best[:-1]
 
 
-@pytest.mark.parametrize("n_clusters", [None, 2, 5])
+def test_the_gain_of_a_cluster_with_a_sample_is_that_of_joining_them():
+    table, counts, likelihood = random_text(0)
+    expected = [
+        [
+            log_likelihood(table[[a, b]]) - log_likelihood(table[[a]]) - log_likelihood(table[[b]])
+            for b in range(5, 8)
+        ]
+        for a in range(5)
+    ]
+    assert likelihood.gains(counts[:5], counts[5:]) == pytest.approx(np.array(expected))
+
+
+def test_content_words_cannot_see_common_words_or_punctuation():
+    """The halves differ in their habits, and the odd and even fifties in their subject."""
+    rng = np.random.default_rng(0)
+    by_habit, by_subject = np.arange(200) // 100, np.arange(200) // 50 % 2
+    habits = rng.dirichlet(np.ones(100), 2) / 2 + 1 / 200
+    sentences = tuple(
+        " ".join(f"common{word}" for word in rng.choice(100, 80, p=habits[habit]))
+        + "".join(f" subject{subject}term{word}" for word in rng.choice(60, 3))
+        + ".;"[habit]
+        for habit, subject in zip(by_habit, by_subject, strict=True)
+    )
+    for method, expected in ((ContentWords(), by_subject), (BayesAD(), by_habit)):
+        labels = method.decompose(sb.Problem(sentences, 2), 0).labels
+        assert adjusted_rand_score(expected, labels) > 0.95
+
+
+@pytest.mark.parametrize(("n_clusters", "tolerance"), [(None, 0), (None, 0.8), (2, 0), (5, 0)])
 @pytest.mark.parametrize("seed", range(6))
-def test_merging_takes_the_greatest_gain_each_time(seed, n_clusters):
+def test_merging_takes_the_greatest_gain_each_time(seed, n_clusters, tolerance):
     table, counts, likelihood = random_text(seed)
     expected = np.arange(len(table))
 
     def gain(pair):
         apart = sum(log_likelihood(table[expected == cluster]) for cluster in pair)
-        return log_likelihood(table[np.isin(expected, pair)]) - apart
+        allowance = tolerance / sum(1 / table[expected == cluster].sum() for cluster in pair)
+        return log_likelihood(table[np.isin(expected, pair)]) - apart + allowance
 
     while len(set(expected)) > (n_clusters or 1):
         pair = max(combinations(set(expected), 2), key=gain)
         if n_clusters is None and gain(pair) <= 0:
             break
         expected[expected == pair[1]] = pair[0]
-    assert adjusted_rand_score(expected, dirichlet.merge(counts, likelihood, n_clusters)) == 1
+    assert (
+        adjusted_rand_score(expected, dirichlet.merge(counts, likelihood, n_clusters, tolerance))
+        == 1
+    )

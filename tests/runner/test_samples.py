@@ -136,3 +136,6 @@ def test_the_rolling_classifier_finds_a_handover_to_within_a_step(classifier):
     names = [result.name_of(label) for label in result.labels]
     assert (names[:140], names[160:]) == (["Ann"] * 140, ["Bob"] * 90)
     assert sb.decompose(text, 1, method, samples=samples).labels.tolist() == [2] * 250
+    # The usual slice is longer than this whole text.
+    usual = sb.decompose(text, None, RollingClassifier(classifier=classifier), samples=samples)
+    assert usual.labels.tolist()[:135] + usual.labels.tolist()[165:] == [2] * 135 + [1] * 85

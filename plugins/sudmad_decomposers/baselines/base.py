@@ -24,7 +24,7 @@ class ChunkMethod(WordMethod):
 
     chunk_length: Count = 40
     """Sentences in a chunk."""
-    chunks_per_author: Count = 2
+    chunks_per_author: Count = 16
     """Chunks are shortened until there are this many for each author."""
 
     def chunks(self, problem: sb.Problem) -> Indices:
@@ -40,7 +40,7 @@ class ChunkMethod(WordMethod):
 class NcutSvmMethod(ChunkMethod):
     """A method that clusters by normalised cut and trains a linear SVM on the clusters."""
 
-    version = "2"
+    version = "3"
 
     similarity_floor: Positive = 1e-6
     """Added to every similarity, so that the graph to be cut is connected."""

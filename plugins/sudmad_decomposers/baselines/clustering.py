@@ -49,10 +49,17 @@ def normalised_cut(similarity: Floats, n_clusters: int, seed: int, floor: float)
     return k_means(unit_rows(leading), n_clusters, seed)
 
 
-def agglomerate(vectors: Floats, n_clusters: int | None, linkage: str, max_clusters: int) -> Labels:
+def agglomerate(
+    vectors: Floats,
+    n_clusters: int | None,
+    linkage: str,
+    max_clusters: int,
+    min_silhouette: float = 0.0,
+) -> Labels:
     """Cluster unit vectors hierarchically, by their cosine distance.
 
-    The tree is cut at `n_clusters` or, with None, where the mean silhouette is greatest.
+    The tree is cut at `n_clusters` or, with None, where the mean silhouette is greatest. It is
+    left whole if no cut exceeds `min_silhouette`.
     """
     n_units = len(vectors)
     if n_units == 1:
@@ -67,8 +74,9 @@ def agglomerate(vectors: Floats, n_clusters: int | None, linkage: str, max_clust
         return hierarchy.fcluster(tree, count, "maxclust").astype(np.int64) - 1
 
     def silhouette(labels: Labels) -> float:
-        # It is undefined for one cluster, which wins unless a cut scores above zero.
-        return silhouette_score(delta, labels, metric="precomputed") if labels.any() else 0.0
+        if not labels.any():
+            return min_silhouette
+        return float(silhouette_score(delta, labels, metric="precomputed"))
 
     if n_clusters is not None:
         return cut(n_clusters)

@@ -43,7 +43,7 @@ class DaksClark(ChunkMethod):
         'Daks and Clark (2016), "Unsupervised authorial clustering based on syntactic structure",'
         " ACL 2016, 114-118, doi:10.18653/v1/P16-3017"
     )
-    version = "2"
+    version = "3"
 
     tokens: Literal["tags", "words"] = "tags"
     """Whether the n-grams are made of part-of-speech tags or of words."""

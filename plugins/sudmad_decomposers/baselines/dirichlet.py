@@ -34,6 +34,16 @@ class MarginalLikelihood:
             gammaln(total) - gammaln(lengths + total),
         )
 
+    def gains(self, clusters: sparse.csr_array, samples: sparse.csr_array) -> Floats:
+        """Return what joining each cluster (a row) to each sample (a column) adds to the total."""
+        own, theirs = clusters.sum(axis=1)[:, None], samples.sum(axis=1)
+        gains = self.by_length[own + theirs] - self.by_length[own] - self.by_length[theirs]
+        entries, table = clusters.tocoo(), self.by_count
+        for column, counts in enumerate(samples.toarray()[:, entries.col]):
+            by_word = table[entries.data + counts] - table[entries.data] - table[counts]
+            gains[:, column] += np.bincount(entries.row, by_word, len(gains))
+        return gains
+
 
 def segment(
     counts: sparse.csr_array, likelihood: MarginalLikelihood, penalty: float, longest: int
@@ -53,9 +63,16 @@ def segment(
 
 
 def merge(
-    segments: sparse.csr_array, likelihood: MarginalLikelihood, n_clusters: int | None
+    segments: sparse.csr_array,
+    likelihood: MarginalLikelihood,
+    n_clusters: int | None,
+    tolerance: float = 0.0,
 ) -> Labels:
-    """Join the pair that gains most, until `n_clusters` are left or, with None, no pair gains."""
+    """Join the pair that gains most, until `n_clusters` are left or, with None, no pair gains.
+
+    Clusters of m and n tokens gain a further `tolerance` × mn / (m + n), since the evidence for any
+    fixed difference between two texts grows in that proportion.
+    """
     n_segments = segments.shape[0]
     by_word = segments.tocsc()
     firsts, holders, counts = (
@@ -74,6 +91,7 @@ def merge(
         others = alive & (np.arange(n_segments) != kept)
         own, theirs, table = lengths[kept], lengths[others], likelihood.by_length
         gains[others] += table[own + theirs] - table[own] - table[theirs]
+        gains[others] += tolerance * own * theirs / np.maximum(own + theirs, 1)
         return np.where(others, gains, -np.inf)
 
     gains = np.array([gains_with(cluster, -1) for cluster in range(n_segments)])

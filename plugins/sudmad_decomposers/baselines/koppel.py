@@ -32,7 +32,6 @@ class Koppel2011(SynonymMethod):
         'Koppel, Akiva, Dershowitz and Dershowitz (2011), "Unsupervised decomposition of a'
         ' document into authorial components", ACL 2011, 1356-1364, aclanthology.org/P11-1136'
     )
-    version = "3"
 
     chunk_length: Count = 30
     """Verses in a unit, where the text marks no chapters."""

@@ -14,6 +14,8 @@ from sudmad_bench.labels import to_runs
 from sudmad_bench.model import Indices, Labels, Writings
 from sudmad_decomposers.shared.base import Count, Floats
 
+_SHORTEST_SLICE = 200
+
 
 class RollingClassifier(sb.Decomposer):
     """Eder (2016): gives each overlapping slice of the text to the nearest candidate."""
@@ -23,6 +25,7 @@ class RollingClassifier(sb.Decomposer):
         'Eder (2016), "Rolling stylometry", Digital Scholarship in the Humanities 31(3), 457-469,'
         " doi:10.1093/llc/fqv010"
     )
+    version = "2"
     estimates_count = True
 
     classifier: Literal["svm", "delta"] = "svm"
@@ -33,6 +36,8 @@ class RollingClassifier(sb.Decomposer):
     """The length of a slice. A document that is to be labelled whole is one slice."""
     overlap: Annotated[int, Ge(0)] = 4500
     """How many words a slice shares with the next."""
+    min_slices: Count = 10
+    """Slices and their overlap are shortened until a running text is this many slices long."""
 
     def __post_init__(self) -> None:
         if self.overlap >= self.slice_words:
@@ -47,8 +52,12 @@ class RollingClassifier(sb.Decomposer):
         if not writings:
             raise sb.Unsupported(f"{self.name} needs samples. Give them, as in --sample NAME=PATH.")
         text, works, owners = word_columns(problem.sentences, writings, self.n_words)
-        training, writers = training_slices(works, owners, self.slice_words, text.width)
-        slices, slice_of = text_slices(text, problem.documents, self.slice_words, self.overlap)
+        length = self.slice_words
+        if problem.documents is None:
+            length = min(length, max(_SHORTEST_SLICE, len(text.columns) // self.min_slices))
+        overlap = self.overlap * length // self.slice_words
+        training, writers = training_slices(works, owners, length, text.width)
+        slices, slice_of = text_slices(text, problem.documents, length, overlap)
         scores = classify(training, writers, slices, self.classifier)
         labels = best_within_count(scores[slice_of], problem.n_authors)
         return sb.Decomposition(labels, names=tuple(writings))

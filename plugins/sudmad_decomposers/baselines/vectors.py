@@ -13,7 +13,7 @@ from sudmad_decomposers.shared.mixture import unit_rows
 
 def commonest_words(counts: sparse.csr_array, vocabulary: Sequence[str], limit: int) -> Indices:
     """Return the `limit` columns with the greatest totals. Ties are broken alphabetically."""
-    totals = counts.sum(axis=0)
+    totals = counts.sum(axis=0).round(9)
     least = np.sort(totals)[-limit] if len(totals) > limit else 0
     contenders = np.flatnonzero(totals >= least).tolist()
     contenders.sort(key=lambda word: (-totals[word], vocabulary[word]))
