@@ -107,6 +107,7 @@ def build_site(
     submitted = [] if folder is None else check_folder(Path(folder), suite, registry)
     shipped = shipped_suite(submitted[0].suite if submitted else suite or STANDARD)
     name = shipped.suite.name
+    tell(f"Ranking {count(len(submitted), 'submitted method')} and the built-in ones on {name}.")
 
     def add(connection: Connection) -> list[SubmittedMethod]:
         joiner = ReferenceJoiner(connection, registry, labels=False)
@@ -122,7 +123,7 @@ def build_site(
     Path(output).mkdir(parents=True, exist_ok=True)
     for file, text in files.items():
         write_page(Path(output, file), text)
-    tell(f"Checked {count(len(submitted), 'submitted file')}. Wrote {Path(output, HOME)}.")
+    tell(f"Wrote {Path(output, HOME)}.")
     return board
 
 
@@ -153,15 +154,16 @@ def public_method(
     }
     shown = {key: params[key] for key in parse_spec(split_label(method.label)[0]).grid}
     name, trained_on = name or method.name, redacted(method.trained_on)
+    citation = citation or method.citation
     label = trained_label(write_spec(name, shown), trained_on)
     changes = {"name": name, "label": label, "params": params, "trained_on": trained_on}
-    return SubmittedMethod(**vars(method) | changes | {"citation": citation or method.citation})
+    return SubmittedMethod.model_validate(vars(method) | changes | {"citation": citation})
 
 
 def public_trial(stored: dict[str, Any]) -> SubmittedTrial:
     """Return a trial for a file, with only the first line of its reason, and no path in that."""
     reason = redacted(stored.get("reason") or "").partition("\n")[0][:200]
-    return SubmittedTrial(**stored | {"reason": reason or None})
+    return SubmittedTrial.model_validate(stored | {"reason": reason or None})
 
 
 def _public(value: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sudmad_bench.analysis.caveats import CAVEATS
-from sudmad_bench.analysis.ranking import leaderboard
+from sudmad_bench.analysis.ranking import beside, leaderboard
 from sudmad_bench.analysis.results import Results
 from sudmad_bench.analysis.tracks import OVERALL
 from sudmad_bench.report import wording
@@ -65,14 +65,15 @@ def site_files(
         f"{wording.count(len(built_in), 'built-in method')}"
         f"{f' and {len(submitted):,} submitted' * bool(submitted)} on"
         f" {wording.count(len(suite.problems), 'problem')}, whose digest is {version}."
-        " The built-in methods' figures are the reference results that come with sudmad-bench."
+        " The built-in methods' figures are the reference results that are shipped with"
+        f" sudmad-bench{', marked (S)' * bool(submitted)}."
     )
     tables = [
         *_leaderboards(whole),
         *(_overview(facet, boards, whole) for facet, boards in parts.items()),
         _methods(built_in, submitted),
     ]
-    remarks = [_TIMES, *[_SUBMITTED] * bool(submitted)]
+    remarks = [*_definitions(whole, results), _TIMES, *[_SUBMITTED] * bool(submitted)]
     title = f"Results on {suite.name}"
     links = {facet: {v: _page_name(facet, v) for v in boards} for facet, boards in parts.items()}
     pages = {HOME: (title, lead, tables, legend(whole))}
@@ -110,17 +111,31 @@ def _track(rows: pd.DataFrame) -> str:
 
 
 def _overview(facet: str, boards: Mapping[str, pd.DataFrame], whole: pd.DataFrame) -> SiteTable:
-    """Return each method's last figure in each language or genre: overall, or of its one track."""
+    """Return each method's figure in each language or genre: overall, or of its one track."""
     *_, (_, names, _) = readable_boards(whole)
     shown = names["method"].set_axis(whole["method"][names.index])
-    last = {value: [*each_board(board)][-1] for value, board in boards.items()}
-    means = {value: rows.set_index("method")["mean"] for value, rows in last.items()}
+    means = {
+        value: last.set_index("method")["mean"]
+        for value, board in boards.items()
+        for *others, last in [each_board(board)]
+        if _track(last) == OVERALL or not others
+    }
     table = pd.DataFrame({"method": shown, **means}, shown.index).dropna(thresh=2)
     about = (
         f"Each figure is the mean of the tracks that have that {facet}, so compare within a column."
         f" The site's page for each {facet} has its tracks, intervals and tests."
     )
     return SiteTable(f"By {facet}", about, table)
+
+
+def _definitions(board: pd.DataFrame, results: Results) -> Iterator[str]:
+    """Yield a line on each metric that the leaderboards show."""
+    shown = ([rows["metric"].iloc[0], *beside(rows).values()] for rows in each_board(board))
+    for name in dict.fromkeys(name for names in shown for name in names):
+        if name == OVERALL:
+            yield "overall: The mean of the tracks, for the methods that entered all of them."
+        elif name in results.metrics.index and (code := results.code_of(name)):
+            yield f"{name}: {code.description()}"
 
 
 def _methods(

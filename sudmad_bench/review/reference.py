@@ -116,8 +116,8 @@ class ReferenceJoiner:
         If `paired`, the experiment loses the problems that have none, unless that is all of them.
         """
         held = reference.held_problems(self.connection, experiment)
-        suites = self._suites.values()
-        suites = [self._suites[experiment]] if experiment in self._suites else list(suites)
+        namesake = self._suites.get(experiment)
+        suites = [namesake] if namesake else list(self._suites.values())
         matched: set[str] = set()
         for shipped in suites:
             if keys := held.keys() & {problem.record.key for problem in shipped.suite.problems}:

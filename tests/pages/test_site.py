@@ -11,23 +11,18 @@ pytestmark = pytest.mark.slow
 CITATION = "<script>document.title = 1</script> <img src=x> **Ann** & [Bob](x) " + "long" * 80
 
 
-@pytest.fixture
-def site(benchmark):  # noqa: F811
-    sb.submit("mine", path="submitted/mine.json.xz", citation=CITATION)
-    sb.build_site("submitted")
-    return benchmark / "site"
-
-
 def column(table, number):
     return table.locator(f"tbody tr > :nth-child({number})")
 
 
-def test_the_pages_fit_need_no_script_and_have_the_leaderboards_figures(site, show):
+def test_the_pages_have_the_leaderboards_figures_and_sort(benchmark, show):  # noqa: F811
+    sb.submit("mine", path="submitted/mine.json.xz", citation=CITATION)
+    sb.build_site("submitted", site := benchmark / "pages")
     for view in VIEWS:
         page = show(site / "index.html", view)
-    headings = ["Overall", "Merges", "Hands", "By language", "By genre", "Methods", "Notes"]
+    headings = ["Overall", "Merges", "Hands", "By language", "Methods", "Notes"]
     assert page.locator("h2").all_inner_texts() == headings and not broken_links(page)
-    assert CITATION in page.inner_text("#table-6") and not page.locator("img").count()
+    assert CITATION in page.inner_text("#table-5") and not page.locator("img").count()
     assert "\\<img src=x\\> \\*\\*Ann" in (site / "results.md").read_text("utf-8")
     assert not {"nan", "<NA>"} & set(page.inner_text("body").split())
     board = sb.leaderboard("all.db", by="language").query("language == 'de' and track == 'overall'")
@@ -36,9 +31,7 @@ def test_the_pages_fit_need_no_script_and_have_the_leaderboards_figures(site, sh
     page.get_by_role("link", name="de", exact=True).click()
     expect(column(page.locator("#table-1"), 3)).to_have_text(figures)
 
-
-def test_a_table_sorts_by_mouse_and_by_keyboard(site, show):
-    tab = Tab(show.__self__.page.context.browser, scripts=True)
+    tab = Tab(page.context.browser, scripts=True)
     table = tab.open(site / "index.html").locator("#table-2")
     scores = sorted(column(table, 3).all_inner_texts(), key=float)
     table.get_by_role("button", name="matching accuracy").click()

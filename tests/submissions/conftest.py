@@ -25,8 +25,8 @@ def problem(track, language, number, edition):
         sb.Document(a, a, tuple(f"Unpublished {a} {n}{words}." for n in range(rng.randint(4, 9))))
         for a in authors
     )
-    genre = "novel" if number < 2 else "essay"
-    return sb.Corpus(documents, f"{track}/kind/{name}", track=track, language=language, genre=genre)
+    part = f"{track}/kind/{name}"
+    return sb.Corpus(documents, part, track=track, language=language, genre="tale")
 
 class Tracks(sb.CorpusLoader):
     name = "tracks"

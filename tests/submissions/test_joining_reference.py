@@ -54,9 +54,9 @@ def test_every_output_marks_them_and_the_database_keeps_its_bytes(checked):
     assert digests("sudmad-bench.db") == before
 
 
-def test_with_no_database_they_are_shown_alone_and_none_is_made(checked):
-    board = sb.leaderboard("none.db", reference=True, by="language")
-    assert_same(board, sb.leaderboard("all.db", methods=BUILT_IN, by="language"), FIGURES)
+def test_with_no_database_they_are_shown_alone_and_none_is_made():
+    board = sb.leaderboard("none.db", reference=True)
+    assert_same(board, sb.leaderboard("all.db", methods=BUILT_IN), FIGURES)
     assert "reference results alone" in board.attrs["notes"][0]
     assert len(sb.query(TRIALS, "none.db", reference=True)) == 32
     assert not list(Path().glob("none.db*"))

@@ -61,23 +61,19 @@ def test_a_file_has_no_text_path_secret_or_code(benchmark):
 
 
 @pytest.mark.slow
-def test_missing_answers_are_refused_or_count_as_the_worst():
-    rows = sb.run(SUITE, "new.db", decomposers="mine", track="merges", language="de", jobs=1)
-    with pytest.raises(sb.InputError, match=r"lacks 4 problems.*--missing-as-failed"):
-        sb.submit("mine", "new.db", path=FILE)
-    assert not FILE.exists()
-    sb.submit("mine", "new.db", path=FILE, missing_as_failed=True)
-    own = sb.build_site("submitted").query("method == 'mine'").dropna(subset="rank")
-    on_half = rows.loc[rows["metric"] == "matching-accuracy", "value"].mean()
-    assert own[["track", "mean"]].values.tolist() == [["merges", pytest.approx(on_half / 2)]]
-
-
-@pytest.mark.slow
-def test_skipping_a_problem_forfeits_its_track(content):
+def test_missing_answers_count_as_the_worst_and_a_skip_forfeits_its_track(content):
     content["trials"][0] = {"problem": content["trials"][0]["problem"], "status": "skipped"}
     write(content)
-    own = sb.build_site("submitted").query("method == 'mine'").dropna(subset="rank")
-    assert own["track"].tolist() == ["hands"]
+    rows = sb.run(SUITE, "new.db", decomposers="mine", track="merges", language="de", jobs=1)
+    half = {"path": FILE.with_name("half.json.xz"), "name": "half"}
+    with pytest.raises(sb.InputError, match=r"lacks 4 problems.*--missing-as-failed"):
+        sb.submit("mine", "new.db", **half)
+    assert not half["path"].exists()
+    sb.submit("mine", "new.db", **half, missing_as_failed=True)
+    ranked = sb.build_site("submitted").dropna(subset="rank").set_index(["method", "track"])["mean"]
+    on_half = rows.loc[rows["metric"] == "matching-accuracy", "value"].mean()
+    assert ranked["half"].to_dict() == {"merges": pytest.approx(on_half / 2)}
+    assert list(ranked["mine"].index) == ["hands"]
 
 
 def test_each_faulty_file_gets_its_message_and_nothing_is_written(content):
