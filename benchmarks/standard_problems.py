@@ -16,6 +16,7 @@ import numpy as np
 from standard_works import Work
 
 MODERN = ("article", "speech", "chapter")
+BOOKS = ("novel", "stories", "nonfiction", "drama")
 FLAT_SHARE = 0.2
 """The share of the texts in `hands` and `names` that are shown without sections."""
 
@@ -158,8 +159,8 @@ class Track:
                 return [found[at] for at in range(len(lengths))]
         raise TooLittle
 
-    def stretch(self, work, words, *, chapters=False):
-        """Return about so many words from a random place that the draw has not taken yet.
+    def stretch(self, work, words, *, chapters=False, slack=1.25):
+        """Return so many words, within a factor of `slack`, from a place not yet in the draw.
 
         With `chapters`, it is whole chapters where the work has any that fit.
         """
@@ -172,7 +173,7 @@ class Track:
             if to_chapter_end:
                 found = found._replace(end=min(opens, key=lambda end: abs(end - found.end)))
             is_free = all(found.end <= a or b <= first for _, a, b in self._taken[work])
-            if is_free and 0.8 * words <= found.words <= 1.25 * words:
+            if is_free and words / slack <= found.words <= words * slack:
                 self._taken[work].append(found)
                 return found
         raise TooLittle
@@ -276,7 +277,7 @@ def continuation(track, works, *, with_control):
 
 
 def collections(track, genre):
-    """Return the works of each volume, issue or sitting of a genre, in their order."""
+    """Return the works of each volume, issue or sitting of a genre."""
     found = defaultdict(list)
     for work in track.works:
         if work.collection and work.genre == genre:
@@ -316,13 +317,12 @@ def hands(track):
     ]
     debates = [run for run in turns if writers(run) > 1 and sum(w.words for w in run) > 3000]
     add_freshest(track, "debate", debates, 30)
-    books = {genre for _, genre in track.pools} - {*MODERN}
     track.fill(20, lambda *given: continuation(*given, with_control=True), ["novel"])
-    track.fill(55, pieces_and_report, books)
+    track.fill(55, pieces_and_report, BOOKS)
     track.fill(32, pieces_and_report, ["article"])
     track.fill(38, pieces_and_report, ["speech"])
     track.fill(30, lambda *given: continuation(*given, with_control=False), ["novel"])
-    track.fill(130, book, books)
+    track.fill(130, book, BOOKS)
 
 
 def guest_and_control(track, works):
@@ -353,7 +353,7 @@ def guest(track):
 def document_set(track, works, kind, sizes):
     """Documents by as many writers as there are `sizes`, each from as many works as can be had."""
     words, stretches = track.length(350, 700 if sum(sizes) > 100 else 1000), []
-    spreads = (40, 12, 4) if is_modern(works) else (2, 1) if kind == "mixed" else (2,)
+    spreads = (40, 20, 12, 4) if is_modern(works) else (2, 1) if kind == "mixed" else (2,)
     for size in sorted(sizes, reverse=True):
         lengths = [round(words * track.rng.uniform(0.8, 1.2)) for _ in range(size)]
         for spread in spreads:
@@ -365,7 +365,9 @@ def document_set(track, works, kind, sizes):
         else:
             raise TooLittle
         stretches += [
-            track.stretch(w, n) for w, share in zip(own, shares, strict=True) for n in share
+            track.stretch(w, n, slack=1.6)
+            for w, share in zip(own, shares, strict=True)
+            for n in share
         ]
     return [Draft(kind, passages(track.shuffled(stretches)), unit="documents")]
 
@@ -385,13 +387,16 @@ def documents(track):
 
     shapes = [
         ("few", 3, lambda: [40] * 5, MODERN),
-        ("few", 9, lambda: [40] * 5, ["novel", "nonfiction", "drama"]),
+        ("few", 9, lambda: [40] * 5, BOOKS),
         ("mixed", 1, lambda: mixed(500, 20), None),
         ("mixed", 3, lambda: mixed(track.length(100, 200), track.rng.randint(10, 25)), None),
         ("one", 7, lambda: [track.rng.randint(10, 16)], MODERN),
-        ("one", 8, lambda: [track.length(10, 40)], None),
-        ("each", 15, lambda: [1] * 20, None),
-        ("mixed", 24, uneven, None),
+        ("one", 8, lambda: [track.length(10, 40)], BOOKS),
+        ("each", 10, lambda: [1] * 20, MODERN),
+        ("each", 5, lambda: [1] * 20, BOOKS),
+        ("mixed", 7, uneven, ["article"]),
+        ("mixed", 6, uneven, ["speech"]),
+        ("mixed", 11, uneven, BOOKS),
     ]
     for kind, count, sizes, genres in shapes:
         track.fill(count, lambda t, works, k=kind, s=sizes: document_set(t, works, k, s()), genres)

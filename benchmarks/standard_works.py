@@ -46,7 +46,7 @@ class Work:
     """A book, article, chapter or speech, as the paragraphs of its file that are its writer's.
 
     `spans` has each paragraph's first sentence and end, `ends` the words up to its end, and `opens`
-    whether it starts a section. Works with the same `collection` were published together, in order.
+    whether it starts a section. Works with the same `collection` were published together.
     """
 
     source: str

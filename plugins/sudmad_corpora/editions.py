@@ -12,12 +12,13 @@ import sudmad_bench as sb
 _TYPOGRAPHY = [
     (regex.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"[\u00ad\u200b\ufeff*]|\b_+|_+\b", ""),
-        (r"[‘’‚‹›`ʼ]", "'"),
+        (r"[\u00ad\u0301\u200b\ufeff*]|\b_+|_+\b", ""),
+        (r"[‘’‚‹›`ʼ′]", "'"),
         (r"(?<!\S)« | »(?!\w)|[“”„‟«»]|''", '"'),
         # A single quotation mark is told from an apostrophe by its partner, or by its neighbours.
         (r"(?<!\w)'(\S.*?)'(?!\w)", r'"\1"'),
         (r"(?<!\w)'(?=\p{Lu})|(?<=[.,;:!?—-])'(?!\w)", '"'),
+        ("‐", "-"),
         (r"[‒–—―─]+|--+|(?<![^\s\"])-(?!\d)|(?<=[.,;:!?])-|-(?=[.,;:])", " — "),
         (r"\.(?: ?\.)+", "..."),
         (r" +(?=[.,;:!?)](?!\w))|(?<=[(¿¡]) +| +(?= )", ""),
