@@ -19,7 +19,7 @@ from sudmad_bench.execution import rescoring
 from sudmad_bench.execution.coordinator import carry_out, still_to_do
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.recording import Summary
-from sudmad_bench.experiment.definition import Experiment, ExperimentLike, load_experiment
+from sudmad_bench.experiment.definition import Experiment, ExperimentLike, load_experiment, suites
 from sudmad_bench.experiment.joining import growth, joining_plan
 from sudmad_bench.experiment.plan import Plan, make_plan
 from sudmad_bench.experiment.recipes import training_seed
@@ -110,7 +110,10 @@ def _planned(experiment: Experiment, db: Location) -> tuple[Plan, Tuning | None]
             notices = [line for plan in existing for line in growth(experiment, plan, database)]
     notices += [f"Warning: {message}" for plan in plans for message in warnings_about(plan)]
     notices += tuning.describe() if tuning else []
-    notices += [notice for plan in plans for notice in describe_training(plan)]
+    # A suite's own training set is only on offer, so leaving it unused needs no word.
+    asked = experiment.was_stated("train") or experiment.name not in suites()
+    training = [plan for plan in plans if plan.training_sets or asked]
+    notices += [notice for plan in training for notice in describe_training(plan)]
     tell(*dict.fromkeys(notices))
     return plans[0], tuning
 

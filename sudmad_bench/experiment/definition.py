@@ -118,8 +118,8 @@ class Experiment(ProblemBlock):
     leaderboards: list[LeaderboardSpec] = []
     hold_out: Annotated[float, Field(gt=0, lt=1)] | None = None
     tune_by: str | None = None
-    _stated: set[str] | None = None
-    """If it was given a name but fell back on the default suite, the settings that were given."""
+    _stated: frozenset[str] = frozenset()
+    _falls_back: bool = False
 
     @field_validator("problems", "leaderboards", mode="before")
     @classmethod
@@ -146,7 +146,11 @@ class Experiment(ProblemBlock):
 
     def leaves_to_default(self, *settings: str) -> bool:
         """Say whether the default suite chooses all these settings, under a name not its own."""
-        return self._stated is not None and self._stated.isdisjoint(settings)
+        return self._falls_back and not any(map(self.was_stated, settings))
+
+    def was_stated(self, setting: str) -> bool:
+        """Say whether a setting came from a flag or a keyword, and not from a suite or a file."""
+        return setting in self._stated
 
     def overridden(self, **changes: Any) -> "Experiment":
         """Return a copy in which `changes` hold for every block.
@@ -214,8 +218,8 @@ def load_experiment(source: ExperimentLike = None, **changes: Any) -> Experiment
         usual = _read(defaults()["suite"])
         borrowed = {"repeats": usual.repeats} | experiment.settings()
         experiment = Experiment.model_validate(borrowed | {"decomposers": usual.decomposers})
-    if falls_back and experiment.name != source:
-        experiment._stated = set(changes)
+    experiment._stated = frozenset(changes)
+    experiment._falls_back = falls_back and experiment.name != source
     return experiment
 
 

@@ -58,7 +58,7 @@ def growth(asked: Experiment, plan: Plan, database: Database) -> list[str]:
                 f" its own problems, write --experiment {shlex.quote(plan.name)} in place of --name"
                 " (in Python, join= in place of name=). To add others, name their suite or corpus."
             )
-    return [f"This run takes {sizes}. With --experiment a run adds none, and `withdraw` undoes it."]
+    return [f"This run takes {sizes}. To keep to those that it has, use --experiment."]
 
 
 def joining_plan(asked: Experiment, database: Database) -> tuple[Plan, list[str]]:
