@@ -159,10 +159,11 @@ class TrainingSplit:
         name = self._parts[part].part
         texts = [(self._part_numbers[s.part], "" if s.part else s.author) for s in samples]
         texts += [] if name else [(part, author) for author in authors]
-        without = self._by_folder[self._folder(part)]
+        folder = self._folder(part)
+        without = self._by_folder[folder]
         if texts:
             without = without.union(*(self._holders.get(text, ()) for text in texts))
-        selection = self._select(f"{self._name}/{dataset_of(name)}", without)
+        selection = self._select(f"{self._name}/{folder[0]}", without)
         if not selection.recipes:
             tested = dataset_of(name) if name else ",".join(authors)
             raise InputError(
@@ -186,8 +187,12 @@ class TrainingSplit:
         ]
 
     def _folder(self, part: int) -> tuple[str, bool]:
-        """Return a part's dataset, and whether the training set names that very part."""
-        return dataset_of(self._parts[part].part), part in self._trained_parts
+        """Return a part's dataset, and whether the training set names that very part.
+
+        A track counts as one dataset, since a folder within it may say what the answer is.
+        """
+        own = self._parts[part]
+        return own.track or dataset_of(own.part), part in self._trained_parts
 
     def _find_holders(self) -> None:
         """Find the examples that hold each ready-made problem's text, or each author's."""

@@ -8,6 +8,8 @@ import pytest
 
 import sudmad_bench as sb
 from stored import rows
+from sudmad_bench.experiment.training import TrainingSet
+from sudmad_bench.plugin.registry import Registry
 from synthetic import write_corpus
 
 pytestmark = pytest.mark.slow
@@ -27,7 +29,7 @@ class Tracks(sb.CorpusLoader):
         return [
             sb.Corpus(
                 (document("Ann", 4, track + language), document("Bob", 5, track + language)),
-                f"{track}/kind/{language}",
+                f"{track}/{language}/1",
                 track=track,
                 language=language,
                 genre=paths[0].read_text(),
@@ -84,8 +86,8 @@ def test_tracks_and_languages_narrow_a_suite_and_the_rest_can_follow(tracks, db,
     columns = ["part", "track", "language", "genre", "count_given"]
     first = sb.run(SUITE, db, track="B", language=["DE,ja"], jobs=1)
     assert first[columns].drop_duplicates().values.tolist() == [
-        ["b/kind/de", "b", "de", "novel", 0],
-        ["b/kind/ja", "b", "ja", "novel", 0],
+        ["b/de/1", "b", "de", "novel", 0],
+        ["b/ja/1", "b", "ja", "novel", 0],
     ]
     assert sorted(sb.problem(first.problem_id[0], db).samples.values()) == [
         (("Ann sample 0.", "Ann sample 1."),),
@@ -111,6 +113,13 @@ def test_a_selection_of_nothing_is_refused(tracks, settings, message):
     with pytest.raises(sb.InputError, match=message):
         sb.run(SUITE, "r.db", **settings)
     assert not Path("r.db").exists()
+
+
+def test_a_model_learns_from_a_whole_track_and_not_from_the_problems_own_kind(tracks):
+    training = TrainingSet("tracks[allow_overlap=true]", Registry.discover(["loader.py"]))
+    split = training.split_for(training.corpus)
+    learnt = [[each.part for each in split.select(part, ()).recipes] for part in range(6)]
+    assert learnt == [[0, 1, 2]] * 3 + [[3, 4, 5]] * 3
 
 
 def test_a_method_joins_on_exactly_the_stored_problems(study, stored_study, checked):
