@@ -254,7 +254,7 @@ def _method(submission: Submission, marked: bool) -> MethodRecord:
         label=own.label,
         params=canonical_json(own.params),
         version=own.version,
-        source_digest="",
+        source_digest="not recorded",
         reconstruction=int(own.reconstruction),
         trained_on=own.trained_on,
         imported=int(own.imported),

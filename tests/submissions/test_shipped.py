@@ -5,6 +5,7 @@ import os
 import random
 import zipfile
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
@@ -104,7 +105,10 @@ def test_they_are_small_and_in_the_wheel(wheel):
     assert {"sudmad_bench/bundled/reference" / f.relative_to(FOLDER) for f in files} <= packed
 
 
-def test_reproduce_writes_a_suites_page_without_running_it(checked):
+def test_reproduce_writes_a_suites_page_without_running_it(shipped, checked):
     checked("reproduce", "--suite", "quick", "--reference")
-    assert "style-hmm" in Path("reproduction/index.md").read_text("utf-8")
+    page = Path("reproduction/index.md").read_text("utf-8")
+    for each in shipped["quick"][1]:
+        at = list(each.metrics).index("purity")
+        assert f"| {fmean(trial.scores[at][0] for trial in each.trials):.4f} |" in page
     assert not Path("sudmad-bench.db").exists()
