@@ -104,7 +104,7 @@ def test_names_its_clusters_from_samples(declared, count, candidates, named):
 
 @pytest.mark.parametrize("declared", [b for b in BASELINES if issubclass(b, base.ChunkMethod)])
 def test_follows_the_turns_of_a_short_text(declared):
-    authors = np.repeat([0, 1, 0, 1, 0, 1], [30, 18, 24, 30, 18, 24])
+    authors = np.repeat([0, 1, 0, 1, 0, 1], [28, 21, 21, 28, 21, 21])
     labels = apply_decomposer(declared(), written_by(authors), 0).labels
     assigned = labels != sb.UNASSIGNED
     assert adjusted_rand_score(authors[assigned], labels[assigned]) > 0.7

@@ -23,8 +23,11 @@ def test_commonest_words_break_ties_alphabetically():
     assert vectors.commonest_words(counts, vocabulary, 9).tolist() == [2, 3, 1, 0]
 
 
-@pytest.mark.parametrize(("size", "lengths"), [(1290, [40] * 32 + [10]), (65, [2] * 32 + [1])])
-def test_chunks_shrink_to_give_sixteen_for_each_author(size, lengths):
+@pytest.mark.parametrize(
+    ("size", "lengths"),
+    [(1290, [40] * 32 + [10]), (325, [10] * 32 + [5]), (65, [7] * 9 + [2]), (9, [2] * 4 + [1])],
+)
+def test_chunks_shrink_in_a_short_text(size, lengths):
     chunks = akiva_koppel.AkivaKoppel2012().chunks(sb.Problem(("",) * size, 2))
     assert np.bincount(chunks).tolist() == lengths
 

@@ -26,11 +26,14 @@ class ChunkMethod(WordMethod):
     """Sentences in a chunk."""
     chunks_per_author: Count = 16
     """Chunks are shortened until there are this many for each author."""
+    min_chunk_length: Count = 7
+    """They are made no shorter than this, unless there would be fewer than two for each author."""
 
     def chunks(self, problem: sb.Problem) -> Indices:
         """Return each sentence's chunk. An unknown author count is taken as two."""
-        size, wanted = len(problem.sentences), self.chunks_per_author * (problem.n_authors or 2)
-        return np.arange(size) // min(self.chunk_length, max(1, size // wanted))
+        each = len(problem.sentences) // (problem.n_authors or 2)
+        shortened = max(each // self.chunks_per_author, min(self.min_chunk_length, each // 2), 1)
+        return np.arange(len(problem.sentences)) // min(self.chunk_length, shortened)
 
     def documents_or_chunks(self, problem: sb.Problem) -> Indices:
         """Return each sentence's document or, where none are marked, its chunk."""
