@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 import pytest
+from sklearn.metrics import rand_score
 
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.outcomes import outcome_of
@@ -91,8 +92,8 @@ def test_sampled_answers_come_out_the_same_again(shipped, registry, monkeypatch)
                     [method] = expand("decomposer", each.method.label, registry)
                     answer = apply_decomposer(method.component, problem, posed.seed)
                     labels = from_runs(outcome_of(answer, problem, None).runs)
-                    # Another processor's rounding may move a few sentences.
-                    assert (labels == trial.answer().labels).mean() > 0.999, each.method.label
+                    # Another processor's rounding may move a few sentences, or swap two labels.
+                    assert rand_score(labels, trial.answer().labels) > 0.998, each.method.label
                     done.add(each.method.label)
     assert done >= {each.method.label for each in shipped["quick"][1]}
 
