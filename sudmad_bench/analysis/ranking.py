@@ -207,7 +207,10 @@ def as_pooled(board: Board) -> Board:
         values = [whole] if len(tallies) == 1 else pseudo_values(whole, without)
         if np.isfinite(values).all():
             shares[method] = pd.Series(values, tallies.index)
-    return replace(board, values=pd.DataFrame(shares, board.values.index), pooled=True)
+    problems = board.problems.assign(half="")  # One score of all the problems has no halves.
+    return replace(
+        board, values=pd.DataFrame(shares, board.values.index), problems=problems, pooled=True
+    )
 
 
 def _from_counts(

@@ -60,7 +60,7 @@ def test_only_failures(database, open_report):
 def test_only_skips(database, open_report):
     store(database, [Attempt(case, "a", status="skipped", error="No tags.") for case in CASES])
     page = open_report()
-    assert "a is not ranked: it skipped 3 problems. No tags." in page.inner_text(".task")
+    assert "a is not ranked, having skipped 3 problems. No tags." in page.inner_text(".task")
     assert cells(page, "#failures") == [["a", "skipped", "3", "No tags.", "1"]]
 
 

@@ -35,7 +35,7 @@ from sudmad_bench.analysis.comparison import wins_ties_losses
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.ranking import beside, leaderboard
 from sudmad_bench.analysis.results import Results
-from sudmad_bench.analysis.tracks import OVERALL, track_named
+from sudmad_bench.analysis.tracks import track_named
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import write_value
@@ -121,8 +121,7 @@ class TaskSection:
     def definition(self, metric: str) -> str | None:
         """Return a metric's description, if the code that made its scores is at hand."""
         if self.board.tracks:
-            overall = metric == OVERALL
-            return "The mean of the tracks' scores." if overall else "The score in that track."
+            return "The mean of the tracks' scores, which stand beside it."
         code = self.board.results.code_of(metric)
         return code.description() if code and code.description() != "No description." else None
 
@@ -204,7 +203,8 @@ class ReportWriter:
             for row in ranked.head(MAX_DRAWN).itertuples()
             if pd.notna(row.seconds) and math.isfinite(row.mean)
         ]
-        heat_rows = list(rows["method"].head(MAX_DRAWN))  # An unranked method may have run on some.
+        somewhere = {method for part in breakdown.parts for method in part.values}  # Ranked or not.
+        heat_rows = [method for method in rows["method"].head(MAX_DRAWN) if method in somewhere]
         sweep_plots = list(map(self._sweep_plot, swept[:MAX_SWEEPS]))
         profiled = {method: legend[method] for method in methods[:MAX_PROFILED]}
         errors, error_plots, illustrated = None, [], []
