@@ -14,7 +14,8 @@ from itertools import accumulate, groupby
 from pathlib import Path
 
 import standard_works
-from standard_problems import TRACKS, Draft, Track, writers_corpus
+from standard_drawing import Draft, Track
+from standard_problems import TRACKS, writers_corpus
 from standard_works import SETTINGS, Work, is_test_writer
 
 from sudmad_bench.corpora.catalogue import read_catalogue
@@ -22,7 +23,7 @@ from sudmad_bench.corpora.manifest import Manifest, problem_texts
 from sudmad_bench.support.digests import digest_bytes
 
 VERSION = 1
-BOOKS = {"loader": "catalogued-books", "licence": read_catalogue()["books"].licence}
+BOOKS_SOURCE = {"loader": "catalogued-books", "licence": read_catalogue()["books"].licence}
 
 
 def drawn(works, part):
@@ -59,7 +60,7 @@ def listed(problems):
     files, works = {}, {}
 
     def passage(work, numbers):
-        source = SETTINGS["sources"].get(work.source, BOOKS)
+        source = SETTINGS["sources"].get(work.source, BOOKS_SOURCE)
         credit = {"source": work.source, "licence": source["licence"]}
         record = work.file | credit | {"loader": source.get("loader", "prose")}
         file, _ = files.setdefault(work.file["file"], (len(files), record))
