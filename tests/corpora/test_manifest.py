@@ -107,7 +107,6 @@ def names(parts):
     return [part.part for part in parts]
 
 
-@pytest.mark.slow
 def test_problems_are_the_listed_stretches_with_their_structure_and_samples(server, mine):
     report, absent, book = mine().parts
     assert (report.authors, report.sentences) == (("Ann", "Ben"), (*ANN, *BEN))

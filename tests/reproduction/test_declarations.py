@@ -83,6 +83,9 @@ def test_every_corpus_is_marked_as_seen_by_the_featured_method():
     assert all(seen_in_tuning(CONTENTS.featured, [name]) for name in corpora)
     assert not seen_in_tuning(CONTENTS.featured, ["my_letters"])
     known = Registry.discover().classes("decomposer")
+    # Methods were also tuned on these folders, which no suite has.
+    corpora |= {"novels_en", "novels_de", "novels_ja", "opensource_com", "us_presidents"}
+    corpora |= {f"eltec_{language}" for language in ("deu", "hun", "por", "slv", "spa")}
     for decomposer, seen in tuning_corpora().items():
         assert decomposer in known and seen <= corpora | read_catalogue().keys()
 
