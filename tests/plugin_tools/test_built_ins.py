@@ -22,6 +22,11 @@ BUILT_IN = [
 SMALL = {"insertion": {"host": 20, "guest": 4}} | {
     name: {"n_trees": 6} for name in ("trained-changes", "trained-authors")
 }
+EDITIONS = {
+    "prose": "Yes. שלום.".encode(),
+    "aozora": "題\n著者\n\n夏であった。".encode("cp932"),
+    "parlamint": b'<TEI><u who="#Ana"><seg>Gracias.</seg></u></TEI>',
+}
 PAN_SAMPLES = {"pan-clustering": "pan17_clustering", "pan-style-change": "pan22_style_change"}
 
 # One interpreter answers for every component, where `check` would start one for each.
@@ -58,6 +63,9 @@ def sample_for(name, tmp_path, request):
             '{"sentences": ["Yes.", "No."], "authors": ["a", "b"]}'
         )
         return [tmp_path / "texts.jsonl"]
+    if name in EDITIONS:
+        (tmp_path / "edition.txt").write_bytes(EDITIONS[name])
+        return [tmp_path / "edition.txt"]
     if name in PAN_SAMPLES:
         return [request.getfixturevalue("real_corpora") / PAN_SAMPLES[name]]
     entry = next(entry for entry in read_catalogue().values() if entry.loader == name)
