@@ -12,6 +12,7 @@ from sudmad_decomposers.shared.groups import chunk_numbers, frequent_words, pool
 from sudmad_decomposers.shared.hmm import Chain, forward_backward
 from sudmad_decomposers.shared.mixture import (
     candidate_clusterings,
+    distinct,
     leading_directions,
     most_persistent,
     persistence,
@@ -79,6 +80,12 @@ def test_authors_are_recovered_and_listed_once(wider_views):
     authors = np.repeat([0, 1, 2, 0, 2, 1], 8)
     found = candidate_clusterings(chunks_by(authors), 3, 0, 5, wider_views=wider_views)
     assert [adjusted_rand_score(authors, each) for each in found] == [1]
+
+
+def test_clusterings_that_differ_in_under_a_hundredth_count_as_one():
+    halves, near, far = (np.arange(1000) // cut % 2 for cut in (500, 509, 510))
+    kept = distinct([halves, 1 - halves, near, far])
+    assert [each.tolist() for each in kept] == [halves.tolist(), far.tolist()]
 
 
 def test_a_less_likely_fit_is_a_candidate_too():

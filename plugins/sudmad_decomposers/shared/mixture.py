@@ -16,6 +16,7 @@ _KRYLOV_BLOCKS = 7
 _MAX_ITERATIONS = 100
 _TOLERANCE = 1e-3
 _LEAST_VARIANCE = 1e-6
+_LEAST_DIFFERENCE = 0.01
 
 
 def candidate_clusterings(
@@ -36,8 +37,16 @@ def candidate_clusterings(
 
 
 def distinct(clusterings: Sequence[Labels]) -> list[Labels]:
-    """Return the clusterings without those that only renumber another's clusters."""
-    return list({in_order(clusters).tobytes(): clusters for clusters in clusterings}.values())
+    """Return the clusterings without those that all but repeat an earlier one.
+
+    Exact repeats grow rare as a text grows long, so its candidates would multiply.
+    """
+    numbered = np.array(list(map(in_order, clusterings)))
+    kept = [0]
+    for at, clusters in enumerate(numbered):
+        if (numbered[kept] != clusters).mean(axis=1).min() >= _LEAST_DIFFERENCE:
+            kept.append(at)
+    return [clusterings[at] for at in kept]
 
 
 def leading_directions(vectors: sparse.csr_array, count: int, rng: np.random.Generator) -> Floats:
