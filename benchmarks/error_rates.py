@@ -26,8 +26,8 @@ from sudmad_bench.report.tables import to_markdown
 TOLERANCE = 3.5
 """In standard errors of a simulated rate. It is the worst of some 200 rates that is judged."""
 METHODS = (2, 5, 13)
-ROTATIONS = 600
-"""Fewer than a leaderboard's, for speed. That costs a little power, and no validity."""
+ROTATIONS = {5: 5000, 13: 600}
+"""By the number of methods. So few save time, though 600 add about 0.7 false alarms in 100."""
 SOURCES = [(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 0.5, 0.5)]
 """Standard deviations for an author, a group and a merge: each alone, and all together."""
 SHAPES: dict[str, Callable[[Numbers], Numbers]] = {
@@ -138,7 +138,8 @@ def rejections(jackknife: Jackknife, scores: Numbers) -> tuple[np.ndarray, np.nd
     resampled = by_holm.copy()
     # The resampled p lies between the raw one and Holm's, so it is needed only where they differ.
     for run in np.flatnonzero(((raw < ALPHA) != by_holm).any(axis=1)):
-        resampled[run] = jackknife.step_down(scores[:, run], pairs, ROTATIONS) < ALPHA
+        rotations = ROTATIONS[scores.shape[-1]]
+        resampled[run] = jackknife.step_down(scores[:, run], pairs, rotations) < ALPHA
     return by_holm, resampled
 
 

@@ -22,7 +22,6 @@ from sudmad_bench.analysis.statistics import Numbers, pseudo_values
 from sudmad_bench.analysis.tracks import track_named
 from sudmad_bench.components import CollectiveMetric, PooledMetric
 from sudmad_bench.plugin.loading import in_plugin_folder
-from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import FAILURES
 from sudmad_bench.support.resources import defaults
 
@@ -71,7 +70,6 @@ _COLUMNS = {
 
 def leaderboard(
     results: Results,
-    database: Database,
     by: Sequence[str] = (),
     methods: Sequence[str] = (),
     questions: Questions = USUAL,

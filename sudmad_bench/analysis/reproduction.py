@@ -35,7 +35,7 @@ class SuiteResults(ScoreSource):
     def leaderboard(self) -> pd.DataFrame:
         """Return the suite's leaderboard, split and limited as the suite declares."""
         by, ranked = self.suite.by, self.suite.ranked
-        return ranking.leaderboard(self._headline(), self._database, by, ranked, self.questions)
+        return ranking.leaderboard(self._headline(), by, ranked, self.questions)
 
     def ahead_of(self, method: str) -> Iterator[dict[str, Any]]:
         """Yield each board's untrained rival with the widest lead, and any other shown to win."""

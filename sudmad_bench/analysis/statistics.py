@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from scipy.special import stdtr, stdtrit
+from scipy.special import chdtri, stdtr, stdtrit
 
 from sudmad_bench.model import Indices
 
@@ -98,7 +98,8 @@ class Jackknife:
         raw, (means, shifts) = self.test(scores, pairs), self._mean_and_shifts(scores)
         order = np.argsort(raw)
         a, b = pairs[0][order], pairs[1][order]
-        freedom = max(1, int(self._pooled_freedom(shifts) + 1e-6))
+        of_all_pairs = self._welch(self._pools @ shifts.var(axis=1, keepdims=True))
+        freedom = max(1, int(of_all_pairs.item() + 1e-6))
         vectors = _coordinates(np.vstack([np.sqrt(freedom) * shifts, means]), freedom + 1)
         lengths = np.sqrt(sum((row[a] - row[b]) ** 2 for row in vectors))
         t = -stdtrit(freedom, np.maximum(raw[order], _ROUNDING) / 2)
@@ -114,12 +115,16 @@ class Jackknife:
         adjusted[order] = np.maximum.accumulate(reached / (rotations + 1))
         return np.clip(adjusted, raw, holm(raw))
 
-    def _pooled_freedom(self, shifts: Numbers) -> float:
-        """Return the degrees of freedom of the differences among all the methods together."""
-        variances = self._pools @ shifts.var(axis=1)
-        if variances.sum() <= _ROUNDING**2:
-            return float(self.freedom.sum())
-        return float(1 / ((variances / variances.sum()) ** 2 @ (1 / self.freedom)))
+    def _welch(self, variances: Numbers) -> Numbers:
+        """Return Welch's degrees of freedom, (Σv)² / Σ(v² / f), for each column of variances.
+
+        A variance from few units is often too small, which would overstate them. So they are also
+        found with each variance at its upper 90% limit, and the smaller answer counts.
+        """
+        limits = (self.freedom / chdtri(self.freedom, 0.9))[:, None] * variances
+        both = np.array([variances, limits]) + _ROUNDING**4
+        shares = both / both.sum(axis=1, keepdims=True)
+        return 1 / ((1 / self.freedom) @ shares**2).max(axis=0)
 
     def _mean_and_shifts(self, scores: Numbers) -> tuple[Numbers, Numbers]:
         """Return the mean, and a row a unit whose squares sum to its variance.
@@ -133,15 +138,11 @@ class Jackknife:
         return mean, shifts.reshape(-1, *scores.shape[1:])
 
     def _error(self, mean: Numbers, shifts: Numbers) -> tuple[Numbers, Numbers]:
-        """Return the standard error and Welch's degrees of freedom, or NaN if there is no spread.
-
-        For variances v with degrees of freedom f, those are √Σv and (Σv)² / Σ(v² / f).
-        """
+        """Return the standard error, or NaN if there is no spread, and its degrees of freedom."""
         variances = self._pools @ shifts.reshape(len(shifts), -1) ** 2
         total = variances.sum(axis=0)
         total[np.sqrt(total) <= _ROUNDING * np.maximum(abs(mean), 1).ravel()] = np.nan
-        freedom = 1 / ((1 / self.freedom) @ (variances / total) ** 2)
-        return np.sqrt(total).reshape(mean.shape), freedom.reshape(mean.shape)
+        return np.sqrt(total).reshape(mean.shape), self._welch(variances).reshape(mean.shape)
 
     def _p_value(self, mean: Numbers, error: Numbers, freedom: Numbers) -> Numbers:
         """Return the two-sided p-value of Student's t or, with no spread, of a sign test."""

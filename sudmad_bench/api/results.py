@@ -53,7 +53,7 @@ def leaderboard(
     with open_results(db, reference, registry, [experiment]) as opened:
         load = partial(opened.results, experiment, registry=registry)
         return _stacked(
-            ranking.leaderboard(results, opened.database, listed(by), listed(methods), questions)
+            ranking.leaderboard(results, listed(by), listed(methods), questions)
             for whole in by_metric(load, listed(metric or ()))
             for results in [whole.without(listed(without))]
         )
@@ -68,15 +68,12 @@ def leaderboard_of_run(
     """
     tables = []
     with open_results(db, has_rivals_to_show(plan), plan.registry, [plan.name]) as opened:
-        database = opened.database
         load = cache(partial(opened.results, plan.name, registry=plan.registry))
         for wanted in plan.experiment.leaderboards or [LeaderboardSpec()]:
             for whole in by_metric(load, wanted.metrics):
                 own = whole.around(summary.trial_ids.values())
                 own = own.within(wanted.dataset, wanted.withhold_count)
-                tables.append(
-                    ranking.leaderboard(own, database, plan.experiment.by, (), [question])
-                )
+                tables.append(ranking.leaderboard(own, plan.experiment.by, (), [question]))
     return _stacked(tables)
 
 

@@ -118,8 +118,8 @@ def build_site(
     with temporary_copy(None) as database:
         methods = database.write(add), [each.method for each in submitted]
         results = load_results(database, name, registry=registry)
-        board = leaderboard(results, database)
-        files = site_files(board, results, database, shipped.suite, *methods)
+        board = leaderboard(results)
+        files = site_files(board, results, shipped.suite, *methods)
     Path(output).mkdir(parents=True, exist_ok=True)
     for file, text in files.items():
         write_page(Path(output, file), text)

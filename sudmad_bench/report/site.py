@@ -20,7 +20,6 @@ from sudmad_bench.report.escaping import for_markdown
 from sudmad_bench.report.html import render_page
 from sudmad_bench.report.tables import Grid, to_csv, to_markdown
 from sudmad_bench.review.submissions import ReferenceSuite, SubmittedMethod
-from sudmad_bench.store.connection import Database
 from sudmad_bench.support.digests import digest
 
 HOME, MARKDOWN = "index.html", "results.md"
@@ -45,7 +44,6 @@ class SiteTable(NamedTuple):
 def site_files(
     whole: pd.DataFrame,
     results: Results,
-    database: Database,
     suite: ReferenceSuite,
     built_in: Sequence[SubmittedMethod],
     submitted: Sequence[SubmittedMethod],
@@ -54,7 +52,7 @@ def site_files(
     trials = results.trials
     parts = {
         facet: {
-            str(value): leaderboard(replace(results, trials=own), database)
+            str(value): leaderboard(replace(results, trials=own))
             for value, own in trials[trials[facet] != ""].groupby(facet)
         }
         for facet in _FACETS

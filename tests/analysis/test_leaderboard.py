@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import uuid
 
 import pytest
 from scipy import stats
@@ -61,7 +60,7 @@ def store(db, scores, *, unit="sentences", corpus="c", repeats=1, params="{}"):
             )
     with open_database(db, create=True) as database:
         provenance = PROVENANCE | {"corpora": {corpus: {"source": corpus, "checksums": {}}}}
-        record = RunRecord(uuid.uuid4().hex, "e", now(), "{}", json.dumps(provenance))
+        record = RunRecord("run" + params, "e", now(), "{}", json.dumps(provenance))
         run = database.write(lambda connection: writing.save_run(connection, record, METRICS))
         database.write(lambda connection: choose_metrics(connection, "e", run.metric_ids.values()))
         database.write(lambda connection: writing.save_trials(connection, run, records))

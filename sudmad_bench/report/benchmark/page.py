@@ -186,7 +186,7 @@ class ReportWriter:
         """Rank one task's methods, and draw its figures."""
         task = replace(results, trials=trials)
         [board] = boards(task, questions=[self._question])
-        rows = leaderboard(task, self._database, questions=[self._question])
+        rows = leaderboard(task, questions=[self._question])
         figures = self._figures(task, board, rows) if rows["rank"].notna().any() else None
         title = _title(task.trials.iloc[0])
         return TaskSection(title, board, rows.head(MAX_LISTED), len(rows), figures)
