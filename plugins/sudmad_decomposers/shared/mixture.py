@@ -142,8 +142,8 @@ def spherical_mixture(
 ) -> Labels:
     """Return each point's component in the likeliest of `starts` fits, each begun by k-means.
 
-    It is fitted 25 times a document. With scikit-learn's, SequentialUD takes 1.5 to 2.3 times as
-    long for about the same purity: see benchmarks/hand_written.py.
+    It is fitted 25 times a document. With scikit-learn's, SequentialUD takes half as long again:
+    see benchmarks/hand_written.py.
     """
     points = np.ascontiguousarray(points, dtype=np.float64)
     fits = [_fit(points, _spread_centres(points, n_clusters, rng)) for _ in range(starts)]
