@@ -15,7 +15,7 @@ from sudmad_bench.review.submissions import file_name
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Connection, Database, Location, connected
 from sudmad_bench.store.lifecycle import open_database, open_untouched, stored_revision
-from sudmad_bench.store.reference import held_methods, temporary_copy
+from sudmad_bench.store.reference import temporary_copy
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,12 @@ def open_results(
     experiments: Collection[str | None],
     *,
     labels: bool = False,
+    run: Collection[str] = (),
 ) -> Iterator[Opened]:
     """Yield a database or, with `reference`, a copy in which these experiments have those results.
 
     None stands for all the experiments together. A suite that has not been run is added whole.
+    The methods that were just `run` keep their own trials.
     """
     if not reference:
         with open_database(db) as database:
@@ -57,14 +59,12 @@ def open_results(
         )
         for asked in experiments:
             together = (stored or [STANDARD]) if asked is None else [asked]
-            own = held_methods(connection, together)
-            for each in together:
-                if each in stored:
-                    joiner.join(each, own, paired=True)
-                elif each in suites:
-                    joiner.add_suite(each)
-                else:
-                    raise unknown_name("experiment", each, {*stored, *suites})
+            if together[0] in stored:
+                joiner.join(together, paired=True, run=run)
+            elif together[0] in suites:
+                joiner.add_suite(together[0])
+            else:
+                raise unknown_name("experiment", together[0], {*stored, *suites})
         return tuple(dict.fromkeys(joiner.notes))
 
     with _copy_of(db) as (copy, name):
@@ -79,7 +79,7 @@ def open_with_every_suite(db: Location) -> Iterator[Database]:
         joiner = ReferenceJoiner(connection, Registry.discover())
         stored = reading.experiment_names(connection)
         for name in stored:
-            joiner.join(name, held_methods(connection, [name]), paired=False)
+            joiner.join([name], paired=False)
         for name in sorted(shipped_suites().keys() - stored):
             joiner.add_suite(name)
         return tuple(dict.fromkeys(joiner.notes))

@@ -67,7 +67,8 @@ def leaderboard_of_run(
     A suite's run has the reference results beside it.
     """
     tables = []
-    with open_results(db, has_rivals_to_show(plan), plan.registry, [plan.name]) as opened:
+    rivals, run = has_rivals_to_show(plan), [method.label for method in plan.methods]
+    with open_results(db, rivals, plan.registry, [plan.name], run=run) as opened:
         load = cache(partial(opened.results, plan.name, registry=plan.registry))
         for wanted in plan.experiment.leaderboards or [LeaderboardSpec()]:
             for whole in by_metric(load, wanted.metrics):

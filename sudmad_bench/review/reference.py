@@ -1,9 +1,11 @@
 """The reference results that come with the package, and joining them to a copy of a database."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -56,6 +58,11 @@ class Shipped:
     def files(self) -> list[Path]:
         """The file of each of its methods."""
         return sorted(self.folder.glob(f"methods/*{SUFFIX}"), key=lambda file: file.name)
+
+    def answered_by(self, label: str) -> set[str]:
+        """Return the digests of the problems on which a method has reference results."""
+        files = [file for file in self.files if file.name == file_name(label)]
+        return {trial.problem for file in files for trial in read_file(Submission, file).trials}
 
     def results(self, but: Collection[str] = ()) -> Iterator[tuple[int, Submission]]:
         """Yield the first trial id and the results of each method, but for those of some labels."""
@@ -110,34 +117,64 @@ class ReferenceJoiner:
     notes: list[str] = field(default_factory=list)
     _suites: Mapping[str, Shipped] = field(default_factory=shipped_suites)
 
-    def join(self, experiment: str, own: Collection[str], *, paired: bool) -> None:
-        """Add the reference trials on an experiment's problems, but for the methods in `own`.
+    def join(
+        self, experiments: Collection[str], *, paired: bool, run: Collection[str] = ()
+    ) -> None:
+        """Add the reference trials on the problems of experiments that are to be read together.
 
-        If `paired`, the experiment loses the problems that have none, unless that is all of them.
+        A method never has trials of both kinds. The user's own stand if they lack no problem that
+        the reference results have, or if the method is one of those just `run`.
+        If `paired`, an experiment loses the problems that have none, unless that is all of them.
         """
-        held = reference.held_problems(self.connection, experiment)
+        trials = {name: reference.held_trials(self.connection, name) for name in experiments}
+        own: dict[str, set[str]] = defaultdict(set)
+        for trial in chain(*trials.values()):
+            own[trial.label].add(trial.key[:DIGEST_LENGTH])
+        matches = [
+            (name, shipped, keys)
+            for name, held in trials.items()
+            for shipped in self._suites_for(name)
+            if (keys := {t.key for t in held} & {p.record.key for p in shipped.suite.problems})
+        ]
+        both, partial = set[str](), set[str]()
+        for _, shipped, keys in matches:
+            for label in own:
+                answered = shipped.answered_by(label) & {key[:DIGEST_LENGTH] for key in keys}
+                both |= {label} if answered else set()
+                partial |= {label} if answered - own[label] and label not in run else set()
+        if standing := ", ".join(sorted(both - partial)):
+            self.notes.append(
+                f"Your own trials stand in place of the reference results of {standing}."
+            )
+        if partial:
+            self.notes.append(
+                f"Your own trials of {', '.join(sorted(partial))} lack some problems, so the"
+                " reference results stand in their place."
+            )
+        for name, held in trials.items():
+            matched = {key for each, _, keys in matches if each == name for key in keys}
+            self._note_unmatched(name, matched, left_out=paired and bool(matched))
+            unpaired = {t.key for t in held} - matched if paired and matched else set()
+            lost = [t.id for t in held if t.label in partial or t.key in unpaired]
+            reference.leave_out(self.connection, name, lost)
+        for name, shipped, keys in matches:
+            self._enter(name, shipped, shipped.results(own.keys() - partial), keys)
+
+    def _suites_for(self, experiment: str) -> list[Shipped]:
+        """Return the suite of an experiment's name, or else every one."""
         namesake = self._suites.get(experiment)
-        suites = [namesake] if namesake else list(self._suites.values())
-        matched: set[str] = set()
-        for shipped in suites:
-            if keys := held.keys() & {problem.record.key for problem in shipped.suite.problems}:
-                matched |= keys
-                self._enter(experiment, shipped, shipped.results(own), keys)
-                files = {file.name for file in shipped.files}
-                if again := sorted(label for label in own if file_name(label) in files):
-                    self.notes.append(
-                        f"Your own trials stand in place of the reference results of"
-                        f" {', '.join(again)}."
-                    )
+        return [namesake] if namesake else list(self._suites.values())
+
+    def _note_unmatched(self, experiment: str, matched: Collection[str], left_out: bool) -> None:
+        """Note how many of an experiment's problems have no reference results, if any."""
+        held = reference.held_problems(self.connection, experiment)
         if not (others := [row for key, row in held.items() if key not in matched]):
             return
-        names = {current.problem_claim(p.record)[0] for s in suites for p in s.suite.problems}
+        shipped = (p.record for s in self._suites_for(experiment) for p in s.suite.problems)
+        names = {current.problem_claim(record)[0] for record in shipped}
         changed = sum(current.problem_claim(row)[0] in names for row in others)
         note = f"{len(others):,} of the {len(held):,} problems of {experiment}"
-        note += " have no reference results"
-        if paired and matched:
-            reference.leave_out(self.connection, experiment, {row.id for row in others})
-            note += ", and are left out"
+        note += " have no reference results" + ", and are left out" * left_out
         if changed:
             note += f": {changed:,} differ in their digest from the reference problem of that name"
         self.notes.append(f"{note}.")

@@ -66,20 +66,18 @@ def held_problems(connection: sa.Connection, experiment: str) -> dict[str, Any]:
     return {row.key: row for row in connection.execute(query)}
 
 
-def held_methods(connection: sa.Connection, experiments: Collection[str]) -> set[str]:
-    """Return the labels of the methods that have trials in any of these experiments."""
-    query = sa.select(schema.methods.c.label)
-    query = query.select_from(schema.entries.join(schema.trials).join(schema.methods))
-    own = query.where(schema.entries.c.experiment.in_(list(experiments)))
-    return set(connection.scalars(own.distinct()))
+def held_trials(connection: sa.Connection, experiment: str) -> Sequence[Any]:
+    """Return each of an experiment's trials as its `id`, method's `label` and problem's `key`."""
+    joined = schema.entries.join(schema.trials).join(schema.methods).join(schema.problems)
+    query = sa.select(schema.trials.c.id, schema.methods.c.label, schema.problems.c.key)
+    own = query.select_from(joined).where(schema.entries.c.experiment == experiment)
+    return connection.execute(own).all()
 
 
-def leave_out(connection: sa.Connection, experiment: str, problem_ids: Collection[int]) -> None:
-    """Delete an experiment's entries for some problems. Only a temporary copy may lose them so."""
-    trials, entries = schema.trials.c, schema.entries.c
-    every = connection.execute(sa.select(trials.id, trials.problem_id)).all()
-    theirs = [trial for trial, problem in every if problem in problem_ids]
-    delete_where_in(connection, entries.trial_id, theirs, entries.experiment == experiment)
+def leave_out(connection: sa.Connection, experiment: str, trial_ids: Collection[int]) -> None:
+    """Delete some of an experiment's entries. Only a temporary copy may lose them so."""
+    entries = schema.entries.c
+    delete_where_in(connection, entries.trial_id, trial_ids, entries.experiment == experiment)
 
 
 def add_problems(

@@ -22,6 +22,12 @@ def assert_same(ours, theirs, columns):
     pd.testing.assert_frame_equal(ours[columns], theirs[columns])
 
 
+def suite_file():
+    lines = [f"{key} = {json.dumps(value)}" for key, value in SUITE.items() if key != "problems"]
+    Path("suite.toml").write_text("\n".join(lines))
+    return "suite.toml"
+
+
 def digests(pattern):
     return {f.name: hashlib.sha256(f.read_bytes()).digest() for f in Path().glob(pattern)}
 
@@ -65,9 +71,7 @@ def test_with_no_database_they_are_shown_alone_and_none_is_made():
 
 
 def test_a_run_of_one_track_shows_them_unasked_and_other_problems_do_not(checked):
-    lines = [f"{key} = {json.dumps(value)}" for key, value in SUITE.items() if key != "problems"]
-    Path("suite.toml").write_text("\n".join(lines))
-    run = ["run", "suite.toml", "-d", "mine", "--track", "merges", "-j1", "--format", "csv"]
+    run = ["run", suite_file(), "-d", "mine", "--track", "merges", "-j1", "--format", "csv"]
     board = pd.read_csv(io.StringIO(checked(*run, "--language", "de", "--db", "new.db").out))
     assert dict(zip(board["method"], board["problems"], strict=True)) == dict.fromkeys(
         ["mine", *BUILT_IN], 4
@@ -85,13 +89,27 @@ def test_a_problem_with_another_digest_is_never_paired():
     assert trials.loc[trials["part"] == "merges/kind/de0", "method"].tolist() == ["mine"]
 
 
-def test_the_users_own_run_prevails_and_is_not_filled_out():
-    sb.run(SUITE, decomposers="middle-cut", track="merges", jobs=1)
-    trials = sb.query(TRIALS, reference=True)
-    assert trials.loc[trials["method"] == "middle-cut", "reference"].tolist() == [0] * 8
+def test_the_users_own_run_of_a_method_stands_only_once_it_is_complete():
+    def marks_of_middle_cut():
+        return sb.query(TRIALS, reference=True).query("method == 'middle-cut'")["reference"]
+
+    sb.run(SUITE, decomposers="middle-cut", parts="merges/kind/de0", jobs=1)
+    assert marks_of_middle_cut().tolist() == [1] * 16
+    board = sb.leaderboard(reference=True)
+    assert_same(board, sb.leaderboard("all.db"), FIGURES)
+    assert "middle-cut lack some problems" in board.attrs["notes"][0]
+    sb.run(SUITE, decomposers="middle-cut", jobs=1)
+    assert marks_of_middle_cut().tolist() == [0] * 16
     board = sb.leaderboard(reference=True)
     assert set(board.loc[board["reference"], "method"]) == {"one-author"}
     assert "in place of the reference results of middle-cut" in board.attrs["notes"][0]
+
+
+def test_a_small_run_of_a_built_in_method_prints_its_own_trials(checked):
+    run = ["run", suite_file(), "-d", "middle-cut", "--part", "merges/kind/de0", "-j1"]
+    board = pd.read_csv(io.StringIO(checked(*run, "--format", "csv").out))
+    marks = dict(zip(board["method"], board["reference"], strict=True))
+    assert marks == {"mine": False, "middle-cut": False, "one-author": True}
 
 
 def test_a_metric_of_the_users_scores_their_labels():
