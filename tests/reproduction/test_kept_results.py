@@ -8,6 +8,7 @@ import random
 import re
 from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ import pytest
 from sudmad_bench.analysis.layouts import read_contents
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.reproduction import SuiteResults, measure_tables
+from sudmad_bench.analysis.tracks import track_named
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.definition import Experiment, load_experiment
@@ -24,6 +26,7 @@ from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report import latex
 from sudmad_bench.report.paper.tables import PaperTable
 from sudmad_bench.report.tables import Grid, Printed
+from sudmad_bench.review.reference import shipped_suite
 from sudmad_bench.store.lifecycle import open_database
 from typesetting import typeset
 
@@ -199,21 +202,60 @@ def printed(entry):
     return Printed(text, bool(bold), sign, detail)
 
 
-def test_the_readme_repeats_the_summary():
-    summary = pd.read_csv(RESULTS / "tables" / "summary.csv", index_col=["row", "column"])
+def papers_rows():
+    """The README's entries for style-hmm and the best baseline, by the row's heading."""
+    summary, rows = kept("summary").set_index(["row", "column"]), {}
     for heading, row in HEADLINES.items():
         ours, rival = (summary.loc[row, column] for column in ("style-hmm", "Best baseline"))
-        ours_shown, rival_shown, _ = readme_row(heading)
         figures = [f"{f.measured:.1f}{'†' * int(f.seen_in_tuning)}" for f in (ours, rival)]
-        assert ours_shown == figures[0]
-        assert rival_shown.startswith(f"{figures[1]} `{rival.method}`")
+        rows[heading] = [figures[0], f"{figures[1]} {named(rival.method)}"]
+    return rows
 
 
-def test_the_readme_repeats_the_baselines_on_real_books():
-    books = pd.read_csv(RESULTS / "tables" / "books.csv").query("column == 'With sections'")
-    for heading in ("Given", "Withheld"):
-        scores = books[books["panel"] == f"Count {heading.lower()}"].set_index("method")["measured"]
-        rivals = scores.drop(["style-hmm", "by-sections"])  # The second is style-hmm too.
-        _, rival, one_label = readme_row(heading)
-        assert rival.startswith(f"{rivals.max():.1f} `{rivals.idxmax()}`")
-        assert one_label == f"{scores['one-author']:.1f}"
+def standard_rows():
+    """The same for the standard benchmark, with the entry for one label."""
+    rows = {}
+    for track, board in pd.read_csv(RESULTS / "standard" / "results.csv").groupby("track"):
+        scores = 100 * board.set_index("method")["mean"]
+        rivals = scores.drop(["style-hmm", "by-sections", "one-author"], errors="ignore")
+        rows[track.capitalize()] = [
+            f"{scores['style-hmm']:.1f}",
+            f"{rivals.max():.1f} {named(rivals.idxmax())}",
+            f"{scores['one-author']:.1f}",
+        ]
+    return rows
+
+
+def named(method):
+    is_reconstruction = expand("decomposer", method, Registry.discover())[
+        0
+    ].component.reconstruction
+    return f"`{method}`{' (R)' * is_reconstruction}"
+
+
+def test_the_readme_repeats_the_summary():
+    for heading, entries in papers_rows().items():
+        assert readme_row(heading)[:2] == entries
+
+
+def test_the_readme_repeats_the_standard_benchmark():
+    for heading, entries in standard_rows().items():
+        assert readme_row(heading)[1:] == entries
+
+
+@pytest.mark.slow
+def test_the_standard_page_has_the_means_of_the_shipped_results():
+    page = pd.read_csv(RESULTS / "standard" / "results.csv").query("track != 'overall'")
+    shipped, means = shipped_suite("standard"), {}
+    for _, results in shipped.results():
+        halves = defaultdict(lambda: defaultdict(list))
+        for trial in results.trials:
+            problem = shipped.suite.by_digest[trial.problem].record
+            track = track_named(problem.track)
+            score, _ = trial.scores[list(results.metrics).index(track.rank_by)]
+            halves[problem.track][track.halves and problem.n_authors == 1].append(score)
+        means |= {
+            (track, results.method.label): fmean(map(fmean, own.values()))
+            for track, own in halves.items()
+        }
+    assert page.set_index(["track", "method"])["mean"].to_dict() == pytest.approx(means, abs=1e-6)

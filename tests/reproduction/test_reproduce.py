@@ -334,7 +334,10 @@ def test_a_check_notices_an_edited_figure_and_a_missing_table_but_not_line_ends(
     ("arguments", "cause"),
     [
         (["--suite", "bibel"], "Did you mean 'bible'?"),
-        (["--suite", "toy.toml", "--suite", "long-form"], "put 'historians_la' in the current folder"),
+        (
+            ["--suite", "toy.toml", "--suite", "long-form"],
+            "put 'historians_la' in the current folder",
+        ),
         (["--suite", "toy.toml", "-o", "toy.toml"], "Cannot write in toy.toml"),
     ],
 )
