@@ -159,11 +159,6 @@ def assign_folder(declared: type, folder: Folder) -> None:
     _folders[declared] = folder
 
 
-def folder_of(component: Any) -> str:
-    """Return the folder of a component's one-file plugin, or nothing if it has none."""
-    return _folders[type(component)].path if type(component) in _folders else ""
-
-
 def current_folder() -> str:
     """Return the folder of the one-file plugin that is at work, or nothing."""
     return next((folder.path for folder in _folders.values() if folder.is_entered), "")
