@@ -107,7 +107,8 @@ def build_site(
     submitted = [] if folder is None else check_folder(Path(folder), suite, registry)
     shipped = shipped_suite(submitted[0].suite if submitted else suite or STANDARD)
     name = shipped.suite.name
-    tell(f"Ranking {count(len(submitted), 'submitted method')} and the built-in ones on {name}.")
+    others = f" and {count(len(submitted), 'submitted one')}" * bool(submitted)
+    tell(f"Ranking the built-in methods{others} on {name}.")
 
     def add(connection: Connection) -> list[SubmittedMethod]:
         joiner = ReferenceJoiner(connection, registry, labels=False)

@@ -37,11 +37,11 @@ def test_a_problems_own_tags_are_used():
 
 @pytest.mark.parametrize("sentence", ["Das Wetter ist heute schön", "ויהי דבר יהוה אלי לאמר"])
 def test_other_languages_need_tags_or_the_word_variant(sentence):
-    problem = sb.Problem((sentence,) * 20 + ("uno dos tres",) * 20, 2)
+    problem = sb.Problem((sentence,) * 21 + ("uno dos tres",) * 21, 2)  # Three chunks each.
     with pytest.raises(sb.Unsupported, match="tokens=words"):
         DaksClark().decompose(problem, 0)
     labels = DaksClark(tokens="words").decompose(problem, 0)
-    assert (labels == labels[0]).tolist() == [True] * 20 + [False] * 20
+    assert (labels == labels[0]).tolist() == [True] * 21 + [False] * 21
 
 
 def test_our_tags_are_distributed_like_the_authors(real_corpora):
