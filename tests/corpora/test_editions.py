@@ -15,7 +15,7 @@ from sudmad_corpora.editions import Aozora, ParlaMint, even_typography
             '"No," he said.',
         ),
         (["« Qu’y a-t-il ? » dit-il.", "«Qu'y a-t-il?» dit-il."], '"Qu\'y a-t-il?" dit-il.'),
-        (["The boys' 'den' isn't", 'The boys’ “den” isn’t'], "The boys' \"den\" isn't"),
+        (["The boys' 'den' isn't", "The boys’ “den” isn’t"], "The boys' \"den\" isn't"),
         (["‘Go.", "“Go."], '"Go.'),
         (["So--well", "So—well", "So – well", "So - well"], "So — well"),
         (["-Ven.", "—Ven.", "– Ven."], "— Ven."),
