@@ -10,6 +10,7 @@ from statistics import fmean
 import pytest
 from sklearn.metrics import rand_score
 
+from sudmad_bench.analysis.tracks import track_named
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.outcomes import outcome_of
 from sudmad_bench.experiment.definition import load_experiment
@@ -46,9 +47,9 @@ def test_each_suite_has_its_methods_and_metrics_as_they_are_now(shipped, registr
         experiment = load_experiment(name)
         specs = [spec for block in experiment.blocks() for spec in block.decomposers]
         methods = {m.label: m for spec in specs for m in expand("decomposer", spec, registry)}
-        metrics = {
-            m.label: m.component for m in choose_metrics(experiment.every_metric(), registry)
-        }
+        tracks = [track_named(name) for name in {p.record.track for p in suite.problems} - {""}]
+        labels = [*experiment.every_metric(), *(m for t in tracks for m in (t.rank_by, *t.beside))]
+        metrics = {m.label: m.component for m in choose_metrics(labels, registry)}
         assert {split_label(each.method.label)[0] for each in files} == methods.keys()
         for each in files:
             now = methods[split_label(each.method.label)[0]]
