@@ -29,7 +29,7 @@ def from_runs(runs: Sequence[Run]) -> Labels:
 def spread(result: Decomposition, rows: ArrayLike) -> Decomposition:
     """Return the answer for other units, of which the nth takes that of the unit `rows[n]`."""
     at = np.asarray(rows)
-    return replace(
+    taken = replace(
         result,
         labels=result.labels[at],
         confidence=None if result.confidence is None else result.confidence[at],
@@ -37,6 +37,18 @@ def spread(result: Decomposition, rows: ArrayLike) -> Decomposition:
         rejected=None if result.rejected is None else result.rejected[at],
         stability=None,
     )
+    return with_range_held(taken)
+
+
+def with_range_held(result: Decomposition, least: int = 1) -> Decomposition:
+    """Return the answer with a range that holds its count of authors, and no count below `least`.
+
+    Whatever changes an answer's labels may change their count, and so must end with this.
+    """
+    if result.n_authors_range is None:
+        return result
+    (low, high), found = result.n_authors_range, result.n_authors
+    return replace(result, n_authors_range=(max(least, min(low, found)), max(high, found)))
 
 
 def majority_labels(labels: ArrayLike, documents: ArrayLike) -> Labels:

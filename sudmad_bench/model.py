@@ -219,9 +219,12 @@ class Decomposition:
     evidence is weak. `diagnostics` are stored with the trial, such as why fitting stopped.
     A method that counts authors may give `p_several`, the probability that there is more than one,
     and a `verdict` on that question, with its `grounds` in sentences that a reader can quote. Where
-    it answers one author, `rejected` holds the labels of the strongest division that it found.
+    it answers one author, `rejected` holds the labels of the strongest division that it found,
+    which readers are shown as an alternative. `n_authors_range` is the least and the greatest count
+    that it finds plausible, with `n_authors` between them.
     `names` has a name for each label, or None where no candidate fits. It may be empty.
-    `stability` is not a method's to give: `decompose` and `cluster` add it when asked.
+    `stability` is not a method's to give: `decompose` and `cluster` add it when asked. For a text
+    left whole, it describes the `rejected` division.
     """
 
     labels: Labels
@@ -235,6 +238,7 @@ class Decomposition:
     rejected: Labels | None = None
     names: tuple[str | None, ...] = ()
     stability: Stability | None = None
+    n_authors_range: tuple[int, int] | None = None
 
     def name_of(self, label: int) -> str | None:
         """Return the name of a label's author, or None if it has none."""

@@ -13,8 +13,8 @@ from sudmad_bench.manuscript import inputs
 from sudmad_bench.manuscript.inputs import AttributionRequest, ReferenceFiles, require_words
 from sudmad_bench.manuscript.pipeline import solve
 from sudmad_bench.manuscript.result import Attribution
-from sudmad_bench.manuscript.robustness import stability_of
-from sudmad_bench.manuscript.wording import counted
+from sudmad_bench.manuscript.robustness import stability_of, strongest_division
+from sudmad_bench.manuscript.wording import count
 from sudmad_bench.model import Decomposition
 from sudmad_bench.plugin.contract import ContractError
 from sudmad_bench.plugin.known_writers import impose_known
@@ -94,7 +94,7 @@ def attribute_sentences(manuscript: Manuscript, request: AttributionRequest) -> 
     require_words(sentences, f"{source} is")
     if len(sentences) < MIN_SENTENCES:
         raise InputError(
-            f"{source} is too short to judge: it has {counted(len(sentences), 'sentence')}, and at"
+            f"{source} is too short to judge: it has {count(len(sentences), 'sentence')}, and at"
             f" least {MIN_SENTENCES} are needed. Give a longer text or, if it lacks punctuation,"
             " put a sentence on each line and add --lines."
         )
@@ -140,10 +140,10 @@ def _by_line(
 ) -> Decomposition:
     """An answer on whole sentences as one on lines, given the sentence that owns each line."""
     by_line = impose_known(spread(result, owners), request.known or (), request.n_authors)
-    stability = result.stability and stability_of(
-        by_line.labels, result.stability.reruns[:, owners]
-    )
-    return replace(by_line, warnings=result.warnings, stability=stability)
+    if result.stability and (division := strongest_division(by_line)):
+        reruns = result.stability.reruns[:, owners]
+        by_line = replace(by_line, stability=stability_of(division.labels, reruns))
+    return replace(by_line, warnings=result.warnings)
 
 
 def _checked_files(

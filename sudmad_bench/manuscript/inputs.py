@@ -14,7 +14,7 @@ from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.building import build_problem, checked_name
 from sudmad_bench.manuscript.robustness import Ignorable
-from sudmad_bench.manuscript.wording import counted
+from sudmad_bench.manuscript.wording import count
 from sudmad_bench.model import Problem, Writings
 from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.support.progress import collected, stage
@@ -270,6 +270,6 @@ def require_words(sentences: Iterable[str], subject: str) -> None:
     found = len(list(islice(chain.from_iterable(map(tokenize, sentences)), MIN_WORDS)))
     if found < MIN_WORDS:
         raise InputError(
-            f"{subject} too short to judge: {counted(found, 'word')} in all, where at least"
+            f"{subject} too short to judge: {count(found, 'word')} in all, where at least"
             f" {MIN_WORDS} are needed. Give more text."
         )

@@ -8,7 +8,7 @@ import contextlib
 import numbers
 import sys
 from collections import UserDict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
@@ -23,6 +23,7 @@ from sudmad_bench.manuscript.robustness import (
     reduce_problem,
     resampled_problems,
     stability_of,
+    strongest_division,
 )
 from sudmad_bench.model import Decomposition, Problem, Writings
 from sudmad_bench.plugin.configured import DecomposerLike, resolve_decomposer
@@ -68,7 +69,7 @@ def decompose(
     `samples` maps each candidate's name to their writing, and `background` does so for other
     writers, or is their folder. `known` lists a name or None by sentence, or maps names to indices.
     `ignore` hides "dialogue" or "names" from the method. With `stability` it is rerun on samples of
-    the vocabulary, and a result of several authors has a `stability`.
+    the vocabulary, and the result has the `stability` of its division or, if whole, of `rejected`.
     """
     if isinstance(sentences, str):
         raise InputError(
@@ -138,12 +139,27 @@ def solve(
         reduced = reduce_problem(whole, kinds) if kinds else None
         problem = reduced.problem if reduced else whole
         result = answer(problem, int(seed))
-    if not stability or result.n_authors < 2:
+    if result.n_authors == 1:
+        result = _no_surer_than_of_one_author(result, whole.known)
+    if not stability or not (division := strongest_division(result)):
         return result
-    runs = resampled_problems(problem, result.n_authors, int(seed))
+    runs = resampled_problems(problem, division.n_authors, int(seed))
     reruns = collected("Reruns for stability", (answer(*run).labels for run in runs), RERUNS)
     ordered = whole.documents is None
-    return replace(result, stability=stability_of(result.labels, reruns, ordered))
+    return replace(result, stability=stability_of(division.labels, reruns, ordered))
+
+
+def _no_surer_than_of_one_author(
+    whole: Decomposition, known: Sequence[str | None] | None
+) -> Decomposition:
+    """An undivided answer, with a confidence of at most 1 − `p_several` outside known passages.
+
+    A method's confidence takes its count as given, and so is 1 throughout a text left whole.
+    """
+    if whole.confidence is None or whole.p_several is None:
+        return whole
+    most = [1 if name else 1 - whole.p_several for name in known or [None]]
+    return replace(whole, confidence=whole.confidence.clip(max=most))
 
 
 def _apply(method: Decomposer, problem: Problem, seed: int) -> Decomposition:

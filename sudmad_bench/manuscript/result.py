@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
+from typing import ClassVar
 
 import numpy as np
 
 from sudmad_bench.labels import to_runs
 from sudmad_bench.manuscript.inputs import AttributionRequest
-from sudmad_bench.manuscript.robustness import aligned
+from sudmad_bench.manuscript.robustness import aligned, strongest_division
 from sudmad_bench.manuscript.vocabulary import (
     DistinctiveWord,
     count_words,
@@ -19,7 +20,9 @@ from sudmad_bench.manuscript.vocabulary import (
 )
 from sudmad_bench.manuscript.wording import (
     author_name,
-    counted,
+    authors_found,
+    count,
+    letter,
     listed,
     sentence_range,
     verdict_words,
@@ -70,10 +73,13 @@ class Division:
     manuscripts: Sequence[Manuscript]
     result: Decomposition
 
+    role: ClassVar[str] = "author"
+    """The name of what a label stands for."""
+
     @property
     def stability(self) -> Stability | None:
-        """How the division stood up to resampling, if that was measured."""
-        return self.result.stability
+        """How the division stood up to resampling, if there is one and that was measured."""
+        return self.result.stability if self.result.n_authors > 1 else None
 
     @property
     def by_document(self) -> bool:
@@ -89,6 +95,12 @@ class Division:
     def rated(self) -> bool:
         """Whether confidence is worth showing, which it is not for a single author."""
         return self.result.confidence is not None and self.result.n_authors > 1
+
+    @property
+    def mostly_alone(self) -> bool:
+        """Whether most documents have an author of their own, so that few groups are to be seen."""
+        alone = sum(a.units == 1 for a in self.authors if a.label != UNASSIGNED)
+        return self.by_document and 2 * alone > len(self.manuscripts)
 
     @cached_property
     def authors(self) -> list[Author]:
@@ -127,6 +139,10 @@ class Division:
         book = self.manuscripts[0]
         return sentence_range(book.number(start) - 1, book.number(min(stop, len(book.spans)) - 1))
 
+    def tag(self, label: int) -> str:
+        """What stands for a label in a table."""
+        return letter(label)
+
     def called(self, label: int) -> str:
         """A writer's name or, for want of one, "Author A"."""
         return author_name(label, self.result.name_of(label))
@@ -158,6 +174,24 @@ class Division:
         return [self.manuscripts[0].sentences[unit] for unit in units]
 
 
+class Alternative(Division):
+    """The strongest division of a text left whole. It has numbered parts, and no authors."""
+
+    role = "part"
+    note = (
+        "The best estimate is one author. This is how the method would divide the text if there"
+        " were several. It may merely follow a change of narrator, genre, subject or date."
+    )
+
+    def tag(self, label: int) -> str:
+        """A part's number."""
+        return letter(label) if label == UNASSIGNED else str(label + 1)
+
+    def called(self, label: int) -> str:
+        """A name such as "Part 1"."""
+        return author_name(label) if label == UNASSIGNED else f"Part {self.tag(label)}"
+
+
 @dataclass(frozen=True)
 class Attribution(Division):
     """A division, with the request that led to it and what a reader needs to judge it.
@@ -170,24 +204,27 @@ class Attribution(Division):
     unabridged: Decomposition | None = None
 
     @cached_property
-    def rejected(self) -> Division | None:
-        """Under an answer of one author, the strongest division, to be shown as rejected."""
-        if self.result.rejected is None or Decomposition(self.result.rejected).n_authors < 2:
-            return None
-        return Division(self.manuscripts, Decomposition(self.result.rejected))
+    def alternative(self) -> Alternative | None:
+        """Under an answer of one author, the strongest division, if the method gives one."""
+        if self.result.n_authors < 2 and (division := strongest_division(self.result)):
+            return Alternative(self.manuscripts, division)
+        return None
 
     @property
     def headline(self) -> str:
         """The numbers of authors and of units, in a phrase."""
         found, asked = self.result.n_authors, self.request.n_authors
+        size = count(len(self.result.labels), self.unit)
+        low, high = self.result.n_authors_range or (found, found)
+        if asked is None and low < high:
+            return f"{authors_found(self.result)} in {size}"
         basis = "estimated" if asked is None else "as asked" if found == asked else f"of {asked}"
-        size = counted(len(self.result.labels), self.unit)
-        return f"{counted(found, 'author')} ({basis}) in {size}"
+        return f"{count(found, 'author')} ({basis}) in {size}"
 
     @property
     def verdict(self) -> str:
         """Whether there is more than one author, and how probably, in words. It may be empty."""
-        return verdict_words(self.result.verdict, self.result.p_several)
+        return verdict_words(self.result)
 
     @cached_property
     def naming(self) -> list[str]:
@@ -207,6 +244,11 @@ class Attribution(Division):
     def conclusions(self) -> list[str]:
         """What follows the verdict: its grounds, the naming, and how the result stood up."""
         said = [*self.result.grounds, *self.naming]
+        if self.mostly_alone:
+            groups = [a for a in self.authors if a.units > 1 and a.label != UNASSIGNED]
+            who = listed([self.called(author.label) for author in groups])
+            who = f"Only {who} {'are' if groups[1:] else 'is'}" if groups else "No author is"
+            said.append(f"{who} given more than one document.")
         if self.unabridged:
             said += _ignoring_notes(self.result, self.unabridged, self.request.ignore, self.unit)
         if self.request.stability:
@@ -227,7 +269,7 @@ class Attribution(Division):
         """Sentences on what was left out, guessed or passed over."""
         notices = account_of(self.manuscripts, self.passed_over)
         if not self.by_document and (running := self.manuscripts[0].running):
-            whole = counted(len(running.sentences), "whole sentence")
+            whole = count(len(running.sentences), "whole sentence")
             notices.append(f"The lines run on, so they were judged as {whole}.")
         if not self.by_document and self.manuscripts[0].whole:
             notices.append(_skipping_note(self.manuscripts[0].whole, self.manuscripts[0].kept))
@@ -245,8 +287,8 @@ class Attribution(Division):
         if sizes := self._sample_words:
             yield f"Samples, in words: {'; '.join(f'{n} {w:,}' for n, w in sizes.items())}."
         if works := background.manuscripts:
-            writers = counted(len(background.works), "writer")
-            yield f"Background: {counted(len(works), 'work')} by {writers}."
+            writers = count(len(background.works), "writer")
+            yield f"Background: {count(len(works), 'work')} by {writers}."
         for kind, texts in (("samples", samples), ("background", background)):
             for notice in account_of(texts.manuscripts, texts.passed_over):
                 yield f"In the {kind}: {notice}"
@@ -288,10 +330,7 @@ class Attribution(Division):
         if self.result.n_authors == 1 and self.request.n_authors != 1:
             if self.result.verdict == "one":
                 return "A short passage by another hand, or a close imitation, can go unnoticed."
-            return (
-                "No split stood out, which does not prove that there is one author: two may write"
-                " alike."
-            )
+            return "The text is left whole, which does not prove one author: two may write alike."
         text = "A change of style can also be a change of genre, subject or date."
         # A method that warns says this in its own words.
         if self.result.verdict == "undecided" and not self.result.warnings:
@@ -300,7 +339,7 @@ class Attribution(Division):
             text += " A name is the best fit among the candidates given."
         if self.result.confidence is None:
             return f"{text} {self.request.decomposer.name} does not say how confident it is."
-        return f"{text} Confidence is the method’s own estimate."
+        return f"{text} Confidence is the method’s own estimate, and takes the count as right."
 
 
 def _skipping_note(whole: Manuscript, kept: Sequence[int]) -> str:
@@ -319,9 +358,16 @@ def _stability_note(result: Decomposition, unit: str) -> str:
     if (stability := result.stability) is None:
         return "Stability was not measured, as there is no division to test."
     firm = np.count_nonzero(stability.support >= stability.level)
+    if result.n_authors < 2:
+        return (
+            f"Only the alternative could be tested. In {stability.runs} reruns, each on half the"
+            f" vocabulary, {firm:,} of the {count(len(result.labels), unit)} kept their part at"
+            f" least {stability.level:.0%} of the time. The reruns were told to divide the text, so"
+            " this is no evidence of a second author."
+        )
     return (
         f"In {stability.runs} reruns, each on half the vocabulary, {firm:,} of the"
-        f" {counted(len(result.labels), unit)} kept their author at least {stability.level:.0%} of"
+        f" {count(len(result.labels), unit)} kept their author at least {stability.level:.0%} of"
         " the time. The reruns were told the number of authors, and do not test it."
     )
 
@@ -335,7 +381,7 @@ def _ignoring_notes(
         yield f"No {listed(kinds, 'or')} could be found to ignore."
         return
     yield f"This result ignores {ignored}: {share:.1%} of the words."
-    found = f"With nothing ignored, the method finds {counted(unabridged.n_authors, 'author')}"
+    found = f"With nothing ignored, the method finds {authors_found(unabridged)}"
     if min(result.n_authors, unabridged.n_authors) < 2:
         yield f"{found}."
         return

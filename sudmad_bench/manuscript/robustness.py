@@ -183,6 +183,13 @@ def _unquoted(sentences: Sequence[str], speech: regex.Pattern[str]) -> list[str]
     return [" ".join(sentence.split()) for sentence in left.split(_JOIN)]
 
 
+def strongest_division(result: Decomposition) -> Decomposition | None:
+    """The answer if it has several authors, or else its alternative, or None if it has neither."""
+    if result.n_authors < 2 and result.rejected is not None:
+        result = Decomposition(result.rejected, stability=result.stability)
+    return result if result.n_authors > 1 else None
+
+
 def resampled_problems(
     problem: Problem, n_authors: int, seed: int
 ) -> Iterator[tuple[Problem, int]]:

@@ -2,17 +2,7 @@
 
 from collections.abc import Sequence
 
-import regex
-
-from sudmad_bench.model import UNASSIGNED, Verdict
-
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
-_LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
-_VERDICTS: dict[Verdict | None, str] = {
-    "several": "More than one author.",
-    "one": "One author.",
-    "undecided": "Undecided.",
-}
+from sudmad_bench.model import UNASSIGNED, Decomposition
 
 
 def letter(label: int) -> str:
@@ -33,16 +23,28 @@ def listed(items: Sequence[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
-def verdict_words(verdict: Verdict | None, p_several: float | None) -> str:
+def authors_found(result: Decomposition) -> str:
+    """An answer's count of authors, with its range where it is unsure: "3 authors (2 to 5)"."""
+    low, high = result.n_authors_range or (0, 0)
+    return count(result.n_authors, "author") + (f" ({low:,} to {high:,})" if low < high else "")
+
+
+def verdict_words(result: Decomposition) -> str:
     """A verdict and its probability in sentences, or an empty string if there is neither."""
-    words = _VERDICTS.get(verdict, "")
-    if p_several is None:
+    estimate = "more than one author" if result.n_authors > 1 else "one author"
+    words = {
+        "several": "More than one author.",
+        "one": "One author.",
+        "undecided": f"Undecided, but the best estimate is {estimate}.",
+        None: "",
+    }[result.verdict]
+    if (p_several := result.p_several) is None:
         return words
     chance = "<1%" if p_several < 0.01 else certainty(p_several)
     return f"{words} The probability of more than one author is {chance}.".strip()
 
 
-def counted(number: int, noun: str) -> str:
+def count(number: int, noun: str) -> str:
     """A number with its noun, such as "1 author" or "1,200 words"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

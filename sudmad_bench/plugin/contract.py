@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import operator
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +20,7 @@ from sudmad_bench.components import (
     TrainedDecomposer,
 )
 from sudmad_bench.errors import InputError, Unsupported
-from sudmad_bench.labels import majority_labels
+from sudmad_bench.labels import majority_labels, with_range_held
 from sudmad_bench.model import (
     UNASSIGNED,
     Corpus,
@@ -142,7 +143,8 @@ def checked_answer(answer: Decomposition, problem: Problem, trained: bool = Fals
         raise ContractError("Malformed probabilities: every label needs a column.")
     if result.rejected is not None and result.n_authors > 1:
         raise ContractError("Malformed answer: only one of one author has a rejected division.")
-    result = replace(result, names=_checked_names(result, problem, trained))
+    names = _checked_names(result, problem, trained)
+    result = replace(result, names=names, n_authors_range=_checked_range(result))
     return impose_known(result, problem.known or (), problem.n_authors)
 
 
@@ -183,9 +185,10 @@ def in_scored_units(result: Decomposition, problem: Problem) -> Decomposition:
         agrees = (result.labels == labels[owners]) & (result.labels != UNASSIGNED)
         confidence = np.add.reduceat(result.confidence * agrees, starts) / lengths
     rejected = None if result.rejected is None else majority_labels(result.rejected, owners)
-    return replace(
+    by_document = replace(
         result, labels=labels, confidence=confidence, probabilities=probabilities, rejected=rejected
     )
+    return with_range_held(by_document)
 
 
 def apply_merge(strategy: MergeStrategy, corpus: Corpus, seed: int) -> Layout:
@@ -273,6 +276,22 @@ def _checked_names(
         if names.count(name) > 1:
             raise ContractError(f"Malformed names: '{name}' has more than one label.")
     return names
+
+
+def _checked_range(result: Decomposition) -> tuple[int, int] | None:
+    """Return the least and the greatest count of authors, or refuse them."""
+    if result.n_authors_range is None:
+        return None
+    try:
+        low, high = map(operator.index, result.n_authors_range)
+    except (TypeError, ValueError) as error:
+        raise ContractError("Malformed n_authors_range: give two whole numbers.") from error
+    if not 1 <= low <= (result.n_authors or low) <= high:
+        raise ContractError(
+            f"Malformed n_authors_range: {low} to {high} must start at 1 or more, and hold the"
+            f" labels' count of {result.n_authors}."
+        )
+    return low, high
 
 
 def _checked_probabilities(given: Any, name: str, size: int, ndim: int) -> Any:

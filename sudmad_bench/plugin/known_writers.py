@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sudmad_bench.labels import with_range_held
 from sudmad_bench.model import UNASSIGNED, Decomposition, Labels
 
 _NOTABLE_SHARE = 0.05
@@ -49,6 +50,7 @@ def impose_known(
         names=tuple(names),
         warnings=result.warnings + ((warning,) if moved > _NOTABLE_SHARE * len(fixed) else ()),
     )
+    held = with_range_held(held, least=len(writers))
     if len(writers) == 1 or n_authors or (result.verdict is None and result.p_several is None):
         return replace(held, rejected=held.rejected if held.n_authors == 1 else None)
     grounds = (f"The known passages are by {len(writers)} writers.",)

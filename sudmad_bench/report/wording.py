@@ -14,6 +14,7 @@ import regex
 from rich.cells import cell_len
 
 from sudmad_bench.analysis.tracks import OVERALL, track_named
+from sudmad_bench.manuscript.wording import count as count
 from sudmad_bench.report.escaping import for_terminal
 from sudmad_bench.support.digests import digest
 
@@ -170,11 +171,6 @@ def direction(text: str) -> str:
     sample = text[:1000]
     leftward = 0 if sample.isascii() else len(_RIGHT_TO_LEFT.findall(sample))
     return "rtl" if leftward and leftward > len(_LEFT_TO_RIGHT.findall(sample)) else "ltr"
-
-
-def count(amount: int, noun: str) -> str:
-    """Write an amount with its noun, as in "1,200 trials"."""
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
 def number(value: float | None, places: int = 3) -> str:

@@ -18,6 +18,11 @@ from sudmad_bench.support.places import SCRATCH_VARIABLE, is_library
 from sudmad_bench.support.progress import say_once, watcher
 
 COMPILING = "Compiling for this machine. It takes a while, and later runs reuse the result."
+IN_PLACE = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+"""Options for a kernel that allocates nothing and only loops over the arrays that it is given.
+
+Such a kernel compiles several times as fast, and every user's first run waits for that.
+"""
 _LOCATOR = f"{__name__}.CacheLocator"
 
 

@@ -13,12 +13,13 @@ import regex
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sudmad_bench.support.kernels import kernel
+from sudmad_bench.support.kernels import IN_PLACE, kernel
 from sudmad_bench.text import tokens
 
 _CodePoints = NDArray[np.uint32]
 
 _FIRST_TABLE_SIZE = 2**17
+_MIXER = 0x9E3779B97F4A7C15 - 2**64  # Fibonacci hashing, in signed integers.
 
 _SEPARATOR, _SIGN, _UNSPACED, _LETTER, _MARK = range(5)
 # Marks come last, as they also match the pattern for letters.
@@ -51,14 +52,19 @@ def number_tokens(sentences: Sequence[str], *, punctuation: bool = False) -> Tok
     """Return the tokens that `tokenize` finds in each sentence, in order, as numbers."""
     canonical = [tokens._canonical(sentence) for sentence in sentences]
     codes = np.frombuffer("".join(canonical).encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
-    lengths = np.fromiter(map(len, canonical), dtype=np.int64, count=len(canonical))
+    ends = np.fromiter(map(len, canonical), dtype=np.int64, count=len(canonical)).cumsum()
     classes = _classify(codes, punctuation)
+    # Room for a new token at every character; pages that are never written cost no memory.
+    numbers, spellings = np.empty(len(codes), np.int32), np.empty(2 * len(codes), np.uint32)
+    pointers = np.zeros(len(ends) + 1, np.int32)
     # A table that fits the processor's cache is worth the odd second attempt.
-    table_size = _FIRST_TABLE_SIZE
-    while (found := _number_tokens(codes, classes, lengths, table_size)) is None:
-        table_size *= 8
-    numbers, pointers, spellings = found
-    return TokenStream(numbers, pointers, spellings.tobytes().decode("utf-32-le").split("\0")[:-1])
+    size, used = _FIRST_TABLE_SIZE, -1
+    while used < 0:
+        table, offsets = np.zeros(size, np.int32), np.zeros(size // 2 + 1, np.int64)
+        used = _number_tokens(codes, classes, ends, table, offsets, numbers, pointers, spellings)
+        size *= 8
+    vocabulary = spellings[:used].tobytes().decode("utf-32-le").split("\0")[:-1]
+    return TokenStream(numbers[: pointers[-1]], pointers, vocabulary)
 
 
 def count_tokens(
@@ -93,23 +99,27 @@ def _classify(codes: _CodePoints, punctuation: bool) -> NDArray[np.uint8]:
     return classes
 
 
-@kernel()
+@kernel(**IN_PLACE)
 def _number_tokens(
-    codes: _CodePoints, classes: NDArray[np.uint8], lengths: NDArray[np.int64], table_size: int
-) -> tuple[NDArray[np.int32], NDArray[np.int32], _CodePoints] | None:
-    """Return each token's number, each sentence's first token, and the vocabulary's letters.
+    codes: _CodePoints,
+    classes: NDArray[np.uint8],
+    ends: NDArray[np.int64],
+    table: NDArray[np.int32],
+    offsets: NDArray[np.int64],
+    numbers: NDArray[np.int32],
+    pointers: NDArray[np.int32],
+    spellings: _CodePoints,
+) -> int:
+    """Fill in each token's number, each sentence's first token, and the vocabulary's letters.
 
-    A zero ends each spelling. The result is None if the hash table, a power of two, is too small.
+    A zero ends each spelling, and `offsets` has where each starts. `table`, whose size is a power
+    of two, has a token's number plus one, by open addressing. The result is how much of `spellings`
+    is used, or -1 if the table is too small.
     """
-    table = np.zeros(table_size, np.int32)  # a token's number plus one, by open addressing
-    offsets = np.zeros(table_size // 2 + 1, np.int64)  # where each spelling starts
-    # Room for a new token at every character; pages that are never written cost no memory.
-    columns = np.empty(len(codes), np.int32)
-    spellings = np.empty(2 * len(codes), np.uint32)
-    pointers = np.zeros(len(lengths) + 1, np.int32)
     position = found = distinct = 0
-    for sentence in range(len(lengths)):
-        end = position + lengths[sentence]
+    mask = len(table) - 1
+    for sentence in range(len(ends)):
+        end = ends[sentence]
         while position < end:
             kind = classes[codes[position]]
             if kind == _SEPARATOR:
@@ -119,27 +129,28 @@ def _number_tokens(
             # Spell the token after the vocabulary, where it stays if it proves new.
             continued_by = _LETTER if kind >= _LETTER else _MARK if kind == _UNSPACED else _MARK + 1
             start = stop = offsets[distinct]
-            digest = np.uint64(0)
-            while stop == start or (position < end and classes[codes[position]] >= continued_by):
-                spellings[stop] = codes[position]
-                digest = (digest ^ np.uint64(codes[position])) * np.uint64(0x9E3779B97F4A7C15)
-                position, stop = position + 1, stop + 1
+            digest = 0
+            while True:
+                code = spellings[stop] = codes[position]
+                digest, position, stop = (digest ^ code) * _MIXER, position + 1, stop + 1
+                if position == end or classes[codes[position]] < continued_by:
+                    break
             spellings[stop] = 0
 
-            slot = np.int64(digest >> np.uint64(32)) & (table_size - 1)
+            slot = (digest >> 32) & mask
             while table[slot]:
                 ours, theirs = start, offsets[table[slot] - 1]
                 while ours <= stop and spellings[ours] == spellings[theirs]:
                     ours, theirs = ours + 1, theirs + 1
                 if ours > stop:
                     break
-                slot = (slot + 1) & (table_size - 1)
-            if not table[slot]:
+                slot = (slot + 1) & mask
+            else:
                 distinct += 1
                 if distinct == len(offsets):
-                    return None
+                    return -1
                 table[slot], offsets[distinct] = distinct, stop + 1
-            columns[found] = table[slot] - 1
+            numbers[found] = table[slot] - 1
             found += 1
         pointers[sentence + 1] = found
-    return columns[:found], pointers, spellings[: offsets[distinct]]
+    return offsets[distinct]

@@ -107,6 +107,10 @@ def test_two_known_writers_overrule_a_verdict_of_one():
         ({"names": ("Ann", "Zoe")}, "'Zoe' has no sample"),
         ({"names": ("Ann", "Ann")}, "more than one label"),
         ({"names": {0: "Ann"}}, "give a tuple"),
+        ({"n_authors_range": (3, 5)}, "count of 2"),
+        ({"n_authors_range": (0, 2)}, "1 or more"),
+        ({"n_authors_range": (1, 2.5)}, "two whole numbers"),
+        ({"n_authors_range": 2}, "two whole numbers"),
         ({"rejected": [0, 1]}, "expected 6"),
         ({"rejected": [0, 1] * 3}, "rejected division"),
     ],
@@ -188,11 +192,11 @@ def test_a_sample_with_long_lines_is_divided_as_the_text_is():
     assert seen[0].samples["A"] == (seen[0].sentences,)
 
 
-def test_a_rejected_division_is_shown_as_rejected(command, desk):
+def test_a_rejected_division_is_shown_as_an_alternative(command, desk):
     method = (*TOLD[:-1], "told[verdict=one]", "--summary", "s.json")
     out = command("decompose", "book.txt", *method).out
     assert "Verdict: One author. The probability of more than one author is <1%." in out
-    assert "41–80" in out.partition("Rejected:")[2]
+    assert "41–80" in out.partition("Alternative:")[2]
     assert len(json.loads((desk / "s.json").read_text())["rejected"]["passages"]) == 2
 
 
@@ -203,7 +207,7 @@ def test_what_undecided_means_is_said_once(capsys, warnings):
         findings_of([book(labels)], labels, verdict="undecided", warnings=warnings), "table"
     )
     out = capsys.readouterr().out
-    assert "Verdict: Undecided.\n" in out and out.count("best division") == 1
+    assert out.count("best division") == 1
 
 
 def test_a_method_that_ignores_samples_or_background_is_said_to(command, desk):

@@ -10,6 +10,8 @@ from sudmad_bench.model import Boundary
 from sudmad_bench.text.tokens import tokenize
 from synthetic import sentences_by, write_corpus
 
+DELTA = "cosine-delta[chunks_per_author=2]"
+
 
 def cut_at(at, size=100):
     return from_runs([(0, at, 0), (at, size, 1)])
@@ -56,7 +58,7 @@ def test_a_rerun_hides_the_same_half_of_the_words_in_text_and_samples():
 
 def test_a_split_of_style_survives_and_one_that_rests_on_a_word_does_not():
     text = sentences_by("Ann", 200) + sentences_by("Bob", 200)
-    firm = sb.decompose(text, 2, "cosine-delta", stability=True).stability
+    firm = sb.decompose(text, 2, DELTA, stability=True).stability
     assert (firm.support.min(), firm.boundaries) == (1, (Boundary(200, 200, 200, 1.0),))
     text = sentences_by("Ann", 200) + [f"Whale {s}" for s in sentences_by("Ann", 200, "later")]
     frail = sb.decompose(
@@ -116,7 +118,7 @@ def test_the_command_says_how_a_split_stood_up(command, tmp_path):
     speeches = zip(sentences_by("Ann", 200, 1), sentences_by("Bob", 200), strict=True)
     text = sentences_by("Ann", 200) + [f"“{said[:-1]},” {told.lower()}" for told, said in speeches]
     (tmp_path / "book.txt").write_text("\n\n".join(text))
-    run = ("decompose", "book.txt", "-d", "cosine-delta", "--authors", "2")
+    run = ("decompose", "book.txt", "-d", DELTA, "--authors", "2")
     out = command(*run, "--stability", "--summary", "s.json", "--html", "s.html").out
     assert "400 of the 400 sentences kept their author" in out
     boundaries = json.loads((tmp_path / "s.json").read_text())["stability"]["boundaries"]
@@ -130,7 +132,7 @@ def test_the_command_says_how_a_split_stood_up(command, tmp_path):
 
 def test_documents_and_lines_of_verse_have_support(command, tmp_path):
     write_corpus(tmp_path / "texts", ("Ann", "Bob"))
-    options = ("-d", "cosine-delta", "--authors", "2", "--stability", "--format", "json")
+    options = ("-d", DELTA, "--authors", "2", "--stability", "--format", "json")
     rows = json.loads(command("cluster", "texts", *options).out)
     assert [row["support"] for row in rows] == [1] * 6
     words = " ".join(sentences_by("Ann", 200) + sentences_by("Bob", 200)).split()

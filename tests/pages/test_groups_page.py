@@ -134,12 +134,12 @@ def test_the_distances_are_saved_without_a_script_and_names_stay_text(
     assert table == pytest.approx(DeltaProfiles.of(documents).distances(), abs=1e-5)
 
 
-def test_a_rejected_division_and_too_many_documents_for_labels(show, tmp_path, monkeypatch):
+def test_an_alternative_and_too_many_documents_for_labels(show, tmp_path, monkeypatch):
     monkeypatch.setattr(groups_page, "MAX_LEAVES", 3)
     monkeypatch.setattr(groups_page, "MAX_LABELLED", 3)
     findings = findings_of(essays(2), [0] * 4, verdict="one", rejected=np.array([0, 1, 0, 1]))
     page = show(write(tmp_path, findings))
-    assert words(page.locator("#rejected li"))[1] == "Part 2 A2 no. 2 A4 no. 4"
+    assert words(page.locator("#alternative li"))[1] == "Part 2 A2 no. 2 A4 no. 4"
     assert page.locator(".map a:has(circle) title").all_text_contents()[3] == "A4 no. 4"
     assert "A tree is drawn for 3 to 3 documents" in page.inner_text("main")
     assert broken_links(page) == []

@@ -198,10 +198,10 @@ def test_the_division_with_nothing_ignored_has_the_matching_colours(page_of):
     assert "with what the method ignored" in page.inner_text("main")
 
 
-def test_under_one_author_the_strongest_division_is_shown_as_rejected(page_of):
+def test_under_one_author_the_strongest_division_is_an_alternative(page_of):
     page = page_of(findings_of(NAMED.manuscripts, LABELS * 0, verdict="one", rejected=LABELS))
     assert page.inner_text("#verdict") == "One author."
-    assert words(page.locator("#rejected li"))[-1].startswith("Part 2 CHAPTER 4, line 73")
+    assert words(page.locator("#alternative li"))[-1].startswith("Part 2 CHAPTER 4, line 73")
     assert "Author B" not in page.inner_text("main")
     assert broken_links(page) == []
 

@@ -13,7 +13,7 @@ from rich.panel import Panel
 from rich.text import Text
 
 from sudmad_bench.manuscript.result import Attribution, Division, Passage
-from sudmad_bench.manuscript.wording import certainty, letter, listed
+from sudmad_bench.manuscript.wording import certainty, listed
 from sudmad_bench.model import UNASSIGNED
 from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.report.escaping import for_json, for_terminal
@@ -24,7 +24,7 @@ from sudmad_bench.text.manuscript import Manuscript
 
 MAX_PASSAGES = 40
 MAX_DOCUMENTS = 200
-MAX_REJECTED = 10
+MAX_ALTERNATIVE = 10
 _TITLE_WIDTH = 36
 
 
@@ -79,9 +79,10 @@ def _print_summary(findings: Attribution) -> None:
     reading = "\n".join([findings.reading, *shown_notices(findings), *_keeping(findings), ""])
     console.print(Text(for_terminal(reading)), soft_wrap=True)
     _print_division(findings, MAX_PASSAGES)
-    if findings.rejected:
-        console.print(Text("Rejected: the strongest division that was found", style="bold"))
-        _print_division(findings.rejected, MAX_REJECTED, hint="--summary gives them all.")
+    if alternative := findings.alternative:
+        console.print(Text("Alternative: the strongest division", style="bold"))
+        console.print(Text(f"{alternative.note}\n"))
+        _print_division(alternative, MAX_ALTERNATIVE, hint="--summary gives them all.")
     console.print(Text(findings.caveat))
     # Last, where a long summary cannot scroll it out of sight.
     _print_warnings(findings, console)
@@ -97,8 +98,9 @@ def _keeping(findings: Attribution) -> list[str]:
 def _print_division(division: Division, most_passages: int, hint: str = "") -> None:
     """Print the table of authors, and that of the documents or of the longest passages."""
     width = max(24, min(70, shutil.get_terminal_size().columns - 42))
-    print_table(_authors(division, width - 6))
-    print()
+    if not division.mostly_alone:  # It would all but repeat the table of documents.
+        print_table(_authors(division, width - 6))
+        print()
     if division.by_document:
         table, total, which = _documents(division)[:MAX_DOCUMENTS], len(division.manuscripts), ""
     else:
@@ -127,7 +129,7 @@ def _authors(division: Division, width: int) -> pd.DataFrame:
     """Tabulate the authors, with their distinctive words in at most `width` cells."""
     rows = [
         {
-            "author": letter(author.label),
+            division.role: division.tag(author.label),
             "name": author.name or "",
             "share": f"{author.share:6.1%}",
             f"{division.unit}s": author.units,
@@ -157,7 +159,7 @@ def _passages(division: Division, passages: Sequence[Passage], width: int) -> pd
     rows = [
         {
             "sentences": division.numbers(passage.start, passage.stop),
-            "author": letter(passage.label),
+            division.role: division.tag(passage.label),
             "name": division.result.name_of(passage.label) or "",
             "confidence": certainty(passage.confidence).rjust(10),
             "support": _share(passage.support),
@@ -176,7 +178,7 @@ def _documents(division: Division) -> pd.DataFrame:
     names = short_names([manuscript.source for manuscript in division.manuscripts])
     rows = [
         {
-            "author": letter(author.label),
+            division.role: division.tag(author.label),
             "name": author.name or "",
             "confidence": certainty(division.confidence(at)).rjust(10),
             "support": _share(division.support(at)),
@@ -230,9 +232,11 @@ def _unit_rows(findings: Attribution) -> pd.DataFrame:
 
 def summary_json(findings: Attribution) -> str:
     """Return the `--summary` file. Users' programs read its keys, so they may only be added to."""
-    rejected, names = findings.rejected, _document_names(findings)
+    alternative, names = findings.alternative, _document_names(findings)
     record = {
         "n_authors": findings.result.n_authors,
+        "n_authors_range": findings.result.n_authors_range,
+        "headline": findings.headline,
         "verdict": findings.result.verdict,
         "p_several": findings.result.p_several,
         "verdict_in_words": findings.verdict or None,
@@ -240,8 +244,13 @@ def summary_json(findings: Attribution) -> str:
         "names": list(findings.result.names),
         "authors": _author_records(findings),
         "passages": _passage_records(findings),
-        "rejected": rejected
-        and {"authors": _author_records(rejected), "passages": _passage_records(rejected)},
+        "rejected": alternative
+        and {
+            "n_authors": alternative.result.n_authors,
+            "authors": _author_records(alternative),
+            "passages": _passage_records(alternative),
+            "stability": _stability(alternative),
+        },
         "stability": _stability(findings),
         "ignored": list(findings.request.ignore),
         "conclusions": list(map(redacted, findings.conclusions)),
@@ -281,13 +290,13 @@ def _passage_records(division: Division) -> list[dict[str, object]]:
     ]
 
 
-def _stability(findings: Attribution) -> dict[str, object] | None:
+def _stability(division: Division) -> dict[str, object] | None:
     """Describe the reruns of `--stability`, or return None if there were none."""
-    if not (stability := findings.stability):
+    if not (stability := division.stability):
         return None
     boundaries = [
         asdict(boundary)
-        | {key: _index(findings, getattr(boundary, key)) for key in ("at", "earliest", "latest")}
+        | {key: _index(division, getattr(boundary, key)) for key in ("at", "earliest", "latest")}
         for boundary in stability.boundaries
     ]
     return {"runs": stability.runs, "level": stability.level, "boundaries": boundaries}

@@ -129,7 +129,7 @@ def text_page(findings: Attribution, lines: bool = False) -> str:
         size=size,
         by_line=lines,
         timeline=_timeline(findings, listed, doubts.stretches, shown),
-        rejected_lanes=findings.rejected and _lanes(findings.rejected),
+        alternative_lanes=findings.alternative and _lanes(findings.alternative),
         sections=_sections(findings),
         listed=listed,
         reasons=dict(zip(listed, explain_passages(findings, listed), strict=True)),
