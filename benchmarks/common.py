@@ -9,7 +9,6 @@ from sudmad_bench.corpora import load_corpus
 from sudmad_bench.plugin.registry import Registry
 
 REGISTRY = Registry.discover()
-ELTEC = [f"eltec_{language}" for language in ("deu", "hun", "por", "slv", "spa")]
 SAME_GENRE = [["Job", "Prov"], ["Jer", "Eze"], ["Isa", "Jer"], ["Isa", "Eze"]]
 
 

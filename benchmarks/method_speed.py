@@ -1,15 +1,19 @@
 """Time the decomposers against their peers, and print a Markdown table.
 
-    python benchmarks/method_speed.py [vectorizer] [assembly] [scale] [methods]
+    python benchmarks/method_speed.py [vectorizer] [assembly] [scale] [methods] [first_run] [memory]
 
 Each contender runs in a fresh process on one thread, from sentences to labels. Its time is the
 median CPU time of up to ten runs, after a short one that loads and compiles its code. Its memory
 is the whole process's peak, and its purity is over sentences. A method that refuses merged
-sentences is given whole documents. The script needs hmmlearn, and `becker-posner` and `nyt`.
+sentences is given whole documents. `first_run` times the whole `decompose` command on St. Ives,
+with no compiled code and then with it. The script needs hmmlearn, `becker-posner` and `nyt`.
 """
 
+import os
 import resource
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -22,13 +26,17 @@ from common import REGISTRY, parse_sections, parser_for, parts, print_table
 from threadpoolctl import threadpool_limits
 
 import sudmad_bench as sb
+from sudmad_bench.corpora.catalogue import read_catalogue
+from sudmad_bench.corpora.downloads import fetch
 from sudmad_bench.model import Labels
 from sudmad_bench.plugin.contract import apply_decomposer
+from sudmad_bench.text.tokens import word_counts
 
 VECTORIZER = "CountVectorizer"
 ASSEMBLY = "GaussianMixture + hmmlearn"
 PLAIN, REFINED, STYLE = "sequential-ud", "sequential-ud-refined", "style-hmm"
 SECONDS_FOR_REPEATS = 2
+BOOK = "books/st_ives.txt"
 
 
 @dataclass(frozen=True)
@@ -56,38 +64,72 @@ class Measurement:
     purity: float | None
 
 
-Comparison = tuple[Task, Task, float]
-"""A task, its peer, and the greatest acceptable ratio of their times."""
+Row = list[str]
 
 
-def vectorizer() -> Iterator[Comparison]:
+def vectorizer() -> Iterator[Row]:
     """Compare the main methods with merely counting words."""
-    yield Task(REFINED), Task(VECTORIZER), 1.2
-    yield Task(STYLE), Task(VECTORIZER), 1.5
-    yield Task(STYLE, count_given=False), Task(VECTORIZER), 3
+    yield row(Task(REFINED), Task(VECTORIZER), 1.2)
+    yield row(Task(STYLE), Task(VECTORIZER), 1.5)
+    yield row(Task(STYLE, count_given=False), Task(VECTORIZER), 1.5)
 
 
-def assembly() -> Iterator[Comparison]:
+def assembly() -> Iterator[Row]:
     """Compare SequentialUD with the same steps taken from libraries."""
     for corpus in ("becker-posner", "nyt"):
-        yield Task(REFINED, corpus), Task(ASSEMBLY, corpus), 0.2
+        yield row(Task(REFINED, corpus), Task(ASSEMBLY, corpus), 0.2)
 
 
-def scale() -> Iterator[Comparison]:
+def scale() -> Iterator[Row]:
     """Compare ten times the text with the text once."""
     for name in (REFINED, STYLE):
-        yield Task(name, copies=10), Task(name), 12
+        yield row(Task(name, copies=10), Task(name), 12)
 
 
-def methods() -> Iterator[Comparison]:
+def methods() -> Iterator[Row]:
     """Compare each untrained method with `sequential-ud`."""
     for name, method in REGISTRY.classes("decomposer").items():
         # trained_methods.py measures the trained and the neural ones.
         if name != PLAIN and not hasattr(method, "encoder"):
-            yield Task(name), Task(PLAIN), 100
+            yield row(Task(name), Task(PLAIN), 100)
 
 
-SECTIONS = {section.__name__: section for section in (vectorizer, assembly, scale, methods)}
+def first_run() -> Iterator[Row]:
+    """Compare the first `decompose` after installing, which compiles, with a later one."""
+    [book] = (each for each in read_catalogue()["books"].downloads if each.file == BOOK)
+    command = [sys.executable, "-m", "sudmad_bench", "decompose", str(fetch(book))]
+    times = []
+    with tempfile.TemporaryDirectory() as empty:
+        environment = os.environ | {"NUMBA_CACHE_DIR": empty, "OMP_NUM_THREADS": "1"}
+        for _ in range(4):
+            before = os.times()
+            subprocess.run(command, env=environment, check=True, capture_output=True)
+            after = os.times()
+            times.append(
+                after.children_user
+                + after.children_system
+                - before.children_user
+                - before.children_system
+            )
+    first, later = times[0], np.median(times[1:])
+    figures = f"{first:.2f} / {later:.2f}", f"{first / later:.2f}", "≤ 1.5"
+    yield ["The first decompose of St. Ives", "a later one", *figures, "", ""]
+
+
+def memory() -> Iterator[Row]:
+    """Give the peak memory for the fewest copies of a corpus that have a million words."""
+    (corpus,) = parts("becker-posner")
+    words = int(word_counts(corpus.sentences).sum())
+    task = Task(STYLE, copies=-(-1_000_000 // words), count_given=False)
+    found = measure(task)
+    figures = f"{found.seconds:.2f}", "", "≤ 1,000 MB", f"{found.megabytes:.0f}"
+    yield [f"{task}: {task.copies * words:,} words", "", *figures, ""]
+
+
+SECTIONS = {
+    section.__name__: section
+    for section in (vectorizer, assembly, scale, methods, first_run, memory)
+}
 
 
 def contender(name: str) -> Callable[[sb.Problem], Labels | None]:
@@ -150,8 +192,8 @@ def measure(task: Task) -> Measurement:
         return process.submit(measure_here, task).result()
 
 
-def row(task: Task, peer: Task, target: float) -> list[str]:
-    """Return the table's row for one comparison."""
+def row(task: Task, peer: Task, target: float) -> Row:
+    """Return the table's row for a task, its peer and the greatest acceptable ratio of times."""
     try:
         ours, theirs = measure(task), measure(peer)
     except sb.Unsupported as error:
@@ -173,7 +215,7 @@ def main() -> None:
     """Print the table for the chosen sections."""
     chosen = parse_sections(parser_for(__doc__), SECTIONS).sections
     header = ["Measured", "Peer", "CPU s, each", "Ratio", "Target", "Peak MB", "Purity, each"]
-    print_table(header, (row(*each) for name in chosen for each in SECTIONS[name]()), labels=2)
+    print_table(header, (each for name in chosen for each in SECTIONS[name]()), labels=2)
 
 
 if __name__ == "__main__":

@@ -1,127 +1,191 @@
-"""Check what style-hmm's parts contribute, its confidence, a background, and the use of names.
+"""Measure how style-hmm counts and names authors, and what each of its parts is worth.
 
-    python benchmarks/style_hmm_checks.py [ablation] [confidence] [background] [names]
+    python benchmarks/style_hmm_checks.py [counting] [parts] [federalist] [-d METHOD]
 
-It prints Markdown tables for docs/style-hmm.md, with the bundled weights and merges that they were
-not fitted on. It needs the same corpora as the fit, and `becker_posner_posts`.
+counting    the figures of docs/style-hmm.md, on `standard`, with the count withheld
+parts       each switch turned off, on a quarter of `standard-development` and some papers' merges
+federalist  the disputed papers, with half of each writer's papers as samples. It needs the folder
+            `federalist/{hamilton,madison,jay,disputed}`.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import style_hmm_problems as problems
 from common import REGISTRY, SAME_GENRE, parse_sections, parser_for, parts, print_table
-from scipy.optimize import linear_sum_assignment
-from sklearn.metrics.cluster import contingency_matrix
-from style_hmm_problems import UNSEEN, Case, case, merges, percent, score
+from style_hmm_problems import Case, merged, percent, score
 
 import sudmad_bench as sb
-from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
-
-NAMES = re.compile(r"\b(gary|becker|richard|dick|judge|posner)\w*(['’]s)?", re.IGNORECASE)
-GERMAN_BOOKS = ("marx_engels", "schiller_goethe", "seldwyla", "luxemburg_briefe")
-PARTS = [
-    "word_pairs", "discount_bursts", "follow_subjects", "discount_repeats", "soften_outliers",
-    "prefer_clean", "english_background", "learn_temper", "quick_turns",
-]  # fmt: skip
-
-Rows = Iterator[Sequence[str]]
+from sudmad_bench.plugin.contract import apply_decomposer
+from sudmad_bench.text.tokens import word_counts
 
 
-@cache
-def sets() -> dict[str, list[Case]]:
-    """Return the cases for each column of the tables."""
-
-    def drawn(name: str, merge: str, count: int, number: int) -> list[Case]:
-        return list(merges("", name, merge, count, number, UNSEEN))
-
-    (bible,), pairs = parts("bible"), enumerate(SAME_GENRE * 3, UNSEEN)
-    return {
-        "Collaborations": [book for book in problems.books() if book.kind == "collaborations"],
-        "Same genre": [case("", "", bible.only(pair), "alternating", n) for n, pair in pairs],
-        "Novelists": drawn("novels_en", "uniform", 2, 5),
-        "Quick turns": drawn("becker-posner", "uniform[max_run=20]", 2, 2),
-        "Short": drawn("nyt", "exponential[mean_run=50]", 4, 30),
-        "Speeches": drawn("speeches", "documents", 2, 1),
-    }
+def answer(method: str, problem: sb.Problem) -> sb.Decomposition:
+    """Return a method's checked answer."""
+    return apply_decomposer(REGISTRY.create_one("decomposer", method), problem, 0)
 
 
-def answer(each: Case, method: str = "style-hmm") -> sb.Decomposition:
-    """Return a method's answer to a case."""
-    return apply_decomposer(REGISTRY.create_one("decomposer", method), each.problem, 0)
-
-
-def accuracy(cases: Sequence[Case], method: str = "style-hmm") -> str:
-    """Return a method's mean matching accuracy, in percent."""
-    answers = (in_scored_units(answer(each, method), each.problem) for each in cases)
-    return percent(score("matching-accuracy", *pair) for pair in zip(cases, answers, strict=True))
-
-
-def ablation() -> Rows:
-    """Yield the table of accuracy with each part switched off."""
-    yield "Without", *sets()
-    yield "Nothing", *map(accuracy, sets().values())
-    for part in PARTS:
-        yield (
-            f"`{part}`",
-            *(accuracy(cases, f"style-hmm[{part}=false]") for cases in sets().values()),
-        )
-
-
-def confidence() -> Rows:
-    """Yield the table of how often confident sentences are right."""
-    yield "Problems", "Warned", "Right", "Mean confidence", "At 0.9 or more", "Of those, right"
-    columns = {
-        "Columnists' documents": list(merges("", "opensource_com", "documents", 8, 5, UNSEEN))
-    }
-    for title, cases in (sets() | columns).items():
-        answers, right = [answer(each) for each in cases], []
-        for each, found in zip(cases, answers, strict=True):
-            labels = np.unique(found.labels, return_inverse=True)[1]
-            paired = np.zeros((labels.max() + 1, each.count), dtype=bool)
-            paired[linear_sum_assignment(-contingency_matrix(labels, each.authors))] = True
-            right += paired[labels, each.authors].tolist()
-        sure = np.concatenate([found.confidence for found in answers])
-        shares = map(percent, (right, sure, sure >= 0.9, np.array(right)[sure >= 0.9]))
-        yield title, f"{sum(bool(found.warnings) for found in answers)} of {len(cases)}", *shares
-
-
-def background() -> Rows:
-    """Yield the table of German books with and without a background."""
-    yield "Book", "Authors", "`p_several`, without and with", "Accuracy, without and with"
-    (novels,) = parts("novels_de")
-    writings = {a: tuple(d.sentences for d in novels.only([a]).documents) for a in novels.authors}
-    for book in parts("books"):
-        if (name := book.part.partition("/")[2]) in GERMAN_BOOKS:
-            plain = case("", "", book, "natural")
-            both = plain, replace(plain, problem=replace(plain.problem, background=writings))
-            withheld = (replace(c, problem=replace(c.problem, n_authors=None)) for c in both)
-            chances = ", ".join(f"{answer(each).p_several:.2f}" for each in withheld)
-            right = ", ".join(accuracy([each]) for each in both) if plain.count > 1 else ""
-            yield f"`{name}`", str(plain.count), chances, right
-
-
-def names() -> Rows:
-    """Yield the table of the blog with and without its authors' names."""
-    yield "`becker_posner_posts`", "`uniform`", "`documents`"
-    (posts,) = parts("becker_posner_posts")
-    nameless = tuple(
-        replace(post, sentences=tuple(NAMES.sub("", sentence) for sentence in post.sentences))
-        for post in posts.documents
+def cases_of(corpus: str, *prefixes: str) -> list[Case]:
+    """Return the problems of a standard corpus whose names begin in any of these ways."""
+    chosen, rng = (
+        (p for p in parts(corpus) if p.part.startswith(prefixes)),
+        np.random.default_rng(0),
     )
-    for title, corpus in (("As written", posts), ("Names removed", sb.Corpus(nameless))):
-        yield (
-            title,
-            *(accuracy([case("", "", corpus, m, UNSEEN)]) for m in ("uniform", "documents")),
+    return [merged(part.part, part.part, part, "natural", rng) for part in chosen]
+
+
+def counting(method: str) -> Iterator[list[str]]:
+    """Yield each figure's name, the number of problems behind it, and its value."""
+    cases = cases_of("standard", "hands", "guest", "documents", "names")
+    found = cache(lambda case: answer(method, case.problem))
+
+    def row(name: str, kinds: str, value: Callable[[Case], float | None]) -> list[str]:
+        """Return the mean of a value over the cases of some kinds where it is defined."""
+        values = [value(case) for case in cases if case.kind.startswith(tuple(kinds.split()))]
+        values = [each for each in values if each is not None]
+        return [name, str(len(values)), percent(values)]
+
+    def whole(case: Case) -> bool:
+        return found(case).n_authors == 1
+
+    def accuracy(case: Case) -> float:
+        return score(case, found(case))
+
+    def named(case: Case, present: bool, rightly: bool) -> float | None:
+        """Return the share of the sentences by sampled, or other, writers that are so named."""
+        given = np.array([found(case).name_of(label) for label in found(case).labels])
+        true = np.array(case.names, dtype=object)[case.authors]
+        own = np.isin(true, list(case.problem.samples)) == present
+        hits = given == true if rightly else (given != true) & given.astype(bool)
+        return hits[own].mean() if own.any() else None
+
+    def pair(case: Case) -> bool:
+        return len(case.names) == 2 and case.source.endswith(books)
+
+    books = tuple(p.part for p in parts("standard") if p.genre in ("novel", "nonfiction", "drama"))
+    size = cache(lambda case: word_counts(case.problem.sentences).sum())
+    yield row("Books by one writer left whole", "hands/book", whole)
+    yield row("A writer's separate pieces left whole", "hands/pieces", whole)
+    yield row(
+        "The same, of 3,000 to 5,000 words",
+        "hands/pieces",
+        lambda c: whole(c) if 3000 <= size(c) <= 5000 else None,
+    )
+    yield row("One novelist's two books left whole", "hands/omnibus", whole)
+    yield row(
+        "Reports by 2 to 4 writers: accuracy",
+        "hands/report",
+        lambda c: accuracy(c) if len(c.names) <= 4 else None,
+    )
+    yield row("Continuations: accuracy", "hands/continuation", accuracy)
+    yield row("Edited volumes and issues: accuracy", "hands/volume", accuracy)
+    yield row("Debates: accuracy", "hands/debate", accuracy)
+    yield row(
+        "Books by one writer called `several`",
+        "hands/book",
+        lambda c: found(c).verdict == "several",
+    )
+    yield row(
+        "A writer's pieces called `several`",
+        "hands/pieces",
+        lambda c: found(c).verdict == "several",
+    )
+    yield row(
+        "Texts by several called `one`",
+        "hands",
+        lambda c: found(c).verdict == "one" if c.names[1:] else None,
+    )
+    yield row(
+        "Books decided",
+        "hands/book hands/continuation hands/omnibus",
+        lambda c: found(c).verdict != "undecided",
+    )
+    yield row(
+        "The range holds the count",
+        "hands documents",
+        lambda c: (r := found(c).n_authors_range) and r[0] <= len(c.names) <= r[1],
+    )
+    yield row("Guest passages noticed", "guest/other", lambda c: not whole(c))
+    yield row("One writer's documents: BCubed F", "documents/one", accuracy)
+    yield row("5 writers with 40 documents each: BCubed F", "documents/few", accuracy)
+    yield row("20 writers with one each: BCubed F", "documents/each", accuracy)
+    yield row("Other collections: BCubed F", "documents/mixed", accuracy)
+    yield row("Rightly named", "names/present", lambda c: named(c, True, True))
+    yield row(
+        "The same, in two-author books",
+        "names/present",
+        lambda c: named(c, True, True) if pair(c) else None,
+    )
+    yield row("Given another candidate's name", "names/present", lambda c: named(c, True, False))
+    yield row("An absent writer misnamed", "names/absent", lambda c: named(c, False, False))
+    yield row("Accuracy with samples", "names", accuracy)
+    yield row(
+        "The same without them",
+        "names",
+        lambda c: score(c, answer(method, replace(c.problem, samples={}))),
+    )
+
+
+def _switch_sets() -> dict[str, Sequence[Case]]:
+    """Return the problems on which switches are tried. Merges have their count given."""
+    rng = np.random.default_rng(0)
+    bible, blog = parts("bible")[0], parts("becker-posner")[0]
+    merges = {
+        "Merges": cases_of("standard-development", "merges")[::4],
+        "Same genre": [merged("", "", bible.only(p), "alternating", rng) for p in SAME_GENRE * 3],
+        "Quick turns": [merged("", "", blog, "alternating[max_run=20]", rng)],
+    }
+    given = {
+        name: [replace(c, problem=replace(c.problem, n_authors=len(c.names))) for c in cases]
+        for name, cases in merges.items()
+    }
+    hands = [c for c in cases_of("standard-development", "hands") if len(c.authors) < 3000]
+    return given | {"Hands": hands[::4]}
+
+
+def federalist(method: str) -> Iterator[list[str]]:
+    """Yield how many of each writer's papers were given to each name, over both halves."""
+    (corpus,), found = parts("federalist"), Counter()
+    authors = ("hamilton", "madison", "jay", "disputed")
+    papers = {a: [d.sentences for d in corpus.documents if d.author == a] for a in authors}
+    disputed = papers.pop("disputed")
+    for half in (0, 1):
+        samples = {name: own[half::2] for name, own in papers.items()}
+        judged = {name: own[1 - half :: 2] for name, own in papers.items()} | {"disputed": disputed}
+        writers = [name for name, own in judged.items() for _ in own]
+        result = sb.cluster(
+            [p for own in judged.values() for p in own], None, method, samples=samples
         )
+        found.update(zip(writers, map(result.name_of, result.labels), strict=True))
+    return ([writer, name or "nobody", str(count)] for (writer, name), count in found.items())
+
+
+def main() -> None:
+    """Print a table for each chosen section."""
+    parser = parser_for(__doc__)
+    parser.add_argument("-d", "--decomposer", default="style-hmm")
+    options = parse_sections(parser, ["counting", "parts", "federalist"])
+    if "counting" in options.sections:
+        print_table(["Count withheld", "Problems", "Percent"], counting(options.decomposer))
+    if "parts" in options.sections:
+        usual, sets = REGISTRY.create_one("decomposer", "style-hmm"), _switch_sets()
+        methods = {f"`{n}`": f"style-hmm[{n}=false]" for n, on in vars(usual).items() if on is True}
+        rows = (
+            [
+                name,
+                *(
+                    percent(score(c, answer(method, c.problem)) for c in own)
+                    for own in sets.values()
+                ),
+            ]
+            for name, method in ({"Nothing": "style-hmm"} | methods).items()
+        )
+        print_table(["Without", *sets], rows)
+    if "federalist" in options.sections:
+        print_table(["Papers by", "Given to", "Number"], federalist(options.decomposer), labels=2)
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (ablation, confidence, background, names)}
-    for name in parse_sections(parser_for(__doc__), tables).sections:
-        rows = tables[name]()
-        print_table(next(rows), rows)
-        print()
+    main()

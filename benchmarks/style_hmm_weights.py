@@ -1,153 +1,106 @@
-"""Fitting style-hmm's three small models: for a division, for a pair of groups, and for a count."""
+"""Fitting a network so that the softmax of its scores favours the right alternatives."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment, minimize
-from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
-from style_hmm_problems import WEIGHTS, Case
 
-from sudmad_bench.model import Labels
-from sudmad_decomposers.style_hmm import choosing
-from sudmad_decomposers.style_hmm.background import choose_background
-from sudmad_decomposers.style_hmm.fitted import Fitted, Weights, weigh
-from sudmad_decomposers.style_hmm.settings import Settings
-from sudmad_decomposers.style_hmm.study import Measures, Study
-from sudmad_decomposers.style_hmm.text import measure
+from sudmad_decomposers.shared.base import Floats
+from sudmad_decomposers.style_hmm.network import Network, standardised
 
-SHARPNESS = 12  # An answer that is 6 points less accurate is worth half as much.
-RIDGE = 0.001
-# These have too little of a second author, or too little text, to teach what a count looks like.
-DIVIDED_ONLY = {"guest passages", "few sentences"}
-MERGED_WEIGHT = 1 / 3  # The verdict is for real books, and merges are easier than they are.
-
-Choice = tuple[Measures, np.ndarray]
-"""The measures of some alternatives, and how accurate each one is."""
+NEVER = -1e4
+"""The log weight of an alternative that is ruled out."""
+_HIDDEN, _BATCH, _RATE, _DECAY = 48, 48, 0.01, 1e-3
 
 
-class SearchedCase:
-    """A case, searched once. Only the choices among what was found depend on the weights."""
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """Alternatives, as rows of statistics, and questions about which of them are right.
 
-    def __init__(self, case: Case, settings: Settings) -> None:
-        self.kind, self.source, self.count = case.kind, case.source, case.count
-        text = measure(case.problem, settings)
-        background, _ = choose_background({}, text.features, settings.english_background)
-        study = self.study = Study(text, max(2, case.count), background, settings)
-        self.truth = study.blocks.members @ np.eye(case.count)[case.authors]
-        if not study.ordered:
-            self.truth /= self.truth.sum(axis=1, keepdims=True)
-        reach = choosing.FIRST_REACH if study.ordered else len(study.sizes)
-        while reach - choosing.ROOM <= case.count and case.kind not in DIVIDED_ONLY:
-            reach *= 2
-        self.counts = [count for count in choosing.possible_counts(study) if count <= reach]
-        study.search.explore(sorted({*self.counts, max(2, case.count)}))
-        study.divisions = cache(study.divisions)
-        for name in ("of_divisions", "of_pairs", "of_groups"):
-            setattr(study, name, memoised(getattr(study, name)))
-        self.accuracy = memoised(self._accuracy)
+    A question is a column of `among` and of `right`, which hold log weights. Its loss is
+    log Σ exp(f + among) - log Σ exp(f + among + right). A row with no statistics has f = 0.
+    """
 
-    def _accuracy(self, labels: Labels) -> float:
-        """Score a division: by BCubed F for documents, a guest's F1, or matching accuracy."""
-        overlap = np.eye(labels.max() + 1)[labels].T @ self.truth
-        found, true = overlap.sum(axis=1), overlap.sum(axis=0)
-        if not self.study.ordered:
-            precision, recall = (
-                (overlap**2 / found[:, None]).sum(),
-                (overlap**2 / true.clip(1)).sum(),
-            )
-            return 2 * precision * recall / (precision + recall) / found.sum()
-        rows, columns = linear_sum_assignment(-overlap)
-        if self.kind == "guest passages" and len(rows) == 2:
-            guest = true.argmin()
-            label = rows[columns == guest][0]
-            return 2 * overlap[label, guest] / (found[label] + true[guest])
-        return overlap[rows, columns].sum() / found.sum()
-
-    def divisions(self) -> Choice:
-        """Return the choice among the divisions that have the true count."""
-        found = self.study.divisions(self.count)
-        return self.study.of_divisions(found), np.array([self.accuracy(row) for row in found])
-
-    def best_pair(self, weights: Weights) -> Measures:
-        """Return the measures of the best division in two."""
-        found = self.study.divisions(2)
-        return self.study.of_pairs(found[weigh(self.study.of_divisions(found), weights).argmax()])
-
-    def levels(self, fitted: Fitted) -> Choice:
-        """Return the choice among counts."""
-        rankings = [choosing.rank(self.study, count, fitted) for count in self.counts]
-        accuracies = [self.accuracy(ranking.divisions[0]) for ranking in rankings]
-        return choosing.of_counts(self.study, rankings), np.array(accuracies)
+    rows: Floats
+    among: Floats
+    right: Floats
 
 
-def memoised(function: Callable) -> Callable:
-    """Wrap a function of labels so that it computes each result once."""
-    answers = {}
-
-    def lookup(labels: Labels) -> object:
-        key = np.asarray(labels).tobytes()
-        if key not in answers:
-            answers[key] = function(labels)
-        return answers[key]
-
-    return lookup
-
-
-def fit(cases: Sequence[SearchedCase]) -> Fitted:
-    """Fit the three models to cases that are all of sentences, or all of documents."""
-    several = [case for case in cases if case.count > 1]
-    division = fit_choice([case.divisions() for case in several], importance(several))
-    judged = [case for case in cases if case.kind not in DIVIDED_ONLY]
-    pair = fit_pair(judged, [case.best_pair(division) for case in judged])
-    counted = [case for case in judged if case.count > 1]
-    choices = [case.levels(Fitted(division, pair, {})) for case in counted]
-    return Fitted(division, pair, fit_choice(choices, importance(counted)))
+def fit(
+    inputs: Sequence[str],
+    choices: Sequence[Choice],
+    weights: Floats,
+    fitted_on: Sequence[Floats],
+    steps: int,
+) -> list[Network]:
+    """Return a network for each mask in `fitted_on`. They standardise alike, to be `averaged`."""
+    some = np.vstack([choice.rows[::5] for choice in choices])
+    mean, scale = np.nanmean(some, axis=0), np.nanstd(some, axis=0) + 1e-6
+    rows = [standardised(choice.rows, mean, scale).astype(np.float32) for choice in choices]
+    return [
+        Network(inputs, mean, scale, *_descend(rows, choices, weights * mask, steps, seed))
+        for seed, mask in enumerate(fitted_on)
+    ]
 
 
-def importance(cases: Sequence[SearchedCase]) -> np.ndarray:
-    """Return each case's weight, such that each kind has its share in `WEIGHTS`."""
-    numbers = Counter(case.kind for case in cases)
-    weights = np.array([WEIGHTS[case.kind] / numbers[case.kind] for case in cases])
-    return weights / weights.sum()
+def averaged(networks: Sequence[Network]) -> Network:
+    """Return the one wider network whose score is the mean of these networks' scores."""
+    first = networks[0]
+    return Network(
+        first.inputs,
+        first.mean,
+        first.scale,
+        np.hstack([each.hidden for each in networks]),
+        np.hstack([each.bias for each in networks]),
+        np.hstack([each.output for each in networks]) / len(networks),
+        np.mean([each.direct for each in networks], axis=0),
+    )
 
 
-def fit_choice(choices: Sequence[Choice], weights: np.ndarray) -> Weights:
-    """Fit a conditional logit that maximises the log of the expected worth of what it picks."""
-    names, widest = list(choices[0][0]), max(len(accuracies) for _, accuracies in choices)
-    table = np.zeros((len(choices), widest, len(names)))
-    worth, absent = np.zeros(table.shape[:2]), np.full(table.shape[:2], -np.inf)
-    for row, (measures, accuracies) in enumerate(choices):
-        values, present = np.column_stack(list(measures.values())), slice(len(accuracies))
-        table[row, present], absent[row, present] = values - values.mean(axis=0), 0
-        worth[row, present] = np.exp(SHARPNESS * (accuracies - accuracies.max()))
-    scale = np.sqrt(np.square(table).sum(axis=(0, 1)) / np.isfinite(absent).sum()) + 1e-9
-    table /= scale
-
-    def loss(found: np.ndarray) -> tuple[float, np.ndarray]:
-        chances = softmax(table @ found + absent, axis=1)
-        expected = (chances * worth).sum(axis=1)
-        pull = weights[:, None] * chances * (worth / expected[:, None] - 1)
-        slope = 2 * RIDGE * found - np.tensordot(pull, table)
-        return RIDGE * found @ found - weights @ np.log(expected), slope
-
-    return named(names, minimize(loss, np.zeros(len(names)), jac=True).x / scale)
-
-
-def fit_pair(cases: Sequence[SearchedCase], pairs: Sequence[Measures]) -> Weights:
-    """Fit a logistic regression, in which one author and several are equally likely beforehand."""
-    table = np.array([np.concatenate(list(measures.values())) for measures in pairs])
-    several = np.array([case.count > 1 for case in cases])
-    merged = [case.study.ordered and not case.source.count("/") for case in cases]
-    weights = importance(cases) * np.where(several & merged, MERGED_WEIGHT, 1)
-    weights /= 2 * np.bincount(several, weights)[several.astype(int)]
-    scale = np.where(table.std(axis=0) > 0, table.std(axis=0), 0.1)
-    model = LogisticRegression(C=1 / (4 * RIDGE), fit_intercept=False, tol=1e-8, max_iter=1000)
-    return named(list(pairs[0]), model.fit(table / scale, several, weights).coef_[0] / scale)
+def _descend(
+    rows: Sequence[Floats], choices: Sequence[Choice], weights: Floats, steps: int, seed: int
+) -> list[Floats]:
+    """Minimise the loss by Adam (Kingma and Ba 2015), on choices drawn by their weights."""
+    rng, width = np.random.default_rng(seed), rows[0].shape[1]
+    start = (
+        rng.normal(0, width**-0.5, (width, _HIDDEN)),
+        np.zeros(_HIDDEN),
+        rng.normal(0, 0.05, _HIDDEN),
+        np.zeros(width),
+    )
+    values = [each.astype(np.float32) for each in start]
+    means, squares = [0 * each for each in values], [0 * each for each in values]
+    for step, batch in enumerate(
+        rng.choice(len(rows), (steps, _BATCH), p=weights / weights.sum()), 1
+    ):
+        slopes = _gradient(values, [rows[n] for n in batch], [choices[n] for n in batch])
+        rate = _RATE * min(1, step / 30) * (1 - step / steps)
+        for value, slope, mean, square in zip(values, slopes, means, squares, strict=True):
+            slope += _DECAY * value
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            value -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+    return values
 
 
-def named(names: Sequence[str], values: np.ndarray) -> Weights:
-    """Return the weights by name, rounded."""
-    return {name: round(float(value), 3) for name, value in zip(names, values, strict=True)}
+def _gradient(
+    values: Sequence[Floats], rows: Sequence[Floats], choices: Sequence[Choice]
+) -> list[Floats]:
+    """Return the mean loss's gradient for the network's hidden, bias, output and direct weights."""
+    hidden, bias, output, direct = values
+    z, sizes = np.vstack(rows), np.array(list(map(len, rows)))
+    starts, scored = sizes.cumsum() - sizes, z.any(axis=1)
+    active = np.maximum(0, z @ hidden + bias)
+    among = ((active @ output + z @ direct) * scored)[:, None] + np.vstack(
+        [c.among for c in choices]
+    )
+
+    def softmax(scores: Floats) -> Floats:
+        """Return the probabilities within each choice."""
+        chances = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(sizes, axis=0))
+        return chances / np.add.reduceat(chances, starts).repeat(sizes, axis=0)
+
+    errors = softmax(among) - softmax(among + np.vstack([c.right for c in choices]))
+    slope = (errors.sum(axis=1) * scored / len(rows)).astype(np.float32)
+    back = (active > 0) * np.outer(slope, output)
+    return [z.T @ back, back.sum(axis=0), slope @ active, slope @ z]

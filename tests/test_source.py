@@ -6,11 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 FILES = [file for name in ("sudmad_bench", "plugins") for file in (ROOT / name).rglob("*.py")]
-TREES = {
-    file.relative_to(ROOT).as_posix(): ast.parse(file.read_bytes())
-    for file in FILES
-    if "style_hmm" not in file.parts
-}
+TREES = {file.relative_to(ROOT).as_posix(): ast.parse(file.read_bytes()) for file in FILES}
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 

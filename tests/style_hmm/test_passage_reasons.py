@@ -6,22 +6,23 @@ import pytest
 import sudmad_bench as sb
 from sudmad_bench.testing.texts import sample_corpus
 from sudmad_bench.text.tokens import tokenize
-from sudmad_decomposers.style_hmm.features import find_features, spell_marks
+from sudmad_decomposers.style_hmm.features import find_features, spell_features
 from sudmad_decomposers.style_hmm.held_out import held_out_scores
-from sudmad_decomposers.style_hmm.labelling import Labeller
+from sudmad_decomposers.style_hmm.labelling import SMOOTHING, SentenceHmm
 from sudmad_decomposers.style_hmm.method import StyleHmm
-from sudmad_decomposers.style_hmm.text import measure
+from sudmad_decomposers.style_hmm.text import Text
 
 SENTENCES = tuple(sample_corpus(3, 2, 100).sentences)
 
 
 @pytest.mark.parametrize("pairs", [True, False])
-def test_a_mark_is_spelt_as_the_sentences_that_have_it_spell_it(pairs):
+def test_a_feature_is_spelt_as_the_sentences_that_have_it_spell_it(pairs):
     sentences = [*SENTENCES[:40], "Oh, oh!", "Oh, no."]
-    marks, names = find_features(sentences, pairs).marks, spell_marks(sentences, pairs)
-    assert len(set(names)) == marks.shape[1]
+    features = find_features(sentences, pairs)
+    style, names = features.style, spell_features(features.tokens, pairs)
+    assert len(set(names)) == style.shape[1]
     assert ("(start) Oh" in names) == pairs
-    for row, sentence in zip(marks.toarray(), sentences, strict=True):
+    for row, sentence in zip(style.toarray(), sentences, strict=True):
         tokens = tokenize(sentence, punctuation=True)
         written = {*tokens, *map(" ".join, pairwise(["(start)", *tokens, "(end)"]))}
         assert set(names[row > 0]) == written & set(names)
@@ -31,11 +32,10 @@ def test_the_weights_add_up_to_the_labelling_models_lead_over_the_runner_up():
     method, problem = StyleHmm(), sb.Problem(SENTENCES, 3)
     shares = np.random.default_rng(0).dirichlet([3, 3, 3], len(SENTENCES))
     answer = sb.Decomposition(np.repeat([0, 1, 2], 200), probabilities=shares)
-    model = Labeller.usual(measure(problem, method), method)
-    marks, windows = model.text.features.marks, (model.starts, model.stops)
-    prior = method.label_smoothing
+    model = SentenceHmm(Text.of(problem, method))
+    style, windows = model.text.features.style, (model.starts, model.stops)
     scores = held_out_scores(
-        marks.indptr, marks.indices, model.weights, model.lengths, shares, *windows, prior
+        style.indptr, style.indices, model.weights, model.lengths, shares, *windows, SMOOTHING
     )
     passages = [range(200), range(250, 251), range(590, 600)]
     for own, reason in enumerate(method.give_reasons(problem, answer, passages, 0)):

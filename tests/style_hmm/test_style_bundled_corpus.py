@@ -6,8 +6,10 @@ import pytest
 import sudmad_bench as sb
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.plugin.registry import Registry
-from sudmad_decomposers.style_hmm.background import english
-from sudmad_decomposers.style_hmm.features import find_features
+from sudmad_decomposers.shared.groups import in_order
+from sudmad_decomposers.style_hmm.background import nearest_background
+from sudmad_decomposers.style_hmm.features import Tokens
+from sudmad_decomposers.style_hmm.fitted import bundled
 from sudmad_merges.runs import Uniform
 from sudmad_metrics.agreement import Purity
 
@@ -28,5 +30,19 @@ def test_two_merged_books_are_counted_and_parted(bible, pair):
     assert Purity().score(sb.Truth(corpus.author_of_sentence[order], 2), result.labels) > 0.95
 
 
-def test_english_is_given_the_english_background(bible):
-    assert english().suits(find_features(bible.sentences, pairs=False))
+def test_a_text_is_given_the_background_of_its_language_and_kind(bible):
+    def chosen(sentences):
+        found = nearest_background(Tokens.of(sentences), bundled().backgrounds)[0]
+        return found and (found.language, found.kind)
+
+    assert chosen(bible.sentences) == ("en", "literary")
+    assert chosen([sentence[::-1] for sentence in bible.sentences]) is None
+
+
+def test_the_order_of_documents_changes_nothing(bible):
+    chapters = [document.sentences for document in bible.documents[::4]]
+    order = np.random.default_rng(0).permutation(len(chapters))
+    first, second = sb.cluster(chapters), sb.cluster([chapters[at] for at in order])
+    assert first.n_authors > 1 and first.p_several == second.p_several
+    assert np.array_equal(in_order(first.labels[order]), second.labels)
+    assert np.array_equal(first.confidence[order], second.confidence)

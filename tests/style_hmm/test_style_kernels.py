@@ -8,8 +8,7 @@ from scipy import sparse
 
 from sudmad_bench.text.tokens import tokenize
 from sudmad_decomposers.style_hmm import cohesion
-from sudmad_decomposers.style_hmm.blocks import Blocks
-from sudmad_decomposers.style_hmm.features import evenness, find_features
+from sudmad_decomposers.style_hmm.features import evenness, find_features, spell_features
 from sudmad_decomposers.style_hmm.held_out import held_out_scores
 from sudmad_decomposers.style_hmm.switching import smooth
 
@@ -41,9 +40,9 @@ def test_held_out_scores_agree_with_counting_afresh_for_each_sentence(reach):
     table, weights = rng.random((30, 12)) < 0.3, rng.random(12)
     shares, lengths = rng.dirichlet([20, 20, 20], 30), rng.random(30)
     starts, stops = np.maximum(np.arange(30) - reach, 0), np.minimum(np.arange(30) + reach + 1, 30)
-    marks = sparse.csr_array(table)
+    features = sparse.csr_array(table)
     found = held_out_scores(
-        marks.indptr, marks.indices, weights, lengths, shares, starts, stops, 0.7
+        features.indptr, features.indices, weights, lengths, shares, starts, stops, 0.7
     )
     for sentence in range(30):
         far = abs(np.arange(30) - sentence) > reach
@@ -75,34 +74,39 @@ def test_subject_breaks_agree_with_a_sum_over_all_cuts(longest, monkeypatch):
     assert found == pytest.approx(expected / expected[0])
 
 
-def test_marks_are_the_tokens_and_pairs_of_more_than_one_sentence():
+@pytest.mark.parametrize("word_pairs", [True, False])
+@pytest.mark.parametrize("n_sentences", [1, 2, 64])
+def test_features_are_the_tokens_and_pairs_of_more_than_one_sentence(n_sentences, word_pairs):
     rng = np.random.default_rng(0)
     pieces = ["The", "the", "cat,", "sat.", "猫が", "שָׁלוֹם", "it's", "\u00a0", "cafe\u0301", "café"]
-    sentences = [" ".join(rng.choice(pieces, rng.integers(5))) for _ in range(40)]
+    sentences = [" ".join(rng.choice(pieces, rng.integers(5))) for _ in range(n_sentences)]
     tokens = [tokenize(sentence, punctuation=True) for sentence in sentences]
-    marks = [{*each, *pairwise([None, *each, None])} for each in tokens]
-    table = np.array([[mark in each for mark in set().union(*marks)] for each in marks])
-    found = find_features(sentences, pairs=True).marks.toarray()
-    assert columns(found) == columns(table[:, table.sum(axis=0) > 1])
+    pairs = [map(" ".join, pairwise(["(start)", *each, "(end)"])) for each in tokens]
+    own = [{*each, *(more if word_pairs else ())} for each, more in zip(tokens, pairs, strict=True)]
+    found = find_features(sentences, word_pairs)
+    names = spell_features(found.tokens, word_pairs)
+    assert [set(names[row == 1]) for row in found.style.toarray()] == [
+        {name for name in each if sum(name in other for other in own) > 1} for each in own
+    ]
+    lower = [{token.lower() for token in each} for each in tokens]
+    table = [[word in each for word in set().union(*lower)] for each in lower]
+    assert columns(found.words.toarray()) == columns(table)
 
 
-def test_a_sentence_said_four_times_counts_about_a_quarter():
-    fresh = [" ".join(f"w{row}x{word}" for word in range(9)) for row in range(20)]
-    sentences = fresh + [" ".join(f"again{word}" for word in range(30))] * 4
-    novelty = find_features(sentences, pairs=True).novelty
-    assert novelty[:20] == pytest.approx(1)
-    assert novelty[20:] == pytest.approx(0.25, abs=0.05)
+def test_a_text_without_words_has_no_features_and_breaks_by_chance():
+    found = find_features(["", " "], word_pairs=False)
+    assert found.style.shape == found.words.shape == (2, 0)
+    assert evenness(found.style, np.array([0, 1])).size == 0
+    assert cohesion.subject_breaks(found.words, 0.25) == pytest.approx([1, 0.2])
+
+
+def test_long_repeated_sentences_overflow_nothing():
+    table = np.repeat(np.eye(40), 3, axis=0).repeat(900, axis=1)
+    found = cohesion.subject_breaks(sparse.csr_array(table), 0.03)
+    assert found[::3] == pytest.approx(1)
 
 
 def test_evenness_worked_on_paper():
     # Two uses in four sentences reach 2 * (1 - (1/2)^2) = 1.5 of the two groups by chance.
-    marks = sparse.csr_array(np.array([[1, 1], [1, 0], [0, 1], [0, 0]]))
-    assert evenness(marks, np.array([0, 0, 1, 1])) == pytest.approx([1 / 1.5, 1])
-
-
-@pytest.mark.parametrize("n_blocks", [1, 600, 601, 609, 5000])
-def test_sampled_blocks_never_overlap_and_reach_both_ends(n_blocks):
-    blocks = Blocks.sample(3 * np.arange(n_blocks + 1), 600)
-    assert len(blocks) == min(n_blocks, 600)
-    assert (blocks.starts[0], blocks.stops[-1]) == (0, 3 * n_blocks)
-    assert blocks.members.sum(axis=0).max() == 1
+    features = sparse.csr_array(np.array([[1, 1], [1, 0], [0, 1], [0, 0]]))
+    assert evenness(features, np.array([0, 0, 1, 1])) == pytest.approx([1 / 1.5, 1])

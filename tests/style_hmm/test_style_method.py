@@ -4,7 +4,7 @@ import pytest
 import sudmad_bench as sb
 from sudmad_bench.testing import check
 from sudmad_decomposers.style_hmm.method import StyleHmm
-from sudmad_decomposers.style_hmm.verdict import TOO_SHORT, WEAK, close_count
+from sudmad_decomposers.style_hmm.verdict import TOO_SHORT, WEAK
 from sudmad_metrics.agreement import Purity
 from synthetic import sentences_by
 
@@ -38,8 +38,10 @@ def test_it_counts_and_finds_distinct_authors(n_authors):
 
 
 @pytest.mark.parametrize("n_turns", [3, 12, 40])
-def test_one_unvarying_author_is_likelier_one_than_several(n_turns):
-    assert sb.decompose(turns(1, n_turns)[0], None, "style-hmm").p_several < 0.5
+def test_one_unvarying_author_is_left_whole_with_an_alternative(n_turns):
+    result = sb.decompose(turns(1, n_turns)[0], None, "style-hmm")
+    assert result.p_several < 0.5 and result.n_authors == result.n_authors_range[0] == 1
+    assert len(set(result.rejected)) > 1
 
 
 def test_max_authors_limits_the_estimate():
@@ -55,17 +57,7 @@ def test_a_forced_split_of_one_author_has_that_many_groups_and_is_called_weak(co
 
 def test_a_tiny_text_is_undecided_however_cleanly_it_divides():
     result = sb.decompose(turns(2, 2, 6)[0], None, "style-hmm")
-    assert (result.verdict, result.warnings, result.n_authors) == ("undecided", (TOO_SHORT,), 2)
-
-
-def test_the_switch_that_had_no_effect_is_refused():
-    with pytest.raises(sb.InputError, match="discount_drift"):
-        sb.decompose(["One.", "Two."], 2, "style-hmm[discount_drift=false]")
-
-
-def test_a_close_count_is_named():
-    assert "3 fits nearly as well as 2" in close_count({2: 0.6, 3: 0.3, 4: 0.1}, 2)[0]
-    assert close_count({2: 0.9, 3: 0.1}, 2) == ()
+    assert (result.verdict, result.warnings) == ("undecided", (TOO_SHORT,))
 
 
 def test_twelve_documents_by_twelve_authors_get_twelve_labels():
@@ -104,7 +96,7 @@ def test_a_handover_inside_a_section_is_found():
 
 
 @pytest.mark.parametrize("n_documents", [12, 130])
-def test_each_document_gets_one_label_even_if_the_search_samples(n_documents):
+def test_each_document_gets_one_label_even_if_they_are_pooled(n_documents):
     sentences, authors = turns(3, n_documents, 10)
     problem = sb.Problem(tuple(sentences), 3, tuple(np.arange(len(sentences)) // 10))
     labels = StyleHmm(most_documents=100).decompose(problem, 0).labels
@@ -112,7 +104,15 @@ def test_each_document_gets_one_label_even_if_the_search_samples(n_documents):
     assert np.mean(labels == authors) > 0.99
 
 
-def test_sentences_between_the_sampled_blocks_are_labelled():
+@pytest.mark.parametrize("at", [500, 2300, 4100])
+def test_a_brief_contribution_is_found_anywhere_in_a_text_of_too_many_blocks(at):
+    host = sentences_by("Ann", 5000)
+    text = [*host[:at], *sentences_by("Bob", 250), *host[at:]]
+    labels = sb.decompose(text, 2, "style-hmm[most_blocks=120]").labels
+    assert np.flatnonzero(labels)[[0, -1]] == pytest.approx([at, at + 249], abs=3)
+
+
+def test_turns_that_are_little_longer_than_blocks_are_labelled():
     sentences, authors = turns(2, 60, 90)
     assert (
         np.mean(sb.decompose(sentences, 2, "style-hmm[most_blocks=100]").labels == authors) > 0.99
@@ -122,19 +122,17 @@ def test_sentences_between_the_sampled_blocks_are_labelled():
 @pytest.mark.parametrize("switch", SWITCHES)
 def test_it_still_works_without_any_one_part(switch):
     sentences, authors = turns(2, 22)
-    labels = (
-        StyleHmm(starts=8, **{switch: False}).decompose(sb.Problem(tuple(sentences), 2), 0).labels
-    )
+    problem = sb.Problem(tuple(sentences), 2, paragraphs=tuple(np.arange(len(authors)) // 10))
+    labels = StyleHmm(**{switch: False}).decompose(problem, 0).labels
     assert Purity().score(sb.Truth(authors, 2), labels) > 0.97
 
 
-@pytest.mark.parametrize(
-    "setting", ["subject_rate=0.5", "burst_span=3", "label_smoothing=5", "usual_temper=0.5"]
-)
-def test_a_swept_constant_reaches_the_answer(setting):
-    sentences = turns(1, 4)[0]
-    usual, swept = (sb.decompose(sentences, 2, m) for m in ("style-hmm", f"style-hmm[{setting}]"))
-    assert not np.allclose(usual.confidence, swept.confidence)
+@pytest.mark.slow
+def test_a_few_documents_by_another_author_are_found_among_too_many_to_compare():
+    writers = ["Ann"] * 150 + ["Bob"] * 150 + ["Cy"] * 3
+    texts = [sentences_by(name, 15, at) for at, name in enumerate(writers)]
+    labels = sb.cluster(texts, 3, "style-hmm[most_documents=80]").labels
+    assert labels.tolist() == [0] * 150 + [1] * 150 + [2] * 3
 
 
 @pytest.mark.filterwarnings("error")
@@ -145,6 +143,6 @@ def test_a_swept_constant_reaches_the_answer(setting):
     ids=["empty", "identical", "nothing repeated", "one with words"],
 )
 def test_text_without_style_gives_no_unwarned_split(sentences, n_authors):
-    result = StyleHmm(starts=4).decompose(sb.Problem(tuple(sentences), n_authors), 0)
+    result = StyleHmm().decompose(sb.Problem(tuple(sentences), n_authors), 0)
     assert np.isfinite(result.probabilities).all()
     assert result.n_authors == 1 or result.warnings

@@ -4,18 +4,15 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from sklearn.metrics import silhouette_score
 
 from sudmad_decomposers.shared.groups import memberships
-from sudmad_decomposers.shared.mixture import unit_rows
 from sudmad_decomposers.style_hmm.changes import ChangePrior
 from sudmad_decomposers.style_hmm.climbing import climb, gain, margins, summed
-from sudmad_decomposers.style_hmm.study import silhouette
 from sudmad_decomposers.style_hmm.windows import best_windows
 
 
 def blocks(seed, number):
-    """A precision, sizes, and a prior with some joints."""
+    """A precision, sizes, and a prior with some section starts."""
     rng = np.random.default_rng(seed)
     points, sizes = rng.normal(size=(number, 6)), rng.uniform(0.5, 1.5, number)
     precision = np.linalg.inv(np.eye(number) + points @ points.T) * np.outer(sizes, sizes) ** 0.5
@@ -79,10 +76,3 @@ def test_the_first_window_is_the_planted_one():
     points -= points.mean(axis=0)
     precision = np.linalg.inv(np.eye(40) + points @ points.T / 300)
     assert (best_windows(summed(precision), np.ones(40), np.zeros((40, 40)))[0] == guest).all()
-
-
-def test_silhouettes_agree_with_scikit_learn():
-    points = unit_rows(np.random.default_rng(0).normal(size=(12, 4)))
-    labels = np.array([0, 0, 1, 1, 1, 2, 2, 0, 1, 2, 3, 0])
-    expected = silhouette_score(points, labels, metric="cosine")
-    assert silhouette(points, labels) == pytest.approx(expected)

@@ -1,82 +1,132 @@
-"""The verdict, its grounds, and the background that informs it."""
-
-import json
+"""The posterior over divisions, the verdict, and the background that informs them."""
 
 import numpy as np
 import pytest
 
 import sudmad_bench as sb
 from sudmad_decomposers.style_hmm import verdict
-from sudmad_decomposers.style_hmm.background import english, learn_background
-from sudmad_decomposers.style_hmm.features import find_features
-from sudmad_decomposers.style_hmm.fitted import FITTED, Fitted
+from sudmad_decomposers.style_hmm.background import learn_background
+from sudmad_decomposers.style_hmm.blocked import BlockedText
+from sudmad_decomposers.style_hmm.features import Tokens
+from sudmad_decomposers.style_hmm.fitted import DATA, bundled
 from sudmad_decomposers.style_hmm.method import StyleHmm
-from sudmad_decomposers.style_hmm.text import measure
+from sudmad_decomposers.style_hmm.posterior import DivisionPosterior, Ranking
+from sudmad_decomposers.style_hmm.search import Search
+from sudmad_decomposers.style_hmm.similarity import cosines
+from sudmad_decomposers.style_hmm.statistics import Describer
+from sudmad_decomposers.style_hmm.text import Text
 from synthetic import sentences_by
 
 TWO = sentences_by("Ann", 300) + sentences_by("Bob", 300)
 OTHERS = {name: (tuple(sentences_by(name, 400)),) for name in ("Cy", "Di", "Eve", "Flo")}
 
 
+def blocked(sentences, backgrounds=(), **fields):
+    text = Text.of(sb.Problem(tuple(sentences), **fields), StyleHmm())
+    return BlockedText.of(text, 2, backgrounds)
+
+
+def test_the_posterior_sums_over_divisions_as_worked_on_paper():
+    chances = {1: [0.05], 2: [0.1, 0.2], 3: [0.05], 4: [0.25], 5: [0.3], 6: [0.05]}
+    found = DivisionPosterior({k: Ranking(np.zeros(len(p)), np.log(p)) for k, p in chances.items()})
+    assert np.exp(found.several) == pytest.approx(19)
+    assert np.exp(found.log_odds([2], [3])) == pytest.approx(6)
+    # Four is not the likeliest, but it is the nearest on average.
+    assert found.count_if_several() == 4
+    assert (found.count_range(4), found.count_range(1)) == ((2, 5), (1, 5))
+
+
+def test_the_consensus_matches_labels_before_it_averages():
+    ranking = Ranking(np.array([[0, 0, 1, 1], [1, 1, 1, 0]]), np.log([0.75, 0.25]))
+    assert ranking.consensus(np.ones(4))[:, 0] == pytest.approx([1, 1, 0.25, 0], abs=1e-6)
+
+
 @pytest.mark.parametrize(
-    ("log_odds", "expected", "as_strong", "as_weak"),
-    [(3, "several", "none", "2"), (0.5, "undecided", "1", "1"), (-2.5, "one", "2", "none")],
-)
-def test_the_verdict_counts_the_reference_books_on_each_side(
-    log_odds, expected, as_strong, as_weak
-):
-    settings = StyleHmm(short_text=0)
-    text, books = measure(sb.Problem(tuple(TWO)), settings), Fitted({}, {}, {}, (-3, -1, 1), (0, 2))
-    found = verdict.judge(log_odds, text, books, settings)
+    ("log_odds", "expected", "as_strong"),
+    [(5, "several", "none"), (3.5, "several", "1"), (2, "undecided", "10"), (0, "undecided", "10"),
+     (-2, "one", "10"), (-4, "one", "100")],
+)  # fmt: skip
+def test_several_needs_high_odds_that_one_writer_seldom_reaches(log_odds, expected, as_strong):
+    odds = np.repeat([-3, 3, 4], [90, 9, 1])
+    reference = verdict.OneWriterTexts(["flat unknown"] * 100, np.full(100, 5000), odds)
+    found = verdict.judged(sb.Decomposition(np.zeros(600)), log_odds, blocked(TWO), reference)
     assert found.verdict == expected
     assert found.p_several == pytest.approx(1 / (1 + np.exp(-log_odds)))
     assert found.warnings == ((verdict.UNDECIDED,) if expected == "undecided" else ())
-    assert f"in {as_strong} of 3 reference books" in found.grounds[0]
-    assert f"in {as_weak} of 2 known collaborations" in found.grounds[1]
+    assert "Of 100 texts" in found.grounds[0] and f" {as_strong} showed" in found.grounds[0]
 
 
-def test_one_author_comes_with_the_division_that_was_rejected():
-    result = sb.decompose(sentences_by("Ann", 600), None, "style-hmm[deciding_odds=1.1]")
-    assert (result.verdict, result.n_authors) == ("one", 1)
-    assert result.p_several < 0.5 and len(result.grounds) == 2
-    assert set(result.rejected) == {0, 1}
+def test_a_text_is_compared_with_those_of_its_kind_and_length():
+    kinds = ["flat modern"] * 600 + ["documents literary"] * 300
+    reference = verdict.OneWriterTexts(
+        kinds, np.repeat([2e3, 5e4, 5e4], 300), np.repeat([0, 1, 2], 300)
+    )
+    assert set(reference.most_like("flat modern", 3000)) == {0}
+    assert set(reference.most_like("flat modern", 90_000)) == {1}
+    assert set(reference.most_like("documents literary", 20_000)) == {2}
 
 
-def test_an_undecided_text_gets_its_best_division_and_keeps_its_sure_sentences():
-    result = sb.decompose(TWO, None, "style-hmm[deciding_odds=1e30]")
-    assert (result.verdict, result.warnings) == ("undecided", (verdict.UNDECIDED,))
-    assert np.mean(result.labels == np.arange(600) // 300) > 0.99
-    assert np.median(result.confidence) > 0.95
+def test_the_bundled_fit_is_small_and_has_hundreds_of_texts_of_each_form():
+    assert sum(file.stat().st_size for file in DATA.iterdir()) < 10e6
+    forms = [kind.split()[0] for kind in bundled().reference.kinds]
+    assert min(map(forms.count, ("flat", "sections", "documents"))) > 300
 
 
-def test_the_grounds_rest_on_all_the_books():
-    books = json.loads(FITTED.read_text(encoding="utf-8"))["sentences"]
-    assert (len(books["one"]), len(books["several"])) == (23, 24)
+def test_the_bundled_network_is_fitted_on_the_statistics_that_are_measured():
+    text = blocked(TWO, [learn_background(OTHERS)], sections=tuple(np.arange(600) // 50))
+    search = Search(text, None, None)
+    search.explore([2])
+    measured = Describer(text, None).describe(search.divisions(2))
+    assert {name for name in bundled().divisions.inputs if "sample" not in name} | {
+        "has samples"
+    } == set(measured)
 
 
-def test_a_background_weighs_a_habit_above_a_word_that_belongs_to_one_work():
-    def work(writer, number):
-        habit, subject = " upon" * 2 * (writer % 2), " whale" * 2 * (number == 0)
-        plain = sentences_by("Ann", 400, (writer, number))
-        return tuple(s + (habit + subject if n else " upon whale") for n, s in enumerate(plain))
+@pytest.mark.parametrize("count", [3, 20])
+def test_group_statistics_equal_those_of_the_groups_own_points(count):
+    background = learn_background(OTHERS)
+    text = blocked(TWO, [background], documents=tuple(np.arange(600) // 20))
+    labels = np.arange(30) % count
+    points = background.place(text.text.features.tokens, text.text.sections, text.blocks)
+    groups = np.eye(count)[labels].T @ points
+    between = cosines(groups @ groups.T)[np.triu_indices(count, 1)]
+    found = Describer(text, None).describe(labels[None])
+    assert found["closest group cosine"] == pytest.approx(between.max(), abs=1e-4)
+    assert found["mean group cosine"] == pytest.approx(between.mean(), abs=1e-4)
 
-    found = learn_background({f"{w}": (work(w, 0), work(w, 1)) for w in range(4)})
-    weights = dict(zip(found.words, found.weights, strict=True))
-    assert max(weights, key=weights.get) == "upon"
-    assert weights["whale"] < weights["upon"] / 20
+
+def test_a_background_weighs_a_habit_above_an_equally_common_word_that_comes_in_bursts():
+    def work(writer):
+        plain = sentences_by(writer, 2000)
+        return tuple(
+            s + " upon" * (n % 100 == 0) + " whale" * (n < 20) for n, s in enumerate(plain)
+        )
+
+    found = learn_background({name: (work(name),) for name in OTHERS})
+    weights = dict(zip(found.tokens, found.weights, strict=False))
+    assert weights["whale"] < weights["upon"] / 3
 
 
-def test_a_background_is_used_and_the_english_one_only_for_english():
+def test_two_passages_by_one_writer_depart_from_a_background_in_the_same_way():
+    passages = [sentences_by(name, 100, n) for name in ("Ann", "Bob") for n in range(2)]
+    numbers = np.arange(400) // 100
+    points = learn_background(OTHERS).place(
+        Tokens.of([s for passage in passages for s in passage]), numbers, numbers
+    )
+    found = cosines(points @ points.T)
+    assert min(found[0, 1], found[2, 3]) > found[:2, 2:].max() + 0.2
+
+
+def test_a_given_background_is_used():
     plain, helped = (sb.decompose(TWO, None, "style-hmm", background=b) for b in (None, OTHERS))
-    assert helped.verdict == "several" and helped.p_several != plain.p_several
-    assert not english().suits(find_features(TWO, pairs=False))
+    assert helped.n_authors == 2 and helped.p_several != plain.p_several
 
 
 @pytest.mark.parametrize(
     ("sentences", "background", "message"),
     [
-        (TWO, dict(list(OTHERS.items())[:2]), "at least 3 writers"),
-        (TWO, OTHERS | {"Gus": (("Too little.",),)}, "the least has 3"),
+        (TWO, dict(list(OTHERS.items())[:2]), "needs 3 writers"),
+        (TWO, dict(list(OTHERS.items())[:2]) | {"Gus": (("Too little.",),)}, "and has 2"),
         ([sentence[::-1] for sentence in TWO], OTHERS, "another language"),
     ],
 )

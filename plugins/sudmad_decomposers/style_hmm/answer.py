@@ -1,4 +1,4 @@
-"""From the chosen division of the blocks to a label for every sentence."""
+"""From a ranking of divisions to a label and a confidence for every sentence."""
 
 from dataclasses import replace
 
@@ -6,89 +6,91 @@ import numpy as np
 from scipy.special import softmax
 
 import sudmad_bench as sb
+from sudmad_bench.model import Indices
 from sudmad_decomposers.shared.base import Floats
-from sudmad_decomposers.shared.groups import memberships
-from sudmad_decomposers.style_hmm.choosing import Ranking
-from sudmad_decomposers.style_hmm.climbing import margins
-from sudmad_decomposers.style_hmm.consensus import casting_vote, vote, with_dissent
-from sudmad_decomposers.style_hmm.guidance import Guide
-from sudmad_decomposers.style_hmm.labelling import Labeller, Labelling
-from sudmad_decomposers.style_hmm.quick_turns import find_quick_turns
-from sudmad_decomposers.style_hmm.study import Study
+from sudmad_decomposers.shared.groups import in_order, memberships
+from sudmad_decomposers.style_hmm.blocked import BlockedText
+from sudmad_decomposers.style_hmm.climbing import group_sums, margins
+from sudmad_decomposers.style_hmm.known import KnownPassages
+from sudmad_decomposers.style_hmm.labelling import Labelling, SentenceHmm
+from sudmad_decomposers.style_hmm.posterior import Ranking
+from sudmad_decomposers.style_hmm.quick_turns import LONG_TEXT, quicker_labelling
+from sudmad_decomposers.style_hmm.search import separation
 
-_LONG = 1000
+_ANCHOR = 2.5
+"""The log odds by which a block holds its sentences to its label in the division."""
+_ROUNDS = 3
+_CERTAIN = 30.0
+_DOCUMENT_SCALE = 4.0
+_CLEAR_GAIN = 0.8
 
 
-def label(
-    study: Study, ranking: Ranking, rng: np.random.Generator | None, guide: Guide | None = None
-) -> sb.Decomposition:
-    """Quick turns are sought only with an `rng`."""
-    text, settings = study.text, study.settings
-    labeller = Labeller.usual(text, settings)
-    # p_division is the chosen division's share among those found.
-    diagnostics = {"p_division": float(ranking.chances[0]), "quick_turns": False}
-    if not study.ordered:
-        return replace(_answer(_label_documents(study, ranking, labeller)), diagnostics=diagnostics)
+def label(blocked: BlockedText, ranking: Ranking, known: KnownPassages | None) -> sb.Decomposition:
+    """Label the sentences from the best division, less surely where others disagree."""
+    best, blocks = memberships(ranking.best), blocked.blocks
+    if blocked.text.ordered:
+        # The blocks saw more at once than a sentence can, and this keeps the labels from drifting.
+        prior = (_ANCHOR * best / np.bincount(blocks)[:, None])[blocks]
+        if known:
+            prior += _CERTAIN * known.sentences @ known.groups(ranking.best)
+        hmm, changes = SentenceHmm(blocked.text), np.diff(ranking.best[blocks], prepend=0) != 0
+        labelling = hmm.improve(Labelling(best[blocks], changes), _ROUNDS, prior)
+        unclear = not known and _may_hide_quick_turns(blocked, best)
+        if unclear and (quicker := quicker_labelling(blocked.text, labelling)):
+            return _answer(hmm.improve(quicker, 2 * _ROUNDS).shares)
+        shares = labelling.shares
+    else:
+        lost = margins(blocked.views.style.precision(ridge=1.0), blocked.sizes, ranking.best)
+        # A document that is alone cannot move without changing the count.
+        alone = (best @ best.sum(axis=0) == 1)[:, None]
+        lost = np.minimum(lost, (best - 1) * np.where(alone, _CERTAIN, 1e-6))
+        shares = softmax(_DOCUMENT_SCALE * np.sqrt(len(best)) * lost, axis=1)[blocks]
+    against = (_with_majority(best, ranking.consensus(blocked.sizes)) * (1 - best))[blocks]
+    shares = shares * (1 - against.sum(axis=1, keepdims=True)) + against
+    if not blocked.text.ordered or len(np.unique(shares.argmax(axis=1))) < best.shape[1]:
+        # The sentences alone do not bear out some group. It stays, and they are marked as doubtful.
+        shares = _with_majority(best[blocks], shares)
+    return _answer(shares)
 
-    labelling = _label_sentences(study, ranking, labeller, guide)
-    shares = _with_doubts(study, ranking, labelling.shares)
-    unclear = ranking.pairs["common separation"].min() < settings.clear_separation
-    sought = settings.quick_turns and unclear and not study.has_sections and len(text) >= _LONG
-    if sought and rng and (rival := find_quick_turns(text, labelling, settings, rng)):
-        shares = labeller.improve(rival, 2 * settings.label_rounds).shares
-        diagnostics["quick_turns"] = True
-    return replace(_answer(shares), diagnostics=diagnostics)
+
+def _may_hide_quick_turns(blocked: BlockedText, members: Floats) -> bool:
+    """Say whether a text is long and flat, and its blocks fall into no clear groups."""
+    text = blocked.text
+    if (
+        not text.settings.quick_turns
+        or len(text) < max(LONG_TEXT, 100 * members.shape[1])
+        or text.sections[-1]
+    ):
+        return False
+    sums = group_sums(blocked.views.style.precision(ridge=1.0), members)
+    return bool(separation(sums, blocked.sizes @ members).min() < _CLEAR_GAIN)
 
 
 def one_author(n_sentences: int) -> sb.Decomposition:
+    """Return the answer that gives every sentence one label."""
     return _answer(np.ones((n_sentences, 1)))
 
 
-def _label_sentences(
-    study: Study, ranking: Ranking, labeller: Labeller, guide: Guide | None
-) -> Labelling:
-    """EM, started from the best division."""
-    settings, members, size = study.settings, study.blocks.members, len(study.text)
-    best, changes = memberships(ranking.divisions[0]), np.zeros(size)
-    unsampled = size / members.nnz
-    changes[study.blocks.starts[1:]] = (np.diff(ranking.divisions[0]) != 0) * unsampled
-    # The blocks saw more at once than a sentence can, and this keeps the labels from drifting off.
-    anchor = members.T @ (settings.anchor * best / members.sum(axis=1)[:, None])
-    anchor += guide.pins(ranking) if guide else 0
-    return labeller.improve(Labelling(members.T @ best, changes), settings.label_rounds, anchor)
+def _with_majority(chosen: Floats, shares: Floats) -> Floats:
+    """Return `shares` moved towards the one-hot `chosen` until that has a majority in each row."""
+    shortfall = np.maximum(0, 1 - 0.49 / (1 - (chosen * shares).sum(axis=1, keepdims=True) + 1e-9))
+    return shortfall * chosen + (1 - shortfall) * shares
 
 
-def _with_doubts(study: Study, ranking: Ranking, shares: Floats) -> Floats:
-    """Less sure where the good divisions disagree, or where the sentences and blocks do."""
-    best, members = memberships(ranking.divisions[0]), study.blocks.members
-    if study.settings.average_splits:
-        shares = with_dissent(shares, casting_vote(best, vote(ranking, study.sizes)), members)
-    if len(np.unique(shares.argmax(axis=1))) < ranking.count:
-        # The sentences alone do not bear out some group. It stays, and they are marked as doubtful.
-        shares = casting_vote(members.T @ best, shares)
-    return shares
-
-
-def _label_documents(study: Study, ranking: Ranking, labeller: Labeller) -> Floats:
-    """The best division's labels, extended to any documents that the search left out."""
-    labels = ranking.divisions[0]
-    lost = margins(study.search.precision, study.sizes, labels)
-    lost = np.minimum(lost, 1e-6 * (memberships(labels) - 1))
-    scale = study.settings.document_temper * np.sqrt(len(labels))
-    shares = study.blocks.members.T @ softmax(scale * lost, axis=1)
-    searched = shares.any(axis=1, keepdims=True)
-    if searched.all():
-        return shares
-    extended = labeller.improve(Labelling(shares, np.zeros(len(shares))), 1)
-    return np.where(searched, shares, extended.shares)
+def renumbered(answer: sb.Decomposition, order: Indices) -> sb.Decomposition:
+    """Return the answer with its labels numbered as they appear in this order of sentences."""
+    shares, rejected = np.asarray(answer.probabilities), answer.rejected
+    firsts = np.full(shares.shape[1], len(order))
+    np.minimum.at(firsts, answer.labels[order], np.arange(len(order)))
+    columns = firsts.argsort(kind="stable")
+    return replace(
+        answer,
+        labels=columns.argsort()[answer.labels],
+        probabilities=shares[:, columns],
+        rejected=None if rejected is None else in_order(rejected[order])[order.argsort()],
+    )
 
 
 def _answer(shares: Floats) -> sb.Decomposition:
-    """Labels are numbered in order of appearance. An author with no sentence has a late column."""
-    labels = shares.argmax(axis=1)
-    firsts = np.full(shares.shape[1], len(labels))
-    np.minimum.at(firsts, labels, np.arange(len(labels)))
-    order = firsts.argsort(kind="stable")
-    return sb.Decomposition(
-        order.argsort()[labels], shares.max(axis=1).clip(0, 1), shares[:, order]
-    )
+    """Return the answer that gives each sentence its likeliest author."""
+    return sb.Decomposition(shares.argmax(axis=1), shares.max(axis=1).clip(0, 1), shares)

@@ -1,163 +1,204 @@
-"""What differs between writers, and what merely varies within a book, learnt from other writers."""
+"""A background: how other writers of a text's language and kind use the common features.
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from functools import cache
-from importlib.resources import files
+It gives a passage a point in a space where the mean writer is at the origin. So two passages whose
+points have a high cosine depart from other writers in the same way.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
-from sudmad_bench.model import Writings
-from sudmad_bench.text.counts import count_tokens
+from sudmad_bench.model import Indices, Writings
 from sudmad_decomposers.shared.base import Floats
-from sudmad_decomposers.shared.groups import members_of, pool
-from sudmad_decomposers.style_hmm.features import Features
+from sudmad_decomposers.shared.groups import members_of, pool, without_gaps
+from sudmad_decomposers.shared.mixture import unit_rows
+from sudmad_decomposers.style_hmm.features import Tokens
 
-ENGLISH = files("sudmad_decomposers.style_hmm") / "data" / "english.json"
 LEAST_WRITERS, LEAST_TOKENS = 3, 3000
-_WORDS = 600
-_WIDESPREAD = 0.9
-_PASSAGE, _PASSAGES_A_WRITER = 3000, 10
-_REGISTERS = 20
-_STEADINESS_FLOOR = 0.1
-_SAME_LANGUAGE = 0.7
-_KNEE = 3.0
+WINDOW = 1000
+"""The tokens within which a feature's uses count as one burst. Rates are for as many tokens."""
+_FEATURES, _DIRECTIONS, _COMMON_WORDS = 12_000, 24, 300
+_SAME_LANGUAGE = 0.55
+_WRITERS_A_DIRECTION = 6
+_RARE = 0.1
+_PLAIN = str.maketrans("“”„«»‘’–", 5 * '"' + "''—")
 
 
 class UnusableBackground(Exception):
-    """Its message is the reason, as a clause."""
+    """A background that cannot be learnt. The message gives the reason, as a clause."""
 
 
 @dataclass(frozen=True, eq=False)
 class Background:
-    """For each of the common `words`: its rate, its spread within a work, and its weight as a sign
-    of the writer. Words rise and fall together within a work along `registers`, such as dialogue
-    against narration, and `damping` is the part of each that is taken out.
+    """The common features of some writers, with the mean rate and the weight of each.
+
+    The features are the `tokens`, commonest first, and then the `pairs`, each of which is written
+    as first * len(tokens) + second. `directions` are those in which texts differ most, as dialogue
+    does from narration, scaled by the root of the share of each that is taken out. A bundled
+    background says which `language` and `kind` of prose it has.
     """
 
-    words: Sequence[str]
+    tokens: Sequence[str]
+    pairs: Indices
     rates: Floats
-    spreads: Floats
     weights: Floats
-    registers: Floats
-    damping: Floats
+    directions: Floats
+    cosine_within_works: float
+    language: str = ""
+    kind: str = ""
 
-    def suits(self, features: Features) -> bool:
-        """Whether the text has these words at anything like these rates."""
-        counts, lengths = self._count(
-            features, sparse.csr_array(np.ones((1, features.uses.shape[0]), np.float32))
+    @cached_property
+    def _words(self) -> dict[str, float]:
+        """The rates of the commonest words."""
+        words = [pair for pair in zip(self.tokens, self.rates, strict=False) if pair[0].isalpha()]
+        return dict(words[:_COMMON_WORDS])
+
+    def affinity(self, rates: Mapping[str, float]) -> float:
+        """Return how alike a text's common words are to these: about 1 for a text of this kind.
+
+        It is Bhattacharyya's coefficient, Σ √(p q) / Σ p, for the background's rates p.
+        """
+        ours = np.array([*self._words.values()], dtype=float)
+        return float(
+            np.sqrt(ours * [rates.get(word, 0) for word in self._words]).sum() / ours.sum()
         )
-        overlap = np.sqrt(counts[0] / lengths[0] * self.rates).sum()
-        return bool(overlap > _SAME_LANGUAGE * self.rates.sum())
 
-    def place(self, features: Features, members: sparse.csr_array) -> Floats:
-        """A point for each row of `members`, in a space where writers differ most."""
-        counts, lengths = self._count(features, members)
-        rates = counts.sum(axis=0) / lengths.sum()
-        due = np.outer(lengths, rates + 2 / lengths.sum())
-        surplus = (counts - np.outer(lengths, rates)) / np.sqrt(due)
-        points = _KNEE * np.arcsinh(surplus / _KNEE) / self.spreads
-        return (points - (points @ self.registers.T * self.damping) @ self.registers) * self.weights
-
-    def _count(self, features: Features, members: sparse.csr_array) -> tuple[Floats, Floats]:
-        # Column 0 is the sentence's edge, which has no uses.
-        columns = [features.columns.get(word, 0) for word in self.words]
-        uses = members @ features.uses
-        return uses[:, columns].toarray(), uses @ np.ones(uses.shape[1]) + 1e-3
-
-    def to_json(self) -> dict[str, object]:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
-        rounded = np.vectorize(lambda value: float(f"{value:.3g}"))
-        return {"words": self.words} | {name: rounded(a).tolist() for name, a in arrays.items()}
+    def place(self, text: Tokens, sections: Indices, blocks: Indices) -> Floats:
+        """Return a point for each block. A group's point is the sum of those of its blocks."""
+        counts = pool(_count(text, self.tokens, self.pairs), blocks)
+        sizes = np.bincount(blocks, text.lengths) / WINDOW
+        windows = windows_of(sizes, sections[np.unique(blocks, return_index=True)[1]])
+        totals = pool(counts, windows)
+        kept = _damped(totals, members_of(windows) @ sizes, self.rates)
+        kept.data /= totals.data
+        points = counts.multiply(kept[windows]).astype(np.float32).toarray()
+        points -= sizes.astype(np.float32)[:, None] * self.rates.astype(np.float32)
+        points *= self.weights.astype(np.float32)
+        directions = self.directions.astype(np.float32)
+        return points - (points @ directions.T) @ directions
 
 
-def choose_background(
-    writings: Writings, features: Features, english_by_default: bool
-) -> tuple[Background | None, tuple[str, ...]]:
-    """The background to use, and a warning if the one that was given is not it."""
-    default = english() if english_by_default and english().suits(features) else None
-    if not writings:
-        return default, ()
-    try:
-        given = learn_background(writings)
-        if not given.suits(features):
-            raise UnusableBackground("the text has few of its common words, as in another language")
-    except UnusableBackground as reason:
-        return default, (f"The background was not used: {reason}.",)
-    return given, ()
+def nearest_background(
+    text: Tokens, backgrounds: Iterable[Background]
+) -> tuple[Background | None, float]:
+    """Return the background most like a text and its affinity, or None if none suits it."""
+    uses = np.bincount(text.numbers, minlength=len(text.vocabulary)) * WINDOW / len(text.numbers)
+    rates = dict(zip(text.vocabulary, uses.tolist(), strict=True))
+    found = [(background, background.affinity(rates)) for background in backgrounds]
+    # A short text lacks some common words by chance.
+    enough = _SAME_LANGUAGE * len(text.numbers) / (len(text.numbers) + 200)
+    best = max(found, key=lambda pair: pair[1], default=(None, 0.0))
+    return best if best[1] > enough else (None, 0.0)
 
 
-@cache
-def english() -> Background:
-    stored: Mapping[str, list] = json.loads(ENGLISH.read_text(encoding="utf-8"))
-    return Background(stored["words"], *(np.array(stored[f.name]) for f in fields(Background)[1:]))
+def learn_background(writings: Writings, least_tokens: int = LEAST_TOKENS) -> Background:
+    """Learn a background from each writer's works.
 
-
-def learn_background(writings: Writings) -> Background:
-    works = [(name, work) for name, own in writings.items() for work in _several(own)]
-    found = count_tokens([s for _, work in works for s in work], lowercase=True, punctuation=True)
-    writers = np.unique([name for name, _ in works], return_inverse=True)[1]
+    A feature with rate λ has the weight 1 / (b √(λ + 0.1)), where b is its burstiness.
+    """
+    works = [(writer, work) for writer, own in enumerate(writings.values()) for work in own]
+    text = Tokens.of(list(chain.from_iterable(work for _, work in works)))
     work_of = np.repeat(np.arange(len(works)), [len(work) for _, work in works])
-    lengths = found.matrix.sum(axis=1)
-    amounts = np.bincount(writers[work_of], lengths)
-    if len(amounts) < LEAST_WRITERS or amounts.min() < LEAST_TOKENS:
+    writer_of = np.array([writer for writer, _ in works])
+    amounts = np.bincount(writer_of[work_of], text.lengths)
+    if (amounts >= least_tokens).sum() < LEAST_WRITERS:
         raise UnusableBackground(
-            f"it needs at least {LEAST_WRITERS} writers, each with {LEAST_TOKENS:,} words, but has"
-            f" {len(amounts)}, and the least has {amounts.min():,.0f}"
+            f"it needs {LEAST_WRITERS} writers with {LEAST_TOKENS:,} words each, and has"
+            f" {(amounts >= least_tokens).sum()}"
         )
+    tokens, pairs = _common_features(text, writer_of[work_of])
+    windows = windows_of(text.lengths / WINDOW, work_of)
+    counts = pool(_count(text, tokens, pairs), windows)
+    sizes = np.bincount(windows, text.lengths) / WINDOW
+    raw = counts.sum(axis=0) / sizes.sum()
+    damped = _damped(counts, sizes, raw)
+    rates = damped.sum(axis=0) / sizes.sum()
 
-    by_writer = pool(found.matrix, writers[work_of])
-    usable = ((by_writer > 0).mean(axis=0) >= _WIDESPREAD) & np.char.isalpha(found.vocabulary)
-    totals = by_writer.sum(axis=0) * usable
-    kept = np.argsort(-totals, kind="stable")[: min(_WORDS, usable.sum())]
-    if len(kept) <= _REGISTERS:
-        raise UnusableBackground(
-            "its writers share too few words, and may write different languages"
-        )
-    counts = found.matrix[:, kept]
+    # A feature is bursty if it is in fewer windows than its rate would put it in by chance.
+    present = np.bincount(counts.indices, minlength=len(rates)) / len(sizes)
+    implied = -np.log1p(-np.minimum(present, 0.99)) / sizes.mean()
+    burstiness = np.where(present > 0.9, 1, np.maximum(1, (raw + 0.002) / (implied + 0.002)))
+    surplus = damped.astype(np.float32).toarray()
+    surplus -= sizes.astype(np.float32)[:, None] * rates.astype(np.float32)
+    surplus /= np.sqrt(sizes, dtype=np.float32)[:, None]
+    weights = 1 / burstiness / np.sqrt(rates + _RARE)
+    surplus *= weights.astype(np.float32)
+    count = min(_DIRECTIONS, 1 + len(writings) // _WRITERS_A_DIRECTION)
+    within = _cosine_within_works(surplus, work_of[np.unique(windows, return_index=True)[1]])
+    return Background(tokens, pairs, rates, weights, _leading_directions(surplus, count), within)
 
-    def root_rates(groups: np.ndarray) -> Floats:
-        """On this scale, chance makes rare and common words vary alike."""
-        sums = members_of(groups)
-        return 2 * np.sqrt(((sums @ counts).toarray() + 3 / 8) / (sums @ lengths + 1)[:, None])
 
-    passage = min(_PASSAGE, np.median(amounts) / _PASSAGES_A_WRITER)
-    parts = np.maximum(1, np.bincount(work_of, lengths) // passage).astype(int)
-    deviations = []
-    passages = root_rates(_cut_evenly(work_of, lengths, parts))
-    for own in np.split(passages, parts.cumsum()[:-1]):
-        deviations.append(own - own.mean(axis=0))
-    within = np.vstack(deviations)
-    spreads = within.std(axis=0) + 1e-9
-    _, strengths, registers = np.linalg.svd(within / spreads / np.sqrt(len(within)), False)
-    # With few passages for so many words, chance alone gives directions this strong.
-    chance = 1 + np.sqrt(len(kept) / len(within))
+def _cosine_within_works(points: Floats, works: Indices) -> float:
+    """Return the mean cosine of two windows of one work, or NaN if no work has two."""
+    sums, sizes = members_of(works) @ unit_rows(points), np.bincount(works)
+    pairs = (sizes * (sizes - 1)).sum()
+    return float((np.square(sums).sum() - len(works)) / pairs) if pairs else np.nan
 
-    whole = root_rates(work_of)
-    means = np.array([whole[writers == n].mean(axis=0) for n in range(len(amounts))])
-    between_works = np.square(whole - means[writers]).sum(axis=0) / (len(whole) - len(means))
-    weights = np.sqrt(means.var(axis=0, ddof=1) / (between_works + _STEADINESS_FLOOR * spreads**2))
-    return Background(
-        [found.vocabulary[column] for column in kept],
-        totals[kept] / lengths.sum(),
-        spreads,
-        weights,
-        registers[:_REGISTERS],
-        1 - 1 / np.maximum(1, strengths[:_REGISTERS] / np.sqrt(chance)),
+
+def _common_features(text: Tokens, writers: Indices) -> tuple[list[str], Indices]:
+    """Return the tokens and pairs that most writers use. `writers` has each sentence's."""
+    spellings, plain = np.unique(
+        [t.translate(_PLAIN)[:30] for t in text.vocabulary], return_inverse=True
     )
+    numbers, width = plain[text.numbers], len(spellings)
+    keys, features = np.unique(
+        np.append(numbers[:-1], width + numbers[:-1] * width + numbers[1:]), return_inverse=True
+    )
+    users = np.tile(np.repeat(writers, text.lengths), 2)
+    reach = np.diff(sparse.csr_array((np.ones(len(users)), (features, users))).indptr)
+    # A pair is never used by more writers than its tokens are, and the stable sort puts them first.
+    chosen = np.argsort(-reach, kind="stable")[:_FEATURES]
+    chosen = chosen[reach[chosen] >= LEAST_WRITERS]
+    chosen = keys[chosen[np.argsort(-np.bincount(features)[chosen], kind="stable")]]
+    singles = chosen[chosen < width]
+    if sum(map(str.isalpha, spellings[singles])) < _DIRECTIONS:
+        raise UnusableBackground("its writers share too few words, and may differ in language")
+    position = np.zeros(width, np.int64)
+    position[singles] = np.arange(len(singles))
+    first, second = position[np.array(np.divmod(chosen[chosen >= width] - width, width))]
+    return spellings[singles].tolist(), np.sort(first * len(singles) + second)
 
 
-def _several(works: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
-    """The halves of an only work stand in for two."""
-    middle = len(works[0]) // 2
-    return works if len(works) > 1 or not middle else (works[0][:middle], works[0][middle:])
+def _count(text: Tokens, tokens: Sequence[str], pairs: Indices) -> sparse.csr_array:
+    """Return how often each sentence has each of these tokens, and then each of these pairs."""
+    position = {token: at for at, token in enumerate(tokens)}
+    position |= {chr(odd): position[chr(to)] for odd, to in _PLAIN.items() if chr(to) in position}
+    unknown = len(tokens)
+    numbers = np.array([position.get(token, unknown) for token in text.vocabulary])[text.numbers]
+    column_of_pair = np.zeros((unknown + 1, unknown + 1), np.int16)
+    column_of_pair[np.divmod(pairs, unknown)] = unknown + np.arange(len(pairs))
+    columns = np.column_stack([numbers[:-1], column_of_pair[numbers[:-1], numbers[1:]]])
+    known = np.column_stack([columns[:, 0] < unknown, columns[:, 1] > 0]).ravel()
+    pointers = np.append(0, known.cumsum())[2 * text.pointers]
+    entries = np.ones(pointers[-1], np.float32), columns.ravel()[known], pointers
+    return sparse.csr_array(entries, shape=(len(pointers) - 1, len(tokens) + len(pairs)))
 
 
-def _cut_evenly(work_of: np.ndarray, lengths: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """Each sentence's passage, where work w is cut into `parts[w]` of about equal length."""
-    totals = np.bincount(work_of, lengths)
-    before = lengths.cumsum() - lengths - (totals.cumsum() - totals)[work_of]
-    within = (before / (totals[work_of] + 1) * parts[work_of]).astype(int)
-    return (parts.cumsum() - parts)[work_of] + within
+def windows_of(sizes: Floats, sections: Indices) -> Indices:
+    """Return each unit's window, where each section is cut evenly into windows of about size 1."""
+    sections = without_gaps(sections)
+    totals = np.bincount(sections, sizes)
+    parts = np.maximum(1, totals.round()).astype(int)
+    middles = sizes.cumsum() - sizes / 2 - (totals.cumsum() - totals)[sections]
+    within = (middles / totals[sections] * parts[sections]).astype(int)
+    return without_gaps((parts.cumsum() - parts)[sections] + within)
+
+
+def _damped(counts: sparse.csr_array, sizes: Floats, rates: Floats) -> sparse.csr_array:
+    """Return the counts with any excess over the expected λ + 1 made to grow logarithmically."""
+    due = rates[counts.indices] * np.repeat(sizes, np.diff(counts.indptr))
+    excess, scale = np.maximum(counts.data - due - 1, 0), 1.5 * np.sqrt(due) + 0.7
+    amounts = counts.data - excess + scale * np.log1p(excess / scale)
+    return sparse.csr_array((amounts, counts.indices, counts.indptr), counts.shape)
+
+
+def _leading_directions(points: Floats, count: int) -> Floats:
+    """Return the principal directions, each scaled to cut its variance down to the last one's."""
+    from sklearn.utils.extmath import randomized_svd
+
+    _, strengths, directions = randomized_svd(points, count, n_iter=3, random_state=0)
+    return directions * np.sqrt(1 - strengths[-1] / (strengths + 1e-9)).clip(0)[:, None]

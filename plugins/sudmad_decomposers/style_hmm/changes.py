@@ -5,33 +5,38 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaln
 
-from sudmad_bench.model import Labels
-from sudmad_decomposers.shared.base import Floats
-from sudmad_decomposers.style_hmm.blocks import Blocks
-from sudmad_decomposers.style_hmm.text import Flags, Text
+from sudmad_bench.model import Indices, Labels
+from sudmad_decomposers.shared.base import Floats, Mask
+from sudmad_decomposers.style_hmm.text import Text
 
 _BREAK_FLOOR = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class ChangePrior:
-    """Changes come at one unknown rate at `joints`, and at another elsewhere.
+    """A prior with one unknown rate of changes at section starts, and another within sections.
 
-    A joint is the start of a section, or of a sampled run of blocks. A change before any other
-    block has a `surcharge`, which is low where the subject changes too.
+    `joints` says which blocks start a section. A change before any other block has a `surcharge`,
+    −log(p / mean p), where p is the chance that the subject changes there, with a floor.
     """
 
-    joints: Flags
+    joints: Mask
     surcharge: Floats
 
     @classmethod
-    def of(cls, text: Text, blocks: Blocks) -> "ChangePrior":
-        joints = text.opens_section[blocks.starts] | blocks.after_gap
-        proneness = text.breaks[blocks.starts] + _BREAK_FLOOR
+    def of(cls, text: Text, starts: Indices) -> "ChangePrior":
+        """Return the prior for the blocks that begin at the sentences `starts`."""
+        joints = text.opens_section[starts]
+        proneness = text.breaks[starts] + _BREAK_FLOOR
         return cls(joints, np.where(joints, 0, -np.log(proneness / proneness.mean())))
 
     def table(self, n_groups: int) -> Floats:
-        """`[joint, m]`: minus the log probability of m given changes, off joints or at them."""
+        """Return the cost of m given changes: `[0, m]` within sections, `[1, m]` at their starts.
+
+        With n places, a Beta(a, b) rate and k groups, any of which may follow another,
+
+            cost = m log(k − 1) − log(B(m + a, n − m + b) / B(a, b)).
+        """
         n_joints = int(self.joints.sum())
         n_others = len(self.joints) - 1 - n_joints
         # A book with sections seldom changes hands within one.
@@ -44,7 +49,7 @@ class ChangePrior:
         return np.array(rows)
 
     def costs(self, divisions: Labels, table: Floats) -> tuple[Floats, Floats]:
-        """For each row of labels, the cost of its changes off joints, and of those at them."""
+        """Return the cost of each division's changes within sections, and at section starts."""
         changed, joints = np.diff(divisions) != 0, self.joints[1:]
         away = table[0, (changed & ~joints).sum(axis=-1)] + changed @ self.surcharge[1:]
         return away, table[1, (changed & joints).sum(axis=-1)]

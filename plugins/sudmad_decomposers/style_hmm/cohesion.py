@@ -2,78 +2,84 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import dtbsv
 
-from sudmad_bench.support.kernels import kernel
+from sudmad_bench.support.kernels import IN_PLACE, kernel
 from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.features import Columns
 
 _LONGEST_PASSAGE = 60
 _BACKGROUND_WORDS = 500.0
 _TEMPER = 0.5
+_MOST_GAIN = 1e100
 
 
 def subject_breaks(words: sparse.csr_array, rate: float) -> Floats:
-    """The probability that a passage begins at each sentence, summed over all ways to cut the text.
+    """Return the chance that a passage begins at each sentence, over all ways to cut the text.
 
-    A passage draws its words from a Pólya urn that starts with the whole text's frequencies, so
-    that a word once used is likely to be used again. Each passage multiplies a cut's prior odds by
-    `rate`.
+    A passage draws its words from a Pólya urn that starts with B words at the whole text's
+    frequencies p, so that a word once used is likely to be used again. After n words, k of them w,
+
+        P(w) / p(w) = (1 + k / (B p(w))) / (1 + n / B).
+
+    A cut's odds are the product of these ratios to the power `_TEMPER`, times `rate` a passage.
     """
-    uses = np.bincount(words.indices, minlength=words.shape[1])
-    boost = words.nnz / (_BACKGROUND_WORDS * uses)
-    odds = _passage_odds(words.indptr, words.indices, boost, _LONGEST_PASSAGE, _BACKGROUND_WORDS)
-    return _break_posterior(_TEMPER * odds + np.log(rate))
+    odds = _sentence_odds(words)
+    _filter_passages(odds, rate)
+    # A passage begins at s if one that ends at some t began there, and another begins at t + 1:
+    # begins[s] = Σ odds[t, t − s] begins[t + 1], a banded triangular system.
+    band = np.zeros((len(odds) + 1, _LONGEST_PASSAGE + 1))
+    np.negative(odds[:, ::-1], out=band[1:, :-1])
+    end = np.append(np.zeros(len(odds)), 1)
+    return dtbsv(_LONGEST_PASSAGE, band.T, end, diag=1)[:-1]
 
 
-@kernel(fastmath=True)
-def _passage_odds(
-    pointers: Columns, words: Columns, boost: Floats, longest: int, background: float
-) -> Floats:
-    """`[last, back]`: log odds, against the background, of a passage from last - back to last."""
-    n_sentences = len(pointers) - 1
-    odds = np.zeros((n_sentences, longest))
-    latest, earlier = np.zeros(len(boost), np.int32), np.empty(len(words), np.int32)
-    sentence_of = np.empty(len(words), np.int32)
-    steps = np.empty(longest)
-    for last in range(n_sentences):
-        # `steps[back]` is the factor gained when the passage is made to reach that far back.
-        for back in range(longest):
-            steps[back] = 1.0
-        for entry in range(pointers[last], pointers[last + 1]):
-            word = words[entry]
-            sentence_of[entry], earlier[entry], latest[word] = last, latest[word] - 1, entry + 1
-            use, factor = earlier[entry], 1.0
-            while use >= 0 and last - sentence_of[use] < longest:
-                back = last - sentence_of[use]
-                steps[back] = min(1e100, steps[back] * (factor + boost[word]) / factor)
-                use, factor = earlier[use], factor + boost[word]
-        gain, length = 1.0, pointers[last + 1] - pointers[last]
-        for back in range(1, min(longest, last + 1)):
-            gain = min(1e100, gain * steps[back])
-            dilution = length * np.log(1 + (pointers[last] - pointers[last - back]) / background)
-            odds[last, back] = odds[last - 1, back - 1] + np.log(gain) - dilution
-    return odds
+def _sentence_odds(words: sparse.csr_array) -> Floats:
+    """Return `[t, b]`: the tempered odds of sentence t's words, if its passage began at t − b."""
+    boost = words.nnz / (_BACKGROUND_WORDS * np.bincount(words.indices, minlength=words.shape[1]))
+    lengths, gains = np.diff(words.indptr), np.ones((words.shape[0], _LONGEST_PASSAGE))
+    sentences = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+    latest, earlier = np.full(len(boost), -1, np.int32), np.empty(words.nnz, np.int32)
+    _gain_by_reuse(sentences, words.indices, boost, latest, earlier, gains)
+    with np.errstate(over="ignore"):
+        odds = np.log(gains.cumprod(axis=1, out=gains).clip(max=_MOST_GAIN, out=gains), out=gains)
+    firsts = np.pad(words.indptr[:-1], (_LONGEST_PASSAGE - 1, 0)) / _BACKGROUND_WORDS
+    firsts = np.lib.stride_tricks.sliding_window_view(firsts, _LONGEST_PASSAGE)[:, ::-1]
+    dilution = 1 + firsts[:, :1] - firsts
+    odds -= np.multiply(lengths[:, None], np.log(dilution, out=dilution), out=dilution)
+    odds *= _TEMPER
+    return np.exp(odds, out=odds)
 
 
-@kernel(fastmath=True)
-def _break_posterior(odds: Floats) -> Floats:
-    n_sentences, longest = odds.shape
-    before, terms = np.zeros(n_sentences + 1), np.empty(longest)
-    for last in range(n_sentences):
-        reach, top, total = min(longest, last + 1), -1e300, 0.0
-        for back in range(reach):
-            terms[back] = before[last - back] + odds[last, back]
-            top = max(top, terms[back])
-        for back in range(reach):
-            terms[back] = np.exp(terms[back] - top)
-            total += terms[back]
-        before[last + 1] = top + np.log(total)
-        # From here on, the row says where a passage began, given that it ends with this sentence.
-        for back in range(reach):
-            odds[last, back] = terms[back] / total
-    begins = np.zeros(n_sentences + 1)
-    begins[n_sentences] = 1.0
-    for last in range(n_sentences - 1, -1, -1):
-        for back in range(min(longest, last + 1)):
-            begins[last - back] += begins[last + 1] * odds[last, back]
-    return begins[:n_sentences]
+@kernel(**IN_PLACE)
+def _gain_by_reuse(
+    sentences: Columns,
+    words: Columns,
+    boost: Floats,
+    latest: Columns,
+    earlier: Columns,
+    gains: Floats,
+) -> None:
+    """Multiply `gains[t, b]` by what sentence t's words gain from their uses in sentence t − b.
+
+    `latest` notes each word's last use so far, and `earlier` the use before each.
+    """
+    for entry in range(len(words)):
+        word, own, factor = words[entry], sentences[entry], 1.0
+        use = earlier[entry] = latest[word]
+        latest[word] = entry
+        while use >= 0 and own - sentences[use] < gains.shape[1]:
+            gains[own, own - sentences[use]] *= 1 + boost[word] / factor
+            use, factor = earlier[use], factor + boost[word]
+
+
+@kernel(**IN_PLACE)
+def _filter_passages(odds: Floats, rate: float) -> None:
+    """Turn `odds[t, b]` into the chance that t's passage began at t − b, given the text up to t."""
+    for last in range(len(odds)):
+        total = odds[last, 0] = rate
+        for back in range(1, odds.shape[1]):
+            odds[last, back] *= odds[last - 1, back - 1] if last else 0.0
+            total += odds[last, back]
+        for back in range(odds.shape[1]):
+            odds[last, back] /= total

@@ -1,40 +1,58 @@
-"""The weights that benchmarks/style_hmm_fit.py fits, kept in data/fitted.json."""
+"""All that benchmarks/style_hmm_fit.py learns from the development writers, and its files."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from sudmad_decomposers.shared.base import Floats
+from sudmad_decomposers.style_hmm.background import Background
+from sudmad_decomposers.style_hmm.network import Network
+from sudmad_decomposers.style_hmm.verdict import OneWriterTexts
 
-FITTED = files("sudmad_decomposers.style_hmm") / "data" / "fitted.json"
-
-Weights = Mapping[str, float]
+DATA = Path(__file__).parent / "data"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fitted:
-    """For one task: weights for the measures of a division, a pair of groups, and a count.
+    """The backgrounds, the networks for divisions and for names, and the verdict's reference."""
 
-    `one` and `several` are the log odds of several authors that the reference books received, each
-    when left out of the fit.
-    """
+    backgrounds: Sequence[Background]
+    divisions: Network
+    names: Network
+    reference: OneWriterTexts
 
-    division: Weights
-    pair: Weights
-    count: Weights
-    one: Sequence[float] = ()
-    several: Sequence[float] = ()
+    def save(self) -> None:
+        """Replace the bundled files. Backgrounds keep three digits, which halves their size."""
+        for old in DATA.glob("*.npz"):
+            old.unlink()
+        for name in ("divisions", "names", "reference"):
+            _save(name, getattr(self, name), np.float32)
+        for background in self.backgrounds:
+            _save(f"background-{background.language}-{background.kind}", background, np.float16)
 
 
 @cache
-def bundled(task: str) -> Fitted:
-    """`task` is "sentences" or "documents"."""
-    return Fitted(**json.loads(FITTED.read_text(encoding="utf-8"))[task])
+def bundled() -> Fitted:
+    """Return the fit that comes with the method."""
+    return Fitted(
+        [Background(**_load(file)) for file in sorted(DATA.glob("background-*.npz"))],
+        Network(**_load(DATA / "divisions.npz")),
+        Network(**_load(DATA / "names.npz")),
+        OneWriterTexts(**_load(DATA / "reference.npz")),
+    )
 
 
-def weigh(measures: Mapping[str, Floats], weights: Weights) -> Floats:
-    return np.sum([weights[name] * values for name, values in measures.items()], axis=0)
+def _save(name: str, value: Any, precision: type) -> None:
+    """Write a dataclass's fields as arrays."""
+    arrays: dict[str, Any] = {f.name: np.asarray(getattr(value, f.name)) for f in fields(value)}
+    arrays |= {key: a.astype(precision) for key, a in arrays.items() if a.dtype.kind == "f"}
+    np.savez_compressed(DATA / name, **arrays)
+
+
+def _load(file: Path) -> Mapping[str, Any]:
+    """Read the fields that `_save` wrote."""
+    with np.load(file) as arrays:
+        return {key: a.tolist() if a.dtype.kind == "U" else a for key, a in arrays.items()}

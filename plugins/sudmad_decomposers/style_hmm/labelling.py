@@ -1,4 +1,4 @@
-"""The HMM that labels every sentence, or every document where their boundaries are known."""
+"""The hidden Markov model that gives every sentence an author, starting from a division."""
 
 from dataclasses import dataclass
 
@@ -6,16 +6,16 @@ import numpy as np
 
 from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.held_out import held_out_scores
-from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.switching import smooth
 from sudmad_decomposers.style_hmm.text import Text
 
-_SENTENCES_A_NEIGHBOUR = 150
+SMOOTHING = 0.6
+_NEIGHBOURS, _SENTENCES_A_NEIGHBOUR = 10, 60
 _BREAK_FLOOR = 0.002
 _STRETCH = 20
-_USUAL_TEMPER_SENTENCES = 500
+_USUAL_SCALE, _USUAL_SCALE_SENTENCES = 0.18, 1000
 _SETTLED = 0.003
-_UNSEEN_WITHIN_SECTIONS = 0.1
+_UNSEEN_WITHIN_SECTIONS = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,77 +31,66 @@ class Labelling:
     gain: float = 0.0
 
 
-class Labeller:
-    """Scores marks by `weights`, leaving out a sentence's document or `reach` on each side."""
+class SentenceHmm:
+    """Scores a sentence by naive Bayes, leaving its neighbours out of the authors' counts."""
 
-    def __init__(self, text: Text, weights: Floats, reach: int, settings: Settings) -> None:
-        self.text, self.weights, self.settings = text, weights, settings
-        lengths = text.features.marks @ weights + 1e-6
+    def __init__(self, text: Text, weights: Floats | None = None, reach: int = 0) -> None:
+        self.text, self.weights = text, text.even_nearby**1.5 if weights is None else weights
+        lengths = text.features.style @ self.weights + 1e-6
         self.lengths = lengths / lengths.mean()
         proneness = (text.breaks + _BREAK_FLOOR) * text.openness
-        self.proneness = proneness / proneness.mean()
-        if text.documents is None:
-            self.starts = np.maximum(np.arange(len(text)) - reach, 0)
-            self.stops = np.minimum(np.arange(len(text)) + reach + 1, len(text))
-        else:
-            self.starts = text.documents.searchsorted(text.documents)
-            self.stops = text.documents.searchsorted(text.documents, side="right")
-
-    @classmethod
-    def usual(cls, text: Text, settings: Settings) -> "Labeller":
-        reach = min(settings.neighbourhood, len(text) // _SENTENCES_A_NEIGHBOUR)
-        return cls(text, text.even_nearby**settings.label_power, reach, settings)
+        self._proneness = proneness / proneness.mean()
+        reach = reach or min(_NEIGHBOURS, len(text) // _SENTENCES_A_NEIGHBOUR)
+        self.starts = np.maximum(np.arange(len(text)) - reach, 0)
+        self.stops = np.minimum(np.arange(len(text)) + reach + 1, len(text))
 
     def improve(self, labelling: Labelling, rounds: int, prior: Floats | float = 0.0) -> Labelling:
-        """At most `rounds` of EM. `prior` is added to each sentence's log odds for each author."""
+        """Run at most `rounds` of EM. `prior` is added to each sentence's score for each author."""
         for _ in range(rounds):
             scores, before = self._log_emissions(labelling.shares), labelling.shares
-            shares, likelihood, changes = self._decode(scores + prior, labelling.changes)
-            blend = (scores @ (self.lengths @ shares)).mean()
-            labelling = Labelling(shares, changes, float(likelihood - blend))
+            shares, likelihood, changes = smooth(scores + prior, self._switching(labelling))
+            labelling = Labelling(
+                shares, changes, float(likelihood - (scores @ (self.lengths @ shares)).mean())
+            )
             if np.abs(shares - before).sum() < _SETTLED * len(shares):
                 break
         return labelling
 
     def _log_emissions(self, shares: Floats) -> Floats:
-        marks, n_authors = self.text.features.marks, shares.shape[1]
+        """Return each sentence's log-likelihood under each author, up to a constant."""
+        style, n_authors = self.text.features.style, shares.shape[1]
         scores = held_out_scores(
-            marks.indptr,
-            marks.indices,
+            style.indptr,
+            style.indices,
             self.weights,
             self.lengths,
             shares,
             self.starts,
             self.stops,
-            self.settings.label_smoothing,
+            SMOOTHING,
         ) @ (np.eye(n_authors) - 1 / n_authors)
         means = shares.T @ scores / ((self.lengths @ shares)[:, None] + 1e-3)
         leads = np.diag(means)[:, None] - means
         # Held-out scores favour the larger author, so each boundary is put midway between means.
         offsets = np.outer(self.lengths, (leads - leads.T).mean(axis=1) / 2)
-        usual = self.settings.usual_temper
-        if not self.settings.learn_temper:
-            return usual * (scores - offsets)
-        labelled = shares @ np.ones((n_authors, 1))
-        residuals = scores * labelled - (shares * self.lengths[:, None]) @ means
-        temper = _temper(leads + leads.T, residuals, self.lengths @ shares, usual)
-        return temper * (scores - offsets)
+        residuals = (
+            scores * shares.sum(axis=1, keepdims=True) - (shares * self.lengths[:, None]) @ means
+        )
+        scale = _likelihood_scale(leads + leads.T, residuals, self.lengths @ shares)
+        return scale * (scores - offsets)
 
-    def _decode(self, scores: Floats, changes: Floats) -> tuple[Floats, float, Floats]:
-        opens, at_random = self.text.opens_section, 1 - 1 / scores.shape[1]
-        if self.text.documents is not None:
-            totals = np.add.reduceat(scores, np.unique(self.starts))
-            shares, likelihood, _ = smooth(totals, np.full(len(totals), at_random))
-            return shares[self.text.documents], likelihood, changes
+    def _switching(self, labelling: Labelling) -> Floats:
+        """Return the chance of a change before each sentence: one rate at sections, one within."""
+        opens, changes = self.text.opens_section, labelling.changes
         at_sections = (changes[opens].sum() + 0.5) / (opens.sum() + 1)
         unseen = _UNSEEN_WITHIN_SECTIONS if opens.any() else 1
-        rate = (changes[~opens].sum() + unseen) / (len(scores) + 2)
-        within = np.minimum(0.5, rate * self.proneness)
-        return smooth(scores, np.where(opens, min(at_sections, at_random), within))
+        within = (changes[~opens].sum() + unseen) / (len(changes) + 2) * self._proneness
+        at_random = 1 - 1 / labelling.shares.shape[1]
+        return np.where(opens, min(at_sections, at_random), np.minimum(0.5, within))
 
 
-def _temper(gaps: Floats, residuals: Floats, sizes: Floats, usual: float) -> float:
-    """The factor that turns scores into log-likelihoods, although marks are not independent.
+def _likelihood_scale(gaps: Floats, residuals: Floats, sizes: Floats) -> float:
+    """Return the factor that turns scores into log-likelihoods, as features are not independent.
 
     A true log-likelihood ratio varies by as much as its means under two authors differ. Variance
     is measured over stretches, to include what neighbours share. A short text cannot show it well.
@@ -110,5 +99,5 @@ def _temper(gaps: Floats, residuals: Floats, sizes: Floats, usual: float) -> flo
     products = sums.T @ sums / sizes.sum()
     variances = np.diag(products)[:, None] + np.diag(products) - 2 * products
     measured = np.clip(sizes @ gaps @ sizes / (sizes @ variances @ sizes + 1e-9), 0.02, 1)
-    trust = len(residuals) / (len(residuals) + _USUAL_TEMPER_SENTENCES)
-    return float(trust * measured + (1 - trust) * usual)
+    trust = len(residuals) / (len(residuals) + _USUAL_SCALE_SENTENCES)
+    return float(trust * measured + (1 - trust) * _USUAL_SCALE)

@@ -7,16 +7,17 @@ from sudmad_decomposers.style_hmm.settings import Settings
 
 
 class StyleHmm(Settings):
-    """Finds the cleanest split by style, labels sentences with an HMM, and counts the authors."""
+    """Weighs many divisions of a text by style, counts its authors, and labels it with an HMM."""
 
     name = "style-hmm"
-    version = "2"
+    version = "3"
     estimates_count = True
 
     def decompose(self, problem: sb.Problem, seed: int) -> sb.Decomposition:
+        from sudmad_decomposers.style_hmm.fitted import bundled
         from sudmad_decomposers.style_hmm.steps import decompose
 
-        return decompose(problem, seed, self)
+        return decompose(problem, self, bundled())
 
     def give_reasons(
         self, problem: sb.Problem, answer: sb.Decomposition, passages: Sequence[range], seed: int

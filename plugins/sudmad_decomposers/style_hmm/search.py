@@ -1,112 +1,164 @@
-"""Finding the divisions of the blocks that are worth weighing, for each number of groups."""
+"""Proposing the divisions of the blocks that are worth weighing, for each number of groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 from sudmad_bench.model import Labels
 from sudmad_decomposers.shared.base import Floats
-from sudmad_decomposers.shared.groups import in_order, memberships
+from sudmad_decomposers.shared.groups import in_order, members_of, memberships
 from sudmad_decomposers.shared.mixture import unit_rows
-from sudmad_decomposers.style_hmm.changes import ChangePrior
+from sudmad_decomposers.style_hmm.blocked import BlockedText
 from sudmad_decomposers.style_hmm.climbing import climb, gain, group_sums, summed
-from sudmad_decomposers.style_hmm.likeness import Views
-from sudmad_decomposers.style_hmm.settings import Settings
+from sudmad_decomposers.style_hmm.known import KnownPassages
+from sudmad_decomposers.style_hmm.samples import Samples
+from sudmad_decomposers.style_hmm.similarity import cosines
 from sudmad_decomposers.style_hmm.windows import best_windows
 
-# Each climb has a weight on the cost of changes, and starts from blocks smoothed to suit it: over
-# seven, over a section, or not at all. One weight cannot find both a continuation and letters.
-_HABITS = ((2.0, "long"), (0.7, "section"), (0.1, "none"))
-_UNORDERED = ((0.0, "none"),)
-_SPARE_DIRECTIONS = 8
-_STARTS_A_DIRECTION = 12
-_JOINS = 3
-_FEW_GROUPS = 8
+FIRST_REACH, FEW_GROUPS = 4, 9
+"""Counts up to the first are always climbed. Beyond the second, sections are left to the trees."""
 _MOST_CLIMBED = 40
+_COUNT_STEP = 1.12
+_SPARE_DIRECTIONS, _SPLITS, _JOINS = 8, 4, 3
 
-Habit = tuple[float, str]
+
+class Pace(NamedTuple):
+    """How often a climb expects the author to change: the weight on the cost of a change, and the
+    span over which blocks are smoothed for its starts. No one pace finds both a continuation and
+    an exchange of letters.
+    """
+
+    cost: float
+    span: Literal["long", "section", "block"]
+
+
+_PACES = (Pace(2.0, "long"), Pace(0.7, "section"), Pace(0.1, "block"))
+_UNORDERED = (Pace(0.0, "block"),)
 
 
 class Search:
-    """Splits the best division into k groups to reach k + 1, and joins two groups to come back."""
+    """Collects divisions from trees of the sections, and from hill climbing on the blocks.
 
-    def __init__(self, views: Views, prior: ChangePrior, ordered: bool, settings: Settings) -> None:
-        self._views, self._prior, self._ordered = views, prior, ordered
-        self._sizes, self._habits = views.style.sizes, _HABITS if ordered else _UNORDERED
-        self._directions = max(1, settings.starts // _STARTS_A_DIRECTION)
-        self.precision = views.style.precision(settings.search_ridge)
-        self._sums = summed(self.precision)
-        self._found: dict[int, dict[bytes, Labels]] = {}
-        self._best = {(1, habit): np.zeros(len(self._sizes), np.int64) for habit in self._habits}
+    Climbs split the best division into k groups to reach k + 1, and join two groups to come back.
+    They also start from the blocks sorted by their nearness to samples and known passages.
+    """
 
-    def explore(self, counts: Sequence[int]) -> None:
-        """`counts` rise, and none exceeds the number of blocks."""
-        for count in counts:
-            if count not in self._found:
-                windows = self._windows() if count == 2 and self._ordered else []
-                self._found[count] = {labels.tobytes(): labels for labels in windows}
-                for habit in self._habits:
-                    self._try([*self._starts(count, habit), *windows[:1]], count, habit)
-        for count in reversed(counts):
-            for habit in self._habits:
-                if (count + 1, habit) in self._best and self._is_thorough(count):
-                    self._try(list(self._joins(self._best[count + 1, habit])), count, habit)
+    def __init__(
+        self, blocked: BlockedText, samples: Samples | None, known: KnownPassages | None
+    ) -> None:
+        self._blocked, self._known = blocked, known
+        self._nearness = ([samples.nearness()] if samples else []) + (
+            [known.nearness] if known else []
+        )
+        self._sizes, self._prior, self._ordered = blocked.sizes, blocked.prior, blocked.text.ordered
+        self._paces = _PACES if self._ordered else _UNORDERED
+        self.precision = blocked.views.style.precision(ridge=1.0)
+        self._sums, whole = summed(self.precision), np.zeros(len(blocked), np.int64)
+        self._found: dict[int, dict[bytes, Labels]] = {1: {whole.tobytes(): whole}}
+        self._best = {(1, pace): whole for pace in self._paces}
 
-    def admit(self, starts: Sequence[Labels], count: int) -> None:
-        """Adds divisions found elsewhere, and climbs from them. `count` must have been explored."""
-        whole = [labels for labels in map(in_order, starts) if labels.max() == count - 1]
-        self._found[count] |= {labels.tobytes(): labels for labels in whole}
-        for habit in self._habits:
-            self._try(whole, count, habit)
+    @property
+    def counts(self) -> list[int]:
+        """The numbers of groups for which it has divisions."""
+        return sorted(self._found)
+
+    @property
+    def most_climbed(self) -> int:
+        """The greatest count that is worth climbing for, if the count is unknown."""
+        few = not self._ordered or self._blocked.sections[-1] >= FEW_GROUPS
+        return min(len(self._sizes), FEW_GROUPS if few else _MOST_CLIMBED)
 
     def divisions(self, count: int) -> Labels:
-        """A row of labels for each division found, each with exactly `count` groups."""
-        return np.array(list(self._found[count].values()))
+        """Return a row of labels for each division into `count` groups that suits what is known."""
+        found = list(self._found.get(count, {}).values())
+        if known := self._known:
+            found = [z for z in found if np.array_equal(known.corrected(z), z)] or found
+        return np.array(found)
 
-    def finer(self) -> list[Labels]:
-        """Each climb's best division into three, or into the count nearest that was explored."""
-        count = min(self._found, key=lambda explored: abs(explored - 3))
-        return [self._best[count, habit] for habit in self._habits]
+    def cut_trees(self, counts: Iterable[int] | None = None) -> None:
+        """Add the trees' divisions for these counts or, at widening steps, for all."""
+        if counts is None:
+            counts, most = [1], int(self._blocked.sections[-1]) + 1
+            while counts[-1] < most:
+                counts.append(min(most, max(counts[-1] + 1, int(counts[-1] * _COUNT_STEP))))
+        for count in counts:
+            self._add(self._cuts(count))
 
-    @cached_property
-    def _tree(self) -> Floats:
-        return linkage(pdist(self._views.style.wide), "ward")
+    def explore(self, counts: Sequence[int]) -> None:
+        """Climb for each of these rising counts."""
+        counts = [
+            c for c in counts if c <= len(self._sizes) and (c, self._paces[0]) not in self._best
+        ]
+        for count in counts:
+            windows = []
+            if count == 2 and self._ordered:
+                windows = best_windows(self._sums, self._sizes, self._blocked.views.subject.matrix)
+            self._add(windows)
+            for pace in self._paces:
+                self._climb([*self._starts(count, pace), *windows[:1]], count, pace)
+        for count in reversed(counts):
+            for pace in self._paces:
+                if (count + 1, pace) in self._best and (self._ordered or count < FEW_GROUPS):
+                    self._climb(self._joins(self._best[count + 1, pace]), count, pace)
+                for nearness in self._nearness:
+                    suggested = list(self._suggestions(nearness, count, pace))
+                    self._add(suggested if pace.span != "block" or not self._ordered else [])
+                    self._climb(suggested, count, pace)
 
-    def _is_thorough(self, count: int) -> bool:
-        """Many groups of documents are left to the trees, which do as well and cost far less."""
-        return self._ordered or count <= _FEW_GROUPS
+    def _add(self, divisions: Iterable[Labels]) -> None:
+        """Keep these divisions, and the same corrected by the known passages."""
+        for labels in map(in_order, divisions):
+            for z in (labels, self._known.corrected(labels)) if self._known else (labels,):
+                self._found.setdefault(int(z.max()) + 1, {}).setdefault(z.tobytes(), z)
 
-    def _windows(self) -> list[Labels]:
-        return best_windows(self._sums, self._sizes, self._views.subject.matrix)
-
-    def _try(self, starts: Sequence[Labels], count: int, habit: Habit) -> None:
-        weight, table = habit[0] / len(self._sizes), self._prior.table(count)
-        prior = (self._prior.joints, weight * self._prior.surcharge, weight * table)
-        reached = [self._best[count, habit]] if (count, habit) in self._best else []
-        for start in {labels.tobytes(): labels for labels in map(in_order, starts)}.values():
-            labels = start
+    def _climb(self, starts: Iterable[Labels], count: int, pace: Pace) -> None:
+        """Add the local optimum from each start, and note the best at this pace."""
+        weight, table = pace.cost / len(self._sizes), self._prior.table(count)
+        prior = (self._prior.joints, weight * self._prior.surcharge, weight * table, self._ordered)
+        reached = [self._best[count, pace]] if (count, pace) in self._best else []
+        for labels in {z.tobytes(): z for z in map(in_order, starts)}.values():
             if count <= _MOST_CLIMBED:
-                labels = in_order(
-                    climb(self._sums, self._sizes, start, count, *prior, self._ordered)
-                )
+                labels = in_order(climb(self._sums, self._sizes, labels, count, *prior))
             if labels.max() == count - 1:
-                reached.append(self._found[count].setdefault(labels.tobytes(), labels))
+                reached.append(labels)
+        self._add(reached)
         divisions = np.array(reached)
         merits = gain(self.precision, self._sizes, memberships(divisions))
         merits -= weight * np.add(*self._prior.costs(divisions, table))
-        self._best[count, habit] = divisions[merits.argmax()]
+        self._best[count, pace] = divisions[merits.argmax()]
 
-    def _starts(self, count: int, habit: Habit) -> Iterator[Labels]:
+    @cached_property
+    def _trees(self) -> list[Floats]:
+        """Dendrograms of the sections: by their points in the background, and by their style."""
+        sections, views = members_of(self._blocked.sections), self._blocked.views
+        if sections.shape[0] < 2:
+            return []
+        distances = np.maximum(0, 1 - cosines(sections @ (sections @ views.products).T))
+        points = sections @ (views.style.points(len(self._sizes)) * np.sqrt(self._sizes)[:, None])
+        return [
+            linkage(squareform(distances, checks=False), "average"),
+            linkage(pdist(unit_rows(points)), "ward"),
+        ]
+
+    def _cuts(self, count: int) -> list[Labels]:
+        """Return each tree's division into `count` groups, if it has as many sections."""
+        sections = self._blocked.sections
+        return [_branches(t, count)[sections] for t in self._trees if 1 < count <= len(t) + 1]
+
+    def _starts(self, count: int, pace: Pace) -> Iterator[Labels]:
+        """Yield clusters of the blocks, and splits of the best division with one group fewer."""
         roots = np.sqrt(self._sizes)[:, None]
-        points = self._views.style.points(count + _SPARE_DIRECTIONS)
-        leading = self._smooth(points[:, : count + 1] * roots, habit[1])
+        points = self._blocked.views.style.points(count + _SPARE_DIRECTIONS)
+        leading = self._smoothed(points[:, : count + 1] * roots, pace)
         yield _branches(linkage(pdist(unit_rows(leading)), "ward"), count)
-        if not self._ordered:
-            yield _branches(self._tree, count)
-        if (parent := self._best.get((count - 1, habit))) is None or not self._is_thorough(count):
+        if pace.span == "section" or not self._ordered:
+            yield from self._cuts(count)
+        parent = self._best.get((count - 1, pace))
+        if parent is None or (not self._ordered and count >= FEW_GROUPS):
             return
         yield parent
         splits = []
@@ -114,43 +166,55 @@ class Search:
             inside = (parent == group)[:, None]
             mean = (points * roots * inside).sum(axis=0) / (roots**2 * inside).sum()
             axes, strengths, _ = np.linalg.svd((points - roots * mean) * inside, False)
-            sides = self._smooth(axes[:, : self._directions] * roots, habit[1]) > 0
+            sides = self._smoothed(axes[:, :_SPLITS] * roots, pace) > 0
             for strength, side in zip(strengths, sides.T, strict=False):
                 splits.append((strength, np.where(inside[:, 0] & side, count - 1, parent)))
         splits.sort(key=lambda split: -split[0])
-        yield from (labels for _, labels in splits[: self._directions])
-
-    def _smooth(self, values: Floats, span: str) -> Floats:
-        if span == "none":
-            return values
-        if span == "section" and self._prior.joints.sum() > 2:
-            sections = self._prior.joints.cumsum()
-            return (memberships(sections).T @ values)[sections]
-        blocks = np.arange(len(values))
-        return np.maximum(0, (4 if span == "long" else 2) - abs(blocks - blocks[:, None])) @ values
+        yield from (labels for _, labels in splits[:_SPLITS])
 
     def _joins(self, labels: Labels) -> Iterator[Labels]:
+        """Yield the division with each of its closest pairs of groups joined."""
         kept, dropped = np.triu_indices(labels.max() + 1, 1)
-        for pair in np.argsort(separation(self.precision, self._sizes, labels))[:_JOINS]:
+        members = memberships(labels)
+        apart = separation(group_sums(self.precision, members), self._sizes @ members)
+        for pair in np.argsort(apart)[:_JOINS]:
             yield np.where(labels == dropped[pair], kept[pair], labels)
 
+    def _suggestions(self, nearness: Floats, count: int, pace: Pace) -> Iterator[Labels]:
+        """Yield the blocks sorted among the `count` likeliest writers, or the one and the rest."""
+        near = self._smoothed(nearness * np.sqrt(self._sizes)[:, None], pace)
+        sizes = self._smoothed(self._sizes[:, None], pace)
+        # One writer may be nearer to every block than another is, by subject or by length.
+        relative = near - sizes * near.sum(axis=0) / sizes.sum()
+        likeliest = np.argsort(-np.bincount(near.argmax(axis=1), self._sizes, near.shape[1]))
+        if count == 2:
+            yield (relative[:, likeliest[0]] > 0).astype(np.int64)
+        if count <= len(likeliest):
+            yield from (each[:, likeliest[:count]].argmax(axis=1) for each in (near, relative))
 
-def separation(precision: Floats, sizes: Floats, labels: Labels) -> Floats:
-    """For each two groups, in the order of `np.triu_indices`, the `gain` lost by joining them."""
-    members = memberships(labels)
-    inverse = np.linalg.inv(0.01 * np.eye(members.shape[1]) + group_sums(precision, members))
-    apart = pair_distances(inverse) / pair_distances(np.diag(1 / (sizes @ members)))
-    return np.log(np.maximum(apart, 0.3))
+    def _smoothed(self, values: Floats, pace: Pace) -> Floats:
+        """Return each block's row of values summed with its neighbours', or its section's."""
+        if pace.span == "block":
+            return values
+        if pace.span == "section" and (sections := self._blocked.sections)[-1] > 2:
+            return (members_of(sections) @ values)[sections]
+        blocks, reach = np.arange(len(values)), 4 if pace.span == "long" else 2
+        return np.maximum(0, reach - abs(blocks - blocks[:, None])) @ values
 
 
-def pair_distances(products: np.ndarray) -> Floats:
-    """Squared distances from inner products, in the order of `np.triu_indices`."""
-    one, other = np.triu_indices(products.shape[-1], 1)
-    return products[..., one, one] + products[..., other, other] - 2 * products[..., one, other]
+def separation(sums: Floats, sizes: Floats) -> Floats:
+    """Return the `gain` lost by joining each two groups, in the order of `np.triu_indices`.
+
+    `sums` are the `group_sums` of a precision, and `sizes` the groups' weights.
+    """
+    one, other = np.triu_indices(sizes.shape[-1], 1)
+    inverse = np.linalg.inv(0.01 * np.eye(sizes.shape[-1]) + sums)
+    apart = inverse[..., one, one] + inverse[..., other, other] - 2 * inverse[..., one, other]
+    return np.log(np.maximum(apart / (1 / sizes[..., one] + 1 / sizes[..., other]), 0.3))
 
 
 def _branches(tree: Floats, count: int) -> Labels:
-    """Exactly `count` groups, even where joins tie, as `fcluster` does not promise."""
+    """Return exactly `count` groups, even where joins tie, as `fcluster` does not promise."""
     n_leaves = len(tree) + 1
     top = np.arange(2 * n_leaves - 1)
     for join in reversed(range(n_leaves - count)):

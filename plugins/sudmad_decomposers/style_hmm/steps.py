@@ -1,92 +1,106 @@
 """The method, step by step."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 import sudmad_bench as sb
-from sudmad_decomposers.shared.naming import Candidates, named_answer
+from sudmad_bench.labels import spread
+from sudmad_bench.model import Indices
+from sudmad_decomposers.shared.groups import in_order
 from sudmad_decomposers.style_hmm import verdict
-from sudmad_decomposers.style_hmm.answer import label, one_author
-from sudmad_decomposers.style_hmm.background import choose_background
-from sudmad_decomposers.style_hmm.choosing import rank_counts, rank_given, safest
-from sudmad_decomposers.style_hmm.fitted import Fitted, bundled
-from sudmad_decomposers.style_hmm.guidance import Guide
+from sudmad_decomposers.style_hmm.answer import label, one_author, renumbered
+from sudmad_decomposers.style_hmm.background import (
+    Background,
+    UnusableBackground,
+    learn_background,
+    nearest_background,
+)
+from sudmad_decomposers.style_hmm.blocked import BlockedText
+from sudmad_decomposers.style_hmm.fitted import Fitted
+from sudmad_decomposers.style_hmm.known import KnownPassages
+from sudmad_decomposers.style_hmm.names import named
+from sudmad_decomposers.style_hmm.posterior import weigh_count, weigh_every_count
+from sudmad_decomposers.style_hmm.samples import Samples
+from sudmad_decomposers.style_hmm.search import Search
 from sudmad_decomposers.style_hmm.settings import Settings
-from sudmad_decomposers.style_hmm.study import Study
-from sudmad_decomposers.style_hmm.text import measure
+from sudmad_decomposers.style_hmm.statistics import Describer
+from sudmad_decomposers.style_hmm.text import Text
 
 
-def decompose(
-    problem: sb.Problem, seed: int, settings: Settings, fitted: Fitted | None = None
-) -> sb.Decomposition:
-    """`fitted` replaces the bundled weights, as when a book is left out of them."""
-    if not (problem.samples or problem.known):
-        return _divide(problem, seed, settings, fitted, None)
-    candidates = Candidates.of(problem)
-
-    def divide(count: int | None) -> sb.Decomposition:
-        return _divide(replace(problem, n_authors=count), seed, settings, fitted, candidates)
-
-    return named_answer(divide, problem, candidates, settings.max_authors)
+def decompose(problem: sb.Problem, settings: Settings, fitted: Fitted) -> sb.Decomposition:
+    """Measure the text, cut it into blocks, divide them, and name the authors."""
+    problem, places = _with_documents_sorted(problem)
+    text = Text.of(problem, settings)
+    backgrounds, unused = _backgrounds(problem, text, fitted)
+    blocked = BlockedText.of(text, problem.n_authors or 2, backgrounds)
+    samples = Samples.of(problem, blocked)
+    answer = renumbered(_divide(problem, blocked, samples, fitted), places)
+    if samples:
+        answer = named(answer, blocked, samples, fitted.names)
+    return spread(replace(answer, warnings=answer.warnings + unused), places)
 
 
 def _divide(
-    problem: sb.Problem,
-    seed: int,
-    settings: Settings,
-    fitted: Fitted | None,
-    candidates: Candidates | None,
+    problem: sb.Problem, blocked: BlockedText, samples: Samples | None, fitted: Fitted
 ) -> sb.Decomposition:
-    """Find the marks, compare blocks by them, and go on with the count or without it."""
-    if (problem.n_authors or settings.max_authors) == 1:
-        return one_author(len(problem.sentences))
-    fitted = fitted or bundled("sentences" if problem.documents is None else "documents")
-    text, rng = measure(problem, settings), np.random.default_rng(seed)
-    background, unused = choose_background(
-        problem.background, text.features, settings.english_background
+    """Propose divisions, weigh them, choose the count if none is given, and label the sentences."""
+    whole, reference = one_author(len(blocked.text)), fitted.reference
+    most = problem.n_authors or blocked.text.settings.max_authors or len(blocked.text) + 1
+    if most == 1:
+        return whole
+    if len(blocked) == 1:
+        return verdict.undecidable(whole)
+    known = KnownPassages.of(problem.known, blocked) if problem.known else None
+    search, describer = Search(blocked, samples, known), Describer(blocked, samples)
+    if problem.n_authors:
+        count = min(problem.n_authors, len(blocked))
+        posterior = weigh_count(search, describer, fitted.divisions, count)
+        answer = label(blocked, posterior.rankings[count], known)
+        return verdict.doubted(answer, posterior.log_odds([count], {1, count - 1}), blocked)
+    least = min(known.n_writers, len(blocked), most) if known else 1
+    posterior = weigh_every_count(search, describer, fitted.divisions, least, most)
+    answer = label(blocked, posterior.rankings[posterior.count_if_several()], known)
+    if posterior.several < 0:
+        answer = replace(whole, rejected=answer.labels)
+    answer = replace(answer, n_authors_range=posterior.count_range(answer.n_authors))
+    return verdict.judged(answer, posterior.several, blocked, reference)
+
+
+def _with_documents_sorted(problem: sb.Problem) -> tuple[sb.Problem, Indices]:
+    """Put documents in the order of their text, so that the order given cannot matter.
+
+    Returns the problem, and the place in it of each sentence as it was given.
+    """
+    places = np.arange(len(problem.sentences))
+    if problem.documents is None:
+        return problem, places
+    documents = np.split(places, np.flatnonzero(np.diff(problem.documents)) + 1)
+    documents.sort(key=lambda own: problem.sentences[own[0] : own[-1] + 1])
+    order = np.concatenate(documents)
+    ordered = sb.Problem(
+        tuple(problem.sentences[at] for at in order),
+        problem.n_authors,
+        tuple(in_order(np.array(problem.documents)[order]).tolist()),
+        samples=problem.samples,
+        known=problem.known and tuple(problem.known[at] for at in order),
+        background=problem.background,
     )
-    study = Study(text, problem.n_authors or 2, background, settings)
-    guide = Guide(candidates, study, fitted) if candidates else None
-    if len(study.blocks) == 1:
-        answer = verdict.INDIVISIBLE.added_to(one_author(len(text)))
-    elif problem.n_authors:
-        answer = _with_count(study, min(problem.n_authors, len(study.blocks)), fitted, rng, guide)
-    else:
-        answer = _without_count(study, fitted, rng, guide)
-    return replace(answer, warnings=answer.warnings + unused)
+    return ordered, order.argsort()
 
 
-def _with_count(
-    study: Study, count: int, fitted: Fitted, rng: np.random.Generator, guide: Guide | None
-) -> sb.Decomposition:
-    """Search, choose a division, label its sentences, and warn if it is weak."""
-    ranking = rank_given(study, count, fitted)
-    if guide:
-        [ranking], _ = guide.rerank([ranking], np.ones(1))
-    answer = label(study, ranking, rng, guide)
-    if answer.diagnostics["quick_turns"]:  # They overrule the blocks, and so their evidence.
-        return answer
-    doubts = verdict.doubt_split(ranking.odds.min(), study.text, study.settings)
-    return replace(answer, warnings=doubts)
-
-
-def _without_count(
-    study: Study, fitted: Fitted, rng: np.random.Generator, guide: Guide | None
-) -> sb.Decomposition:
-    """Search, choose a division for each count, give the verdict, choose a count, and label."""
-    rankings, chances = rank_counts(study, fitted)
-    odds, favour = rankings[0].odds[0], 0.0
-    if guide:
-        rankings, chances = guide.rerank(rankings, chances)
-        favour = guide.favour(safest(rankings, chances))
-    found = verdict.judge(odds, study.text, fitted, study.settings, favour)
-    # An undecided text is shown divided, unless samples too leave one author likelier.
-    if found.verdict == "one" or (favour and found.p_several < 0.5):
-        strongest = label(study, rankings[0], None).labels
-        undivided = replace(one_author(len(study.text)), rejected=strongest)
-        return replace(found, warnings=()).added_to(undivided)  # They speak of a division.
-    chosen = safest(rankings, chances)
-    by_count = {ranking.count: p for ranking, p in zip(rankings, chances, strict=True)}
-    doubts = found.warnings or verdict.close_count(by_count, chosen.count)
-    return replace(found, warnings=doubts).added_to(label(study, chosen, rng, guide))
+def _backgrounds(
+    problem: sb.Problem, text: Text, fitted: Fitted
+) -> tuple[Sequence[Background], tuple[str, ...]]:
+    """Return the backgrounds to choose from, and a warning if the problem's own is not used."""
+    bundled = fitted.backgrounds if text.settings.bundled_backgrounds else ()
+    if not problem.background:
+        return bundled, ()
+    try:
+        given = learn_background(problem.background)
+        if not nearest_background(text.features.tokens, [given])[0]:
+            raise UnusableBackground("the text has few of its common words, as in another language")
+    except UnusableBackground as reason:
+        return bundled, (f"The background was not used: {reason}.",)
+    return [given], ()

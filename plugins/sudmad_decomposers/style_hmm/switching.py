@@ -2,49 +2,48 @@
 
 import numpy as np
 
-from sudmad_bench.support.kernels import kernel
+from sudmad_bench.support.kernels import IN_PLACE, kernel
 from sudmad_decomposers.shared.base import Floats
 
 
-@kernel(fastmath=True)
 def smooth(log_emissions: Floats, change: Floats) -> tuple[Floats, float, Floats]:
-    """State probabilities, the log-likelihood, and the probability of a change at each step.
+    """Return the state probabilities, the log-likelihood, and each step's chance of a change.
 
-    `change[t]`, strictly between 0 and 1, is the probability that step t differs from the one
-    before. All other states are then equally likely.
+    `change[t]`, strictly between 0 and 1, is the prior probability that step t differs from the one
+    before. All other states are then equally likely, as all states are at first. Such a chain looks
+    the same in reverse, so one filter serves both ways, and
+
+        P(zₜ | x) ∝ P(zₜ | x before t) P(xₜ | zₜ) P(zₜ | x after t).
     """
-    n_steps, n_states = log_emissions.shape
-    forward, scaled = np.empty((n_steps, n_states)), np.empty((n_steps, n_states))
-    log_likelihood = 0.0
-    for step in range(n_steps):
-        peak, total, move = log_emissions[step, 0], 0.0, change[step] / (n_states - 1)
-        for state in range(n_states):
-            peak = max(peak, log_emissions[step, state])
-        for state in range(n_states):
-            was = forward[step - 1, state] if step else 1 / n_states
-            scaled[step, state] = np.exp(log_emissions[step, state] - peak)
-            forward[step, state] = scaled[step, state] * (
-                was * (1 - change[step]) + (1 - was) * move
-            )
-            total += forward[step, state]
-        for state in range(n_states):
-            forward[step, state] /= total
-            scaled[step, state] /= total
-        log_likelihood += peak + np.log(total)
+    peaks = log_emissions.max(axis=1, keepdims=True)
+    emissions = np.exp(log_emissions - peaks)
+    forward = emissions * _predictions(emissions, change[1:])
+    after = _predictions(emissions[::-1], change[:0:-1])[::-1]
+    evidence, joint = np.einsum("ts->t", forward), forward * after
+    totals = np.einsum("ts->t", joint)
+    stayed = np.einsum("ts,ts,ts->t", forward[:-1], emissions[1:], after[1:])
+    changes = 1 - (1 - change[1:]) * stayed / (evidence[:-1] * totals[1:])
+    likelihood = float(peaks.sum() + np.log(evidence).sum())
+    return joint / totals[:, None], likelihood, np.append(0.0, changes)
 
-    backward, changes = np.empty(n_states), np.zeros(n_steps)
-    for state in range(n_states):
-        backward[state] = 1.0
-    for step in range(n_steps - 1, -1, -1):
-        total, stayed, move = 0.0, 0.0, change[step] / (n_states - 1)
+
+def _predictions(emissions: Floats, change: Floats) -> Floats:
+    """Return P(zₜ | x before t), where `change[t]` is the chance of a change after step t."""
+    predicted = np.full(emissions.shape, 1 / emissions.shape[1])
+    _predict(np.ascontiguousarray(emissions), change.copy(), predicted)
+    return predicted
+
+
+@kernel(**IN_PLACE)
+def _predict(emissions: Floats, change: Floats, predicted: Floats) -> None:
+    """Fill each row of `predicted` but the first from the row before, by Bayes' rule and a step."""
+    n_states = emissions.shape[1]
+    for step in range(len(change)):
+        total, move = 0.0, change[step] / (n_states - 1)
         for state in range(n_states):
-            forward[step, state] *= backward[state]
-            backward[state] *= scaled[step, state]
-            total += backward[state]
-        if step:
-            for state in range(n_states):
-                stay = backward[state] * (1 - change[step])
-                stayed += forward[step - 1, state] * stay
-                backward[state] = stay + (total - backward[state]) * move
-            changes[step] = 1 - stayed
-    return forward, log_likelihood, changes
+            total += predicted[step, state] * emissions[step, state]
+        kept = (1 - change[step] - move) / total
+        for state in range(n_states):
+            predicted[step + 1, state] = (
+                move + kept * predicted[step, state] * emissions[step, state]
+            )

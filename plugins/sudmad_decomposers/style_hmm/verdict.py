@@ -1,93 +1,87 @@
 """Whether there are several authors, in words that a reader can quote."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from scipy.special import expit
 
 from sudmad_bench.model import Decomposition, Verdict
-from sudmad_decomposers.style_hmm.fitted import Fitted
-from sudmad_decomposers.style_hmm.settings import Settings
-from sudmad_decomposers.style_hmm.text import Text
+from sudmad_decomposers.shared.base import Floats
+from sudmad_decomposers.style_hmm.blocked import BlockedText
 
 WEAK = (
     "The evidence for this split is weak: one author's subjects, periods or voices often differ as "
     "much as the two closest groups do."
 )
 UNDECIDED = (
-    "The text does not decide whether it has one author or several. This is its best division, and "
-    "one author's subjects, periods or voices can differ as much."
+    "The text does not decide whether it has one author or several. This is the likelier answer, "
+    "but one author's subjects, periods or voices can differ as much as two authors do."
 )
-TOO_SHORT = (
-    "The text is too short to show how many authors it has, and it may have only one. This "
-    "division is a guess, and the evidence for it is weak."
-)
-_CLOSE = 1 / 3
+TOO_SHORT = "The text is too short to show how many authors it has, so this answer is a guess."
+SHORT_TEXT = 1000
+"""The tokens that a verdict needs."""
+_DECIDED = 0.75
+_FALSE_ALARMS = 0.015
+_COMPARED = 300
 
 
-@dataclass(frozen=True)
-class Finding:
-    p_several: float
-    verdict: Verdict
-    grounds: tuple[str, ...]
-    warnings: tuple[str, ...]
+@dataclass(frozen=True, eq=False)
+class OneWriterTexts:
+    """Texts by one writer: each one's `kind_of`, its tokens, and its log odds of several authors.
 
-    def added_to(self, answer: Decomposition) -> Decomposition:
-        return replace(answer, **vars(self))
-
-
-INDIVISIBLE = Finding(0.5, "undecided", (), (TOO_SHORT,))
-
-
-def believed(log_odds: float, text: Text, settings: Settings) -> float:
-    """A few sentences show little, however cleanly they divide."""
-    return log_odds * text.n_tokens / (text.n_tokens + settings.short_text + 1e-9)
-
-
-def judge(
-    log_odds: float, text: Text, fitted: Fitted, settings: Settings, favour: float = 0.0
-) -> Finding:
-    """`log_odds` are those that the best division in two parts two authors.
-
-    `favour` is what samples add to them. The reference books had none.
+    Each was scored by a network that was not fitted on it, with a background that lacks its writer.
     """
-    log_odds = believed(log_odds, text, settings)
-    p_several, needed = float(expit(log_odds + favour)), 1 - 1 / (1 + settings.deciding_odds)
-    if text.n_tokens < settings.short_text:
-        return Finding(p_several, "undecided", (), (TOO_SHORT,))
-    grounds = _grounds(log_odds, fitted)
-    if favour:
-        grounds += (f"Without the samples, the probability would be {expit(log_odds):.0%}.",)
-    if max(p_several, 1 - p_several) < needed:
-        return Finding(p_several, "undecided", grounds, (UNDECIDED,))
-    return Finding(p_several, "several" if p_several > 0.5 else "one", grounds, ())
+
+    kinds: Sequence[str]
+    tokens: Floats
+    log_odds: Floats
+
+    def most_like(self, kind: str, tokens: int) -> Floats:
+        """Return the log odds of the texts that are nearest in kind, and then in length."""
+        unlike = np.array([len(set(kind.split()) - set(other.split())) for other in self.kinds])
+        distances = 1.5 * unlike + abs(np.log(self.tokens / tokens))
+        return self.log_odds[np.argsort(distances, kind="stable")[:_COMPARED]]
 
 
-def doubt_split(log_odds: float, text: Text, settings: Settings) -> tuple[str, ...]:
-    """With the count given: a warning, unless the closest two groups are likely two authors."""
-    likely = expit(believed(log_odds, text, settings)) > 0.5
-    return () if likely and text.n_tokens >= settings.short_text else (WEAK,)
+def kind_of(blocked: BlockedText) -> str:
+    """Return two words for a text: its form, and the kind of prose that its background has."""
+    form = "sections" if blocked.sections[-1] else "flat"
+    prose = blocked.background and blocked.background.kind
+    return f"{form if blocked.text.ordered else 'documents'} {prose or 'unknown'}"
 
 
-def close_count(chances: Mapping[int, float], count: int) -> tuple[str, ...]:
-    """A warning, if another count is nearly as likely as `count`."""
-    other = max(chances.keys() - {count}, key=chances.__getitem__, default=None)
-    if other is None or chances[other] < _CLOSE * chances[count]:
-        return ()
-    return (
-        f"The number of authors is uncertain: {other} fits nearly as well as {count}. If you know"
-        " the number, give it.",
+def undecidable(answer: Decomposition) -> Decomposition:
+    """Return the answer for a text that is too short to be divided at all."""
+    return replace(answer, p_several=0.5, verdict="undecided", warnings=(TOO_SHORT,))
+
+
+def doubted(answer: Decomposition, log_odds: float, blocked: BlockedText) -> Decomposition:
+    """Return the answer for a given count, with a warning if its log odds are against it."""
+    weak = log_odds < 0 or blocked.text.n_tokens < SHORT_TEXT
+    return replace(answer, warnings=(WEAK,) if weak else ())
+
+
+def judged(
+    answer: Decomposition, log_odds: float, blocked: BlockedText, reference: OneWriterTexts
+) -> Decomposition:
+    """Return an answer with the verdict that these log odds of several authors allow.
+
+    `several` needs odds of three to one, and also that texts by one writer seldom reach them.
+    """
+    p_several, tokens = float(expit(log_odds)), blocked.text.n_tokens
+    if tokens < SHORT_TEXT:
+        return replace(undecidable(answer), p_several=p_several)
+    others = reference.most_like(kind_of(blocked), tokens)
+    as_strong = int((others >= log_odds).sum())
+    verdict: Verdict = "one" if p_several < 1 - _DECIDED else "undecided"
+    if p_several > _DECIDED and as_strong <= _FALSE_ALARMS * len(others):
+        verdict = "several"
+    grounds = (
+        f"Of {len(others)} texts of like kind and length that each have one writer,"
+        f" {as_strong or 'none'} showed at least as strong signs of several."
     )
-
-
-def _grounds(log_odds: float, fitted: Fitted) -> tuple[str, ...]:
-    if not fitted.one:
-        return ()
-    as_strong = sum(odds >= log_odds for odds in fitted.one)
-    as_weak = sum(odds <= log_odds for odds in fitted.several)
-    return (
-        f"A split at least this strong is found in {as_strong or 'none'} of {len(fitted.one)}"
-        " reference books by one author.",
-        f"One this weak or weaker is found in {as_weak or 'none'} of {len(fitted.several)} known"
-        " collaborations.",
+    warnings = (UNDECIDED,) if verdict == "undecided" else ()
+    return replace(
+        answer, p_several=p_several, verdict=verdict, grounds=(grounds,), warnings=warnings
     )

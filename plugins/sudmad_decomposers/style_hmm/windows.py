@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 
 from sudmad_bench.model import Labels
-from sudmad_decomposers.shared.base import Floats
+from sudmad_decomposers.shared.base import Floats, Mask
 
 REACH = 4
 """The blocks over which a subject is followed."""
@@ -16,7 +16,14 @@ _STUBS = 100
 
 
 def best_windows(sums: Floats, sizes: Floats, subjects: Floats) -> list[Labels]:
-    """Those that gain most, and those after which the subject from before them resumes."""
+    """Return the windows that gain most, and those after which the subject from before resumes.
+
+    Of N blocks, a window of size n with a total s in the precision has, as in `climbing.gain`,
+
+        gain = log((1 + n − n²/N) / (1 + s − n²/N)).
+
+    `sums` is the `summed` precision, and `subjects` the blocks' similarity in subject.
+    """
     n_blocks = len(sizes)
     before, corners = np.append(0, sizes.cumsum()), np.diag(sums)
     inside = before - before[:, None]
@@ -44,7 +51,8 @@ def best_windows(sums: Floats, sizes: Floats, subjects: Floats) -> list[Labels]:
     ]
 
 
-def _peaks(merit: Floats, allowed: np.ndarray, count: int) -> Iterator[Labels]:
+def _peaks(merit: Floats, allowed: Mask, count: int) -> Iterator[Labels]:
+    """Yield the divisions at up to `count` separate peaks of `merit[start, stop]`, best first."""
     merit, blocks = np.where(allowed, merit, -np.inf), np.arange(len(merit) - 1)
     merit[merit < maximum_filter(merit, 3)] = -np.inf
     for _ in range(count):
