@@ -18,7 +18,7 @@ def test_the_wheel_installs_only_our_five_packages(wheel):
 
 def test_the_readmes_manuscript_journey_works_from_the_wheel(shell, tmp_path):
     folder = tmp_path / "empty"
-    write_corpus(folder / "authors", authors=["Ann", "Bob"])
+    write_corpus(folder / "authors", authors=["Ann", "Bob"], documents=6)
     shutil.copytree(folder / "authors", folder / "letters")
     passages = [sentences_by(author, 80, salt) for salt in "xy" for author in ("Ann", "Bob")]
     (folder / "manuscript.txt").write_text("\n\n".join(map(" ".join, passages)))
