@@ -1,12 +1,15 @@
 """Declarations of what a table shows and how, and of what a reproduction runs and writes."""
 
 import itertools
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from sudmad_bench.errors import unknown_name
+from sudmad_bench.plugin.specs import parse_spec
 from sudmad_bench.support.config import read_toml, validated
 from sudmad_bench.support.resources import bundled, defaults
 
@@ -182,4 +185,21 @@ def read_layout(source: str | Path, contents: Contents) -> TableLayout:
     for line in (table, *table.panels, *table.rows, *table.columns):
         if line.group and line.group not in contents.groups:
             raise unknown_name("group", line.group, contents.groups)
-    return table
+    axes = ("panels", "rows", "columns")
+    return table.model_copy(update={axis: _told_apart(getattr(table, axis)) for axis in axes})
+
+
+def _told_apart(lines: Sequence[LayoutLine]) -> tuple[LayoutLine, ...]:
+    """Label with its experiment each line whose heading would not say which it draws on."""
+    suites = defaultdict(set)
+    for line in lines:
+        suites[line.label, line.each, line.method or line.corpus].add(line.suite)
+
+    def labelled(line: LayoutLine) -> LayoutLine:
+        if line.label or len(suites["", line.each, line.method or line.corpus]) == 1:
+            return line
+        several = line.each or (line.method and parse_spec(line.method).size > 1)
+        label = f"{line.suite} {'' if several else line.method or line.corpus}"
+        return line.model_copy(update={"label": label.strip()})
+
+    return tuple(map(labelled, lines))

@@ -33,7 +33,7 @@ Names = str | Sequence[str]
 def table(
     db: Location = None,
     *,
-    experiment: str | None = None,
+    experiment: Names | None = None,
     metric: Names = (),
     by: str | None = None,
     methods: Names = (),
@@ -52,6 +52,7 @@ def table(
 ) -> PaperTable:
     """Make a table of methods against corpora, against `by`, or against several metrics.
 
+    Several names in `experiment` give a column for each.
     `layout` is instead a TOML file that declares a table, or the name of one of `reproduce`'s.
     `ablate` names a method whose settings are the rows, as in `ablation`. `names` gives the text
     to show for a method, corpus, metric or other heading. `reference` adds the shipped results.
@@ -62,11 +63,9 @@ def table(
     if ablate and methods:
         raise InputError("An ablation shows every setting of its method. Drop `methods`.")
     declared = None if layout is None else read_layout(layout, contents)
-    if declared and experiment and "" not in declared.suites():
-        raise InputError("The layout names its experiment, as `suite`. Drop --experiment.")
     by_hand = declared is not None and declared not in contents.tables
     registry, asked = Registry.discover(plugins), Question.named(question)
-    stored_as = {s: s or experiment for s in (sorted(declared.suites()) if declared else [""])}
+    stored_as = _experiments(declared, list(dict.fromkeys(listed(experiment or ()))))
     with open_results(db, reference, registry, stored_as.values()) as opened:
         suites = {
             suite: ScoreSource(
@@ -78,9 +77,10 @@ def table(
             suite: by_metric(own.results, listed(metric or ())) for suite, own in suites.items()
         }
         if ablate is not None:
-            declared = _of_settings(loaded[""], ablate, by)
+            declared = _of_settings(_together(loaded), ablate, by, list(suites))
         elif declared is None:
-            declared = _of_methods(loaded[""], listed(methods), by, experiment or "results")
+            name = "-".join(filter(None, stored_as.values())) or "results"
+            declared = _of_methods(_together(loaded), listed(methods), by, list(suites), name)
         trials = {suite: stored_trials(results) for suite, results in loaded.items()}
         finder = CellFinder(contents, trials, registry)
         cells = finder.cells(declared)
@@ -109,6 +109,26 @@ def ablation(method: str, db: Location = None, **options: Any) -> PaperTable:
 def listed(names: Names) -> Sequence[str]:
     """Return one name, or several, as a sequence."""
     return [names] if isinstance(names, str) else names
+
+
+def _experiments(declared: TableLayout | None, named: Sequence[str]) -> dict[str, str | None]:
+    """Return the experiment to read for each `suite` of a layout, where "" is the one left open."""
+    if declared is None and named[1:]:
+        return {name: name for name in named}
+    suites = sorted(declared.suites()) if declared else [""]
+    if named and "" not in suites:
+        raise InputError("The layout names its experiment, as `suite`. Drop --experiment.")
+    if named[1:]:
+        raise InputError("A layout takes one --experiment. For more, give each column a `suite`.")
+    return {suite: suite or next(iter(named), None) for suite in suites}
+
+
+def _together(loaded: Mapping[str, Sequence[Results]]) -> list[Results]:
+    """Return, for each metric, all the experiments' trials, from which to choose the headings."""
+    return [
+        replace(own[0], trials=pd.concat([each.trials for each in own], ignore_index=True))
+        for own in zip(*loaded.values(), strict=True)
+    ]
 
 
 def _styled(
@@ -141,17 +161,20 @@ def _styled(
 
 
 def _of_methods(
-    scored: Sequence[Results], methods: Sequence[str], by: str | None, name: str
+    scored: Sequence[Results], methods: Sequence[str], by: str | None, suites: list[str], name: str
 ) -> TableLayout:
     """Declare a row for each of `methods`, or for all. `scored` has the results of each metric."""
     results = scored[0]
     labels = list(map(results.method_label, methods)) or sorted(
         set(results.trials["method"]), key=natural_key
     )
-    return _declared(scored, dict(zip(labels, labels, strict=True)), by, name=name, intervals=False)
+    rows = dict(zip(labels, labels, strict=True))
+    return _declared(scored, rows, by, suites, name=name, intervals=False)
 
 
-def _of_settings(scored: Sequence[Results], base: str, by: str | None) -> TableLayout:
+def _of_settings(
+    scored: Sequence[Results], base: str, by: str | None, suites: list[str]
+) -> TableLayout:
     """Declare a row for each stored setting of one decomposer, against `base`."""
     results = scored[0]
     base = _base_setting(results, base)
@@ -168,7 +191,7 @@ def _of_settings(scored: Sequence[Results], base: str, by: str | None) -> TableL
         # Where the base is the defaults, a setting's parameters alone make its heading.
         inside = label.removeprefix(f"{base}[")
         rows[label] = inside[:-1] if inside != label and "@" not in label else label
-    return _declared(scored, rows, by, name=f"ablation-{name}", against=base)
+    return _declared(scored, rows, by, suites, name=f"ablation-{name}", against=base)
 
 
 def _base_setting(results: Results, written: str) -> str:
@@ -184,21 +207,21 @@ def _base_setting(results: Results, written: str) -> str:
 
 
 def _declared(
-    scored: Sequence[Results], rows: dict[str, str], by: str | None, **keys: Any
+    scored: Sequence[Results], rows: dict[str, str], by: str | None, suites: list[str], **keys: Any
 ) -> TableLayout:
     """Declare a panel for each task and, where the metrics are not the columns, for each metric.
 
-    Tracks are the columns of one panel, unless something else is to be.
+    Several `suites` are the columns. Failing those and `by`, several metrics or the tracks are.
     """
     if by is not None and by not in FACETS:
         raise unknown_name("column to split by", str(by), FACETS)
     results = scored[0].only(rows)
     tasks = list(results.tasks())
-    metrics_across = by is None and len(scored) > 1
+    metrics_across = by is None and len(scored) > 1 and len(suites) == 1
     panels = []
     for trials in tasks:
         first, task = trials.iloc[0], task_of(trials)
-        metrics = [each.metric_for(trials) for each in (scored[:1] if metrics_across else scored)]
+        metrics = [own.metric_for(trials) for own in (scored[:1] if metrics_across else scored)]
         for metric in metrics:
             words = [task_in_words(first)] * (len(tasks) > 1)
             varies = not metrics_across and (len(metrics) > 1 or len(tasks) > 1)
@@ -208,8 +231,11 @@ def _declared(
             )
     facet = "merge" if by == "merge_label" else by or "corpus"
     columns: list[dict[str, Any]] = [{"each": facet}]
-    if metrics_across:
-        columns = [dict.fromkeys(["label", "metric"], str(each.asked_metric)) for each in scored]
+    if suites[1:]:
+        each = facet if by else None
+        columns = [{"suite": suite, "label": suite, "each": each} for suite in suites]
+    elif metrics_across:
+        columns = [dict.fromkeys(["label", "metric"], str(own.asked_metric)) for own in scored]
     elif by in (None, "track") and len({panel.track for panel in panels} - {""}) == len(panels):
         columns = [
             panel.model_dump(exclude_unset=True) | {"label": panel.track} for panel in panels

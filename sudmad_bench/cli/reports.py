@@ -75,7 +75,10 @@ def export(
 def _print_paper_table(
     rows: dict[str, Any],
     /,
-    experiment: ExperimentOption = None,
+    experiment: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only this experiment. Repeat it for a column each."),
+    ] = None,
     metric: MetricsOption = None,
     by: Annotated[
         str | None,

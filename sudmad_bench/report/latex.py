@@ -35,11 +35,11 @@ def tabulars(grid: Grid) -> str:
     return _PACKAGES + "{" + _FONT + "".join(blocks) + "}\n"
 
 
-def floats(grids: Sequence[Grid], caption: str, label: str) -> str:
-    """Return a `table` with its caption and label, and as many continuations as it needs."""
+def floats(grids: Sequence[Grid], caption: str, label: str, footnote: str = "") -> str:
+    """Return a `table` with its caption, label and footnote, continued as often as it needs."""
     name = "tab:" + re.sub(r"[^A-Za-z0-9]+", "-", label.encode("punycode").decode()).strip("-")
     # A caption is in the document's own type, which may be half as large again.
-    pages = _pages(grids, _LINES_A_PAGE - 1.5 * len(_wrapped(caption, _PROSE)))
+    pages = _pages(grids, _LINES_A_PAGE - 1.5 * len(_wrapped(caption, _PROSE)), footnote)
     headings = [rf"\caption[]{{{_breakable(caption)}}}\label{{{name}}}"]
     headings += [rf"\tablename~\ref{{{name}}}, continued.\par"] * (len(pages) - 1)
     return _PACKAGES + "".join(
@@ -54,8 +54,8 @@ def paragraph(text: str, heading: bool = False) -> str:
     return rf"\smallskip{{\raggedright {_breakable(text)}\par}}{after}"
 
 
-def _pages(grids: Sequence[Grid], room: float) -> list[list[str]]:
-    """Return the `tabular`s of each page, where the first page has `room` for so many lines."""
+def _pages(grids: Sequence[Grid], room: float, footnote: str = "") -> list[list[str]]:
+    """Return the blocks of each page, where the first page has `room` for so many lines."""
     pages: list[list[str]] = [[]]
     for grid in grids:
         for alignment, (header, *body) in _column_groups(grid):
@@ -72,6 +72,9 @@ def _pages(grids: Sequence[Grid], room: float) -> list[list[str]]:
                 rows.append(row)
                 room -= _height(row)
             pages[-1].append(_tabular(grid.title, alignment, rows))
+    if footnote:
+        pages += [[]] * (room < len(_wrapped(footnote, _PROSE)))
+        pages[-1].append(rf"\smallskip{{\raggedright {_breakable(footnote)}\par}}" + "\n")
     return pages
 
 

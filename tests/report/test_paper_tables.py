@@ -78,11 +78,11 @@ def test_the_best_is_bold_and_the_other_stars_are_in_italics(
     assert set(table.frame.query("column == @corpus")["tested"]) == {question}
 
 
-def test_with_nothing_to_test_only_the_best_is_bold_and_the_caption_says_so(table):
+def test_with_nothing_to_test_only_the_best_is_bold_and_the_footnote_says_so(table):
     scores = {method: purities(method, "novel").item() for method in NOISE}
     bold = set(table.frame.query("column == 'novel' and bold")["method"])
     assert bold == {method for method, score in scores.items() if score == max(scores.values())}
-    assert "For novel, however, the evidence is too little" in table.caption
+    assert "For novel, the evidence is too little" in table.footnote
     assert "paired jackknife t-tests" in table.caption and "step-down" in table.caption
 
 
@@ -92,7 +92,7 @@ def test_metrics_can_be_the_columns_and_lower_can_be_better(results):
     assert list(shown.columns) == ["purity", "window-diff"]
     assert list(shown.index) == ["rebuilt (R)", "m", "n"]
     assert table.frame["bold"].tolist() == [False, False, True, True]
-    assert "Lower is better for window-diff." in table.caption
+    assert "lower is better for window-diff." in table.caption
 
 
 def test_names_digits_and_percent_change_only_the_wording(results, checked):
@@ -215,6 +215,64 @@ def test_each_finds_the_trials_that_only_a_crossing_line_selects(tmp_path):
         ]
 
 
+@pytest.fixture(scope="module")
+def two_experiments(tmp_path_factory):
+    """A database, and the mean purity of each method in each of its experiments."""
+    db, means = tmp_path_factory.mktemp("two") / "results.db", {}
+    for name, methods in {"early": ["m", "m[r=5]"], "late": ["m", "m[r=5]", "rebuilt"]}.items():
+        cases = [random_case(group, corpus=f"{name}-texts") for group in GROUPS[:3]]
+        attempts = {method: [noisy(c, method, NOISE[method]) for c in cases] for method in methods}
+        store(db, list(itertools.chain(*attempts.values())), name)
+        means |= {(m, name): np.mean([a.purity() for a in own]) for m, own in attempts.items()}
+    return db, means
+
+
+@pytest.mark.slow
+def test_each_experiment_gets_a_column(two_experiments, checked):
+    db, means = two_experiments
+    both = ["--experiment", "late", "--experiment", "early", "--db", db, "--format", "json"]
+    rows = json.loads(checked("table", *both).out)
+    assert {(r["row"], r["column"]): r["measured"] for r in rows} == pytest.approx(means)
+    assert rows[0]["column"] == "late"
+    found = figures(sb.ablation("m", db, experiment=["early", "late"]))["measured"]
+    assert found["r=5", "late"] == pytest.approx(means["m[r=5]", "late"] - means["m", "late"])
+    split = sb.table(db, experiment=["early", "late"], by="authors", metric=["purity", "bcubed-f"])
+    assert split.frame.groupby("panel")["column"].nunique().to_dict() == {
+        "purity": 6,
+        "bcubed-f": 6,
+    }
+
+
+@pytest.mark.parametrize(
+    ("rows", "column", "heading"),
+    [
+        ('{ each = "method" }', "", "{suite}"),
+        ("{}", ', each = "method"', "{suite} {method}"),
+        ("{}", ', method = "m"', "{suite} m"),
+    ],
+)
+def test_a_layout_can_give_each_column_a_suite(two_experiments, tmp_path, rows, column, heading):
+    db, means = two_experiments
+    columns = ", ".join(f'{{ suite = "{name}"{column} }}' for name in ("early", "late"))
+    (tmp_path / "t.toml").write_text(f"percent = false\nrows = [{rows}]\ncolumns = [{columns}]")
+    found = sb.table(db, layout=tmp_path / "t.toml").frame.set_index(["method", "column"])
+    assert found["measured"].to_dict() == pytest.approx(
+        {
+            (method, heading.format(suite=suite, method=method)): mean
+            for (method, suite), mean in means.items()
+            if method == "m" or '"m"' not in column
+        }
+    )
+
+
+@pytest.mark.parametrize("title", ["", "Who wins?"])
+def test_a_caption_is_short_and_every_form_has_the_footnote(results, title):
+    for table in (sb.table(results, title=title), sb.ablation("m", results, title=title)):
+        assert len(re.findall(r"[.?](?: |$)", table.caption)) == 3
+        assert "n is the number of problems." in table.to_latex().partition("bottomrule")[2]
+        assert "n is the number of problems." in table.to_markdown().splitlines()[-1]
+
+
 def test_a_setting_that_one_task_lacks_needs_no_plugin(database):
     sentences, documents = random_case("AB"), random_case("AB", unit="documents")
     pairs = [(sentences, "gpt[shots=3]"), (sentences, "m"), (documents, "m")]
@@ -234,9 +292,9 @@ def test_untested_bold_is_on_the_best_figure_that_is_shown(database, tmp_path):
 
 
 def test_a_caption_names_the_corpora_that_no_heading_does(results, table):
-    assert "Texts: " not in table.caption
+    assert "letters" not in table.caption
     caption = sb.table(results, metric=["purity", "bcubed-f"], names={"blog": "a blog"}).caption
-    assert "Texts: a blog, letters and novel." in caption
+    assert "on a blog, letters and novel," in caption
 
 
 @pytest.mark.slow
@@ -246,6 +304,8 @@ def test_development_and_test_authors_never_share_a_table(database, tmp_path):
     sb.run(db=database, hold_out=0.5, jobs=1, **study)
     assert "were held out" in sb.table(database, experiment="study").caption
     assert "development authors" in sb.table(database, experiment="study-development").caption
+    both = sb.table(database, experiment=["study-development", "study"])
+    assert "held out" not in both.caption and "of study are for authors who" in both.footnote
     sb.run(db=database, jobs=1, **study)
     for experiment in (None, "study"):
         assert "mix authors" in sb.leaderboard(database, experiment=experiment).attrs["notes"][0]
@@ -269,6 +329,8 @@ def test_development_and_test_authors_never_share_a_table(database, tmp_path):
         (["table", "--layout", "misspelt.toml"], "No stored trial fits {'method': 'rebiult'}"),
         (["table", "--layout", "pooled.toml"], "no counts to pool"),
         (["table", "--layout", "books", "--experiment", "quick"], "Drop --experiment"),
+        (["table", "--layout", "mixed.toml", *["--experiment=a", "--experiment=b"]], "takes one"),
+        (["table", "--experiment", "quick", "--experiment", "quik"], "Did you mean 'quick'?"),
         (["ablation", "rebuilt"], "the only setting"),
     ],
 )

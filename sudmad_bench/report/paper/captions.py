@@ -1,4 +1,4 @@
-"""A caption that lets a table stand alone: its score, its test and its signs."""
+"""A table's short caption, and the footnote that explains its signs and exceptions."""
 
 import math
 from collections import defaultdict
@@ -18,106 +18,133 @@ _INTERVALS = {
     None: "A figure with no interval describes these texts: they are too few, or it does not vary.",
 }
 _SPLITS = {
-    Split.DEVELOPMENT: "These are the development authors, on whom settings were chosen.",
-    Split.TEST: "These authors were held out while settings were chosen on others.",
+    Split.DEVELOPMENT: "the development authors, on whom settings were chosen",
+    Split.TEST: "authors who were held out while settings were chosen",
 }
 _MOST_LISTED = 12
-_TESTS = {
-    Question.NEW_AUTHORS: "the test is over authors, and so about new authors",
-    Question.THESE_TEXTS: "the test is over merges, and so about these texts alone",
-    None: "the evidence is too little",
-}
+_TESTED_OVER = {Question.NEW_AUTHORS: "authors", Question.THESE_TEXTS: "merges of these texts"}
 
 
 def caption(
-    table: TableLayout, figures: Sequence[Figure], bold: str = "Bold", tied: str = "italics"
+    table: TableLayout, figures: Sequence[Figure], bold: str = "bold", tied: str = "italics"
 ) -> str:
-    """Return a table's whole caption. `bold` and `tied` name the marks of the best and its ties."""
+    """Return at most three sentences, with the title, the score, the test and the settings tried.
+
+    `bold` and `tied` name the marks of the best figure and of its ties.
+    """
     title = table.title.strip()
-    sentences = [
-        title + "." * (title[-1:] not in ".!?"),
-        *_score(table, figures),
-        table.note,
-        *_test(table, figures, bold, tied),
-        *_legend(table, figures),
-        _attempts(table, figures),
-    ]
-    return " ".join(filter(None, sentences))
+    last = list(filter(None, [_test(table, figures, bold, tied), _attempts(table, figures)]))
+    sentences = [_score(table, figures), *(["; ".join(last)] if title else last)]
+    ended = (f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
+    return " ".join([title + "." * (title[-1:] not in ".!?"), *ended]).strip()
 
 
-def _score(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
-    """Yield the sentences that say what is scored, and on which texts."""
+def footnote(table: TableLayout, figures: Sequence[Figure]) -> str:
+    """Return what stands under a table: its own note, its exceptions and the key to its signs."""
+    sentences = [table.note, *_scope(table, figures), *_exceptions(table, figures)]
+    return " ".join(filter(None, [*sentences, *_legend(table, figures)]))
+
+
+def _score(table: TableLayout, figures: Sequence[Figure]) -> str:
+    """Say what is scored, and on which texts."""
     cells = [figure.cell for figure in figures]
     means = {figure.cell.selection.metric for figure in figures if figure.is_mean}
-    metrics = _listed(
-        ("pooled " if asked.pooled else "mean " * (asked.metric in means))
-        + table.shown(asked.metric)
-        for asked in (cell.selection for cell in cells)
-    )
-    units = _listed(sorted(cell.unit or "tracks" for cell in cells))
-    counts = {cell.selection.count_given for cell in cells}
-    count = f", with the author count {'given' if True in counts else 'withheld'}"
-    count *= len(counts) == 1 and all(cell.unit for cell in cells)
     tracks = in_order(cell.selection.track for cell in cells)
     if all(cell.selection.track == cell.column != "" for cell in cells) and tracks[1:]:
         pairs = ((table.shown(c.selection.metric), table.shown(c.column)) for c in cells if c.unit)
-        scores = _listed(f"{metric} in {track}" for metric, track in pairs)
-        yield f"Score{', in percent' * table.percent}: mean {scores}."
+        score = "mean " + _listed(f"{metric} in {track}" for metric, track in pairs)
     else:
-        yield f"Score: {metrics} over {units}{', in percent' * table.percent}{count}."
+        kinds = grouped(
+            (cell.selection for cell in cells),
+            lambda asked: "pooled" if asked.pooled else "mean" if asked.metric in means else "the",
+        )
+        metrics = _listed(
+            f"{kind} {_listed(table.shown(asked.metric) for asked in own)}"
+            for kind, own in kinds.items()
+        )
+        score = f"{metrics} over {_listed(sorted(cell.unit or 'tracks' for cell in cells))}"
+    clauses = [score, "in percent" * table.percent]
+    corpora = sorted({name for figure in figures for name in figure.corpora})
+    if not all(len(f.corpora) < 2 and f.corpora <= {f.cell.row, f.cell.column} for f in figures):
+        clauses.append(f"on {_listed(map(table.shown, corpora))}")
+    if len(counts := {c.selection.count_given for c in cells}) == 1 and all(c.unit for c in cells):
+        clauses.append(f"with the author count {'given' if True in counts else 'withheld'}")
+    if len(splits := {figure.split for figure in figures}) == 1:
+        clauses += [f"for {_SPLITS[split]}" for split in splits & _SPLITS.keys()]
+    clauses = [", ".join(filter(None, clauses))]
+    if lower := [table.shown(f.cell.selection.metric) for f in figures if f.lower_is_better]:
+        clauses.append(f"lower is better for {_listed(lower)}")
+    if table.against:
+        clauses.append(
+            f"all but the figures of {table.shown(table.against)} are differences from it"
+        )
+    return "; ".join(clauses)
+
+
+def _places(table: TableLayout, figures: Iterable[Figure]) -> str:
+    """List the headings under which some figures are compared with others."""
+    # Where an experiment stands in the methods' headings, nothing else would name it.
+    methods = (line for line in table.columns + table.rows if line.method or line.each == "method")
+    by_suite = len({line.suite for line in methods}) > 1
+    names = ([f.cell.panel, f.cell.across, f.cell.selection.suite * by_suite] for f in figures)
+    return _listed((": ".join(map(table.shown, filter(None, own))) for own in names), "; ")
+
+
+def _tests(figures: Sequence[Figure]) -> list[tuple[Question | None, list[Figure]]]:
+    """Return the compared figures by what their test is about. The commonest test comes first."""
+    compared = defaultdict(list)
+    for figure in figures:
+        if figure.significance:
+            compared[figure.significance.tested].append(figure)
+    return sorted(compared.items(), key=lambda test: (test[0] is None, -len(test[1])))
+
+
+def _test(table: TableLayout, figures: Sequence[Figure], bold: str, tied: str) -> str:
+    """Say what bold type means, and which test stands behind it."""
+    if not (tests := _tests(figures)):
+        return ""
+    usual, compared = tests[0]
+    line = "column" if any(figure.cell.method_in == "row" for figure in compared) else "row"
+    if usual is None:
+        marked = "" if table.against else f"{bold} marks the best in each {line}, but "
+        return f"{marked}the evidence is too little for a test"
+    what = f"the best in each {line}, and {tied} any other that none is shown to beat"
+    return (
+        f"{bold} marks {'a difference that is shown not to be zero' if table.against else what}"
+        f" (paired jackknife t-tests over {_TESTED_OVER[usual]}, at {ALPHA:.0%} after a step-down"
+        " correction)"
+    )
+
+
+def _scope(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
+    """Yield the sentences that say what the headings leave unsaid."""
+    tracks = in_order(figure.cell.selection.track for figure in figures)
     if halved := [track for track in tracks if track_named(track).halves]:
         yield f"In {_listed(halved)}, the texts by one author weigh as much as the others."
     if OVERALL in tracks:
         yield "The overall figure is the mean of the tracks."
-    corpora = sorted({name for figure in figures for name in figure.corpora})
-    if not all(len(f.corpora) < 2 and f.corpora <= {f.cell.row, f.cell.column} for f in figures):
-        yield f"Texts: {_listed(map(table.shown, corpora))}."
-    if len(splits := {figure.split for figure in figures}) == 1:
-        yield _SPLITS.get(splits.pop(), "")
-    if lower := [table.shown(f.cell.selection.metric) for f in figures if f.lower_is_better]:
-        yield f"Lower is better for {_listed(lower)}."
-    for caveat in caveats_in(cell.caveats for cell in cells if cell.method_in is None):
+    if len(splits := grouped(figures, lambda figure: figure.split)) > 1:
+        for split in filter(splits.__contains__, _SPLITS):
+            yield f"The figures of {_places(table, splits[split])} are for {_SPLITS[split]}."
+    for caveat in caveats_in(f.cell.caveats for f in figures if f.cell.method_in is None):
         yield f"The method is {caveat.noun}."
     if table.chart and table.chart.kind == "lines":
         yield f"Columns: {table.chart.axis[:1].lower()}{table.chart.axis[1:]}."
-    if table.against:
-        yield (
-            f"The figures of {table.shown(table.against)} are scores, and the others are paired"
-            " differences from them."
+
+
+def _exceptions(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
+    """Yield a sentence for the lines that are not tested as the caption says."""
+    tests = _tests(figures)
+    for question, own in tests[1:]:
+        how = (
+            f"the test is over {_TESTED_OVER[question]}"
+            if question
+            else "the evidence is too little"
         )
-
-
-def _test(table: TableLayout, figures: Sequence[Figure], bold: str, tied: str) -> Iterator[str]:
-    """Yield the sentences that say what bold type means, and which test stands behind it."""
-    places: dict[Question | None, dict[str, None]] = defaultdict(dict)
-    for figure in figures:
-        if figure.significance:
-            names = map(table.shown, filter(None, [figure.cell.panel, figure.cell.across]))
-            places[figure.significance.tested][": ".join(names)] = None
-    if not places:
-        return
-    line = "column" if any(f.significance and f.cell.method_in == "row" for f in figures) else "row"
-    if set(places) == {None}:
-        marked = "" if table.against else f"{bold} marks the best score in each {line}. "
-        yield f"{marked}The evidence is too little to say more."
-        return
-    what, pairs = (
-        f"the best in each {line}, and {tied} any other that none is shown to beat",
-        "all pairs",
-    )
-    if table.against:
-        what, pairs = "a difference that is shown not to be zero", f"the {line}'s differences"
-    yield (
-        f"{bold} marks {what} (two-sided paired jackknife t-tests on shared problems, at"
-        f" {ALPHA:.0%} with a step-down resampling correction for {pairs})."
-    )
-    usual = max(filter(None, places), key=lambda question: len(places[question]))
-    yield f"{_TESTS[usual].capitalize()}."
-    for question, own in places.items():
-        if question != usual:
-            only = ", so only the best score is marked" * (question is None and not table.against)
-            yield f"For {_listed(own, '; ')}, however, {_TESTS[question]}{only}."
-    yield from _surprises(table, figures)
+        only = ", so only the best score is marked" * (question is None and not table.against)
+        yield f"For {_places(table, own)}, {how}{only}."
+    if any(question for question, _ in tests):
+        yield from _surprises(table, figures)
 
 
 def _surprises(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
@@ -169,7 +196,7 @@ def _legend(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
 
 
 def _attempts(table: TableLayout, figures: Sequence[Figure]) -> str:
-    """Return the sentence that counts the settings tried of each method."""
+    """Count the settings that were tried of each method."""
     most: dict[str, int] = {}
     for figure in figures:
         name = figure.cell.decomposer
@@ -177,7 +204,7 @@ def _attempts(table: TableLayout, figures: Sequence[Figure]) -> str:
     counts = [f"{count:,} of {table.shown(name)}" for name, count in most.items() if count > 1]
     if len(counts) < len(most):
         counts.append(f"one of each {'other ' * bool(counts)}method")
-    return f"Settings on record as tried on these problems: {_listed(counts)}."
+    return f"settings tried on these problems: {_listed(counts)}"
 
 
 def _listed(names: Iterable[str], comma: str = ", ") -> str:

@@ -13,7 +13,7 @@ from sudmad_bench.analysis.layouts import TableLayout
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.report import latex
 from sudmad_bench.report.escaping import for_markdown, for_terminal
-from sudmad_bench.report.paper.captions import caption
+from sudmad_bench.report.paper.captions import caption, footnote
 from sudmad_bench.report.tables import Grid, Printed, print_table, to_markdown, write_out
 from sudmad_bench.report.wording import number, places_apart, redacted
 
@@ -38,8 +38,13 @@ class PaperTable:
 
     @property
     def caption(self) -> str:
-        """The caption, which gives the score, the test and the meaning of each sign."""
+        """The caption, which gives the score, the test and the number of settings tried."""
         return caption(self.layout, self.figures)
+
+    @property
+    def footnote(self) -> str:
+        """The words under the table, which explain each sign and any exception to the caption."""
+        return footnote(self.layout, self.figures)
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -52,24 +57,25 @@ class PaperTable:
     def to_latex(self) -> str:
         """Return a `table` that fits the page, after a comment that names its packages."""
         grids = [Grid.of(grid, title) for title, grid in self._grids()]
-        return latex.floats(grids, self.caption, self.layout.name)
+        return latex.floats(grids, self.caption, self.layout.name, self.footnote)
 
     def to_markdown(self, with_caption: bool = True) -> str:
-        """Return the caption, and a Markdown table for each panel."""
-        return f"{for_markdown(self.caption)}\n\n" * with_caption + "\n".join(
-            (f"**{for_markdown(title)}**\n\n" if title else "") + to_markdown(grid)
-            for title, grid in self._grids()
-        )
+        """Return the caption, a Markdown table for each panel, and the footnote."""
+        blocks = [f"{for_markdown(self.caption)}\n"] * with_caption
+        for title, grid in self._grids():
+            blocks += [f"**{for_markdown(title)}**\n"] * bool(title) + [to_markdown(grid)]
+        return "\n".join([*blocks, f"{for_markdown(self.footnote)}\n"])
 
     def print(self, form: str = "table") -> None:
         """Print it as `--format` asks."""
         if form == "table":
             for title, grid in self._grids():
                 print_table(grid, title=title, notes=[""])
-            for line in [caption(self.layout, self.figures, bold="*", tied="~"), *self.notes]:
+            words = caption(self.layout, self.figures, bold="*", tied="~")
+            for line in [words, self.footnote, *self.notes]:
                 print(for_terminal(line))
         elif form in ("csv", "json"):
-            print_table(self.frame, form, notes=[self.caption, *self.notes])
+            print_table(self.frame, form, notes=[self.caption, self.footnote, *self.notes])
         else:
             write_out(self.to_latex() if form == "latex" else self.to_markdown(), self.notes)
 
