@@ -119,8 +119,8 @@ class Decomposer(Component):
     ) -> Sequence[Reason | None]:
         """Say what decided each passage, which is a run of sentences with one label.
 
-        It is optional. It is called only to make a page, and only if the `answer` has two authors
-        or more.
+        It is optional. It is called only to explain a result to a reader, and only if the `answer`
+        has two authors or more.
         """
         return [None] * len(passages)
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +23,8 @@ Writings = Mapping[str, tuple[tuple[str, ...], ...]]
 """A writer's name to their works, each a tuple of sentences."""
 
 UNASSIGNED = -1
+CONFIDENT = 0.9
+"""A sentence or document with less confidence than this is doubtful."""
 STRUCTURE = {"sections": "section_start", "paragraphs": "paragraph_start"}
 """The annotation layer from which each of these fields of a `Problem` is made."""
 
@@ -210,6 +212,54 @@ class Stability:
     reruns: Labels = field(default_factory=lambda: np.empty((0, 0), dtype=np.int64))
 
 
+@dataclass(frozen=True)
+class Habit:
+    """A habit of style in a passage, such as contractions. Printing it gives its name and rates.
+
+    The passage has it `uses` times, or `rate` times in 1,000 words, and the text that it is
+    compared with has it at `rate_elsewhere`. `example` quotes the passage, and `marked` is the
+    start and stop of the habit in that quotation. What cannot be counted has only a `name`.
+    """
+
+    name: str
+    uses: int | None = None
+    rate: float | None = None
+    rate_elsewhere: float | None = None
+    example: str = ""
+    marked: tuple[int, int] = (0, 0)
+
+    def __str__(self) -> str:
+        if self.uses is None or self.rate is None or self.rate_elsewhere is None:
+            return self.name
+        here, there = (
+            f"{r:.2g}" if r < 10 else f"{r:.0f}" for r in (self.rate, self.rate_elsewhere)
+        )
+        times = {1: "once", 2: "twice"}.get(self.uses, f"{self.uses} times")
+        few = f" (used only {times} here)" if self.uses < 10 else ""
+        return f"{self.name}: {here} in 1,000 words, against {there}{few}"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why the sentences from `start` up to `stop`, or the document `start`, went to their author.
+
+    `favouring` are habits that are commoner here than in the text of the `runner_up`, the next best
+    author, or than in all the other authors' if the method has no runner-up. `against` are habits
+    of the runner-up that are commoner here than in the rest of this author's text. The strongest
+    come first. Unless they are `decisive`, the method did not weigh them, and they only describe
+    the result. `chance` is the runner-up's probability. A `known` passage needs no reason.
+    """
+
+    start: int
+    stop: int
+    decisive: bool = False
+    favouring: tuple[Habit, ...] = ()
+    against: tuple[Habit, ...] = ()
+    runner_up: int | None = None
+    chance: float | None = None
+    known: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     """A decomposer's answer: a label a sentence, from 0, or `UNASSIGNED`.
@@ -224,7 +274,8 @@ class Decomposition:
     that it finds plausible, with `n_authors` between them.
     `names` has a name for each label, or None where no candidate fits. It may be empty.
     `stability` is not a method's to give: `decompose` and `cluster` add it when asked. For a text
-    left whole, it describes the `rejected` division.
+    left whole, it describes the `rejected` division. They also add `explanations` when asked, one
+    for each passage or document.
     """
 
     labels: Labels
@@ -239,6 +290,7 @@ class Decomposition:
     names: tuple[str | None, ...] = ()
     stability: Stability | None = None
     n_authors_range: tuple[int, int] | None = None
+    explanations: tuple[Explanation, ...] = ()
 
     def name_of(self, label: int) -> str | None:
         """Return the name of a label's author, or None if it has none."""
@@ -249,17 +301,34 @@ class Decomposition:
         """How many authors the labels name."""
         return len(set(np.unique(self.labels).tolist()) - {UNASSIGNED})
 
+    @property
+    def doubtful(self) -> list[range]:
+        """In a divided text, each stretch by one author that has a confidence under 90%."""
+        if self.confidence is None or self.n_authors < 2:
+            return []
+        unsure = np.where(self.confidence < CONFIDENT, self.labels, UNASSIGNED).tolist()
+        runs = [(label, len(list(run))) for label, run in groupby(unsure)]
+        stops = accumulate(size for _, size in runs)
+        return [
+            range(stop - size, stop)
+            for (label, size), stop in zip(runs, stops, strict=True)
+            if label != UNASSIGNED
+        ]
+
 
 @dataclass(frozen=True)
 class Reason:
     """Why a passage has its label and not `runner_up`, the next best.
 
     `features` has each one's weight in that choice, by a name that a reader understands. A positive
-    weight favours the passage's label, and a negative one the runner-up.
+    weight favours the passage's label, and a negative one the runner-up. With `literal`, each
+    feature is a word or sign of the text, or two with a space between, of which one may be
+    `(start)` or `(end)`. Readers are then shown the habits behind them, with rates and examples.
     """
 
     runner_up: int
     features: Mapping[str, float]
+    literal: bool = False
 
 
 @dataclass(frozen=True, eq=False)

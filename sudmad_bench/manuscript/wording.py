@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sudmad_bench.model import UNASSIGNED, Decomposition
+from sudmad_bench.model import CONFIDENT, UNASSIGNED, Decomposition
 
 
 def letter(label: int) -> str:
@@ -40,7 +40,7 @@ def verdict_words(result: Decomposition) -> str:
     }[result.verdict]
     if (p_several := result.p_several) is None:
         return words
-    chance = "<1%" if p_several < 0.01 else certainty(p_several)
+    chance = certainty(p_several).replace("<", "under ").replace(">", "over ")
     return f"{words} The probability of more than one author is {chance}.".strip()
 
 
@@ -55,7 +55,9 @@ def sentence_range(start: int, stop: int) -> str:
 
 
 def certainty(confidence: float | None) -> str:
-    """A percentage that is never rounded up to 100."""
+    """A percentage that is never rounded to 0 or 100, nor up to what counts as confident."""
     if confidence is None:
         return ""
+    if confidence < CONFIDENT:
+        return "<1%" if confidence < 0.01 else f"{min(confidence, CONFIDENT - 0.01):.0%}"
     return ">99%" if confidence > 0.99 else f"{confidence:.0%}"

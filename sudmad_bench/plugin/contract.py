@@ -167,7 +167,7 @@ def apply_reasons(
         if reason.runner_up not in authors - {answer.labels[passage.start]}:
             raise ContractError("Malformed reasons: a runner-up is another of the answer's labels.")
         weights = {str(feature): float(weight) for feature, weight in reason.features.items()}
-        reasons[at] = Reason(int(reason.runner_up), weights)
+        reasons[at] = Reason(int(reason.runner_up), weights, bool(reason.literal))
     return reasons
 
 

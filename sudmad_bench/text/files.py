@@ -110,7 +110,8 @@ def decode_bytes(
     if encoding is None:
         encoding = _detect_encoding(data, source)
         if encoding != "UTF-8":
-            notices.append(f"The encoding was guessed to be {encoding}. Name it if that is wrong.")
+            advice = "If that is wrong, name it with --encoding."
+            notices.append(f"The encoding was guessed to be {encoding}. {advice}")
     try:
         text = data.decode(encoding, errors).removeprefix("\ufeff")
     except LookupError as error:

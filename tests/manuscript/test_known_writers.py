@@ -195,7 +195,7 @@ def test_a_sample_with_long_lines_is_divided_as_the_text_is():
 def test_a_rejected_division_is_shown_as_an_alternative(command, desk):
     method = (*TOLD[:-1], "told[verdict=one]", "--summary", "s.json")
     out = command("decompose", "book.txt", *method).out
-    assert "Verdict: One author. The probability of more than one author is <1%." in out
+    assert "Verdict: One author. The probability of more than one author is under 1%." in out
     assert "41–80" in out.partition("Alternative:")[2]
     assert len(json.loads((desk / "s.json").read_text())["rejected"]["passages"]) == 2
 

@@ -57,7 +57,7 @@ def test_a_guess_or_a_stray_byte_is_reported(caplog):
     assert decode(FRENCH.encode() + b"It\x92s", "b") == FRENCH + "It\ufffds"
     assert decode(FRENCH.encode(), "c") + decode(b"plain", "d") == FRENCH + "plain"
     assert caplog.messages == [
-        "a: The encoding was guessed to be ISO-8859-2. Name it if that is wrong.",
+        "a: The encoding was guessed to be ISO-8859-2. If that is wrong, name it with --encoding.",
         "b: Bytes that are not UTF-8 were read as U+FFFD: 1 in all, the first on line 2.",
     ]
 

@@ -54,6 +54,8 @@ def test_several_needs_high_odds_that_one_writer_seldom_reaches(log_odds, expect
     assert found.p_several == pytest.approx(1 / (1 + np.exp(-log_odds)))
     assert found.warnings == ((verdict.UNDECIDED,) if expected == "undecided" else ())
     assert "Of 100 texts" in found.grounds[0] and f" {as_strong} showed" in found.grounds[0]
+    often = {"10": "sometimes", "100": "often"}.get(as_strong, "seldom")
+    assert found.grounds[0].startswith(f"One writer's style {often} varies this much.")
 
 
 def test_a_text_is_compared_with_those_of_its_kind_and_length():

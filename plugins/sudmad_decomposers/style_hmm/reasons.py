@@ -33,7 +33,9 @@ def give_reasons(
         totals = scores.sum(axis=0)
         rival = max(authors - {own}, key=lambda author: (chances[author], totals[author]))
         weights = (scores[:, own] - scores[:, rival]).tolist()
-        reasons.append(sb.Reason(rival, dict(zip(names[features], weights, strict=True))))
+        reasons.append(
+            sb.Reason(rival, dict(zip(names[features], weights, strict=True)), literal=True)
+        )
     return reasons
 
 

@@ -11,18 +11,21 @@ from sudmad_decomposers.shared.base import Floats
 from sudmad_decomposers.style_hmm.blocked import BlockedText
 
 WEAK = (
-    "The evidence for this split is weak: one author's subjects, periods or voices often differ as "
-    "much as the two closest groups do."
+    "The text was divided because --authors asked for it, but the evidence for so many authors is"
+    " weak. One writer's style often varies as much with subject, date or voice. Leave out"
+    " --authors to have the number estimated."
 )
 UNDECIDED = (
-    "The text does not decide whether it has one author or several. This is the likelier answer, "
-    "but one author's subjects, periods or voices can differ as much as two authors do."
+    "The evidence does not settle whether there is one author or several, because one writer's"
+    " style also varies with subject, date or voice. The answer shown is only the likelier one."
+    " It may help to add writing by the likely authors, with --sample."
 )
 TOO_SHORT = "The text is too short to show how many authors it has, so this answer is a guess."
 SHORT_TEXT = 1000
 """The tokens that a verdict needs."""
 _DECIDED = 0.75
 _FALSE_ALARMS = 0.015
+_OFTEN = 0.2
 _COMPARED = 300
 
 
@@ -77,9 +80,12 @@ def judged(
     verdict: Verdict = "one" if p_several < 1 - _DECIDED else "undecided"
     if p_several > _DECIDED and as_strong <= _FALSE_ALARMS * len(others):
         verdict = "several"
+    share = as_strong / len(others)
+    often = "seldom" if share <= _FALSE_ALARMS else "sometimes" if share < _OFTEN else "often"
     grounds = (
-        f"Of {len(others)} texts of like kind and length that each have one writer,"
-        f" {as_strong or 'none'} showed at least as strong signs of several."
+        f"One writer's style {often} varies this much. Of {len(others)} texts of similar kind and"
+        f" length, each known to be by one writer, {as_strong or 'none'} showed signs of a second"
+        " author that were as strong or stronger."
     )
     warnings = (UNDECIDED,) if verdict == "undecided" else ()
     return replace(
