@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from sudmad_bench.manuscript.division import Alternative, Division
+from sudmad_bench.manuscript.division import Alternative, Division, Passage  # noqa: F401
 from sudmad_bench.manuscript.inputs import AttributionRequest
 from sudmad_bench.manuscript.robustness import aligned, strongest_division
 from sudmad_bench.manuscript.vocabulary import (
