@@ -47,7 +47,7 @@ class Tab:
             self.errors.append(message.text)
 
     def open(self, path, view="desktop"):
-        """The page must load cleanly, ask for nothing else and fit the window."""
+        """The page must load cleanly, ask only for any site's stylesheet, and fit the window."""
         address = Path(path).resolve().as_uri()
         self.page.set_viewport_size({"width": _WIDTHS.get(view, self.width), "height": 800})
         self.page.emulate_media(
@@ -58,7 +58,8 @@ class Tab:
         self.errors.clear()  # Only now has the last page's every event arrived.
         self.requests.clear()
         self.page.goto(address)
-        assert (self.errors, self.requests) == ([], [address])
+        shared = [file.as_uri() for file in Path(path).resolve().parent.glob("site.css")]
+        assert (self.errors, self.requests) == ([], [address, *shared])
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         return self.page
 

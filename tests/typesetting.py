@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from functools import partial
 
 import pypdfium2
 import pytest
@@ -20,7 +21,12 @@ def typeset(source, folder, options=""):
     document += f"\\begin{{document}}\n{source}\\end{{document}}\n"
     (folder / "paper.tex").write_text(document, encoding="utf-8")
     command = ["pdflatex", "-interaction=batchmode", "-halt-on-error", "-no-shell-escape", "paper"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, timeout=120)
+    run = partial(subprocess.run, cwd=folder, capture_output=True, timeout=120)
+    if "\\bibliography{" in source:
+        run(command)
+        bibtex = run(["bibtex", "paper"])
+        assert bibtex.returncode == 0 and b"Warning" not in bibtex.stdout, bibtex.stdout
+    done = run(command)
     log = (folder / "paper.log").read_text(encoding="latin-1")
     assert done.returncode == 0, log[-2000:]
     faults = re.findall(r"Overfull.*|Float too large.*", log)

@@ -17,15 +17,22 @@ from sudmad_bench.experiment.definition import split_training_set
 from sudmad_bench.experiment.rebuilding import Rebuilder, Replanner
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.benchmark.summaries import describe_import, problems_in_import
+from sudmad_bench.report.bibtex import bibliography, bibtex_entry
 from sudmad_bench.report.files import draft_of
-from sudmad_bench.report.wording import count
-from sudmad_bench.review.citations import Citation, citations
+from sudmad_bench.report.wording import count, redacted_frame
+from sudmad_bench.review.citations import citations
 from sudmad_bench.review.importing import GivenAnswers, import_answers
 from sudmad_bench.review.verification import SAME, TrialCheck, Verifier, draw_sample
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database, open_untouched
-from sudmad_bench.store.reading import Origin, origins, sole_experiment, surviving_plugins
+from sudmad_bench.store.reading import (
+    Origin,
+    experiment_names,
+    origins,
+    sole_experiment,
+    surviving_plugins,
+)
 
 _NAMES = ("corpus", "part", "authors", "merge_label", "repetition")
 
@@ -90,17 +97,27 @@ def verify(
 def cite(
     db: Location = None,
     *,
-    experiment: str | None = None,
+    experiment: str | Sequence[str] | None = None,
+    methods: str | Sequence[str] = (),
     plugins: Iterable[str | Path] = (),
     catalogue: str | Path | None = None,
 ) -> pd.DataFrame:
-    """Return a row for each method and corpus of an experiment, with its declared citation."""
-    with open_untouched(db) as database:
-        _, stored = _trials_of(database, experiment)
-    found = citations(
-        stored, _registry_for(stored, plugins), Path(catalogue) if catalogue else None
-    )
-    return pd.DataFrame(found, columns=list(Citation._fields))
+    """Return a row for this project, and for each method and corpus of some experiments, or of all.
+
+    Each row has its `citation` as text and as `bibtex`, and `attrs["bibtex"]` is a whole .bib file.
+    `methods` names methods to cite. If only those are given, no database is needed.
+    """
+    stored: list[Origin] = []
+    if experiment or not methods:
+        with open_untouched(db) as database:
+            names = listed(experiment or database.read(experiment_names))
+            stored = [origin for name in names for origin in database.read(origins, name)]
+    registry, moved = _registry_for(stored, plugins), Path(catalogue) if catalogue else None
+    found = pd.DataFrame(citations(stored, listed(methods), registry, moved))
+    found = redacted_frame(found, ["name", "note"])
+    found["bibtex"] = found["citation"].map(bibtex_entry, na_action="ignore")
+    found.attrs["bibtex"] = bibliography(found)
+    return found
 
 
 def _registry_for(stored: Iterable[Origin], given: Iterable[str | Path]) -> Registry:

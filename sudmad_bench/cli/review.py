@@ -1,5 +1,6 @@
 """The commands `verify`, `cite`, `problems export` and `predictions import`."""
 
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +25,7 @@ from sudmad_bench.errors import InputError
 problems = typer.Typer(no_args_is_help=True, help="Give an experiment's problems to any program.")
 predictions = typer.Typer(no_args_is_help=True, help="Score the answers of any program.")
 
+CitationFormat = StrEnum("CitationFormat", ["bibtex", *Format])  # type: ignore[misc]
 TheExperiment = Annotated[
     str, typer.Option("--experiment", metavar="NAME", help="An experiment that has been run.")
 ]
@@ -79,18 +81,34 @@ def verify(
 
 
 def cite(
-    experiment: OneExperiment = None,
+    experiment: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only this experiment. Repeatable. Default: all."),
+    ] = None,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--decomposer", "-d", metavar="NAME", help="Cite this method, with no database."
+        ),
+    ] = None,
     plugin: PluginOption = None,
     catalogue: CatalogueOption = None,
     db: DatabaseOption = None,
-    form: FormatOption = Format.TABLE,
+    form: Annotated[
+        CitationFormat, typer.Option("--format", case_sensitive=False, help="How to print them.")
+    ] = CitationFormat["bibtex"],
 ) -> None:
-    """Print the citations for the methods and corpora that an experiment used."""
+    """Write BibTeX for this project, and for the methods and corpora that experiments used."""
     from sudmad_bench.api import review
-    from sudmad_bench.report.benchmark.summaries import print_citations
+    from sudmad_bench.report.tables import print_table, write_out
 
-    found = review.cite(db, experiment=experiment, plugins=plugin or (), catalogue=catalogue)
-    print_citations(found, form)
+    found = review.cite(
+        db, experiment=experiment, methods=methods or (), plugins=plugin or (), catalogue=catalogue
+    )
+    if form == "bibtex":
+        write_out(found.attrs["bibtex"])
+    else:
+        print_table(found if form in ("csv", "json") else found.drop(columns="bibtex"), form)
 
 
 @problems.command("export")

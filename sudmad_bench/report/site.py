@@ -86,6 +86,7 @@ def site_files(
             for name, (heading, about, own, notes) in pages.items()
         },
         MARKDOWN: "\n".join(_markdown(title, lead, tables, legend(whole) + remarks)),
+        "site.css": render_page("site.css"),
         "results.csv": to_csv(whole.round(6)),
     }
 

@@ -1,19 +1,25 @@
 """The citations that an experiment's methods and corpora declare."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sudmad_bench.corpora.catalogue import read_catalogue
 from sudmad_bench.experiment.definition import split_training_set
 from sudmad_bench.experiment.rebuilding import catalogue_for
+from sudmad_bench.plugin.parameters import default_parameters
 from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.plugin.specs import parse_spec
 from sudmad_bench.store.reading import Origin
+from sudmad_bench.support.places import is_built_in
+
+_PROJECT = f"sudmad-bench, version {version('sudmad-bench')}"
 
 
 class Citation(NamedTuple):
-    """What to cite for a method or corpus.
+    """What to cite for a method, a corpus or this project.
 
     `note` says why there is no `citation`, or how the thing differs from what is cited.
     """
@@ -25,38 +31,53 @@ class Citation(NamedTuple):
 
 
 def citations(
-    stored: Sequence[Origin], registry: Registry, catalogue: Path | None
+    stored: Sequence[Origin], named: Iterable[str], registry: Registry, catalogue: Path | None
 ) -> list[Citation]:
-    """Return the citations of these trials' methods, then of their corpora and training sets."""
+    """Return the citations of this project, the methods that ran or are `named`, and corpora."""
     methods = {origin.method.id: origin for origin in stored}.values()
     corpora = {origin.problem.corpus: origin for origin in stored}
     found = [source for origin in methods for source in _of_method(origin, registry)]
+    for spec in map(parse_spec, named):
+        declared = registry.find("decomposer", spec.name)
+        settings = (default_parameters(declared) | setting for setting in spec.settings())
+        found += [
+            source for each in settings for source in _declared(declared.name, each, registry)
+        ]
     for name, origin in corpora.items():
         found.append(_of_corpus(name, origin.asked["corpora"][name]["source"], origin, catalogue))
     for origin in methods:
         if label := origin.method.trained_on:
             source, options = split_training_set(origin.asked["training"][label]["source"])
             found.append(_of_corpus(label.removesuffix(options), source, origin, catalogue))
-    return sorted(dict.fromkeys(found), key=lambda source: (source.kind != "method", source.name))
+    ordered = sorted(dict.fromkeys(found), key=lambda each: (each.kind != "method", each.name))
+    return [Citation("software", "sudmad-bench", _PROJECT), *ordered]
 
 
 def _of_method(origin: Origin, registry: Registry) -> Iterator[Citation]:
-    """Yield the citation of a trial's method, and of each method that it applies."""
-    name, known = origin.method.decomposer, registry.classes("decomposer")
+    """Yield the citations of a trial's method, or say why it has none."""
+    name = origin.method.decomposer
     if origin.method.imported:
         yield Citation("method", name, None, "imported from another program")
     elif name in origin.asked["unregistered"]:
         yield Citation("method", name, None, "passed from Python")
-    elif name not in known:
+    elif name not in registry.classes("decomposer"):
         yield Citation("method", name, None, "no plugin here has it: add its --plugin")
     else:
-        # A method may apply another, which one of its parameters then names.
-        values = json.loads(origin.method.params).values()
-        named = (value.partition("[")[0] for value in values if isinstance(value, str))
-        for each in [name, *(n for n in named if n in known and known[n].citation)]:
-            note = "a reconstruction" if known[each].reconstruction else None
-            citation = known[each].citation or None
-            yield Citation("method", each, citation, note if citation else "none is declared")
+        yield from _declared(name, json.loads(origin.method.params), registry)
+
+
+def _declared(name: str, params: Mapping[str, Any], registry: Registry) -> Iterator[Citation]:
+    """Yield the citation of a method, and of any other that one of its parameters names."""
+    known = registry.classes("decomposer")
+    named = (value.partition("[")[0] for value in params.values() if isinstance(value, str))
+    for each in [name, *filter(known.__contains__, named)]:
+        method = known[each]
+        if citation := method.citation or _PROJECT * is_built_in(method.__module__):
+            yield Citation(
+                "method", each, citation, "a reconstruction" * method.reconstruction or None
+            )
+        elif each == name:
+            yield Citation("method", each, None, "none is declared")
 
 
 def _of_corpus(name: str, source: str, origin: Origin, given: Path | None) -> Citation:

@@ -20,6 +20,8 @@ def test_the_pages_have_the_leaderboards_figures_and_sort(benchmark, show):  # n
     sb.build_site("submitted", site := benchmark / "pages")
     for view in VIEWS:
         page = show(site / "index.html", view)
+    assert not any("<style" in file.read_text("utf-8") for file in site.glob("*.html"))
+    expect(page.locator("td.number").first).to_have_css("text-align", "right")
     headings = ["Overall", "Merges", "Hands", "By language", "Methods", "Notes"]
     assert page.locator("h2").all_inner_texts() == headings and not broken_links(page)
     assert CITATION in page.inner_text("#table-5") and not page.locator("img").count()

@@ -86,7 +86,13 @@ def test_show_lists_the_wrong_passages(worked, checked):
     assert list(sb.wrong_passages(1, worked).confidence) == [0.6, 0.1, 0.5]
     shown = checked("show", 1, "--errors", "--db", worked).out
     assert "(unassigned)" in shown
-    assert "4 of its 9 sentences wrong" in shown
+    assert shown.splitlines()[:5] == [
+        "Trial 1 has 4 of its 9 sentences wrong.",
+        "They form 3 passages, and 2 of the sentences lie within 3 of a true change of author.",
+        "  2 of the 5 by Bob went to Ann",
+        "  1 of the 4 by Ann went to Bob",
+        "  1 of the 5 by Bob went to (unassigned)",
+    ]
     assert (
         checked("show", 1, "--sentences", "--db", worked, "--format", "csv").out.count("\n") == 10
     )

@@ -11,8 +11,12 @@ import pytest
 
 import sudmad_bench as sb
 from plugin_files import write, write_methods
+from sudmad_bench.corpora.catalogue import read_catalogue
+from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.report.bibtex import bibtex_entry
 from sudmad_bench.review.differences import _relabelled
 from synthetic import write_corpus
+from typesetting import typeset
 
 OLD_DATABASE = Path(__file__).parent.parent / "store" / "revisions" / "0001.db"
 
@@ -110,7 +114,7 @@ def test_a_trial_that_now_runs_out_of_time_is_put_down_to_the_limit(
         "time limit",
     ]
     assert sb.query("SELECT * FROM results ORDER BY trial_id, metric", db).equals(before)
-    assert list(sb.cite(db)["name"]) == [*methods, "toy"]
+    assert list(sb.cite(db)["name"]) == ["sudmad-bench", *methods, "toy"]
 
 
 @pytest.mark.slow
@@ -163,8 +167,7 @@ def test_labels_differ_only_by_more_than_their_numbering(old, new, moved):
 @pytest.mark.slow
 def test_a_folder_does_not_borrow_the_citation_of_the_corpus_with_its_name(original):
     found = sb.cite(original / "study.db")
-    assert list(found["name"]) == ["cutter", "halves", "random", "books"]
-    assert found["citation"].isna().all()
+    assert list(found["name"][found["citation"].isna()]) == ["cutter", "halves", "books"]
 
 
 @pytest.mark.slow
@@ -175,9 +178,26 @@ def test_cite_gives_each_declared_source_once(checked, toy_corpus, tmp_path):
     write_methods(tmp_path / "p.py", members=members, early="cut = self.at", late="cut = 9")
     methods = ["-d", "early[at=1,2]", "-d", "late", "-d", "random"]
     checked("run", "--corpus", "mine", *methods, "--plugin", "p.py", "-j", 1)
-    assert checked("cite").out == (
-        "The method paper\n  for early, late\n\nThe corpus paper\n  for mine\n\n"
-        "No citation for random: none is declared.\n"
-    )
+    out = checked("cite").out
+    assert out.count("\n@misc") == 3 and "% For sudmad-bench, random\n@misc{sudmad-bench," in out
+    assert "% For early, late\n@misc" in out and "note = {The corpus paper}" in out
+    assert "The method paper" in checked("cite", "--format", "csv").out
     (tmp_path / "p.py").unlink()
     assert "early, late: no plugin here has it" in checked("cite").out
+
+
+@pytest.mark.slow
+def test_bibtex_reads_an_entry_for_every_built_in_method(checked, tmp_path):
+    methods = Registry.discover().classes("decomposer")
+    found = sb.cite(methods=list(methods)).set_index("name")
+    assert set(found.index) == {"sudmad-bench", *methods}
+    for citation, entry in zip(found["citation"], found["bibtex"], strict=True):
+        quoted = [part.casefold() for part in citation.split('"')[1:2]]
+        plain = entry.replace("{", "").replace("}", "").casefold()
+        assert "author = " in entry and all(title in plain for title in quoted)
+    others = {entry.citation for entry in read_catalogue(None).values()} | {r"R&D} 5% \oops @ {x"}
+    entries = {*found["bibtex"], *map(bibtex_entry, others)}
+    written = checked("cite", *(f"--decomposer={name}" for name in methods)).out
+    (tmp_path / "all.bib").write_text(written + "\n".join(entries - {*found["bibtex"]}), "utf-8")
+    text = typeset(r"\nocite{*}\bibliographystyle{plain}\bibliography{all}", tmp_path)
+    assert f"[{len(entries)}]" in text and "Rolling stylometry" in text and "R&D" in text

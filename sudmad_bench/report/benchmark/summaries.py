@@ -13,7 +13,7 @@ from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.plan import Plan, Trial
 from sudmad_bench.report.escaping import for_terminal
 from sudmad_bench.report.tables import print_table
-from sudmad_bench.report.wording import count, redacted_frame
+from sudmad_bench.report.wording import count
 from sudmad_bench.review.differences import some_of
 from sudmad_bench.review.importing import ImportSummary
 from sudmad_bench.review.verification import DIFFERENT, NOT_CHECKED
@@ -173,23 +173,3 @@ def print_verification(found: pd.DataFrame, form: str) -> None:
     for why, rows in found[found["outcome"] == NOT_CHECKED].groupby("detail"):
         print(for_terminal(f"{count(len(rows), 'trial')} not checked: {why}"))
     print(for_terminal("\n".join(found.attrs["notes"])))
-
-
-def print_citations(found: pd.DataFrame, form: str) -> None:
-    """Print the citations. A terminal has each once, on one line, so that it can be copied."""
-    found = redacted_frame(found, ["name", "note"])
-    if form != "table":
-        print_table(found, form)
-        return
-    used = found.assign(
-        use=found["name"] + (" (" + found["note"].astype("string") + ")").fillna("")
-    )
-    paragraphs = [
-        f"{citation}\n  for {', '.join(uses)}"
-        for citation, uses in used.groupby("citation", sort=False)["use"]
-    ]
-    paragraphs += [
-        f"No citation for {', '.join(names)}: {why}."
-        for why, names in found[found["citation"].isna()].groupby("note")["name"]
-    ]
-    print(for_terminal("\n\n".join(paragraphs)))

@@ -1,7 +1,7 @@
 """One trial in the terminal."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -15,6 +15,7 @@ from sudmad_bench.report.tables import format_cell, print_table
 
 _STRIP_WIDTH = 64
 _EXCERPT = 240
+_MOST_PASSAGES, _MOST_CONFUSIONS, _NEAR = 10, 5, 3
 _SYMBOLS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
@@ -30,30 +31,62 @@ def print_trial(trial: Mapping[str, Any], form: str) -> None:
 
 
 def print_errors(trial: Mapping[str, Any], sentences: pd.DataFrame, form: str) -> None:
-    """Print a trial's wrong passages, and how much of the problem they make up."""
+    """Print a summary of a trial's errors and its longest wrong passages. Other forms have all."""
     passages = wrong_passages(sentences)
-    wrong, size, noun = sentences["wrong"].sum(), len(sentences), "sentences"
+    summary = list(_summary(trial, sentences, passages))
+    if form != "table":
+        print_sentences(passages, form, summary)
+        return
+    print(for_terminal("\n".join(summary)))
+    if len(passages) > _MOST_PASSAGES:
+        print(f"\nThese are the {_MOST_PASSAGES} longest. Add --format csv for all of them.")
+    if len(passages):
+        print()
+        print_sentences(passages.nlargest(_MOST_PASSAGES, "length").sort_index(), form)
+
+
+def _summary(
+    trial: Mapping[str, Any], sentences: pd.DataFrame, passages: pd.DataFrame
+) -> Iterator[str]:
+    """Yield lines on how much is wrong, where it lies, and who was taken for whom."""
+    by_document = trial["unit"] == "documents"
+    units = sentences.drop_duplicates("document") if by_document else sentences
+    wrong = units[units["wrong"]]
+    noun = "boundaries" if trial["changes_only"] else trial["unit"]
+    size = len(units) - trial["changes_only"]
+    yield f"Trial {trial['trial_id']} has {len(wrong):,} of its {size:,} {noun} wrong."
+    if wrong.empty:
+        return
     if trial["changes_only"]:
-        size, noun = size - 1, "boundaries"
-    elif trial["unit"] == "documents":
-        wrong, size, noun = len(passages), trial["n_units"], "documents"
-    notes = [f"Trial {trial['trial_id']} has {wrong:,} of its {size:,} {noun} wrong."]
-    if wrong and trial["changes_only"]:
-        notes.append(
-            "Each sentence listed follows a wrong boundary. At distance 0 a change was missed."
+        missed = int(wrong["distance"].eq(0).sum())
+        yield f"Of those, {missed:,} are true changes that it missed."
+        yield "Each sentence listed follows a wrong boundary. At distance 0 a change was missed."
+        return
+    if not by_document:
+        near = int(wrong["distance"].lt(_NEAR).sum())
+        yield (
+            f"They form {wording.count(len(passages), 'passage')}, and {near:,} of the sentences"
+            f" lie within {_NEAR} of a true change of author."
         )
-    if form == "table" and not wrong:
-        print(*notes)
-    else:
-        print_sentences(passages, form, notes)
+    confusions = wrong.groupby(["truth", _answers(wrong)]).size().nlargest(_MOST_CONFUSIONS)
+    sizes = units["truth"].value_counts()
+    for (truth, answer), count in confusions.items():
+        yield f"  {count:,} of the {sizes[truth]:,} by {truth} went to {answer}"
+    if rest := len(wrong) - confusions.sum():
+        yield f"  {rest:,} more were confused in other ways"
+
+
+def _answers(rows: pd.DataFrame) -> pd.Series:
+    """Return the author whom each row was given to, or its label if that matches no author."""
+    spare = [f"(label {n})" if n != UNASSIGNED else "(unassigned)" for n in rows["label"]]
+    return rows["prediction"].where(rows["prediction"].notna(), spare)
 
 
 def print_sentences(rows: pd.DataFrame, form: str, notes: Sequence[str] = ()) -> None:
     """Print sentences or passages. Only CSV and JSON have every column and whole texts."""
     if form not in ("csv", "json"):
-        spare = [f"(label {n})" if n != UNASSIGNED else "(unassigned)" for n in rows["label"]]
         rows = rows.assign(
-            prediction=rows["prediction"].where(rows["prediction"].notna(), spare),
+            prediction=_answers(rows),
             text=[wording.text(text, _EXCERPT) for text in rows["text"]],
         )
         rows = rows.drop(columns="label").dropna(axis="columns", how="all") if len(rows) else rows

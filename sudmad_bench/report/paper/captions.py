@@ -196,7 +196,7 @@ def _legend(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
 
 
 def _attempts(table: TableLayout, figures: Sequence[Figure]) -> str:
-    """Count the settings that were tried of each method."""
+    """Count the settings and versions of the code that were tried of each method."""
     most: dict[str, int] = {}
     for figure in figures:
         name = figure.cell.decomposer
@@ -204,7 +204,7 @@ def _attempts(table: TableLayout, figures: Sequence[Figure]) -> str:
     counts = [f"{count:,} of {table.shown(name)}" for name, count in most.items() if count > 1]
     if len(counts) < len(most):
         counts.append(f"one of each {'other ' * bool(counts)}method")
-    return f"settings tried on these problems: {_listed(counts)}"
+    return f"settings and code versions tried on these problems: {_listed(counts)}"
 
 
 def _listed(names: Iterable[str], comma: str = ", ") -> str:
