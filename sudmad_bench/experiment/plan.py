@@ -308,10 +308,11 @@ def _distinct(
     kind: str, given: Iterable[Any], registry: Registry, seen: dict[tuple[str, str], Configured]
 ) -> list[Configured]:
     """Return the components' settings, with one object a label in all calls that share `seen`."""
-    found = []
+    found, given = [], list(given)
+    own = [item for item in given if not isinstance(item, str)]
     for item in given:
         _refuse_if_too_large(grid_size(item))
-        for configured in expand(kind, item, registry):
+        for configured in expand(kind, item, registry, own):
             first = seen.setdefault((kind, configured.label), configured)
             if first.portable.key != configured.portable.key:
                 raise InputError(f"Two different {kind}s are named '{first.label}'. Rename one.")

@@ -2,9 +2,9 @@
 
 import pickle
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from os import getcwd, path
 from typing import Any
 
@@ -13,9 +13,15 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.contract import TrainedModel
 from sudmad_bench.plugin.dependencies import HOME, TRAINING, Dependencies
 from sudmad_bench.plugin.loading import PluginFile, pickled, travels_by_value
-from sudmad_bench.plugin.parameters import configure, decomposer_from, label_of, parameters_of
+from sudmad_bench.plugin.parameters import (
+    configure,
+    decomposer_from,
+    label_of,
+    parameters_of,
+    unwrapped,
+)
 from sudmad_bench.plugin.registry import Plugin, Registry
-from sudmad_bench.plugin.specs import parse_spec, trained_label
+from sudmad_bench.plugin.specs import name_in_code, parse_spec, trained_label
 from sudmad_bench.support.digests import digest
 from sudmad_bench.support.fingerprints import fingerprint, imported_constants
 from sudmad_bench.support.places import is_built_in
@@ -34,7 +40,7 @@ class Portable:
     """One setting of a component, in a form from which another process can rebuild it.
 
     `source` is the plugin that registers it, or a pickle: of a built-in component itself, or of
-    the class or function from a script. `declared` is a digest of what the class declares.
+    a script's class or function, as a `partial`. `declared` is a digest of what the class declares.
     `constants` are values that it reads from modules which a worker imports for itself.
     """
 
@@ -66,7 +72,7 @@ class Portable:
             elif self.is_built_in:
                 component = pickle.loads(self.source)
             else:
-                component = configure(_as_class(pickle.loads(self.source)), self.params)
+                component = _instance_of(self.kind, pickle.loads(self.source))
         except Exception as error:
             raise CodeMismatch(f"the {self.kind} '{self.name}' is missing ({error})") from error
         if _declared(type(component)) != self.declared:
@@ -87,7 +93,8 @@ _registry_of = cache(Registry.of_one)
 class Configured:
     """A component with every parameter filled in.
 
-    `facts` are the dependencies that are known before it runs.
+    `facts` are the dependencies that are known before it runs. `code` is its class or function, if
+    no plugin registers it.
     """
 
     component: Any
@@ -95,12 +102,14 @@ class Configured:
     facts: Dependencies
     portable: Portable
     trained_on: str = ""
+    code: Any = None
 
     def trained(self, label: str, content: str) -> "Configured":
         """Return the same setting as a method of its own, which learns from one training set."""
         facts = {**self.facts, f"{TRAINING}{label}": content}
         portable = replace(self.portable, key=digest(self.portable.key, label, content))
-        return Configured(self.component, trained_label(self.label, label), facts, portable, label)
+        named = trained_label(self.label, label)
+        return replace(self, label=named, facts=facts, portable=portable, trained_on=label)
 
 
 def resolve_decomposer(given: DecomposerLike | None) -> Decomposer:
@@ -120,37 +129,52 @@ def grid_size(given: Any) -> int:
     return parse_spec(given).size if isinstance(given, str | Mapping) else 1
 
 
-def expand(kind: str, given: Any, registry: Registry) -> list[Configured]:
-    """Return each setting of a name with a grid, or the one of a class, instance or function."""
-    if isinstance(given, str | Mapping):
-        spec = parse_spec(given)
-        declared = registry.find(kind, spec.name)
-        return [_registered(configure(declared, setting), registry) for setting in spec.settings()]
+def expand(kind: str, given: Any, registry: Registry, own: Iterable[Any] = ()) -> list[Configured]:
+    """Return each setting of a name or table with a grid, or the one of anything else.
+
+    A name is a plugin's, or that of one of the user's `own` classes, instances and functions.
+    """
+    if not isinstance(given, str | Mapping):
+        return _of_code(kind, given, [{}], registry)
+    spec = parse_spec(given)
+    objects = (each for each in own if not isinstance(each, str))
+    known = (parse_spec(each).code if isinstance(each, Mapping) else each for each in objects)
+    named = (unwrapped(each)[0] for each in known if each and name_in_code(each) == spec.name)
+    code = spec.code or next(named, None) or registry.find(kind, spec.name)
+    return _of_code(kind, code, spec.settings(), registry)
+
+
+def _of_code(
+    kind: str, given: Any, settings: Iterable[dict[str, Any]], registry: Registry
+) -> list[Configured]:
+    """Describe some settings of a class, instance, function or `partial`."""
     if isinstance(given, TrainedModel):
         raise InputError(
             f"A run must see {given.name} trained, to record and guard its training set."
             " Give the method itself, with train=CORPUS."
         )
-    if (component := _instance_of(kind, given)) is None:
+    components = [_instance_of(kind, given, **setting) for setting in settings]
+    if (first := components[0]) is None:
         raise InputError(f"{given!r} is not a {kind}. Give its name as text.")
-    if not isinstance(getattr(component, "name", None), str):
-        raise InputError(f'{type(component).__name__} needs name = "...".')
-    if registry.origin(type(component)):
-        return [_registered(component, registry)]
-    if component.name in registry.classes(kind):
-        raise InputError(f"A plugin already has a {kind} named '{component.name}'. Rename yours.")
-    code = type(given) if isinstance(given, Component) else given
+    if not isinstance(getattr(first, "name", None), str):
+        raise InputError(f'{type(first).__name__} needs name = "...".')
+    if registry.origin(type(first)):
+        return [_registered(component, registry) for component in components]
+    if first.name in registry.classes(kind):
+        raise InputError(f"A plugin already has a {kind} named '{first.name}'. Rename yours.")
+    code, _ = unwrapped(given)
     module = getattr(code, "__module__", "")
     try:
-        source = pickled(code, module)
+        sources = [pickled(partial(code, **unwrapped(each)[1]), module) for each in components]
     except Exception as error:
         raise InputError(
-            f"'{component.name}' cannot be sent to a worker process: {error}."
+            f"'{first.name}' cannot be sent to a worker process: {error}."
             " Create such objects inside it."
         ) from error
     # What the worker imports for itself is noted there.
-    own = _configured(component, fingerprint(code, cache(travels_by_value)), source, module)
-    return [replace(own, portable=replace(own.portable, constants=_constants_of(code)))]
+    identity, constants = fingerprint(code, cache(travels_by_value)), _constants_of(code)
+    found = map(partial(_configured, module=module), components, [identity] * len(sources), sources)
+    return [replace(c, portable=replace(c.portable, constants=constants), code=code) for c in found]
 
 
 def _constants_of(code: Any) -> dict[tuple[str, str], Any]:
@@ -172,14 +196,14 @@ def _constants_of(code: Any) -> dict[tuple[str, str], Any]:
     }
 
 
-def _instance_of(kind: str, given: Any) -> Any:
-    """Return a checked instance of a class, instance or function, or None if it is of no use."""
-    if isinstance(given, KINDS[kind]):
-        return configure(type(given), vars(given))
-    if isinstance(given, type):
-        return configure(given, {}) if issubclass(given, KINDS[kind]) else None
-    is_function = kind == "decomposer" and callable(given)
-    return configure(decomposer_from(given), {}) if is_function else None
+def _instance_of(kind: str, given: Any, /, **setting: Any) -> Any:
+    """Return a checked instance of a class, instance, function or `partial`, or else None."""
+    code, params = unwrapped(given)
+    params |= setting
+    if isinstance(code, type):
+        return configure(code, params) if issubclass(code, KINDS[kind]) else None
+    is_function = kind == "decomposer" and callable(code)
+    return configure(decomposer_from(code, params), params) if is_function else None
 
 
 def _registered(component: Component, registry: Registry) -> Configured:
@@ -209,8 +233,3 @@ def _configured(
 def _declared(declared: type) -> str:
     """Return a digest of what the coordinator stores from its own copy of the class."""
     return digest([str(getattr(declared, name, None)) for name in _DECLARED])
-
-
-def _as_class(code: Any) -> Any:
-    """Return a class as it is, and a function as a decomposer class."""
-    return code if isinstance(code, type) else decomposer_from(code)

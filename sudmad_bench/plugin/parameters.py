@@ -6,15 +6,17 @@ import inspect
 import itertools
 import textwrap
 import typing
-from collections.abc import Callable, Hashable, Mapping
-from functools import cache
+from collections.abc import Callable, Collection, Hashable, Mapping
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numpy as np
 
 from sudmad_bench.components import Component, Decomposer
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.model import Problem
 from sudmad_bench.plugin.loading import in_plugin_folder
-from sudmad_bench.plugin.specs import write_spec, write_value
+from sudmad_bench.plugin.specs import name_in_code, write_spec, write_value
 
 if TYPE_CHECKING:  # pydantic is slow to import, and a worker seldom needs it.
     from pydantic import TypeAdapter
@@ -31,7 +33,7 @@ def configure(declared: type[C], params: Mapping[str, Any]) -> C:
         name = key if key in adapters else by_folded.get(key.casefold().replace("-", "_"))
         if name is None:
             raise InputError(f"{declared.name}: {unknown_name('parameter', key, adapters)}")
-        values[name] = value
+        values[name] = value.item() if isinstance(value, np.generic) else value
     for name, adapter in adapters.items():
         if name not in values:
             raise InputError(f"{declared.name} needs a value: write {declared.name}[{name}=...].")
@@ -140,43 +142,70 @@ def _checked(adapter: "TypeAdapter[Any]", value: Any, subject: str) -> Any:
 _SUPPLIED = ("problem", "sentences", "n_authors", "documents", "seed")
 # With a default, an argument of one of these names is the function's own parameter.
 _SUPPLIED_IF_REQUIRED = ("sections", "paragraphs", "samples", "known", "background")
+_DECLARED = ("estimates_count", "citation")
 
 
-def decomposer_from(function: Callable[..., Any]) -> type[Decomposer]:
+def unwrapped(code: Any) -> tuple[Any, dict[str, Any]]:
+    """Return the class or function behind an instance or a `partial`, and the parameters set.
+
+    A `partial` that has been given a name of its own is a function in its own right.
+    """
+    if isinstance(code, Component):
+        return type(code), {field.name: getattr(code, field.name) for field in _fields(code)}
+    if not isinstance(code, partial) or name_in_code(code) != name_in_code(code.func):
+        return code, {}
+    inner, params = unwrapped(code.func)
+    try:
+        by_position = inspect.signature(code.func).bind_partial(*code.args).arguments
+    except TypeError as error:
+        raise InputError(f"Cannot use the partial of {name_in_code(code)}: {error}.") from error
+    return inner, params | by_position | code.keywords
+
+
+def decomposer_from(function: Callable[..., Any], given: Collection[str] = ()) -> type[Decomposer]:
     """Make a decomposer class of a plain function.
 
-    Arguments named in `_SUPPLIED` get those values, and others with defaults become parameters.
+    Arguments named in `_SUPPLIED` get those values. Others become parameters, if they have defaults
+    or are among those `given` a value.
     """
-    name = getattr(function, "__name__", type(function).__name__).strip("<>")
+    name, arguments = name_in_code(function), inspect.signature(function).parameters
     supplied: list[str] = []
-    parameters: dict[str, Any] = {}
-    for argument in inspect.signature(function).parameters.values():
-        if argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
+    defaults: dict[str, Any] = {}
+    for key, argument in arguments.items():
+        required = argument.default is argument.empty and key not in given
+        if argument.kind is argument.VAR_KEYWORD:
+            defaults |= dict.fromkeys(
+                sorted({*given} - (arguments.keys() - {key})), dataclasses.MISSING
+            )
+        elif argument.kind is argument.VAR_POSITIONAL:
             continue
-        required = argument.default is argument.empty
-        if argument.name in _SUPPLIED or (required and argument.name in _SUPPLIED_IF_REQUIRED):
-            supplied.append(argument.name)
-        elif not required and not hasattr(Decomposer, argument.name):
-            parameters[argument.name] = argument.default
+        elif key in _SUPPLIED or (required and key in _SUPPLIED_IF_REQUIRED):
+            supplied.append(key)
+        elif not required and not hasattr(Decomposer, key):
+            unset = argument.default is argument.empty
+            defaults[key] = dataclasses.MISSING if unset else argument.default
         else:
             raise InputError(
-                f"Cannot supply the argument '{argument.name}' of {name}(). Name its arguments from"
+                f"Cannot supply the argument '{key}' of {name}(). Name its arguments from"
                 f" {', '.join(_SUPPLIED + _SUPPLIED_IF_REQUIRED)}, and give any others a default."
             )
+    for key in set(supplied).intersection(given):
+        raise InputError(f"{name}() gets '{key}' from each problem, so it cannot be set. Drop it.")
 
     def decompose(self: Decomposer, problem: Problem, seed: int) -> Any:
-        on_offer = {**vars(problem), "problem": problem, "seed": seed}
-        return function(
-            **{key: on_offer[key] for key in supplied},
-            **{key: getattr(self, key) for key in parameters},
-        )
+        on_offer, params = {**vars(problem), "problem": problem, "seed": seed}, dict(vars(self))
+        for key, default in defaults.items():
+            if isinstance(default, tuple) and isinstance(params[key], list):  # It was once JSON.
+                params[key] = tuple(params[key])
+        return function(**{key: on_offer[key] for key in supplied}, **params)
 
     namespace = {
-        **parameters,
-        "__annotations__": dict.fromkeys(parameters, Any),
+        **{key: dataclasses.field(default=default) for key, default in defaults.items()},
+        **{key: getattr(function, key) for key in _DECLARED if hasattr(function, key)},
+        "__annotations__": dict.fromkeys(defaults, Any),
         "__doc__": inspect.getdoc(function),
+        "__module__": getattr(function, "__module__", None) or __name__,
         "name": name,
-        "estimates_count": getattr(function, "estimates_count", False),
         "decompose": decompose,
     }
     return type(name, (Decomposer,), namespace)

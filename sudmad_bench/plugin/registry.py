@@ -1,6 +1,7 @@
 """Finding plugins, and the components that they register."""
 
 import contextlib
+import inspect
 import os
 import re
 import sys
@@ -16,7 +17,7 @@ from sudmad_bench.components import KINDS, Component
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.dependencies import state_of_source
 from sudmad_bench.plugin.loading import Folder, PluginFile, assign_folder
-from sudmad_bench.plugin.parameters import configure
+from sudmad_bench.plugin.parameters import configure, decomposer_from
 from sudmad_bench.plugin.specs import parse_spec
 from sudmad_bench.plugin.tracking import tracker
 from sudmad_bench.support.digests import digest
@@ -174,6 +175,8 @@ class Registry:
 
 def _checked_declaration(declared: Any, kind: str) -> type[Component]:
     """Return what a hook offered, if it is a named component of the right kind."""
+    if kind == "decomposer" and inspect.isfunction(declared):
+        declared = decomposer_from(declared)
     if not (isinstance(declared, type) and issubclass(declared, KINDS[kind])):
         raise TypeError(f"{HOOKS[kind]} must return subclasses of {KINDS[kind].__name__}")
     name = getattr(declared, "name", None)

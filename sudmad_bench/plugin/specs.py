@@ -6,8 +6,12 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+from sudmad_bench.components import Component
 from sudmad_bench.errors import InputError
 
 _SPEC = re.compile(r"\s*([^\[\]]+?)\s*(?:\[(.*)\]\s*)?", re.DOTALL)
@@ -22,10 +26,14 @@ _WORDS = {"none": None, "null": None, "true": True, "false": False}
 
 @dataclass(frozen=True)
 class Spec:
-    """A component's name, and the values to try for each parameter that is set."""
+    """A component's name, and the values to try for each parameter that is set.
+
+    In Python, a table's `name` may be the function or class itself, which is then `code`.
+    """
 
     name: str
     grid: Mapping[str, Sequence[Any]]
+    code: Any = None
 
     @property
     def size(self) -> int:
@@ -60,6 +68,15 @@ def parse_spec(written: str | Mapping[str, Any]) -> Spec:
             raise malformed
         values.append(_read_value(item))
     return Spec(match[1], grid)
+
+
+def name_in_code(code: Any) -> str:
+    """Return the name that a class, instance or function has as a component."""
+    if isinstance(code, partial) and not hasattr(code, "__name__"):
+        return name_in_code(code.func)
+    if isinstance(code, Component) or (isinstance(code, type) and issubclass(code, Component)):
+        return getattr(code, "name", "")
+    return getattr(code, "__name__", type(code).__name__).strip("<>")
 
 
 def write_spec(name: str, params: Mapping[str, Any]) -> str:
@@ -113,14 +130,17 @@ def _read_value(text: str) -> Any:
 def _from_table(table: Mapping[str, Any]) -> Spec:
     """Read a component that a TOML file or a dictionary gives as a table."""
     names = [value for key, value in table.items() if key.casefold() == "name"]
-    if len(names) != 1 or not isinstance(names[0], str):
+    if len(names) != 1 or not (isinstance(names[0], str) or callable(names[0])):
         raise InputError(f'{dict(table)} needs one name, as in {{ name = "...", ... }}.')
+    name, code = (
+        (names[0], None) if isinstance(names[0], str) else (name_in_code(names[0]), names[0])
+    )
     grid = {
-        key: value if isinstance(value, list) else [value]
+        key: list(value) if isinstance(value, list | range | np.ndarray) else [value]
         for key, value in table.items()
         if key.casefold() != "name"
     }
     for key, values in grid.items():
         if not values:
-            raise InputError(f"'{key}' of '{names[0]}' is an empty list. Give at least one value.")
-    return Spec(names[0], grid)
+            raise InputError(f"'{key}' of '{name}' is an empty list. Give at least one value.")
+    return Spec(name, grid, code)
