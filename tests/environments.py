@@ -85,5 +85,5 @@ def _lend_compiled_kernels(libraries):
 
 def readme_journeys():
     """The commands for a manuscript, for a method of one's own and for questions."""
-    section = (ROOT / "README.md").read_text("utf-8").partition("## Three ways to use it")[2]
+    section = (ROOT / "README.md").read_text("utf-8").partition("## Three tasks")[2]
     return re.findall(r"^```sh\n(.*?)^```", section, re.M | re.S)

@@ -1,4 +1,4 @@
-"""Every relative link in the repository's Markdown leads to a file, and to a heading in it."""
+"""The manual's links lead somewhere, and what it takes from the code and the results is current."""
 
 import re
 from collections import Counter
@@ -6,9 +6,18 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import pytest
 from markdown_it import MarkdownIt
 
+from examples import with_outputs
+from headlines import with_tables
+from references import PAGES
+from sudmad_bench.review.reference import shipped_suite
+from sudmad_bench.review.submissions import Submission, file_name, read_file
+
 ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text("utf-8")
+REFRESH = "Run python docs/refresh.py"
 FOLDERS = ("benchmarks", "docs", "experiments", "plugins")
 
 
@@ -56,3 +65,46 @@ def test_a_missing_file_or_heading_is_noticed(tmp_path):
         "[e](#bottom) [f](other.md#twice-2) ![g](gone.png) [h](https://example.org/gone)\n"
     )
     assert list(broken_links(page)) == ["#bottom", "other.md#twice-2", "gone.png"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PAGES)
+def test_a_reference_page_is_what_the_code_gives(name):
+    assert (ROOT / "docs" / name).read_text("utf-8") == PAGES[name](), f"{REFRESH} docs/{name}"
+
+
+@pytest.mark.slow
+def test_the_readmes_tables_are_what_the_shipped_results_give():
+    without_figures = re.sub(r"(<!-- table: \w+ -->\n\n)(\|.*\n)+", r"\1", README)
+    assert README.count("<!-- table: ") == 3 and "| Overall |" not in without_figures
+    assert with_tables(without_figures) == README, f"{REFRESH} README.md"
+
+
+@pytest.mark.slow
+def test_the_readmes_books_left_whole_are_those_that_the_metric_counts():
+    shipped = shipped_suite("standard")
+    ours = read_file(Submission, shipped.folder / "methods" / file_name("style-hmm"))
+    divided = [
+        trial.scores[list(ours.metrics).index("wrongly-divided")][0]
+        for trial in ours.trials
+        if shipped.suite.by_digest[trial.problem].record.part.startswith("hands/book/")
+    ]
+    cells = re.findall(r"(\d+)% \((\d+)\)", re.search(r"\| Chapters of one book.*", README)[0])
+    assert sum(int(count) for _, count in cells) == len(divided)
+    whole = sum(int(percent) * int(count) / 100 for percent, count in cells)
+    assert whole == pytest.approx(divided.count(0), abs=len(divided) / 200)
+
+
+def test_examples_are_run_in_order_and_their_old_output_is_replaced(tmp_path):
+    page = (
+        '```text title="a"\none\ntwo\n```\n```diff title="a"\n one\n-two\n+2\n```\n'
+        "<!-- $ hidden -->\n```sh\nnever\n```\n```console\n$ first \\\n  more\n%s$ second\n%s```\n"
+    )
+    commands = []
+
+    def run(command):
+        commands.append(command)
+        return (tmp_path / "a").read_text()
+
+    assert with_outputs(page % ("old\n", ""), tmp_path, run) == page % ("one\n2\n", "one\n2\n")
+    assert commands == ["hidden", "first \\\n  more", "second"]

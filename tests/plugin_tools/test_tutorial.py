@@ -10,58 +10,71 @@ import pytest
 
 import sudmad_bench as sb
 from environments import readme_journeys
+from examples import with_outputs
 from sudmad_bench.testing import run_checks
 
 DOCS = Path(__file__).parents[2] / "docs"
-SCORES = (
-    "SELECT decomposer, AVG(value) AS mean, MAX(trial_id) AS newest FROM results"
-    " WHERE metric = 'purity' GROUP BY decomposer"
-)
+PURITY = "SELECT AVG(value) FROM results WHERE metric = 'purity'"
 
 
 def code_blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.M | re.S)
+    return re.findall(r"^```(\w+)[^\n]*\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.M | re.S)
+
+
+def outline(output):
+    """The words of an output's first line, which do not depend on the machine as figures do."""
+    return re.findall(r"[a-z]{3,}", output.strip().partition("\n")[0])
+
+
+def follow(page, shell, folder):
+    """Carry out a page's examples. Return what each command prints, as the page must show."""
+    text, printed = (DOCS / page).read_text("utf-8"), {}
+
+    def run(command):
+        if not re.search(r"run standard|submit", command):  # Those need the downloads.
+            printed[command] = shell(command)
+            shown = re.split(r"\n\$ |\n```", text.partition(f"$ {command}")[2])[0]
+            assert outline(printed[command]) == outline(shown), command
+        return ""
+
+    with_outputs(text, folder, run)
+    return printed
 
 
 def test_the_tutorial_ends_with_a_fresh_and_better_score(shell, tmp_path):
-    source = tmp_path / "empty" / "my-method" / "src" / "sudmad_my_method.py"
-    scores = []
-    for language, code in code_blocks("tutorial.md"):
-        if language == "diff":
-            old, new = (line[1:] for line in code.splitlines())
-            assert source.read_text().count(old) == 1
-            source.write_text(source.read_text().replace(old, new))
-            continue
-        printed = shell(code)
-        if "--train" in code:
-            learnt = re.search(r"my-learner@bible-en\[authors=Eze,Isa,Jer] \(T\) +(\S+)", printed)
-        elif "sudmad-bench run" in code:
-            rows = sb.query(SCORES, tmp_path / "empty" / "sudmad-bench.db").to_dict("records")
-            scores.append({row.pop("decomposer"): row for row in rows})
-            assert re.search(rf"my-method +{scores[-1]['my-method']['mean']:.4f}", printed)
-    before, after = scores
+    printed = follow("tutorial.md", shell, tmp_path / "empty")
+    ranked = (output for command, output in printed.items() if " run " in command)
+    before, after = (float(re.search(r"chunk-means\S* +(\S+)", each)[1]) for each in ranked)
+    assert after > before > 0.8
+    [[stored]] = sb.query(PURITY, tmp_path / "empty" / "sudmad-bench.db").to_numpy()
+    assert after == pytest.approx(stored, abs=1e-4)
+
+    package, learner = (shell(code) for kind, code in code_blocks("tutorial.md") if kind == "sh")
+    assert float(re.search(r"my-method +(0\.\d+)", package)[1]) > 0.8
+    learnt = re.search(r"my-learner@bible-en\[authors=Eze,Isa,Jer] \(T\) +(\S+)", learner)
     assert float(learnt[1]) > 0.8
-    assert after["my-method"]["mean"] > before["my-method"]["mean"] > 0.8
-    assert after["sequential-ud-refined"] == before["sequential-ud-refined"]
     installed = subprocess.run([sys.executable, "-c", "import sudmad_my_method"], check=False)
     assert installed.returncode, "the tutorial's package leaked out of its own environment"
 
-    # The README's second journey is part of the tutorial, so its third can go on from here.
-    _, own_method, questions = readme_journeys()
-    done = [line for _, code in code_blocks("tutorial.md") for line in code.splitlines()]
-    steps = iter(line.removesuffix(" pytest") for line in done)
-    assert all(step in steps for step in own_method.splitlines())
-    printed = shell(questions)
-    assert "my-method" in printed and "sequential-ud-refined" in printed
-    folder, mean = tmp_path / "empty", after["my-method"]["mean"]
-    assert f"{mean:.4f}" in (folder / "report.html").read_text("utf-8")
+
+def test_the_queries_give_the_same_scores_in_every_form(shell, tmp_path):
+    folder = tmp_path / "empty"
+    printed = follow("queries.md", shell, folder)
     exported = pd.read_parquet(folder / "results.parquet")
-    own = exported.query("method == 'my-method' and metric == 'purity'")
-    assert own["value"].mean() == pytest.approx(mean)
-    rows = re.findall(r"^.*my-method.*&.*$", (folder / "table.tex").read_text("utf-8"), re.M)
+    own = exported.query("method == 'cosine-delta' and metric == 'purity'")
+    mean = f"{own['value'].mean():.4f}"
+    assert mean in printed["sudmad-bench leaderboard --experiment quick"]
+    assert mean in (folder / "report.html").read_text("utf-8")
+    rows = re.findall(r"^.*cosine-delta.*&.*$", (folder / "table.tex").read_text("utf-8"), re.M)
     by_authors = own.groupby("authors")["value"].mean()
     assert len(by_authors) == 13
     assert all(f"{100 * score:.1f}" in "".join(rows) for score in by_authors)
+
+
+def test_the_readme_takes_its_commands_from_those_pages():
+    for page, commands in zip(["tutorial.md", "queries.md"], readme_journeys()[1:], strict=True):
+        for line in commands.splitlines():
+            assert f"$ {line.partition('#')[0].strip()}" in (DOCS / page).read_text("utf-8")
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""The figures in docs/results come from the present code, and the README repeats them.
+"""The figures in docs/results come from the present code.
 
 A seeded sample is recomputed here. `sudmad-bench reproduce --check -o docs/results` does them all.
 """
@@ -33,19 +33,6 @@ from typesetting import typeset
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "docs" / "results"
 PLACE = ["table", "panel", "row", "column"]
-HEADLINES = {
-    "Becker–Posner blog": "Becker–Posner",
-    "Pairs of columnists": "Columnists, pairs",
-    "Biblical books, different genres": "Bible, different genres",
-    "Biblical books, same genre": "Bible, same genre",
-    "Short: four columnists in about 200 sentences": "Four columnists, mean run 25",
-    "Short: Becker and Posner on one topic": "Single-topic threads",
-}
-
-
-def readme_row(heading):
-    [row] = re.findall(rf"^\| {heading} \|(.*)\|$", (ROOT / "README.md").read_text("utf-8"), re.M)
-    return [cell.strip() for cell in row.split("|")]
 
 
 def draw_sample(rng):
@@ -200,47 +187,6 @@ def printed(entry):
     """A table's entry, from its Markdown."""
     bold, text, sign, detail = re.fullmatch(r"(\*\*)?([^ *†]*)\**(†?) ?(.*)", entry).groups()
     return Printed(text, bool(bold), sign, detail)
-
-
-def papers_rows():
-    """The README's entries for style-hmm and the best baseline, by the row's heading."""
-    summary, rows = kept("summary").set_index(["row", "column"]), {}
-    for heading, row in HEADLINES.items():
-        ours, rival = (summary.loc[row, column] for column in ("style-hmm", "Best baseline"))
-        figures = [f"{f.measured:.1f}{'†' * int(f.seen_in_tuning)}" for f in (ours, rival)]
-        rows[heading] = [figures[0], f"{figures[1]} {named(rival.method)}"]
-    return rows
-
-
-def standard_rows():
-    """The same for the standard benchmark, with the entry for one label."""
-    rows = {}
-    for track, board in pd.read_csv(RESULTS / "standard" / "results.csv").groupby("track"):
-        scores = 100 * board.set_index("method")["mean"]
-        rivals = scores.drop(["style-hmm", "by-sections", "one-author"], errors="ignore")
-        rows[track.capitalize()] = [
-            f"{scores['style-hmm']:.1f}",
-            f"{rivals.max():.1f} {named(rivals.idxmax())}",
-            f"{scores['one-author']:.1f}",
-        ]
-    return rows
-
-
-def named(method):
-    is_reconstruction = expand("decomposer", method, Registry.discover())[
-        0
-    ].component.reconstruction
-    return f"`{method}`{' (R)' * is_reconstruction}"
-
-
-def test_the_readme_repeats_the_summary():
-    for heading, entries in papers_rows().items():
-        assert readme_row(heading)[:2] == entries
-
-
-def test_the_readme_repeats_the_standard_benchmark():
-    for heading, entries in standard_rows().items():
-        assert readme_row(heading)[1:] == entries
 
 
 @pytest.mark.slow
