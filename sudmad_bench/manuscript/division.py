@@ -116,11 +116,24 @@ class Division:
     @cached_property
     def passages(self) -> list[Passage]:
         """The runs of units that have one label."""
-        return [
-            Passage(start, stop, label, self.confidence(span), self.support(span))
-            for start, stop, label in to_runs(self.result.labels)
-            for span in [slice(start, stop)]
-        ]
+        return [self.passage(start, stop) for start, stop, _ in to_runs(self.result.labels)]
+
+    @cached_property
+    def pieces(self) -> list[Passage]:
+        """What is given a reason: each passage or, in clustering, each document."""
+        if self.by_document:
+            return [self.passage(at, at + 1) for at in range(len(self.manuscripts))]
+        return self.passages
+
+    @cached_property
+    def doubts(self) -> list[Passage]:
+        """The stretches by one author in which every unit is doubtful."""
+        return [self.passage(stretch.start, stretch.stop) for stretch in self.result.doubtful]
+
+    def passage(self, start: int, stop: int) -> Passage:
+        """Describe some consecutive units that have one label."""
+        span, label = slice(start, stop), int(self.result.labels[start])
+        return Passage(start, stop, label, self.confidence(span), self.support(span))
 
     def numbers(self, start: int, stop: int) -> str:
         """Some of the one manuscript's sentences, by the numbers that they have in the whole."""

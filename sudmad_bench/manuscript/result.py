@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from sudmad_bench.manuscript.division import Alternative, Division, Passage  # noqa: F401
+from sudmad_bench.manuscript.division import Alternative, Division
 from sudmad_bench.manuscript.inputs import AttributionRequest
 from sudmad_bench.manuscript.robustness import aligned, strongest_division
 from sudmad_bench.manuscript.vocabulary import (
@@ -15,12 +15,13 @@ from sudmad_bench.manuscript.vocabulary import (
 )
 from sudmad_bench.manuscript.wording import (
     authors_found,
+    certainty,
     count,
     listed,
     sentence_range,
     verdict_words,
 )
-from sudmad_bench.model import UNASSIGNED, Decomposition
+from sudmad_bench.model import CONFIDENT, UNASSIGNED, Decomposition
 from sudmad_bench.text.account import account_of
 from sudmad_bench.text.manuscript import Manuscript
 
@@ -156,7 +157,7 @@ class Attribution(Division):
         if short := [name for name in sizes if sizes[name] < THIN_EVIDENCE_WORDS]:
             notes.append(
                 f"There are fewer than {THIN_EVIDENCE_WORDS:,} words of sample for {listed(short)}."
-                " So short a sample is weak evidence for or against a name."
+                " So short a sample is weak evidence for or against a name. Add more with --sample."
             )
         return notes
 
@@ -164,18 +165,45 @@ class Attribution(Division):
     def caveat(self) -> str:
         """The limits of a result of this kind, to be said wherever one is shown."""
         if self.result.n_authors == 1 and self.request.n_authors != 1:
-            if self.result.verdict == "one":
-                return "A short passage by another hand, or a close imitation, can go unnoticed."
-            return "The text is left whole, which does not prove one author: two may write alike."
+            if self.result.verdict != "one":
+                return "This does not prove that there is one author, since two may write alike."
+            if self.by_document:
+                return "A short document by another hand, or a close imitation, can go unnoticed."
+            return (
+                "A short passage by another hand, or a close imitation, can go unnoticed. If you"
+                " already suspected a passage, test it with --suspect."
+            )
         text = "A change of style can also be a change of genre, subject or date."
+        if self.result.n_authors > 1 and not (self.request.ignore or self.request.stability):
+            text += " To test the division, add --ignore dialogue, --ignore names or --stability."
         # A method that warns says this in its own words.
         if self.result.verdict == "undecided" and not self.result.warnings:
-            text = f"This is the best division found, and it may not be one of authors. {text}"
+            text = f"This is the best division found, but its parts may have one author. {text}"
         if any(self.result.names) and self.request.samples.works:
-            text += " A name is the best fit among the candidates given."
+            text += " A name is only the best fit among the candidates given with --sample."
         if self.result.confidence is None:
             return f"{text} {self.request.decomposer.name} does not say how confident it is."
-        return f"{text} Confidence is the method’s own estimate, and takes the count as right."
+        return f"{text} {self.on_confidence}" if self.rated else text
+
+    @property
+    def on_confidence(self) -> str:
+        """Sentences on what confidence means, and what it takes for granted."""
+        return (
+            f"Confidence takes the division as real. It is the method’s estimate that a {self.unit}"
+            f" has the right author if there really are {self.result.n_authors:,} authors, so it"
+            " can be high even when the verdict is in doubt."
+        )
+
+    @property
+    def doubt(self) -> str:
+        """A sentence on how many units are doubtful."""
+        found, size = sum(p.stop - p.start for p in self.doubts), len(self.result.labels)
+        under = f"a confidence under {certainty(CONFIDENT)}"
+        if not found:
+            return f"No {self.unit} has {under}."
+        return (
+            f"{found:,} of the {count(size, self.unit)} {'has' if found == 1 else 'have'} {under}."
+        )
 
 
 def _skipping_note(whole: Manuscript, kept: Sequence[int]) -> str:
@@ -194,18 +222,18 @@ def _stability_note(result: Decomposition, unit: str) -> str:
     if (stability := result.stability) is None:
         return "Stability was not measured, as there is no division to test."
     firm = np.count_nonzero(stability.support >= stability.level)
+    reruns = (
+        f"The method was run {stability.runs} more times, each with a random half of the vocabulary"
+        f" hidden, and {firm:,} of the {count(len(result.labels), unit)} kept their"
+        f" {'author' if result.n_authors > 1 else 'part'} in at least {stability.level:.0%} of"
+        " those runs."
+    )
     if result.n_authors < 2:
         return (
-            f"Only the alternative could be tested. In {stability.runs} reruns, each on half the"
-            f" vocabulary, {firm:,} of the {count(len(result.labels), unit)} kept their part at"
-            f" least {stability.level:.0%} of the time. The reruns were told to divide the text, so"
-            " this is no evidence of a second author."
+            f"Only the alternative could be tested. {reruns} The runs were told to divide the text,"
+            " so this is no evidence of a second author."
         )
-    return (
-        f"In {stability.runs} reruns, each on half the vocabulary, {firm:,} of the"
-        f" {count(len(result.labels), unit)} kept their author at least {stability.level:.0%} of"
-        " the time. The reruns were told the number of authors, and do not test it."
-    )
+    return f"{reruns} The runs were told the number of authors, so they do not test it."
 
 
 def _ignoring_notes(

@@ -2,14 +2,14 @@
 
 import csv
 import re
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import squareform
 
-from browser import VIEWS, broken_links, contrast, expect, expect_at, pixels, printed
+from browser import VIEWS, broken_links, contrast, expect_at, pixels, printed
 from pages.answers import findings_of, read, words
 from sudmad_bench.manuscript.vocabulary import DeltaProfiles
 from sudmad_bench.report.manuscript import groups_page
@@ -38,23 +38,41 @@ def crowd(tmp_path_factory):
     return write(tmp_path_factory.mktemp("crowd"), findings)
 
 
-def test_each_of_many_points_has_a_label_that_none_hides(show, crowd):
-    page = show(crowd)
-    boxes = page.eval_on_selector_all(
-        ".map rect", "all => all.map(r => r.getBBox()).map(b => [b.x, b.y, b.width, b.height])"
+BOXES = "all => all.map(e => e.getBBox()).map(b => [b.x, b.y, b.x + b.width, b.y + b.height])"
+
+
+def assert_that_no_label_hides_anything(page):
+    links, labels, texts, dots = (
+        page.eval_on_selector_all(f".map {part}", BOXES) for part in ("a", "rect", "text", "circle")
     )
-    assert len(boxes) == 86
+    assert links == labels  # A link's box is what a browser would ring.
+    assert all(a[0] < b[0] and b[2] < a[2] for a, b in zip(labels, texts, strict=True))
+    assert all(0 <= left < right <= groups_page.WIDTH for left, _, right, _ in labels)
     assert all(
-        abs(a[0] - b[0]) >= a[2] or abs(a[1] - b[1]) >= a[3] for a, b in combinations(boxes, 2)
+        a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
+        for a, b in (*combinations(labels, 2), *product(labels, dots))
     )
-    point = page.locator("#m86")
-    expect(point.locator(".full")).to_be_hidden()
-    point.focus()
-    expect(point.locator(".full")).to_be_visible()
-    point.press("Enter")
+
+
+def test_every_point_has_its_own_name_and_hides_no_other(show, crowd):
+    page = show(crowd)
+    assert_that_no_label_hides_anything(page)
+    names = [label[2:] for label in page.locator(".map text").all_text_contents()]
+    assert names == [f"no. {number}" for number in range(1, 87)]
+    assert not re.search(r"\b[AB]\d", page.text_content("main"))
+    page.locator("#m86").press("Enter")
     expect_at(page, "d86")
-    assert words(page.locator(":target .who")) == ["B86 no. 86"]
+    assert words(page.locator(":target .who")) == ["B no. 86"]
     assert broken_links(page) == []
+
+
+def test_long_names_stay_distinct_on_the_map(show, tmp_path):
+    text = essays(1)[0].text
+    names = [f"Letter to her sister, number {n}, of the second series" for n in range(30)]
+    documents = [read(text, f"{name}.txt") for name in (*names, "手紙" * 14)]
+    page = show(write(tmp_path, findings_of(documents, [0] * 31)))
+    assert_that_no_label_hides_anything(page)
+    assert len(set(page.locator(".map text").all_text_contents())) == 31
 
 
 def test_large_branches_also_have_transfer_support(show, crowd):
@@ -66,11 +84,11 @@ def test_large_branches_also_have_transfer_support(show, crowd):
 def test_doubtful_documents_are_listed_and_marked(show, crowd):
     page = show(crowd)
     listed = words(page.locator(".doubtful-documents li"))
-    assert "B8 no. 8 confidence 60%" in listed
-    assert any(line.startswith("B5 no. 5 nearest to A") for line in listed)
+    assert "B no. 8 confidence 60%" in listed
+    assert any(line.startswith("B no. 5 nearest to no. ") for line in listed)
     assert len(listed) < 8
     marked = page.locator(".map .unsure rect + text").all_text_contents()
-    assert marked == [line.split()[0] for line in listed]
+    assert marked == [" ".join(line.split()[:3]) for line in listed]
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -87,7 +105,7 @@ def test_the_tree_and_the_neighbours_follow_the_distances(show, tmp_path):
     documents = essays(4)
     distances = DeltaProfiles.of(documents).distances()
     page = show(write(tmp_path, findings_of(documents, np.arange(8) % 2)))
-    order = [int(tag[1:]) - 1 for tag in words(page.locator(".tree .tag"))]
+    order = [int(name[4:]) - 1 for name in words(page.locator(".tree bdi"))]
     joined = squareform(cophenet(linkage(squareform(distances, checks=False), "average")))
     ticks = page.locator(".tree .axis span").all()
     places = [(box := tick.bounding_box())["x"] + box["width"] / 2 for tick in ticks]
@@ -105,8 +123,9 @@ def test_the_tree_and_the_neighbours_follow_the_distances(show, tmp_path):
         closest, _, whole = sorted(forks[row] for row in rows)
         assert whole[1] > 90 > closest[1]
     assert words(page.locator("#d1 .nearest > span"))[1:] == [
-        f"A{at + 1} no. {at + 1} {distances[0, at]:.2f}" for at in distances[0].argsort()[1:4]
+        f"A no. {at + 1} {distances[0, at]:.2f}" for at in distances[0].argsort()[1:4]
     ]
+    assert words(page.locator(".distances thead bdi")) == [f"no. {at + 1}" for at in order]
     row = words(page.locator(".distances tbody tr").first.locator("td"))
     assert row == ["–", *(f"{distances[order[0], at]:.2f}" for at in order[1:])]
 
@@ -139,7 +158,7 @@ def test_an_alternative_and_too_many_documents_for_labels(show, tmp_path, monkey
     monkeypatch.setattr(groups_page, "MAX_LABELLED", 3)
     findings = findings_of(essays(2), [0] * 4, verdict="one", rejected=np.array([0, 1, 0, 1]))
     page = show(write(tmp_path, findings))
-    assert words(page.locator("#alternative li"))[1] == "Part 2 A2 no. 2 A4 no. 4"
-    assert page.locator(".map a:has(circle) title").all_text_contents()[3] == "A4 no. 4"
+    assert words(page.locator("#alternative li"))[1] == "Part 2 A no. 2 A no. 4"
+    assert page.locator(".map a:has(circle) title").all_text_contents()[3] == "no. 4"
     assert "A tree is drawn for 3 to 3 documents" in page.inner_text("main")
     assert broken_links(page) == []

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 import sudmad_bench as sb
-from browser import VIEWS, contrast, expect, pixels
+from browser import VIEWS, contrast, expect, pixels, printed
 from report.stored import Attempt, Case, cells, noisy, random_case, store
 from sudmad_bench.api.reports import write_report
 from sudmad_bench.plugin.registry import Registry
@@ -217,6 +217,18 @@ def test_any_methods_worst_problems_open_from_the_keyboard(database, open_report
     expect(last.locator(".example").last).to_be_visible()
     assert last.locator(".example p").last.inner_text().startswith(f"Worst {worst:.4f}")
     assert f" -d {method} " in last.locator(".rerun").last.inner_text()
+
+
+def test_whatever_is_collapsed_is_printed(database, open_report):
+    failure = Attempt(SHORT[0], "c", status="failed", error="Cause\nat line 3", seconds=None)
+    store(database, [*chartless("ab"), failure])
+    page = open_report()
+    collapsed = page.locator("details:not([open]) :is(pre, figcaption)")
+    expect(collapsed.first).to_be_hidden()
+    page.emulate_media(media="print")
+    paper = " ".join(printed(page))
+    assert "at line 3" in paper
+    assert paper.count("sentences wrong.") == page.locator(".example").count() > 2
 
 
 def test_the_marks_show_in_every_view(database, show, tmp_path):

@@ -1,5 +1,6 @@
 """The page of `decompose`."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from browser import VIEWS, broken_links, contrast, expect, expect_at, pixels, pr
 from pages.answers import book, findings_of, read, words
 from sudmad_bench.model import Boundary, Stability
 from sudmad_bench.report.manuscript import text_page
+from sudmad_bench.report.manuscript.summary import print_findings, summary_json
 
 pytestmark = pytest.mark.slow
 
@@ -81,7 +83,11 @@ def test_the_verdict_comes_first_and_passages_go_by_chapter(page_of):
     first, *_, last = words(page.locator(".passages > li"))
     assert first.startswith("A Ann <b> CHAPTER 1, line 3 to CHAPTER 2, line 33 sentences 1–150")
     assert last.startswith("B Author B CHAPTER 4, line 73 to CHAPTER 6, line 131")
-    assert re.search(r"Typical words [a-z ]+ Runner-up Ann <b> \(3%\)$", last)
+    assert re.search(
+        r"The runner-up is Ann <b> \(3%\)\. Typical habits, here against Ann <b>:", last
+    )
+    assert "the word “ran”: 250 in 1,000 words, against 0 A dog ran and ran," in last
+    assert words(page.locator(".passages > li").last.locator("mark"))[0] == "ran"
     assert "silent does not say what decided it" in page.inner_text("main")
     assert broken_links(page) == []
 
@@ -90,7 +96,7 @@ def test_a_warning_hides_no_doubtful_sentence_and_each_leads_to_the_next(page_of
     page = page_of(NAMED)
     marked = page.eval_on_selector_all(".prose .doubtful", "all => all.map(each => each.id)")
     assert marked == ["s21", "s22", "s151", "s401"]
-    assert words(page.locator(".entries.doubts .measures b")) == ["70%", "55%", "60%"]
+    assert words(page.locator(".entries.doubts .measures b")) == ["75%", "55%", "60%"]
     page.locator(".entries.doubts a").first.press("Enter")
     expect_at(page, "s21")
     for following in ("s151", "s401", "doubts"):
@@ -100,11 +106,36 @@ def test_a_warning_hides_no_doubtful_sentence_and_each_leads_to_the_next(page_of
         expect_at(page, following)
 
 
-def test_where_all_is_doubtful_the_least_sure_are_marked(page_of):
-    all_but_equal = np.linspace(0.88, 0.89, 600)
-    page = page_of(findings_of(NAMED.manuscripts, LABELS, CONFIDENCE.clip(max=all_but_equal)))
-    assert page.locator(".prose .doubtful").count() == 4
-    assert "600 of the 600 sentences have a confidence under 90%" in page.inner_text("main")
+def test_one_threshold_marks_whole_stretches_however_much_is_doubtful(page_of, capsys):
+    confidence = np.concatenate([np.linspace(0.505, 0.514, 450), [0.9] * 149, [0.8999]])
+    findings = findings_of(NAMED.manuscripts, np.repeat([0, 1], 300), confidence)
+    page = page_of(findings)
+    marked = page.eval_on_selector_all(".prose .doubtful", "all => all.map(each => each.id)")
+    assert marked == [f"s{number}" for number in (*range(1, 451), 600)]
+    assert words(page.locator(".entries.doubts .measures b")) == ["51%", "51%", "89%"]
+    said = "451 of the 600 sentences have a confidence under 90%."
+    (note,) = words(page.locator("#doubts + .note"))
+    assert note.startswith(said) and "Confidence takes the division as real." in note
+
+    stretches = [range(300), range(300, 450), range(599, 600)]
+    assert findings.result.doubtful == stretches
+    summary = json.loads(summary_json(findings))
+    assert [range(each["start"], each["stop"]) for each in summary["doubtful"]] == stretches
+    print_findings(findings, "table")
+    assert f"{said} See 1–300; 301–450; 600." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("view", ["desktop", "phone"])
+def test_wherever_a_jump_lands_the_reason_and_the_next_change_are_a_click_away(page_of, view):
+    for link, anchor in (("Why this author", "p155"), ("Next change of author", "p326")):
+        page = page_of(NAMED, view)
+        page.locator(".places a[href='#s241']").click()
+        expect_at(page, "s241")
+        beside = page.locator(".block:has(:target)").get_by_text(link)
+        expect(beside).to_be_in_viewport()
+        beside.click()
+        expect_at(page, anchor)
+        expect(page.locator(f"#{anchor} .habits").first).to_be_in_viewport()
 
 
 def test_confidence_needs_no_pointer(page_of):
@@ -113,7 +144,7 @@ def test_confidence_needs_no_pointer(page_of):
     def note(sentence):
         return page.eval_on_selector(sentence, "at => getComputedStyle(at, '::after').content")
 
-    assert (note("#s22"), note("#s23")) == ('"70%"', "none")
+    assert (note("#s22 + .sure"), note("#s23")) == ('"75%"', "none")
     page.locator("#numbers").press("Space")
     expect(page.locator("#numbers")).to_be_checked()
     assert note("#s23") == '"[23] 97%"'
@@ -123,12 +154,12 @@ def test_confidence_needs_no_pointer(page_of):
 def test_short_passages_can_be_hit_and_the_keyboard_reaches_all(page_of, view):
     page = page_of(NAMED, view)
     pins = page.locator(".pin").all()
-    for pin, sentence in zip(pins, ["s151", "s152", "s154"], strict=True):
+    for pin, sentence in zip(pins, ["p151", "p152", "p154"], strict=True):
         assert pin.bounding_box()["width"] > 12
         pin.click(position={"x": 3, "y": 7})
         expect_at(page, sentence)
     page.locator(".contents a").last.focus()
-    for start in ("#s1", "#s151", "#s152", "#s154", "#s155", "#s326"):
+    for start in ("#p1", "#p151", "#p152", "#p154", "#p155", "#p326"):
         page.keyboard.press("Tab")
         expect(page.locator(":focus")).to_have_attribute("href", start)
 
@@ -142,7 +173,9 @@ def test_a_phone_always_has_the_author_and_the_place_in_view(page_of):
     }"""
     for sentence in range(420, 480, 7):
         labels = page.evaluate(in_view, f"s{sentence}")
-        assert re.fullmatch(r"B Author B CHAPTER 5 sentence 4\d\d", " ".join(labels[0].split()))
+        assert re.match(
+            r"B Author B CHAPTER 5 sentence 4\d\d Why this", " ".join(labels[0].split())
+        )
 
 
 def test_every_printed_sheet_of_one_long_paragraph_has_its_author_and_place(page_of):
@@ -152,7 +185,7 @@ def test_every_printed_sheet_of_one_long_paragraph_has_its_author_and_place(page
     assert all(f"sentences {span}" in " ".join(sheets[:front]) for span in ("1–150", "326–600"))
     assert len(sheets) - front > 4
     assert all(re.search(r"Author [AB] sentence \d+", sheet) for sheet in sheets[front:-1])
-    assert "70%" in sheets[front]
+    assert "75%" in sheets[front]
 
 
 @pytest.mark.parametrize("view", VIEWS)

@@ -1,49 +1,53 @@
 """The page of `cluster`: the method's groups, beside a map and a tree made from Cosine Delta."""
 
 import io
+import math
 import os
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePath
 
 import numpy as np
 from rich.cells import cell_len
 from scipy.cluster.hierarchy import leaves_list
+from scipy.ndimage import maximum_filter1d
 
 from sudmad_bench.manuscript import wording
-from sudmad_bench.manuscript.explanation import Explanation, explain_passages
-from sudmad_bench.manuscript.result import Attribution, Passage
+from sudmad_bench.manuscript.explanation import explain_passages
+from sudmad_bench.manuscript.result import Attribution
 from sudmad_bench.manuscript.vocabulary import RESAMPLES, BootstrapTree, DeltaProfiles, Numbers
-from sudmad_bench.model import UNASSIGNED
+from sudmad_bench.model import CONFIDENT, UNASSIGNED, Explanation
 from sudmad_bench.report.html import render_page
-from sudmad_bench.report.manuscript.doubts import CONFIDENT, SUPPORTED, Doubts, find_doubts
 from sudmad_bench.report.manuscript.summary import shown_notices
 from sudmad_bench.report.tables import write_csv
 from sudmad_bench.report.wording import shared_folders, short_names
 
+SUPPORTED = 0.7
+"""A document with less support than this is doubtful."""
 _NEIGHBOURS = 3
 _MAX_TABULATED = 16
 MAX_LABELLED = 400
-_MAX_NAMED = 100
 WIDTH, LABEL_HEIGHT = 900, 16
-_MARGIN, _STEP = 40, 2
-_LETTER = 6.6
-"""The width of a character, erring on the wide side."""
+_MARGIN, _STEP, _DOT = 40, 3, 3
+_LETTER = 6.4
+"""The width of a character in a fixed-width font, erring on the wide side."""
+_SHORT_NAME, _LONGEST_NAME = 28, 120
+_ROOM = 6
+"""The map's least area, as a multiple of its labels'."""
 MAX_LEAVES = 400
 LARGE_BRANCH = 5
 
 
 @dataclass(frozen=True)
 class DocumentEntry:
-    """A document on the page. Its `tag`, such as B12, is its author's letter and its `number`.
+    """A document on the page. Its `number` serves only for links.
 
     `nearest` pairs indices with distances, and `doubts` are the causes for doubting its author.
     """
 
     number: int
-    tag: str
     name: str
     label: int
     nearest: Sequence[tuple[int, float]]
@@ -55,7 +59,7 @@ class DocumentEntry:
 class MapPoint:
     """A document lies at (`x`, `y`), and its label is centred on (`label_x`, `label_y`).
 
-    `name` is empty where there is no room for it. `side` is 1 to the right, or -1 to the left.
+    The label is `width` wide. It has no `name` where there are too many documents for labels.
     """
 
     x: float
@@ -63,19 +67,19 @@ class MapPoint:
     label_x: float
     label_y: float
     name: str = ""
-    side: int = 1
+    width: int = 0
 
 
 @dataclass(frozen=True)
 class DocumentMap:
-    """The documents on their first two principal components. Without labels, `label_width` is 0."""
+    """The documents on their first two principal components."""
 
     points: Sequence[MapPoint]
     height: int
-    label_width: int
     explained: Numbers
     width: int = WIDTH
     label_height: int = LABEL_HEIGHT
+    dot: int = _DOT
 
 
 @dataclass(frozen=True)
@@ -113,8 +117,7 @@ def groups_page(findings: Attribution) -> str:
     folder = PurePath(*shared_folders(sources)).name
     if len(suffixes := {PurePath(name).suffix for name in names}) == 1:
         names = [name.removesuffix(*suffixes) for name in names]
-    doubts = find_doubts(findings)
-    entries, tree, download = _entries(findings, profiles, names, doubts), None, None
+    entries, tree, download = _entries(findings, profiles, names), None, None
     if 2 < len(entries) <= MAX_LEAVES:
         tree = _dendrogram(profiles.tree(findings.request.seed))
         # Without a byte-order mark, Excel misreads any name that is not ASCII.
@@ -126,13 +129,12 @@ def groups_page(findings: Attribution) -> str:
         findings=findings,
         wording=wording,
         entries=entries,
-        chart=_document_map(profiles, [entry.tag for entry in entries], names),
+        chart=_document_map(profiles, entries),
         tree=tree,
         distances=profiles.distances() if len(entries) <= _MAX_TABULATED else None,
         download=download,
         common_words=profiles.scores.shape[1],
         resamples=RESAMPLES,
-        doubts=doubts,
         confident=CONFIDENT,
         notices=shown_notices(findings),
         supported=SUPPORTED,
@@ -154,77 +156,74 @@ def distances_csv(findings: Attribution, profiles: DeltaProfiles | None = None) 
 
 
 def _entries(
-    findings: Attribution, profiles: DeltaProfiles, names: Sequence[str], unsure: Doubts
+    findings: Attribution, profiles: DeltaProfiles, names: Sequence[str]
 ) -> list[DocumentEntry]:
     """Describe each document: its neighbours, any doubts, and the reasons for its author."""
     labels = findings.result.labels.tolist()
     sizes = Counter(labels)
-    reasons = explain_passages(
-        findings, [Passage(n, n + 1, own, None) for n, own in enumerate(labels)]
-    )
+    reasons = explain_passages(findings, findings.pieces)
     entries = []
     for at, nearest in enumerate(profiles.nearest(_NEIGHBOURS)):
         label, confidence, support = labels[at], findings.confidence(at), findings.support(at)
         doubts = ["unassigned"] if label == UNASSIGNED else []
-        if confidence is not None and unsure.marks(confidence):
+        if confidence is not None and confidence < CONFIDENT:
             doubts.append(f"confidence {wording.certainty(confidence)}")
         if support is not None and support < SUPPORTED:
             doubts.append(f"support {support:.0%}")
         other = labels[nearest[0][0]]
         if other != label and UNASSIGNED not in (label, other) and sizes[label] > 1:
-            doubts.append(f"nearest to {wording.letter(other)}{nearest[0][0] + 1}")
-        tag = f"{wording.letter(label)}{at + 1}"
-        entries.append(DocumentEntry(at + 1, tag, names[at], label, nearest, doubts, reasons[at]))
+            doubts.append(f"nearest to {names[nearest[0][0]]}, of {findings.called(other)}")
+        entries.append(DocumentEntry(at + 1, names[at], label, nearest, doubts, reasons[at]))
     return entries
 
 
-def _document_map(
-    profiles: DeltaProfiles, tags: Sequence[str], names: Sequence[str]
-) -> DocumentMap:
-    """Place the documents, and a label for each so that none hides another."""
+def _document_map(profiles: DeltaProfiles, entries: Sequence[DocumentEntry]) -> DocumentMap:
+    """Place the documents, and give each a label that hides no other label and no document."""
     plane, explained = profiles.plane()
-    height = min(360 + 2 * len(plane), 900)
+    names = _shortened([entry.name for entry in entries]) if len(plane) <= MAX_LABELLED else []
+    widths = [
+        round(8 + _LETTER * cell_len(f"{wording.letter(entry.label)} {name}"))
+        for entry, name in zip(entries, names, strict=False)
+    ]
+    height = max(min(360 + 2 * len(plane), 900), _ROOM * sum(widths) * LABEL_HEIGHT // WIDTH)
     spans = np.ptp(plane, axis=0)
     shares = 0.5 + (plane - plane.min(axis=0) - spans / 2) / np.where(spans, spans, 1)
-    places = (_MARGIN + shares * (np.array([WIDTH, height]) - 2 * _MARGIN)).round(1)
-    if len(places) > MAX_LABELLED:
-        return DocumentMap([MapPoint(x, y, x, y) for x, y in places.tolist()], height, 0, explained)
-    width = round(6 + _LETTER * max(map(len, tags)))
-    points = _spread(places, width, height)
-    if len(points) <= _MAX_NAMED:
-        points = _named(points, names, width)
-    return DocumentMap(points, height, width, explained)
+    places = (_MARGIN + shares * (np.array([WIDTH, height]) - 2 * _MARGIN)).round(1).tolist()
+    points = _labelled(places, names, widths, height) or [MapPoint(x, y, x, y) for x, y in places]
+    return DocumentMap(points, height, explained)
 
 
-def _spread(places: Numbers, width: int, height: int) -> list[MapPoint]:
-    """Give each label the free place that is nearest to its document."""
-    xs = np.arange(width // 2 + 2, WIDTH - width // 2 - 2, _STEP)
-    ys = np.arange(_MARGIN - LABEL_HEIGHT // 2, height - LABEL_HEIGHT, _STEP)
-    taken, points = np.zeros((len(ys), len(xs))), []
-    for x, y in places.tolist():
-        row, column = divmod(
-            int((taken + (xs - x) ** 2 + (ys[:, None] - y) ** 2).argmin()), len(xs)
-        )
-        taken[np.ix_(abs(ys - ys[row]) <= LABEL_HEIGHT, abs(xs - xs[column]) <= width + 1)] = np.inf
-        points.append(MapPoint(x, y, int(xs[column]), int(ys[row])))
+def _shortened(names: Sequence[str]) -> list[str]:
+    """Cut the middle out of long names, but no more of it than leaves them all distinct."""
+    for most in range(_SHORT_NAME, _LONGEST_NAME + 1, 4):
+        cut = [n if len(n) <= most else f"{n[: most // 2]}…{n[1 - most // 2 :]}" for n in names]
+        if len(set(cut)) == len(cut):
+            break
+    return cut
+
+
+def _labelled(
+    places: Sequence[Sequence[float]], names: Sequence[str], widths: Sequence[int], height: int
+) -> list[MapPoint]:
+    """Give each name the free place that is nearest to its document."""
+    xs, ys = np.arange(0, WIDTH, _STEP), np.arange(LABEL_HEIGHT, height - LABEL_HEIGHT, _STEP)
+    taken, points = np.zeros((len(ys), len(xs)), bool), []
+
+    def take(x: float, y: float, across: float, up: float) -> None:
+        """Mark the rows that a label's middle must avoid, in the columns that something covers."""
+        taken[np.ix_(abs(ys - y) <= up + LABEL_HEIGHT / 2, abs(xs - x) <= across + _STEP)] = True
+
+    for x, y in places:
+        take(x, y, _DOT, _DOT)
+    for (x, y), name, width in zip(places, names, widths, strict=False):
+        cells = 2 * math.ceil(width / 2 / _STEP) + 1
+        blocked = maximum_filter1d(taken, cells, mode="constant", cval=True)
+        # The distance to the label's edge, with a slight pull to its middle.
+        gaps = (abs(xs - x) - width / 2).clip(0) ** 2 + abs(xs - x) + (ys[:, None] - y) ** 2
+        row, column = divmod(int(np.where(blocked, np.inf, gaps).argmin()), len(xs))
+        take(xs[column], ys[row], width / 2, LABEL_HEIGHT / 2 + 2)
+        points.append(MapPoint(x, y, int(xs[column]), int(ys[row]), name, width))
     return points
-
-
-def _named(points: Sequence[MapPoint], names: Sequence[str], width: int) -> list[MapPoint]:
-    """Put each name on the first side of its label that is free."""
-    taken = [(point.label_x, point.label_y, width / 2) for point in points]
-    named = list(points)
-    for at, (point, name) in enumerate(zip(points, names, strict=True)):
-        text = name if len(name) <= 26 else f"{name[:12]}…{name[-13:]}"
-        reach = _LETTER * cell_len(text) / 2
-        for side in (1, -1):
-            x, y = point.label_x + side * (width / 2 + 4 + reach), point.label_y
-            clear = all(abs(x - u) > reach + r or abs(y - v) >= 14 for u, v, r in taken)
-            if clear and reach < x < WIDTH - reach:
-                taken.append((x, y, reach + 4))
-                named[at] = replace(point, name=text, side=side)
-                break
-    return named
 
 
 def _dendrogram(tree: BootstrapTree) -> Dendrogram:

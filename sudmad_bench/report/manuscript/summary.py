@@ -12,9 +12,11 @@ from rich.console import Console
 from rich.panel import Panel
 from rich.text import Text
 
-from sudmad_bench.manuscript.result import Attribution, Division, Passage
+from sudmad_bench.manuscript.division import Division, Passage
+from sudmad_bench.manuscript.explanation import explain_passages
+from sudmad_bench.manuscript.result import Attribution
 from sudmad_bench.manuscript.wording import certainty, listed
-from sudmad_bench.model import UNASSIGNED
+from sudmad_bench.model import UNASSIGNED, Explanation
 from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.report.escaping import for_json, for_terminal
 from sudmad_bench.report.tables import print_table, to_csv, write_out
@@ -25,6 +27,7 @@ from sudmad_bench.text.manuscript import Manuscript
 MAX_PASSAGES = 40
 MAX_DOCUMENTS = 200
 MAX_ALTERNATIVE = 10
+_MAX_EXPLAINED, _MAX_HABITS, _MAX_DOUBTS = 4, 3, 8
 _TITLE_WIDTH = 36
 
 
@@ -55,6 +58,11 @@ def _document_names(division: Division) -> list[str]:
     return shown_paths([manuscript.source for manuscript in division.manuscripts])
 
 
+def _short_names(division: Division) -> list[str]:
+    """Return the documents' names without the folders that they share."""
+    return short_names([manuscript.source for manuscript in division.manuscripts])
+
+
 def shown_notices(findings: Attribution) -> list[str]:
     """Return the notices about the input, with the files in them named as others may read them."""
     sources = [manuscript.source for manuscript in findings.manuscripts]
@@ -68,7 +76,7 @@ def shown_notices(findings: Attribution) -> list[str]:
 
 def _print_summary(findings: Attribution) -> None:
     """Print the verdict, how the input was read, the authors and passages, and any warnings."""
-    console = Console()
+    console, reasons = Console(), _reasons(findings)
     source = "" if findings.by_document else f"{_document_names(findings)[0]}: "
     console.print(Text(for_terminal(source + findings.headline), style="bold"), soft_wrap=True)
     if findings.verdict:
@@ -79,13 +87,49 @@ def _print_summary(findings: Attribution) -> None:
     reading = "\n".join([findings.reading, *shown_notices(findings), *_keeping(findings), ""])
     console.print(Text(for_terminal(reading)), soft_wrap=True)
     _print_division(findings, MAX_PASSAGES)
+    for line in (*reasons, *_doubts(findings)):
+        print(for_terminal(line))
     if alternative := findings.alternative:
         console.print(Text("Alternative: the strongest division", style="bold"))
         console.print(Text(f"{alternative.note}\n"))
         _print_division(alternative, MAX_ALTERNATIVE, hint="--summary gives them all.")
-    console.print(Text(findings.caveat))
+    console.print(Text(findings.caveat), soft_wrap=True)
     # Last, where a long summary cannot scroll it out of sight.
     _print_warnings(findings, console)
+
+
+def _reasons(findings: Attribution) -> list[str]:
+    """Return lines on the habits of the longest passage or document of each leading author."""
+
+    def length(piece: Passage) -> int:
+        return len(findings.sentences_in(range(piece.start, piece.stop)))
+
+    longest = {piece.label: piece for piece in sorted(findings.pieces, key=length)}
+    pieces = sorted(sorted(longest.values(), key=length)[-_MAX_EXPLAINED:], key=lambda p: p.label)
+    names, lines = _short_names(findings), []
+    for piece, why in zip(pieces, explain_passages(findings, pieces), strict=True):
+        if not why.favouring:
+            continue
+        where = f"sentences {findings.numbers(why.start, why.stop)}"
+        where = names[why.start] if findings.by_document else where
+        other = "the other authors" if why.runner_up is None else findings.called(why.runner_up)
+        lines.append(f"Habits of {findings.called(piece.label)} in {where}, against {other}:")
+        for habit in why.favouring[:_MAX_HABITS]:
+            lines += [f"  {habit}", *([f"    as in: {habit.example}"] if habit.example else [])]
+    noun = "document" if findings.by_document else "passage"
+    return lines and [*lines, f"--html and --summary give more habits, for every {noun}.", ""]
+
+
+def _doubts(findings: Attribution) -> list[str]:
+    """Return lines on how many units are doubtful, and on the longest stretches of them."""
+    if not findings.doubts:
+        return []
+    if findings.by_document:  # The table has each one's confidence.
+        return [findings.doubt]
+    longest = sorted(findings.doubts, key=lambda each: each.start - each.stop)[:_MAX_DOUBTS]
+    places = [findings.numbers(p.start, p.stop) for p in sorted(longest, key=lambda p: p.start)]
+    which = "The longest stretches are" if findings.doubts[_MAX_DOUBTS:] else "See"
+    return [f"{findings.doubt} {which} {'; '.join(places)}."]
 
 
 def _keeping(findings: Attribution) -> list[str]:
@@ -175,7 +219,7 @@ def _passages(division: Division, passages: Sequence[Passage], width: int) -> pd
 
 def _documents(division: Division) -> pd.DataFrame:
     """Tabulate the documents, grouped by author."""
-    names = short_names([manuscript.source for manuscript in division.manuscripts])
+    names = _short_names(division)
     rows = [
         {
             division.role: division.tag(author.label),
@@ -243,17 +287,23 @@ def summary_json(findings: Attribution) -> str:
         "grounds": list(findings.result.grounds),
         "names": list(findings.result.names),
         "authors": _author_records(findings),
-        "passages": _passage_records(findings),
+        "passages": _passage_records(findings, findings.passages),
+        "doubtful": _passage_records(findings, findings.doubts),
+        "explanations": [
+            _reason_record(findings, why, names)
+            for why in explain_passages(findings, findings.pieces)
+        ],
         "rejected": alternative
         and {
             "n_authors": alternative.result.n_authors,
             "authors": _author_records(alternative),
-            "passages": _passage_records(alternative),
+            "passages": _passage_records(alternative, alternative.passages),
             "stability": _stability(alternative),
         },
         "stability": _stability(findings),
         "ignored": list(findings.request.ignore),
         "conclusions": list(map(redacted, findings.conclusions)),
+        "caveat": findings.caveat,
         "count_given": findings.request.n_authors is not None,
         "method": redacted(label_of(findings.request.decomposer)),
         "seed": findings.request.seed,
@@ -275,7 +325,7 @@ def _author_records(division: Division) -> list[dict[str, object]]:
     ]
 
 
-def _passage_records(division: Division) -> list[dict[str, object]]:
+def _passage_records(division: Division, passages: Sequence[Passage]) -> list[dict[str, object]]:
     """Describe each run of sentences or documents by `index`, with `stop` exclusive."""
     return [
         {
@@ -286,8 +336,20 @@ def _passage_records(division: Division) -> list[dict[str, object]]:
             "confidence": passage.confidence,
             "support": passage.support,
         }
-        for passage in division.passages
+        for passage in passages
     ]
+
+
+def _reason_record(
+    findings: Attribution, why: Explanation, names: Sequence[str]
+) -> dict[str, object]:
+    """Describe the reason for a passage, or for a document, which is also named."""
+    return asdict(why) | {
+        "start": _index(findings, why.start),
+        "stop": _index(findings, why.stop - 1) + 1,
+        "document": names[why.start if findings.by_document else 0],
+        "author": _label(int(findings.result.labels[why.start])),
+    }
 
 
 def _stability(division: Division) -> dict[str, object] | None:

@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from sudmad_bench.labels import to_runs
 from sudmad_bench.manuscript import wording
+from sudmad_bench.manuscript.division import Division, Passage
 from sudmad_bench.manuscript.explanation import explain_passages
-from sudmad_bench.manuscript.result import Attribution, Division, Passage
+from sudmad_bench.manuscript.result import Attribution
 from sudmad_bench.manuscript.robustness import aligned
 from sudmad_bench.manuscript.vocabulary import even_edges
-from sudmad_bench.model import UNASSIGNED
+from sudmad_bench.model import CONFIDENT, UNASSIGNED
 from sudmad_bench.report.html import render_page
-from sudmad_bench.report.manuscript.doubts import CONFIDENT, find_doubts
 from sudmad_bench.report.manuscript.summary import shown_notices
 from sudmad_bench.report.wording import direction, opening
 from sudmad_bench.text.manuscript import Manuscript
@@ -115,9 +115,9 @@ def text_page(findings: Attribution, lines: bool = False) -> str:
     excerpts = [_excerpt(findings, passage, abridged, lines) for passage in passages]
     shown = [index for each in excerpts for index in range(each.passage.start, each.stop)]
     on_page = set(shown)
-    listed, doubts = findings.longest_passages(_MAX_PASSAGES), find_doubts(findings)
-    stretches = [each for each in doubts.stretches if each.start in on_page]
-    least_sure = sorted(stretches, key=lambda each: each.confidence or 0)[:_MAX_DOUBTS]
+    listed = findings.longest_passages(_MAX_PASSAGES)
+    stretches = [each for each in findings.doubts if each.start in on_page]
+    longest = sorted(stretches, key=lambda each: each.start - each.stop)[:_MAX_DOUBTS]
     boundaries = findings.stability.boundaries if findings.stability else ()
     return render_page(
         "decompose.html",
@@ -128,17 +128,16 @@ def text_page(findings: Attribution, lines: bool = False) -> str:
         place=partial(_place, manuscript),
         size=size,
         by_line=lines,
-        timeline=_timeline(findings, listed, doubts.stretches, shown),
+        timeline=_timeline(findings, listed, shown),
         alternative_lanes=findings.alternative and _lanes(findings.alternative),
         sections=_sections(findings),
         listed=listed,
         reasons=dict(zip(listed, explain_passages(findings, listed), strict=True)),
         boundaries={boundary.at: boundary for boundary in boundaries},
-        doubts=doubts,
-        listed_doubts=sorted(least_sure, key=lambda each: each.start),
-        # By the last sentence of a stretch, the next stretch, or None after the last.
-        next_doubt={
-            max(at for at in range(each.start, each.stop) if at in on_page): following
+        listed_doubts=sorted(longest, key=lambda each: each.start),
+        # By the last sentence of a stretch, that stretch and the next, if there is one.
+        doubt_ends={
+            max(at for at in range(each.start, each.stop) if at in on_page): (each, following)
             for each, following in zip(stretches, [*stretches[1:], None], strict=False)
         },
         excerpts=excerpts,
@@ -199,12 +198,7 @@ def _excerpt(findings: Attribution, passage: Passage, abridged: bool, by_line: b
     return Excerpt(passage, blocks, stop)
 
 
-def _timeline(
-    findings: Attribution,
-    passages: Sequence[Passage],
-    doubts: Sequence[Passage],
-    shown: Sequence[int],
-) -> Timeline:
+def _timeline(findings: Attribution, passages: Sequence[Passage], shown: Sequence[int]) -> Timeline:
     """Draw the timeline. Its links lead only to the `shown` sentences, which the page has."""
     size, sections = len(findings.result.labels), findings.manuscripts[0].sections
     cuts = {*even_edges(size, _LINKS), *(edge for p in passages for edge in (p.start, p.stop))}
@@ -214,7 +208,7 @@ def _timeline(
         _unabridged(findings),
         _outline(findings.stability.support) if findings.stability else "",
         "".join(f"M{start} 0V-100" for start in starts) if len(starts) <= _MAX_RULES else "",
-        "".join(f"M{doubt.start} 0V-100H{doubt.stop}V0Z" for doubt in doubts),
+        "".join(f"M{doubt.start} 0V-100H{doubt.stop}V0Z" for doubt in findings.doubts),
         [
             TimelineLink(start, stop, shown[max(0, bisect_right(shown, start) - 1)])
             for start, stop in pairwise(sorted(cuts))
