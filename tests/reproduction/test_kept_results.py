@@ -145,7 +145,7 @@ def recomputed(real_corpora, tmp_path_factory):
 def test_the_sampled_figures_come_out_the_same_again(recomputed, column):
     # The page shows one decimal, and another processor's rounding may move a few sentences.
     expected = pytest.approx(recomputed[f"{column}_kept"].to_dict(), abs=0.05, nan_ok=True)
-    assert recomputed[column].to_dict() == expected, "Remake docs/results: see docs/reproduce.md."
+    assert recomputed[column].to_dict() == expected, "Remake docs/results: see CONTRIBUTING.md."
 
 
 @pytest.mark.slow
