@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
@@ -14,6 +15,7 @@ from sudmad_bench.text.counts import count_tokens
 from sudmad_bench.text.manuscript import Manuscript
 
 _BATCH = 20_000
+_ELIDED = regex.compile(r"['’](?<=(\p{Cased}+).)(?=(\p{Cased}+))")
 _PARTS, _MIN_PARTS = 8, 6
 _MIN_LOG_LIKELIHOOD = 10.83  # Chi-squared with one degree of freedom, at p = 0.001.
 
@@ -34,17 +36,21 @@ class DistinctiveWord:
 
 @dataclass(frozen=True)
 class WordUsage:
-    """A text's word counts, and its `habits`: the words found in most of its parts.
+    """A text's word counts, and the `recurring` words, which are found in most of its parts.
 
-    A character's name is seldom a habit.
+    A character's name seldom recurs so evenly.
     """
 
     counts: Counter[str]
-    habits: Sequence[str]
+    recurring: Sequence[str]
 
 
 def usage_of(sentences: Sequence[str]) -> WordUsage:
-    """The sentences' word counts, and the words that occur in six of their eight parts."""
+    """The sentences' word counts, and the words that occur in six of their eight parts.
+
+    The pieces of words with an apostrophe, such as the t of "don't", mean little to a reader, and
+    are not among those.
+    """
     counts: Counter[str] = Counter()
     parts: Counter[str] = Counter()
     edges = even_edges(len(sentences), _PARTS)
@@ -53,7 +59,9 @@ def usage_of(sentences: Sequence[str]) -> WordUsage:
         counts.update(part)
         parts.update(part.keys())
     needed = min(_MIN_PARTS, len(edges) - 1)
-    return WordUsage(counts, [word for word, found in parts.items() if found >= needed])
+    pieces = Counter(w.lower() for s in sentences for pair in _ELIDED.findall(s) for w in pair)
+    recurring = [w for w, found in parts.items() if found >= needed and 2 * pieces[w] <= counts[w]]
+    return WordUsage(counts, recurring)
 
 
 def even_edges(size: int, most: int) -> list[int]:
@@ -72,7 +80,7 @@ def count_words(sentences: Sequence[str]) -> Counter[str]:
 
 
 def distinctive_words(own: WordUsage, everyone: Counter[str], limit: int) -> list[DistinctiveWord]:
-    """The habits most overused in `own`, which is a part of `everyone`.
+    """The recurring words most overused in `own`, which is a part of `everyone`.
 
     They are ranked by the log-likelihood ratio G² = 2 Σ O ln(O / E) over the two-by-two table of
     this word and other words, here and elsewhere (Dunning 1993).
@@ -80,7 +88,7 @@ def distinctive_words(own: WordUsage, everyone: Counter[str], limit: int) -> lis
     size, whole = own.counts.total(), everyone.total()
     if size in (0, whole):
         return []
-    words = own.habits
+    words = own.recurring
     here = np.array([own.counts[word] for word in words], dtype=np.float64)
     anywhere = np.array([everyone[word] for word in words], dtype=np.float64)
     elsewhere = anywhere - here

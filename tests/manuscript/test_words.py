@@ -17,7 +17,7 @@ def test_words_are_ranked_by_scipys_log_likelihood_ratio():
         return chi2_contingency(table, correction=False, lambda_="log-likelihood")
 
     usage = usage_of(first)
-    overused = [w for w in usage.habits if own[w] / own.total() > other[w] / other.total()]
+    overused = [w for w in usage.recurring if own[w] / own.total() > other[w] / other.total()]
     expected = sorted((w for w in overused if test(w).pvalue < 0.001), key=lambda w: -test(w)[0])
     found = distinctive_words(usage, own + other, limit=100)
     assert [entry.word for entry in found] == expected
@@ -26,8 +26,12 @@ def test_words_are_ranked_by_scipys_log_likelihood_ratio():
     assert found[0].rate_elsewhere == pytest.approx(1000 * other[expected[0]] / other.total())
 
 
-def test_a_word_confined_to_half_of_the_text_is_no_habit():
-    assert usage_of(["Upon Oliver"] * 40 + ["Upon Pip"] * 40).habits == ["upon"]
+def test_a_word_confined_to_half_of_the_text_does_not_recur():
+    assert usage_of(["Upon Oliver"] * 40 + ["Upon Pip"] * 40).recurring == ["upon"]
+
+
+def test_a_piece_of_a_word_with_an_apostrophe_is_never_distinctive():
+    assert usage_of(["I don't, I say, qu’il."] * 40).recurring == ["i", "say"]
 
 
 def test_counts_add_up_across_batches():
