@@ -44,9 +44,14 @@ def opened(path: Path, inside: str = "") -> Iterator[Entry]:
         ) from error
 
 
+def is_folder(path: Path) -> bool:
+    """Return whether a path is a folder or a zip archive."""
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
 def holds(path: Path, find: Callable[[Entry], Iterable[object]]) -> bool:
     """Return whether the path is a folder or a zip archive in which `find` finds anything."""
-    if not (path.is_dir() or path.suffix.lower() == ".zip"):
+    if not is_folder(path):
         return False
     with opened(path) as folder:
         return any(True for _ in find(folder))
@@ -98,18 +103,6 @@ def _folder(entry: Entry) -> Entry:
     if not is_root and not (entry.exists() and entry.is_dir()):
         raise sb.InputError(f"There is no folder {entry}. Check the option `inside`.")
     return entry
-
-
-def json_lines(lines: Iterable[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield the number, from 1, and the JSON object of each line that is not blank."""
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                yield number, dict(json.loads(line).items())
-            except (ValueError, AttributeError, RecursionError) as error:
-                raise sb.InputError(
-                    f"Line {number} of {path} is not a JSON object. Write one object a line."
-                ) from error
 
 
 def read_utf8(entry: Entry) -> str:

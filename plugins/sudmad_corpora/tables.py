@@ -1,234 +1,288 @@
-"""Corpora with a record a line: tables of authors and texts, and texts labelled by sentence."""
+"""Corpora in tables: a row for each document, for each sentence, or for each labelled text."""
 
-import csv
-import io
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import groupby, islice
-from pathlib import Path
+from itertools import groupby, pairwise
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import sudmad_bench as sb
-from sudmad_bench.text import files
-from sudmad_bench.text.names import composed
-from sudmad_corpora import sources
+from sudmad_bench.text.names import is_note
+from sudmad_corpora import exports, sources
+from sudmad_corpora.labelled import LabelledText, name_of, notify, ready_made, set_option
+from sudmad_corpora.records import (
+    JSON_LINES,
+    PARQUET,
+    SUFFIXES,
+    NoHeader,
+    Record,
+    fold,
+    read_records,
+)
+from sudmad_corpora.sources import Entry
 
-_MAX_TITLE_LINES = 50
-_JSON_LINES = (".jsonl", ".ndjson")
 _KEYS = re.compile(rb'"(sentences|authors)"\s*:\s*\[', re.IGNORECASE)
-
-
-_Record = tuple[int, dict[str, str]]
-"""A row's first line number, and its cells by folded column name."""
+_LABEL = str | int | float | None
+_DOCUMENT_COLUMNS = ("document id", "doc id", "doc")
+"""Other names for the column of a document with several authors."""
 
 
 class _TextRow(NamedTuple):
-    """One row of a table, with its text split into sentences."""
+    """A row with an author and a text. `document` is its split and its document's name."""
 
+    record: Record
     author: str
-    document: str
-    sentences: list[str]
+    text: str
+    document: tuple[str, str]
 
 
 class Table(sb.CorpusLoader):
-    """A CSV, TSV or JSON Lines table of author and text, with an optional document column."""
+    """A CSV, JSON or Parquet table of texts and authors, or a Label Studio or doccano export."""
 
     name = "table"
+
     author_column: str = "author"
-    """The column that names the author."""
+    """The column that names the author, or that holds the labels or the spans."""
     text_column: str = "text"
     """The column that holds the text."""
     document_column: str = "document"
-    """Neighbouring rows that agree here are one document. Without it, each row is one."""
+    """The column that says which rows form one document. Without it, each row is one."""
     lines: bool = False
-    """Whether each line of a text is one sentence, so that none is split further."""
+    """Whether each line of a document by one author is a sentence, so that none is split."""
     encoding: str | None = None
     """The file's encoding. By default it is detected."""
+    ready_made: bool | None = None
+    """Whether each document is a problem. By default it is if any has several authors."""
+    anonymous: bool | None = None
+    """Whether labels hold only within a document. By default they do if like 0 and 1, or A and B."""
+    annotator: str = ""
+    """Whose spans count, in a text that several people annotated."""
+    unlabelled: str | None = None
+    """The author of the text outside any span. By default that text is left out."""
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        is_table = path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".tab", *_JSON_LINES)
-        return is_table and not LabelledTexts.recognises(path)
+        return path.is_file() and path.suffix.lower() in SUFFIXES
 
-    def load(self, paths: Sequence[Path]) -> sb.Corpus:
-        path = sources.only_path(paths, self.name)
-        text = files.read_text(path, self.encoding)
-        is_json = path.suffix.lower() in _JSON_LINES
-        records = self._json_records(text, path) if is_json else self._csv_records(text, path)
-        documents = groupby(self._rows(records, path), lambda row: (row.author, row.document))
-        return sb.Corpus(
-            tuple(
-                sb.Document(author, name, tuple(s for row in rows for s in row.sentences))
-                for (author, name), rows in documents
-            )
-        )
+    def load(self, paths: Sequence[Path]) -> sb.Corpus | list[sb.Corpus]:
+        records = self._records(sources.only_path(paths, self.name))
+        if not records:
+            return []
+        first, (author, text, _) = records[0], self._columns()
+        is_plain = {author, text} <= first.cells.keys() and first.items(text) is None
+        sentences, labels = self._lists(first)
+        if is_plain:
+            is_listed = sentences is not None and first.items("authors") is not None
+        else:
+            is_listed = "sentences" in first.cells or None not in (sentences, labels)
+        if is_listed:
+            has_splits = first.file != records[-1].file
+            return ready_made([self._listed(r, has_splits) for r in records], self.anonymous)
+        if exports.is_export(records, is_plain):
+            from sudmad_corpora.spans import marked_texts
 
-    def _rows(self, records: Iterator[_Record], path: Path) -> Iterator[_TextRow]:
-        """Yield the rows, with each author spelt as on first appearance."""
-        from sudmad_bench.text.sentences import normalise, split_sentences
-
-        spellings: dict[str, str] = {}
-        for number, (line, cells) in enumerate(records, 1):
-            author, text, document = (cells.get(column, "") for column in self._columns())
-            author = normalise(author)
-            sentences = split_sentences(text, lines=self.lines)
-            if not author or not text.strip():
-                missing = self.text_column if author else self.author_column
-                raise sb.InputError(
-                    f"Line {line} of {path} has no '{missing}'. Fill it in, or delete the row."
-                )
-            author = spellings.setdefault(author.casefold(), author)
-            yield _TextRow(
-                author, normalise(document) or f"row-{number}", sentences or [normalise(text)]
-            )
+            found = exports.annotations(records, author, text)
+            return ready_made(marked_texts(found, self.annotator, self.unlabelled), self.anonymous)
+        rows = list(self._rows(records))
+        if _are_problems(rows) if self.ready_made is None else self.ready_made:
+            return ready_made(self._documents(rows), self.anonymous)
+        return self._to_merge(rows)
 
     def _columns(self) -> list[str]:
         """Return the folded names of the author, text and document columns."""
-        return [_fold(c) for c in (self.author_column, self.text_column, self.document_column)]
+        return [fold(c) for c in (self.author_column, self.text_column, self.document_column)]
 
-    def _json_records(self, text: str, path: Path) -> Iterator[_Record]:
-        """Yield the records of a JSON Lines file."""
-        for number, written in sources.json_lines(io.StringIO(text, newline=None), path):
-            cells = {_fold(key): value for key, value in written.items()}
-            kept = {key: cells[key] for key in self._columns() if cells.get(key) is not None}
-            for key, value in kept.items():
-                if isinstance(value, list | dict):
-                    raise sb.InputError(f"'{key}' on line {number} of {path} must be a string.")
-            yield number, {key: str(value) for key, value in kept.items()}
+    def _records(self, path: Path) -> list[Record]:
+        """Return the records of a file, or of all the tables in a folder or a zip archive."""
 
-    def _csv_records(self, text: str, path: Path) -> Iterator[_Record]:
-        """Yield the records below the header, without blank rows and repeated headers."""
-        csv.field_size_limit(files.MAX_FILE_BYTES)
-        lines = io.StringIO(text, newline="")
-        header_line, delimiter, header = self._header(lines, path)
-        # A tab-separated file is often written with no quoting, so that `"` is only a character.
-        quoted = delimiter != "\t" or _is_well_quoted(lines, delimiter)
-        reader = csv.reader(
-            lines,
-            delimiter=delimiter,
-            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            skipinitialspace=True,
-            strict=True,
-        )
-        line = header_line + 1
+        def is_header(columns: list[str]) -> bool:
+            """Return whether a line of a CSV names the columns of any form of table."""
+            author, text, document = wanted = self._columns()
+            has = set(columns).intersection
+            is_known = (
+                len(has([author, text])) == 2
+                or (has(["sentences"]) and has(["labels", "authors"]))
+                or (has([document, *_DOCUMENT_COLUMNS]) and has([author, "label"]))
+                or has(["annotation id"])
+            )
+            if is_known and (twice := [column for column in wanted if columns.count(column) > 1]):
+                raise sb.InputError(f"{path} has two columns '{twice[0]}'. Rename one.")
+            return bool(is_known)
+
         try:
-            for cells in reader:
-                if any(cell.strip() for cell in cells[len(header) :]):
-                    raise csv.Error("it has more cells than the header")
-                if any(map(str.strip, cells)) and not _repeats(header, cells):
-                    yield line, dict(zip(header, cells, strict=False))
-                line = header_line + reader.line_num + 1
-        except csv.Error as error:
+            if not sources.is_folder(path):
+                return read_records(path, self.encoding, is_header)
+            with sources.opened(path) as folder:
+                return [
+                    r for f in _tables(folder) for r in read_records(f, self.encoding, is_header)
+                ]
+        except NoHeader:
             raise sb.InputError(
-                f"Cannot read line {line} of {path}: {error}. Put each text in double quotes, "
-                "and double any quote inside it."
-            ) from error
+                f"{path} has no header with the columns '{self.author_column}' and "
+                f"'{self.text_column}'. Add one, or set `author_column` and `text_column` in "
+                "corpora.toml."
+            ) from None
 
-    def _header(self, lines: io.StringIO, path: Path) -> tuple[int, str, list[str]]:
-        """Read up to the header, and return its line number, its delimiter and its columns."""
-        wanted = self._columns()
-        for number, line in enumerate(islice(lines, _MAX_TITLE_LINES), 1):
-            for delimiter in ",;\t|":
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                header = [_fold(cell) for cell in cells]
-                if wanted[0] in header and wanted[1] in header:
-                    if twice := [column for column in wanted if header.count(column) > 1]:
-                        raise sb.InputError(f"{path} has two columns '{twice[0]}'. Rename one.")
-                    while not header[-1]:
-                        header.pop()
-                    return number, delimiter, header
-        raise sb.InputError(
-            f"{path} has no header with the columns '{self.author_column}' and "
-            f"'{self.text_column}'. Add one, or set `author_column` and `text_column` in "
-            "corpora.toml."
+    def _rows(self, records: Sequence[Record]) -> Iterator[_TextRow]:
+        """Yield the rows, with each author spelt as on first appearance."""
+        from sudmad_bench.text.sentences import normalise
+
+        spellings: dict[str, str] = {}
+        author_column, text_column, document_column = self._columns()
+        present = set().union(*(record.cells for record in records))
+        document_column = _first_of(present, document_column, *_DOCUMENT_COLUMNS)
+        if document_column in present:
+            author_column = _first_of(present, author_column, "label")
+            text_column = _first_of(present, text_column, "sentence")
+        for record in records:
+            author, text = normalise(record.text(author_column)), record.text(text_column)
+            if not author or not text.strip():
+                missing = text_column if author else author_column
+                raise sb.InputError(f"{record} has no '{missing}'. Fill it in, or delete the row.")
+            document = (str(record.cells.get("split", "")), normalise(record.text(document_column)))
+            yield _TextRow(record, spellings.setdefault(author.casefold(), author), text, document)
+
+    def _to_merge(self, rows: Sequence[_TextRow]) -> sb.Corpus:
+        """Return documents by single authors, joining neighbouring rows of the same document."""
+        from sudmad_bench.text.sentences import normalise, split_sentences
+
+        column = self._columns()[2]
+        named = (
+            (row.author, normalise(row.record.text(column)) or f"row-{number}", row.text)
+            for number, row in enumerate(rows, 1)
         )
+        documents = []
+        for (author, name), own in groupby(named, lambda row: row[:2]):
+            texts = (
+                split_sentences(text, lines=self.lines) or [normalise(text)] for *_, text in own
+            )
+            documents.append(sb.Document(author, name, tuple(s for text in texts for s in text)))
+        return sb.Corpus(tuple(documents))
+
+    def _documents(self, rows: Sequence[_TextRow]) -> list[LabelledText]:
+        """Return each document as a text whose units are its rows, in the table's order."""
+        from sudmad_bench.text.sentences import normalise
+
+        documents = defaultdict(list)
+        for row in rows:
+            if not row.document[1]:
+                raise sb.InputError(
+                    f"{row.record} has no '{self.document_column}'. Where a document has several"
+                    " authors, every row must name its document."
+                )
+            documents[row.document].append(row)
+        return [
+            LabelledText(
+                own[0].record, *name, [normalise(r.text) for r in own], [r.author for r in own]
+            )
+            for name, own in documents.items()
+        ]
+
+    def _lists(self, record: Record) -> tuple[list[Any] | None, list[Any] | None]:
+        """Return a record's list of sentences and its list of labels, where it has them."""
+        author, text, _ = self._columns()
+        return record.items("sentences", text), record.items("authors", author, "labels", "label")
+
+    def _listed(self, record: Record, has_splits: bool) -> LabelledText:
+        """Return a row of sentences and labels. With `has_splits`, its file may name its split."""
+        from sudmad_bench.text.sentences import normalise
+
+        sentences, given = self._lists(record)
+        if not (sentences and given and _are(str, sentences) and _are(_LABEL, given)):
+            raise sb.InputError(
+                f'{record} needs "sentences" and "labels" or "authors", each a list of strings.'
+            )
+        labels = [normalise(str(label)) for label in given if label is not None]
+        if {len(given), sum(map(bool, labels))} != {len(sentences)}:
+            raise sb.InputError(
+                f"{record} has {len(sentences)} sentences, but {sum(map(bool, labels))} authors'"
+                " names. Give one for each."
+            )
+        starts = record.items("paragraph starts") or []
+        is_given = record.cells.get("paragraph starts") not in (None, "", "[]", [])
+        if is_given and not (starts and _are(int, starts) and {*starts} <= {*range(len(labels))}):
+            raise sb.InputError(f'{record} needs "paragraph_starts" to number sentences, from 0.')
+        split = record.text("split") or record.file.stem * has_splits
+        name = name_of(record, "id", self._columns()[2], *_DOCUMENT_COLUMNS)
+        return LabelledText(record, split, name, list(map(normalise, sentences)), labels, starts)
 
 
-def _fold(column: str) -> str:
-    """Return a column's name in a form that ignores case, spacing and underscores."""
-    return " ".join(composed(column).replace("_", " ").casefold().split())
-
-
-def _repeats(header: list[str], cells: list[str]) -> bool:
-    """Return whether a row is the header again, as in files that were joined."""
-    return all(_fold(cell) == column for cell, column in zip(cells, header, strict=False))
-
-
-def _is_well_quoted(lines: io.StringIO, delimiter: str) -> bool:
-    """Return whether the remaining lines parse with quoting, without consuming them."""
-    start, well_quoted = lines.tell(), False
-    with suppress(csv.Error):
-        well_quoted = all(True for _ in csv.reader(lines, delimiter=delimiter, strict=True))
-    lines.seek(start)
-    return well_quoted
-
-
-class LabelledTexts(sb.CorpusLoader):
-    """JSON Lines with a text a line: its `sentences`, and the name of each one's author."""
+class LabelledTexts(Table):
+    """A folder or zip of JSON Lines, JSON or Parquet files, each read as `table` reads it."""
 
     name = "labelled-texts"
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        for file in _json_files(path)[:1]:
-            # Without its zero bytes, UTF-16 can be searched too.
-            data = files.read_bytes(file).replace(b"\0", b"")
-            first = data.partition(b"{")[2].partition(b"\n")[0]
-            return len({key.lower() for key in _KEYS.findall(first)}) == 2
+        return sources.holds(path, _own_tables)
+
+
+def _own_tables(folder: Entry) -> list[Entry]:
+    """Return a folder's tables if they are its corpus, and not just lying beside its texts."""
+    tables = _tables(folder)
+    others = (PurePath(each.name) for each in sources.children(folder) if not is_note(each.name))
+    if all(other.suffix.lower() in SUFFIXES for other in others):
+        return tables
+    for file in tables[:1]:
+        # Without its zero bytes, UTF-16 can be searched too.
+        first = sources.content(file).replace(b"\0", b"").partition(b"{")[2].partition(b"\n")[0]
+        if len({key.lower() for key in _KEYS.findall(first)}) == 2:
+            return tables
+    return []
+
+
+def _tables(folder: Entry) -> list[Entry]:
+    """Return a folder's JSON Lines files or, failing those, its Parquet or else its JSON files."""
+    entries = sources.children(folder)
+    kinds = (JSON_LINES, PARQUET, (".json",))
+    found = (
+        [e for e in entries if e.name.lower().endswith(kind) and e.is_file()] for kind in kinds
+    )
+    return next(filter(None, found), [])
+
+
+def _are_problems(rows: Sequence[_TextRow]) -> bool:
+    """Return whether some document has several authors, and tell the user of any doubt.
+
+    Authors may also give works of their own the same name, such as `1`. Their rows then lie apart,
+    or each row is a whole work.
+    """
+    from sudmad_bench.text.sentences import sentence_spans
+
+    runs = [key for key, _ in groupby((r.document, r.author) for r in rows) if key[0][1]]
+    authors = Counter(document for document, _ in dict.fromkeys(runs))
+    shared = [name for (_, name), count in authors.items() if count > 1]
+    if not shared:
         return False
-
-    def load(self, paths: Sequence[Path]) -> list[sb.Corpus]:
-        problems: dict[str, sb.Corpus] = {}
-        spellings: dict[str, str] = {}
-        found = _json_files(sources.only_path(paths, self.name))
-        for file in found:
-            lines = files.decode(files.read_bytes(file), str(file)).split("\n")
-            for line, written in sources.json_lines(lines, file):
-                record = {key.casefold(): value for key, value in written.items()}
-                where = f"Line {line} of {file}"
-                split = record.get("split") or (file.stem if found[1:] else "")
-                name = record.get("id", f"line-{line}")
-                part = "/".join(str(each).replace("/", "-") for each in (split, name) if each != "")
-                if not part or part in problems:
-                    raise sb.InputError(f"{where} needs an id of its own, not '{name}'.")
-                problems[part] = sb.Corpus(tuple(_passages(record, where, spellings)), part)
-        return list(problems.values())
-
-
-def _json_files(path: Path) -> list[Path]:
-    """Return the JSON Lines files in a folder, or the path itself if it is one."""
-    entries = sources.children(path) if path.is_dir() else [path]
-    return [e for e in entries if isinstance(e, Path) and e.suffix.lower() in _JSON_LINES]
-
-
-def _passages(
-    record: dict[str, Any], where: str, spellings: dict[str, str]
-) -> Iterator[sb.Document]:
-    """Yield a text's runs by one author. `spellings` gathers each name's first spelling."""
-    from sudmad_bench.text.sentences import normalise
-
-    sentences, authors = record.get("sentences"), record.get("authors")
-    if not (_is_list_of(str, sentences) and sentences and _is_list_of(str | int, authors)):
-        raise sb.InputError(f'{where} needs "sentences" and "authors", each a list of strings.')
-    names = [normalise(str(author)) for author in record["authors"]]
-    if len(names) != len(sentences) or not all(names):
-        raise sb.InputError(
-            f"{where} has {len(sentences)} sentences, but {sum(map(bool, names))} authors' names."
-            " Give one for each."
+    lie_apart = all(first[0] != second[0] for first, second in pairwise(runs))
+    if len(runs) == authors.total() and (
+        lie_apart
+        or (
+            len(runs) == len(rows)
+            and 2 * sum(len(sentence_spans(row.text)) > 1 for row in rows) > len(rows)
         )
-    starts = record.get("paragraph_starts")
-    if starts is not None and not (_is_list_of(int, starts) and {*starts} <= {*range(len(names))}):
-        raise sb.InputError(f'{where} needs "paragraph_starts" to number sentences, from 0.')
-    names = [spellings.setdefault(name.casefold(), name) for name in names]
-    for author, run in groupby(range(len(names)), names.__getitem__):
-        own = list(run)
-        layers = {"paragraph_start": tuple("1" * (at in starts) for at in own)} if starts else {}
-        yield sb.Document(
-            author, str(own[0]), tuple(normalise(sentences[at]) for at in own), layers
+    ):
+        notify(
+            rows[0].record,
+            f"Several authors have a document '{shared[0]}', which was read as a separate work by"
+            f" each. If they wrote it together, {set_option('ready_made = true')}.",
         )
+        return False
+    if len(shared) < len(authors):
+        notify(
+            rows[0].record,
+            f"Some documents, such as '{shared[0]}', have several authors. So all {len(authors):,}"
+            " were read as ready-made problems, including those by one author.",
+        )
+    return True
 
 
-def _is_list_of(kind: Any, value: Any) -> bool:
-    """Return whether a value is a list of items of this type."""
-    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
+def _first_of(present: set[str], *columns: str) -> str:
+    """Return the first of these columns that is present, or else the first."""
+    return next((column for column in columns if column in present), columns[0])
+
+
+def _are(kind: Any, values: list[Any]) -> bool:
+    """Return whether all the values are of this type."""
+    return all(isinstance(value, kind) for value in values)

@@ -16,6 +16,7 @@ from pydantic import (
     field_validator,
 )
 
+from sudmad_bench.corpora.frames import FRAME, TRAINING_FRAME, as_source
 from sudmad_bench.corpora.loading import storable
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.model import folded
@@ -23,14 +24,16 @@ from sudmad_bench.support.config import read_toml, validated
 from sudmad_bench.support.resources import bundled, defaults
 
 
-def _as_text(value: Any) -> Any:
-    """Return a path as text, and anything else as it is."""
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
 def _as_list(value: Any) -> Any:
     """Return one value or several as a list, with paths as text."""
-    return list(map(_as_text, value if isinstance(value, list | tuple | range) else [value]))
+    items = value if isinstance(value, list | tuple | range) else [value]
+    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in items]
+
+
+def _as_corpora(value: Any) -> Any:
+    """Return one corpus or several as a list. A later DataFrame is named after its place in it."""
+    corpora = enumerate(_as_list(value), 1)
+    return [as_source(each, f"{FRAME}-{at}" if at > 1 else FRAME) for at, each in corpora]
 
 
 def _as_groups(value: Any) -> Any:
@@ -70,7 +73,7 @@ class ProblemBlock(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    corpus: Names = []
+    corpus: Annotated[list[str], BeforeValidator(_as_corpora)] = []
     parts: Names = []
     track: Words = []
     language: Words = []
@@ -82,7 +85,7 @@ class ProblemBlock(BaseModel):
     repeats: Annotated[int, Field(ge=1, lt=2**31)] = 1
     repetition: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     withhold_count: bool = False
-    train: Annotated[str, BeforeValidator(_as_text)] = ""
+    train: Annotated[str, BeforeValidator(lambda given: as_source(given, TRAINING_FRAME))] = ""
 
     def settings(self) -> dict[str, Any]:
         """Return the settings that were given, without those left at their defaults."""

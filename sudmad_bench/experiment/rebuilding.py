@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sudmad_bench.corpora import LoadedCorpus, load_corpus
+from sudmad_bench.corpora.frames import CorpusPlace, as_source
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.definition import Experiment, split_training_set
 from sudmad_bench.experiment.groups import read_authors
@@ -67,11 +68,11 @@ class Rebuilder:
     def __init__(
         self,
         database: Database,
-        source: str | Path | None = None,
+        source: CorpusPlace = None,
         at_hand: Registry | None = None,
         plugins: Sequence[str] = (),
     ) -> None:
-        self._database, self._source, self._at_hand = database, str(source or ""), at_hand
+        self._database, self._source, self._at_hand = database, as_source(source) or "", at_hand
         self._registry = cache(lambda files: at_hand or Registry.discover(files))
         self._plugins, self._memo = tuple(plugins), _Memo()
         self._only = lru_cache(maxsize=4)(lambda maker, n, who: maker.corpus.parts[n].only(who))

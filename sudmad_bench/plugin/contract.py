@@ -37,6 +37,14 @@ from sudmad_bench.plugin.known_writers import impose_known
 from sudmad_bench.plugin.loading import in_plugin_folder
 
 _LARGEST_LABEL = 2**31 - 1  # What an SQL INTEGER holds.
+SIGNS_AS_AUTHORS = (
+    "The labels -1 and +1 were read as two authors. To leave sentences unassigned, number the"
+    " authors from 0, or return an sb.Decomposition."
+)
+SIGN_AS_UNASSIGNED = (
+    "The labels are -1 and +1, and in an sb.Decomposition -1 means unassigned. If they are two"
+    " authors, number them 0 and 1."
+)
 
 
 class ContractError(Exception):
@@ -112,8 +120,15 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
         raise Unsupported(f"{decomposer.name} must be told the number of authors.")
     with in_plugin_folder(decomposer):
         answer: Any = decomposer.decompose(problem, seed)
-    if not isinstance(answer, Decomposition):
-        answer = Decomposition(answer)
+    is_bare = not isinstance(answer, Decomposition)
+    answer = Decomposition(answer) if is_bare else answer
+    labels = _checked_labels(answer.labels, len(problem.sentences))
+    if problem.n_authors != 1 and np.unique(labels).tolist() == [-1, 1]:
+        # As from np.sign or a one-class classifier. One who abstains would also use the label 0.
+        warning = SIGNS_AS_AUTHORS if is_bare else SIGN_AS_UNASSIGNED
+        answer = replace(answer, warnings=(*_checked_sentences(answer.warnings), warning))
+        labels = labels.clip(0) if is_bare else labels
+    answer = replace(answer, labels=labels)
     return checked_answer(answer, problem, trained=isinstance(decomposer, TrainedModel))
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from sudmad_bench.corpora.frames import CorpusPlace
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.outcomes import outcome_of
@@ -45,12 +46,17 @@ _FAULTS_SHOWN = 10
 
 @dataclass
 class ImportSummary:
-    """What an import did. `absent_metrics` are the experiment's metrics that are not at hand."""
+    """What an import did.
+
+    `absent_metrics` are the experiment's metrics that are not at hand, and `notices` say how a
+    label of -1 was read.
+    """
 
     label: str
     plugin_files: Sequence[str]
     summary: Summary = field(default_factory=Summary)
     absent_metrics: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
 
 def import_answers(
@@ -58,7 +64,7 @@ def import_answers(
     db: Location,
     method: str,
     experiment: str,
-    corpus: str | Path | None,
+    corpus: CorpusPlace,
     plugins: Iterable[str | Path],
     malformed_as_failed: bool,
     options: RunOptions,
@@ -75,7 +81,8 @@ def import_answers(
             write_spec(name, params), [str(file.path) for file in registry.plugin_files]
         )
         rebuilder = Rebuilder(database, corpus, plugins=done.plugin_files)
-        outcomes = _checked(read_answers(answers), posed, rebuilder, malformed_as_failed)
+        placed, done.notices = _with_signs_as_authors(list(read_answers(answers)))
+        outcomes = _checked(placed, posed, rebuilder, malformed_as_failed)
         content = digest(sorted((key, repr(outcome)) for key, (outcome, _) in outcomes.items()))
         # Named so, one method's answers to two experiments do not count as two versions of it.
         used = {"declaration": "imported", f"answers of {done.label} to {experiment}": content}
@@ -119,6 +126,36 @@ def _named(method: str, registry: Registry, database: Database) -> tuple[str, di
     if spec.name.casefold() in map(str.casefold, taken):
         raise InputError(f"'{spec.name}' is a method that is run here. Choose another name.")
     return spec.name, next(spec.settings())
+
+
+def _with_signs_as_authors(answers: list[_PlacedAnswer]) -> tuple[list[_PlacedAnswer], list[str]]:
+    """Return the answers with -1 as 0 if their only labels are -1 and +1, and any notice.
+
+    All the answers decide it together, since one of them may give its whole text to either author.
+    """
+    given = [
+        _list(answer, "labels") if isinstance(answer, Mapping) else None for _, answer in answers
+    ]
+    labels = [[_as_number(label) for label in own or () if not _is_missing(label)] for own in given]
+    if not any(UNASSIGNED in own for own in labels):
+        return answers, []
+    if not (all(x in (-1, 1) for own in labels for x in own) and any(1 in own for own in labels)):
+        unassigned, total = sum(own.count(UNASSIGNED) for own in labels), sum(map(len, labels))
+        return answers, [
+            f"Warning: {unassigned:,} of the {total:,} labels are -1, which means unassigned and"
+            " counts as wrong. If -1 is an author, number the authors from 0 and import again."
+        ]
+    renumbered = [
+        (
+            place,
+            {**answer, "labels": [0 if _as_number(x) == -1 else x for x in own]} if own else answer,
+        )
+        for (place, answer), own in zip(answers, given, strict=True)
+    ]
+    return renumbered, [
+        "The only labels are -1 and +1, so they were read as two authors. To leave a sentence"
+        " unassigned, give it null."
+    ]
 
 
 def _checked(
@@ -290,12 +327,18 @@ def _single(answer: Mapping[str, Any], field: str) -> Any:
     return values[0] if len(values) == 1 else values
 
 
+def _as_number(label: Any) -> Any:
+    """Return a label that is a whole number in quotes as that number, and any other as it is."""
+    is_quoted = isinstance(label, str) and re.fullmatch(r"[-+]?[0-9]{1,9}(\.0*)?", label)
+    return int(float(label)) if is_quoted else label
+
+
 def _numbered(labels: list[Any]) -> tuple[Any, list[str]]:
     """Return labels as numbers and, if they were words, each number's word."""
     labels = [None if _is_missing(label) else label for label in labels]
     words = list(dict.fromkeys(label for label in labels if isinstance(label, str)))
-    if all(re.fullmatch(r"-?[0-9]{1,9}(\.0*)?", word) for word in words):
-        number = {word: int(float(word)) for word in words}
+    number = {word: _as_number(word) for word in words}
+    if not any(isinstance(value, str) for value in number.values()):
         words = []
     elif all(isinstance(label, str | None) for label in labels):
         number = {word: place for place, word in enumerate(words)}

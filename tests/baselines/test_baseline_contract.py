@@ -214,7 +214,7 @@ def hebrew(real_corpora):
 def test_koppel_tells_isaiah_from_job_as_published_once_short_units_weigh_less(hebrew):
     merges = [merged(hebrew.only(["Isa", "Job"]), seed) for seed in range(5)]
     weighed, plain = (
-        np.mean([purity(authors, method.decompose(problem, 0)) for problem, authors in merges])
+        np.mean([purity(authors, method.decompose(text, 0).labels) for text, authors in merges])
         for method in (koppel.Koppel2011(), koppel.Koppel2011(weigh_by_shared_sets=False))
     )
     assert plain < 0.78 < weighed  # The published figure is 0.822.

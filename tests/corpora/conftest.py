@@ -20,6 +20,17 @@ def documents_in(load):
 
 
 @pytest.fixture
+def problems_in(load):
+    def read(source):
+        return {
+            part.part: [(unit, d.author) for d in part.documents for unit in d.sentences]
+            for part in load(source).parts
+        }
+
+    return read
+
+
+@pytest.fixture
 def write(tmp_path, monkeypatch):
     """Writes files, given as path to content, under an empty working folder."""
     monkeypatch.chdir(tmp_path)

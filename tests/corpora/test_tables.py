@@ -23,11 +23,11 @@ def test_every_form_of_a_table_gives_the_same_corpus(write, documents_in, name):
 
 
 def test_neighbouring_rows_of_a_document_are_joined(write, documents_in):
-    write({"t.csv": "author,document,text\nAl,a,One.\nAL,a,Two.\nAl,b,Three.\nBo,b,Four.\n"})
+    write({"t.csv": "author,document,text\nAl,a,One.\nAL,a,Two.\nAl,b,Three.\nBo,c,Four.\n"})
     assert documents_in("t.csv") == [
         ("Al", "a", "One.", "Two."),
         ("Al", "b", "Three."),
-        ("Bo", "b", "Four."),
+        ("Bo", "c", "Four."),
     ]
 
 

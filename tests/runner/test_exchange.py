@@ -183,6 +183,38 @@ def test_labels_as_programs_write_them(given, labels, names):
     assert (list(from_runs(outcome.runs)), outcome.names, outcome.seconds) == (labels, names, 2)
 
 
+def scores_of(rows):
+    return rows.set_index(["problem_id", "metric"])["value"].sort_index()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("signs", [(-1, 1), ("-1", "+1")])
+def test_answers_of_minus_and_plus_one_are_two_authors(answers, signs):
+    answers[0]["labels"] = [0] * len(answers[0]["labels"])
+    answers[1]["labels"][0] = None
+    signed = [a | {"labels": [x if x is None else signs[x] for x in a["labels"]]} for a in answers]
+    plain, same = (
+        scores_of(sb.import_predictions(given, method=name, experiment="e", jobs=1))
+        for name, given in {"plain": answers, "signed": signed}.items()
+    )
+    pd.testing.assert_series_equal(plain, same)
+
+
+@pytest.mark.parametrize(
+    ("answer", "labels", "warning"),
+    [
+        ([-1.0, 1.0, 1.0], [0, 1, 1], "read as two authors"),
+        ([-1, 0, 1], [-1, 0, 1], ""),
+        ([-1, 0, 0], [-1, 0, 0], ""),
+        (sb.Decomposition([-1, 1, 1]), [-1, 1, 1], "-1 means unassigned"),
+    ],
+)
+def test_a_function_may_answer_in_signs_or_abstain(answer, labels, warning):
+    result = sb.decompose(["A b.", "C d.", "E f."], 2, lambda sentences: answer)
+    assert result.labels.tolist() == labels
+    assert [warning in each for each in result.warnings if "+1" in each] == [True] * bool(warning)
+
+
 def test_clustering_takes_a_label_a_document():
     problem = sb.Problem(tuple("abcde"), 2, documents=(0, 0, 1, 2, 2))
     assert outcome_from({"labels": [1, 1, 0]}, problem).runs == [(0, 2, 1), (2, 3, 0)]

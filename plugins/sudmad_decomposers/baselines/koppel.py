@@ -54,7 +54,7 @@ class Koppel2011(SynonymMethod):
     assign_all: bool = False
     """Whether to label the verses between two authors and at the ends, which the paper leaves."""
 
-    def decompose(self, problem: sb.Problem, seed: int) -> Labels:
+    def decompose(self, problem: sb.Problem, seed: int) -> Labels | sb.Decomposition:
         from sudmad_decomposers.baselines.ncut_svm import svm_scores
         from sudmad_decomposers.baselines.synonyms import count_synonyms
         from sudmad_decomposers.shared.groups import pool, presence
@@ -73,7 +73,7 @@ class Koppel2011(SynonymMethod):
             units = presence(units) if self.binary_units else units
             return svm_scores(units[core], clusters, units, self, seed).argmax(axis=1)[unit_of]
         scores = svm_scores(units[core], clusters, words, self, seed)
-        return assign_verses(smooth(scores, self.smoothing_reach), self)
+        return sb.Decomposition(assign_verses(smooth(scores, self.smoothing_reach), self))
 
     def warm_up(self) -> None:
         # The made-up text has no Hebrew, so it does not reach this.
