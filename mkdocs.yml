@@ -22,17 +22,17 @@ extra_css: [site.css]
 markdown_extensions:
   - pymdownx.arithmatex: { generic: true }
   - pymdownx.escapeall
-  - pymdownx.highlight: { noclasses: true }
+  - pymdownx.highlight: { noclasses: true, extend_pygments_lang: [{ name: console, lang: text }] }
   - pymdownx.superfences
   - toc: { permalink: "#" }
 
 nav:
   - Start here: index.md
-  - Study a document:
+  - Your own texts:
       - documents.md
       - evidence.md
       - reading.md
-  - Add a method and rank it:
+  - Benchmarking:
       - tutorial.md
       - standard.md
       - submitting.md
@@ -42,7 +42,7 @@ nav:
       - books.md
       - pan.md
       - large-runs.md
-  - Query the results:
+  - Results:
       - queries.md
       - leaderboards.md
       - metrics.md

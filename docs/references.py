@@ -38,7 +38,7 @@ def prose(text: str | None) -> str:
 
 def page(title: str, introduction: str, blocks: Iterable[str]) -> str:
     """Return a whole page."""
-    return "\n\n".join(filter(None, [NOTICE, f"# {title}", introduction, *blocks])) + "\n"
+    return "\n\n".join(filter(None, [f"# {title}", NOTICE, introduction, *blocks])) + "\n"
 
 
 def commands() -> str:
