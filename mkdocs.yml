@@ -39,6 +39,7 @@ nav:
       - plugins.md
       - experiments.md
       - corpora.md
+      - labels.md
       - books.md
       - pan.md
       - large-runs.md

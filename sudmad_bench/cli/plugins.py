@@ -47,10 +47,10 @@ def list_components(
 def new(
     name: Annotated[str, typer.Argument(help="The component's name, and its new folder's.")],
     kind: Annotated[
-        Kind, typer.Option("--kind", case_sensitive=False, help="What to start.")
+        Kind, typer.Option("--kind", case_sensitive=False, help="The kind of component to write.")
     ] = Kind.DECOMPOSER,
     trained: Annotated[
-        bool, typer.Option("--trained", help="A decomposer that learns from labelled problems.")
+        bool, typer.Option("--trained", help="Write a method that learns from labelled problems.")
     ] = False,
 ) -> None:
     """Write an installable package with a working component and its test."""
@@ -72,7 +72,7 @@ def check(
     plugin: PluginOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Test that a component keeps the contract. Exit status 1 if it does not."""
+    """Try a component on made-up inputs. The exit status is 1 if it fails a check."""
     from sudmad_bench.plugin.specs import parse_spec
     from sudmad_bench.report.components import find_component, print_outcomes
     from sudmad_bench.testing import run_checks

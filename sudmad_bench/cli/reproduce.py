@@ -41,7 +41,7 @@ def reproduce(
         typer.Option("--suite", metavar="SUITE", help="Only this suite. Repeatable."),
     ] = None,
     extras: Annotated[
-        bool, typer.Option("--all", help="The papers' suites, and those that read your folders.")
+        bool, typer.Option("--all", help="Also run the suites that read folders which you supply.")
     ] = False,
     question: QuestionOption = Question.NEW_AUTHORS,
     jobs: JobsOption = None,
@@ -79,15 +79,30 @@ def solutions(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write.")],
     method: Annotated[
         str | None,
-        typer.Option("--decomposer", "-d", metavar="SPEC", help="Default: that of `decompose`."),
+        typer.Option(
+            "--decomposer",
+            "-d",
+            metavar="SPEC",
+            help="The method. Default: the one that `decompose` uses.",
+        ),
     ] = None,
     source: Annotated[
         Path | None,
-        typer.Option("--input", "-i", metavar="FOLDER", help="Answer these now, with no truth."),
+        typer.Option(
+            "--input",
+            "-i",
+            metavar="FOLDER",
+            help="Answer the problems in this folder, which need no truth.",
+        ),
     ] = None,
     n_authors: Annotated[
         int | None,
-        typer.Option("--authors", metavar="N", min=1, help="With --input. Default: estimated."),
+        typer.Option(
+            "--authors",
+            metavar="N",
+            min=1,
+            help="The number of authors, for --input. Default: estimated.",
+        ),
     ] = None,
     train: TrainOption = None,
     corpus: Annotated[

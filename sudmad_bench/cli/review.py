@@ -30,7 +30,10 @@ TheExperiment = Annotated[
     str, typer.Option("--experiment", metavar="NAME", help="An experiment that has been run.")
 ]
 OneExperiment = Annotated[
-    str | None, typer.Option("--experiment", metavar="NAME", help="Needed if there are several.")
+    str | None,
+    typer.Option(
+        "--experiment", metavar="NAME", help="The experiment. Needed if there are several."
+    ),
 ]
 
 
@@ -39,7 +42,7 @@ def verify(
     sample: Annotated[
         int | None, typer.Option(metavar="N", help="Only N trials, spread over the methods.")
     ] = None,
-    seed: Annotated[int, typer.Option(help="Draws the sample.")] = 0,
+    seed: Annotated[int, typer.Option(help="The seed that draws the sample.")] = 0,
     methods: Annotated[
         list[str] | None,
         typer.Option("--decomposer", "-d", metavar="NAME", help="Only this method. Repeatable."),

@@ -36,7 +36,10 @@ def _repeatable(*flags: str, metavar: str, help: str) -> typer.models.OptionInfo
 def run(
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[SUITE | FILE.toml]", help="Flags override what it says."),
+        typer.Argument(
+            metavar="[SUITE | FILE.toml]",
+            help="A built-in suite or an experiment file. Options override it.",
+        ),
     ] = None,
     corpus: Annotated[
         list[str] | None, _repeatable("--corpus", metavar="NAME|PATH", help="A corpus.")
@@ -73,7 +76,9 @@ def run(
         list[str] | None,
         _repeatable("--metric", metavar="SPEC", help="A metric besides the usual ones."),
     ] = None,
-    repeats: Annotated[int | None, typer.Option(metavar="N", help="Merges of each group.")] = None,
+    repeats: Annotated[
+        int | None, typer.Option(metavar="N", help="How many times to merge each group of authors.")
+    ] = None,
     repetition: Annotated[
         int | None, typer.Option(metavar="R", help="Only this repetition, counted from 0.")
     ] = None,
@@ -85,12 +90,15 @@ def run(
         float | None,
         typer.Option(
             metavar="SHARE",
-            help="Keep this share of the authors for a test of the settings that win on the rest.",
+            help="Keep this share of the authors for a test, and choose settings on the rest.",
         ),
     ] = None,
     tune_by: Annotated[
         str | None,
-        typer.Option(metavar="METRIC", help="What chooses them. Default: one that suits the task."),
+        typer.Option(
+            metavar="METRIC",
+            help="The metric by which --hold-out chooses. Default: the task's own.",
+        ),
     ] = None,
     name: Annotated[
         str | None, typer.Option(help="The experiment to store the trials under.")
@@ -101,7 +109,9 @@ def run(
             "--experiment", metavar="NAME", help="Run on exactly this stored experiment's problems."
         ),
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="The base of all seeds. Default: 0.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="The seed from which all others are derived. Default: 0.")
+    ] = None,
     plugin: PluginOption = None,
     catalogue: CatalogueOption = None,
     jobs: JobsOption = None,
@@ -118,7 +128,7 @@ def run(
     db: DatabaseOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Run an experiment and print its leaderboard. With no argument, the offline quick suite.
+    """Run an experiment and print its leaderboard. The default is the suite `quick`, offline.
 
     To rank a method of yours on the standard benchmark: run standard -d NAME
     """

@@ -12,14 +12,21 @@ def submit(
     method: Annotated[str, typer.Argument(help="A method, as the leaderboard names it.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE.json.xz", help="Default: METHOD.json.xz."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE.json.xz",
+            help="The file to write. Default: METHOD.json.xz.",
+        ),
     ] = None,
     experiment: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: standard, or the only one.")
+        str | None,
+        typer.Option(metavar="NAME", help="The experiment. Default: standard, or the only one."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="Another name for the method.")] = None,
     citation: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Default: the one that it declares.")
+        str | None,
+        typer.Option(metavar="TEXT", help="What to cite. Default: what the method declares."),
     ] = None,
     missing_as_failed: Annotated[
         bool, typer.Option("--missing-as-failed", help="Count a problem not run as a failure.")
@@ -44,13 +51,17 @@ def submit(
 
 def site(
     folder: Annotated[
-        Path | None, typer.Argument(help="Submitted files. Default: the reference results alone.")
+        Path | None,
+        typer.Argument(
+            help="The folder of submitted files. Without it, only built-in methods are shown."
+        ),
     ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write.")
     ] = Path("site"),
     suite: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: that of the files, or standard.")
+        str | None,
+        typer.Option(metavar="NAME", help="The suite. Default: that of the files, or standard."),
     ] = None,
 ) -> None:
     """Check and score submitted files, and write a static site with the reference results."""

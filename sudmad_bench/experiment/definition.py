@@ -103,7 +103,7 @@ class LeaderboardSpec(BaseModel):
 
 
 class Experiment(ProblemBlock):
-    """The definition of an experiment.
+    """The definition of an experiment, with the same settings as an experiment file.
 
     Each table in `problems` is a block that inherits the settings it leaves out. `join` names a
     stored experiment, whose problems then take the place of all such settings.

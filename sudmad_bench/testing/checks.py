@@ -30,7 +30,7 @@ class Outcome:
 
 
 def check(component: Any, *, sample: Sample = ()) -> None:
-    """Raise `AssertionError`, naming every fault, unless `component` keeps the contract."""
+    """Raise `AssertionError`, naming every fault, unless `component` passes `run_checks`."""
     __tracebackhide__ = True
     outcomes = run_checks(component, sample=sample)
     if failed := [outcome for outcome in outcomes if outcome.status == "failed"]:

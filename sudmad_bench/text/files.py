@@ -37,7 +37,7 @@ _log = logging.getLogger(__name__)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """The file's text without its markup. `encoding` replaces detection."""
+    """Return the file's text without its markup. `encoding` replaces detection."""
     return extract_text(read_bytes(path), str(path), encoding)
 
 

@@ -95,7 +95,7 @@ _INVISIBLE = regex.compile(rf"\xad\s*|\x1b\[[\d;]*m|[{_UNSEEN}]")
 
 
 def split_sentences(text: str, *, lines: bool = False) -> list[str]:
-    """The text's sentences, normalised. With `lines`, each line that is not blank."""
+    """Return the text's sentences, normalised. With `lines`, each line that is not blank is one."""
     return [normalise(text[start:end]) for start, end in sentence_spans(text, lines=lines)]
 
 

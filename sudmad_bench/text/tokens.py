@@ -25,7 +25,7 @@ _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}--\u200b]", regex.
 
 
 def tokenize(sentence: str, *, lowercase: bool = False, punctuation: bool = False) -> list[str]:
-    """The sentence's words and, with `punctuation`, each other sign too.
+    """Return the sentence's words and, with `punctuation`, each other sign too.
 
     A word is a run of letters, digits and combining marks, or one letter in a script without
     spaces. Tokens have composed accents and no invisible characters.
