@@ -35,7 +35,9 @@ _LETTER = 6.4
 """The width of a character in a fixed-width font, erring on the wide side."""
 _SHORT_NAME, _LONGEST_NAME = 28, 120
 _ROOM = 6
-"""The map's least area, as a multiple of its labels'."""
+"""The map's least area, as a multiple of its labels'. With less, they stray far from their dots."""
+_ON_DOT, _ON_LABEL = 1e5, 1e9
+"""What it costs a label to cover something, as a squared distance from its document."""
 MAX_LEAVES = 400
 LARGE_BRANCH = 5
 
@@ -178,14 +180,14 @@ def _entries(
 
 
 def _document_map(profiles: DeltaProfiles, entries: Sequence[DocumentEntry]) -> DocumentMap:
-    """Place the documents, and give each a label that hides no other label and no document."""
+    """Place the documents, and a label with the name of each."""
     plane, explained = profiles.plane()
     names = _shortened([entry.name for entry in entries]) if len(plane) <= MAX_LABELLED else []
     widths = [
         round(8 + _LETTER * cell_len(f"{wording.letter(entry.label)} {name}"))
         for entry, name in zip(entries, names, strict=False)
     ]
-    height = max(min(360 + 2 * len(plane), 900), _ROOM * sum(widths) * LABEL_HEIGHT // WIDTH)
+    height = max(min(360 + 2 * len(plane), WIDTH), _ROOM * sum(widths) * LABEL_HEIGHT // WIDTH)
     spans = np.ptp(plane, axis=0)
     shares = 0.5 + (plane - plane.min(axis=0) - spans / 2) / np.where(spans, spans, 1)
     places = (_MARGIN + shares * (np.array([WIDTH, height]) - 2 * _MARGIN)).round(1).tolist()
@@ -207,21 +209,21 @@ def _labelled(
 ) -> list[MapPoint]:
     """Give each name the free place that is nearest to its document."""
     xs, ys = np.arange(0, WIDTH, _STEP), np.arange(LABEL_HEIGHT, height - LABEL_HEIGHT, _STEP)
-    taken, points = np.zeros((len(ys), len(xs)), bool), []
+    taken, points = np.zeros((len(ys), len(xs))), []
 
-    def take(x: float, y: float, across: float, up: float) -> None:
+    def take(x: float, y: float, across: float, up: float, cost: float) -> None:
         """Mark the rows that a label's middle must avoid, in the columns that something covers."""
-        taken[np.ix_(abs(ys - y) <= up + LABEL_HEIGHT / 2, abs(xs - x) <= across + _STEP)] = True
+        taken[np.ix_(abs(ys - y) <= up + LABEL_HEIGHT / 2, abs(xs - x) <= across + _STEP)] += cost
 
     for x, y in places:
-        take(x, y, _DOT, _DOT)
+        take(x, y, _DOT, _DOT, _ON_DOT)
     for (x, y), name, width in zip(places, names, widths, strict=False):
         cells = 2 * math.ceil(width / 2 / _STEP) + 1
-        blocked = maximum_filter1d(taken, cells, mode="constant", cval=True)
+        blocked = maximum_filter1d(taken, cells, mode="constant", cval=_ON_LABEL)
         # The distance to the label's edge, with a slight pull to its middle.
         gaps = (abs(xs - x) - width / 2).clip(0) ** 2 + abs(xs - x) + (ys[:, None] - y) ** 2
-        row, column = divmod(int(np.where(blocked, np.inf, gaps).argmin()), len(xs))
-        take(xs[column], ys[row], width / 2, LABEL_HEIGHT / 2 + 2)
+        row, column = divmod(int((gaps + blocked).argmin()), len(xs))
+        take(xs[column], ys[row], width / 2, LABEL_HEIGHT / 2 + 2, _ON_LABEL)
         points.append(MapPoint(x, y, int(xs[column]), int(ys[row]), name, width))
     return points
 
