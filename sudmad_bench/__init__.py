@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sudmad_bench.api.history import diff, history, restore
     from sudmad_bench.api.results import (
         compare,
         leaderboard,
@@ -75,7 +76,9 @@ __all__ = [
     "cluster",
     "compare",
     "decompose",
+    "diff",
     "export_problems",
+    "history",
     "hookimpl",
     "import_predictions",
     "leaderboard",
@@ -83,6 +86,7 @@ __all__ = [
     "problem",
     "query",
     "rescore",
+    "restore",
     "run",
     "submit",
     "table",
@@ -95,6 +99,7 @@ __all__ = [
 
 # A name is imported on first use, so that `--help` and workers load only what they need.
 _HOMES = {
+    "api.history": "diff history restore",
     "api.results": "compare leaderboard problem query trial_sentences wrong_passages",
     "api.review": "cite export_problems import_predictions verify",
     "api.running": "rescore run train",

@@ -6,6 +6,9 @@ from pathlib import Path
 import psutil
 
 import sudmad_bench as sb
+from sudmad_bench.analysis.ranking import leaderboard
+from sudmad_bench.analysis.results import load_results
+from sudmad_bench.store.lifecycle import open_database
 
 UNRULY = Path(__file__).with_name("unruly_plugin.py")
 _TRIAL = "corpus, authors, merge_label, repetition, method"
@@ -14,6 +17,12 @@ _TRIAL = "corpus, authors, merge_label, repetition, method"
 def rows(db, sql):
     frame = sb.query(sql, db).astype(object)
     return [tuple(row) for row in frame.where(frame.notna(), None).itertuples(index=False)]
+
+
+def all_together(db=None, metric=None):
+    """The leaderboard of all experiments at once, as a report has it."""
+    with open_database(db) as database:
+        return leaderboard(load_results(database, metric=metric))
 
 
 def contents(db):

@@ -52,6 +52,13 @@ CAVEATS = (
         "a shipped reference result",
         "it was computed beforehand, and its time comes from another machine",
     ),
+    Caveat(
+        "outdated",
+        "O",
+        "outdated",
+        "an outdated result",
+        "the method's code has changed since these trials ran",
+    ),
 )
 
 

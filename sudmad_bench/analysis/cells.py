@@ -17,6 +17,7 @@ from sudmad_bench.analysis.tracks import OVERALL
 from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec, write_value
+from sudmad_bench.store.history import superseded
 from sudmad_bench.support.resources import defaults
 
 Axis = Literal["row", "column"]
@@ -89,7 +90,7 @@ class Cell(CellPlace):
     """The trials behind one figure, as keys of a frame of trials.
 
     `documents` is None across corpora or merges. A cell for the best baseline has `candidates`, one
-    of which takes its place when measured.
+    of which takes its place when measured. `note` says why a cell has no trials.
     """
 
     selection: TrialFilter
@@ -102,6 +103,7 @@ class Cell(CellPlace):
     published: Published | None
     seen_in_tuning: bool
     candidates: tuple["Cell", ...] = ()
+    note: str = ""
 
     @property
     def labels(self) -> set[str]:
@@ -151,6 +153,7 @@ class CellFinder:
                         place = CellPlace(panel.label, row.label, column.label, order, axis)
                         cell = self._cell(place, selection, trials)
                         found += self._among_baselines(cell) if selection.best_baseline else [cell]
+        found = self._of_one_revision(found)
         return found if table.published else [replace(cell, published=None) for cell in found]
 
     def unmatched(self, table: TableLayout) -> Iterator[LayoutLine]:
@@ -232,6 +235,39 @@ class CellFinder:
                     yield line.model_copy(update={facet: component.label, "label": label})
                 return
         yield line
+
+    def _of_one_revision(self, cells: list[Cell]) -> list[Cell]:
+        """Empty each cell that would show other code of a method than the table's latest.
+
+        An experiment holds one revision of each method, so this takes several experiments.
+        """
+        entrants = [each for cell in cells for each in cell.candidates or [cell]]
+        if len(suites := {cell.selection.suite for cell in entrants}) < 2:
+            return cells
+        trials = pd.concat(self._trials[suite] for suite in suites)
+        if "revision" not in trials:  # They are planned, and so all of the present code.
+            return cells
+        trials = trials[trials["key"].isin({key for cell in entrants for key in cell.trials})]
+        trials = trials.sort_values(["outdated", "asked_at"], ascending=[True, False])
+        older = trials["method_id"].isin(
+            superseded(trials.drop_duplicates("method_id").itertuples())
+        )
+        revisions = dict(zip(trials.loc[older, "key"], trials.loc[older, "revision"], strict=True))
+        marks = trials[~older].groupby("method")["marks"].first()
+
+        def checked(cell: Cell) -> Cell:
+            cell = replace(cell, candidates=tuple(map(checked, cell.candidates)))
+            if not (own := cell.trials & revisions.keys()):
+                return cell
+            note = (
+                f"{cell.method} has no figures for {cell.selection.suite or cell.across},"
+                f" where it ran as revision {revisions[next(iter(own))]:.0f}. Its code has"
+                " changed since, and a table shows one revision of a method. Run it there again."
+            )
+            caveats = marks.get(cell.method, cell.caveats)
+            return replace(cell, trials=frozenset(), caveats=caveats, note=note)
+
+        return list(map(checked, cells))
 
     def _among_baselines(self, cell: Cell) -> list[Cell]:
         """Return the cell with its candidates: the untrained rivals that meet all of its texts."""

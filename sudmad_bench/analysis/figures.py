@@ -196,7 +196,7 @@ def measure(
                 settings_tried=tried[first.selection.suite][figure.cell.decomposer],
                 split=results.split,
             )
-        notes += results.notes
+        notes += [*results.notes, *(cell.note for cell in rivals if cell.note)]
         if board and (table.shared or board.tracks):
             place = ", ".join(filter(None, [first.panel, first.across]))
             undecided = tests and (board.unbeaten_baseline or board.could_be_best.all())

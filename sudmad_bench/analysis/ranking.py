@@ -65,6 +65,8 @@ _COLUMNS = {
     "p_adjusted": "float",
     "effective_units": "Int64",
     "unbeaten_baseline": "object",
+    "revision": "Int64",
+    "outdated": "bool",
 }
 
 
@@ -138,6 +140,7 @@ def _described(trials: pd.DataFrame, board: Board, by: Sequence[str]) -> dict[st
     return {
         **{column: first[column] for column in columns},
         **task_of(trials),
+        "revision": trials["revision"].max(),
         "metric": board.metric,
         "failed": sum(status in FAILURES for status in statuses),
         "skipped": statuses.count("skipped"),

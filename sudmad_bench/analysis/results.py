@@ -11,6 +11,13 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis.caveats import caveat_letters, named_caveat
+from sudmad_bench.analysis.revisions import (
+    decomposer_of,
+    describe_outdated,
+    edit_numbers,
+    outdated_methods,
+    split_revision,
+)
 from sudmad_bench.analysis.tracks import OVERALL, in_order, track_named, with_strata
 from sudmad_bench.components import Metric
 from sudmad_bench.errors import InputError, unknown_name
@@ -156,27 +163,32 @@ class Results:
 
     def method_label(self, written: str) -> str:
         """Return the stored method that a user means, with or without its default parameters."""
-        known = self.trials.drop_duplicates("method").set_index("method")
-        if written in known.index:
-            return written
-        setting, trained_on = split_label(written)
-        spec = parse_spec(setting)
-        wanted = {key: write_value(values[0]) for key, values in spec.grid.items()}
-        candidates = {
-            str(label): parse_spec(split_label(str(label))[0]).grid.keys() - wanted.keys()
-            for label, row in known.iterrows()
-            if spec.size == 1
-            and trained_on in ("", row["trained_on"])
-            and row["decomposer"].casefold() == spec.name.casefold()
-            and wanted.items()
-            <= {(k, write_value(v)) for k, v in json.loads(row["params"]).items()}
-        }
-        exact = [label for label, extra in candidates.items() if not extra]
-        if len(exact or candidates) == 1:
-            return (exact or list(candidates))[0]
-        if candidates:
-            raise InputError(f"'{written}' could be any of: {', '.join(candidates)}. Name one.")
-        raise unknown_name("method", written, known.index)
+        return _label_among(self.trials, written)
+
+
+def _label_among(trials: pd.DataFrame, written: str) -> str:
+    """Return the label of these trials that a user means."""
+    known = trials.drop_duplicates("method").set_index("method")
+    if written in known.index:
+        return written
+    setting, trained_on = split_label(written)
+    spec = parse_spec(setting)
+    wanted = {key: write_value(values[0]) for key, values in spec.grid.items()}
+    candidates = {
+        str(label): parse_spec(split_label(str(label))[0]).grid.keys() - wanted.keys()
+        for label, row in known.iterrows()
+        if spec.size == 1
+        and trained_on in ("", row["trained_on"])
+        and split_label(str(label))[1] == row["trained_on"]  # Or it names a revision.
+        and row["decomposer"].casefold() == spec.name.casefold()
+        and wanted.items() <= {(k, write_value(v)) for k, v in json.loads(row["params"]).items()}
+    }
+    exact = [label for label, extra in candidates.items() if not extra]
+    if len(exact or candidates) == 1:
+        return (exact or list(candidates))[0]
+    if candidates:
+        raise InputError(f"'{written}' could be any of: {', '.join(candidates)}. Name one.")
+    raise unknown_name("method", written, known.index)
 
 
 def load_results(
@@ -184,9 +196,14 @@ def load_results(
     experiment: str | None = None,
     metric: str | None = None,
     registry: Registry | None = None,
+    named: Collection[str] = (),
 ) -> Results:
-    """Read one experiment, or all, with the scores of `metric` or of each task's usual one."""
-    if (results := database.read(_read_results, database, experiment, metric, registry)) is None:
+    """Read one experiment, or all, with the scores of `metric` or of each task's usual one.
+
+    Each revision among the methods `named`, such as `mine@3`, is added as a method of that name.
+    """
+    results = database.read(_read_results, database, experiment, metric, registry, named)
+    if results is None:
         raise InputError(f"No trial has finished in {database}. Use `sudmad-bench run` first.")
     return results
 
@@ -197,23 +214,29 @@ def _read_results(
     experiment: str | None,
     metric: str | None,
     registry: Registry | None,
+    named: Collection[str],
 ) -> Results | None:
     """Read the results in one transaction, leaving out trials that other code scored."""
     trials, outdated = frames.trial_frame(connection, experiment)
     if trials.empty:
         return None
+    stored = frames.method_frame(connection)
+    in_use = stored["decomposer"].isin(trials["decomposer"].unique())
+    changed = outdated_methods(connection, stored[in_use], registry)
+    trials = trials.assign(outdated=trials["method_id"].isin(changed))
+    trials, added = _with_revisions(connection, trials, stored, named)
     metrics = frames.metric_frame(connection, experiment)
     asked = None if metric is None else _stored_metric(metric, metrics.index)
     code = cache(partial(metric_code, metrics, registry))
-    attempts = frames.attempt_frame(connection, experiment)
+    attempts = frames.attempt_frame(connection, experiment, edit_numbers(stored[in_use], registry))
     found = Results(trials, pd.DataFrame(), metrics, asked, (), code, attempts, database)
     ranked_by = found.ranked_by()
     beside = {name for track in trials["track"].unique() for name in shown_beside(track)}
-    every = frames.score_frame(connection, experiment, ranked_by | beside)
+    every = frames.score_frame(connection, experiment, ranked_by | beside, added)
     every = every[every["trial_id"].isin(trials["trial_id"])]
     scores = every[every["metric_id"].isin(metrics["id"])]
     split = split_of(connection, experiment)
-    notes = describe_left_out(outdated) + [MIXED_NOTE] * (split == Split.MIXED)
+    notes = _describe_left_out(outdated) + [MIXED_NOTE] * (split == Split.MIXED)
     for name in sorted(ranked_by):
         own = [set(s.loc[s["metric"] == name, "trial_id"]) for s in (every, scores)]
         if others := own[0] - own[1]:
@@ -222,16 +245,51 @@ def _read_results(
                 f"{len(others):,} trials were scored by other code of '{name}', and are left"
                 f" out. To include them, run `sudmad-bench rescore --metric {name}`."
             )
-    methods = trials.drop_duplicates("method_id").to_dict("records")
+            if added and not trials["trial_id"].isin(added).any():
+                raise InputError(notes[-1])
+    notes += describe_outdated(trials)
+    trials["outdated"] = trials.groupby("method")["outdated"].transform("any")
+    methods = trials.drop_duplicates("method").to_dict("records")
     trials = with_strata(trials).assign(
-        marks=trials["method_id"].map(
-            {each["method_id"]: caveat_letters(each) for each in methods}
-        ),
+        marks=trials["method"].map({each["method"]: caveat_letters(each) for each in methods}),
+        dependencies=trials["method_id"].map(stored.set_index("method_id")["dependencies"]),
         dataset=trials["part"].map({p: dataset_of(p) for p in trials["part"].unique()}),
         group=trials.groupby(["corpus", "part", "authors"]).ngroup(),
         n_authors=trials["n_authors"].astype("Int64"),
     )
     return replace(found, trials=trials, scores=scores, notes=tuple(notes), split=split)
+
+
+def _with_revisions(
+    connection: Connection, trials: pd.DataFrame, stored: pd.DataFrame, named: Collection[str]
+) -> tuple[pd.DataFrame, list[int]]:
+    """Add the trials of each named revision on these trials' problems, and return their ids too.
+
+    They may be current or displaced, and of any experiment.
+    """
+    every_trial, parts = cache(partial(frames.revision_frame, connection)), []
+    labels, names = set(trials["method"]), {n.casefold(): n for n in stored["decomposer"]}
+    for written in dict.fromkeys(named):
+        setting, number = split_revision(written)
+        if number is None or written in labels or decomposer_of(written) not in names:
+            continue
+        every = every_trial(names[decomposer_of(written)])
+        every = every[every["problem_id"].isin(trials["problem_id"])]
+        if (own := every[every["revision"] == number]).empty:
+            known = (f"{setting}@{each}" for each in every["revision"].unique())
+            raise unknown_name("revision on these problems:", written, known)
+        own = own[own["method"] == _label_among(own, setting)]
+        merit = 2 * own["trial_id"].isin(trials["trial_id"]) + (own["status"] == "ok")
+        own = own.loc[merit.sort_values(kind="stable").index]
+        own = own.drop_duplicates("problem_id", keep="last").drop(columns="finished_at")
+        parts.append(own.assign(method=written, asked_at="", outdated=False))
+    if not parts:
+        return trials, []
+    added = [number for part in parts for number in part["trial_id"].tolist()]
+    # The current revision under its number would be a second copy, unless both were asked for.
+    plain = {decomposer_of(each) for each in named if split_revision(each)[1] is None}
+    needed = ~trials["trial_id"].isin(added) | trials["decomposer"].str.casefold().isin(plain)
+    return pd.concat([trials[needed], *parts], ignore_index=True), added
 
 
 def task_of(trials: pd.DataFrame) -> dict[str, Any]:
@@ -283,7 +341,7 @@ def _stored_metric(name: str, known: Collection[str]) -> str:
     )
 
 
-def describe_left_out(outdated: Mapping[Entry, str]) -> list[str]:
+def _describe_left_out(outdated: Mapping[Entry, str]) -> list[str]:
     """Return a note for each experiment and cause, with the number of its outdated trials."""
     counts = Counter((entry.experiment, cause) for entry, cause in outdated.items())
     return [

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from sudmad_bench.analysis.results import Results, load_results
+from sudmad_bench.analysis.revisions import decomposer_of, split_revision
 from sudmad_bench.api.notices import tell
-from sudmad_bench.errors import unknown_name
+from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.experiment.plan import Plan
 from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.review.differences import some_of
 from sudmad_bench.review.reference import STANDARD, ReferenceJoiner, locate, shipped_suites
 from sudmad_bench.review.submissions import file_name
 from sudmad_bench.store import reading
@@ -20,14 +22,24 @@ from sudmad_bench.store.reference import temporary_copy
 
 @dataclass(frozen=True)
 class Opened:
-    """A database to read, with `notes` on the reference results that did not join it."""
+    """A database to read, with `notes` on what is not shown.
+
+    `latest` is the experiment to read where none is named, or None for all of them together.
+    """
 
     database: Database
     notes: tuple[str, ...] = ()
+    latest: str | None = None
 
-    def results(self, experiment: str | None, metric: str | None, registry: Registry) -> Results:
+    def results(
+        self,
+        experiment: str | None,
+        metric: str | None,
+        registry: Registry,
+        named: Collection[str] = (),
+    ) -> Results:
         """Return what `load_results` does, with the notes."""
-        found = load_results(self.database, experiment, metric, registry)
+        found = load_results(self.database, experiment or self.latest, metric, registry, named)
         return replace(found, notes=self.notes + found.notes)
 
 
@@ -38,18 +50,17 @@ def open_results(
     registry: Registry,
     experiments: Collection[str | None],
     *,
+    methods: Collection[str] = (),
+    together: bool = False,
     labels: bool = False,
     run: Collection[str] = (),
 ) -> Iterator[Opened]:
     """Yield a database or, with `reference`, a copy in which these experiments have those results.
 
-    None stands for all the experiments together. A suite that has not been run is added whole.
-    The methods that were just `run` keep their own trials.
+    None stands for the latest experiment that has the `methods`, or for all of them `together`.
+    A suite that has not been run is added whole. The methods that were just `run` keep their own
+    trials.
     """
-    if not reference:
-        with open_database(db) as database:
-            yield Opened(database)
-        return
 
     def join(connection: Connection) -> tuple[str, ...]:
         joiner = ReferenceJoiner(connection, registry, labels)
@@ -57,18 +68,59 @@ def open_results(
         joiner.notes += [f"{name} has no results, so these are the reference results alone."] * (
             not stored
         )
-        for asked in experiments:
-            together = (stored or [STANDARD]) if asked is None else [asked]
-            if together[0] in stored:
-                joiner.join(together, paired=True, run=run)
-            elif together[0] in suites:
-                joiner.add_suite(together[0])
+        for asked in (each or latest for each in experiments):
+            names = (stored or [STANDARD]) if asked is None else [asked]
+            if names[0] in stored:
+                joiner.join(names, paired=True, run=run)
+            elif names[0] in suites:
+                joiner.add_suite(names[0])
             else:
-                raise unknown_name("experiment", together[0], {*stored, *suites})
+                raise unknown_name("experiment", names[0], {*stored, *suites})
         return tuple(dict.fromkeys(joiner.notes))
 
-    with _copy_of(db) as (copy, name):
-        yield Opened(copy, copy.write(join))
+    with contextlib.ExitStack() as stack:
+        if reference:
+            database, name = stack.enter_context(_copy_of(db))
+        else:
+            database = stack.enter_context(open_database(db))
+        latest, notes = None, ()
+        if None in experiments and not together:
+            latest, notes = database.read(latest_experiment, methods, reference)
+        try:
+            yield Opened(database, notes + (database.write(join) if reference else ()), latest)
+        except InputError as error:
+            error.args = (" ".join([str(error), *notes]),)
+            raise
+
+
+def latest_experiment(
+    connection: Connection, methods: Collection[str] = (), reference: bool = False
+) -> tuple[str | None, tuple[str, ...]]:
+    """Return the experiment to show where none is named, and a note that lists the others.
+
+    It is the last to have run of those that hold all the `methods`. Where they are only in
+    different experiments, it is None, and all are read together. `reference` results can supply
+    a method that an experiment lacks.
+    """
+    held = reading.latest_experiments(connection)
+    if len(held) < 2:
+        return None, ()
+    shipped = {f.name for suite in shipped_suites().values() for f in suite.files if reference}
+    fitting = list(held)
+    for written in methods:
+        setting, name = split_revision(written)[0], decomposer_of(written)
+        holders = [each for each in held if setting in held[each]] if setting == written else []
+        holders = holders or [each for each in held if name in map(decomposer_of, held[each])]
+        if holders and file_name(written) not in shipped:
+            fitting = [each for each in fitting if each in holders]
+    if not fitting:
+        return None, ("No one experiment has all these methods, so all are read together.",)
+    latest = fitting[0]
+    which = "latest" if latest == next(iter(held)) else f"latest with {' and '.join(methods)}"
+    others = some_of([each for each in held if each != latest], 20)
+    return latest, (
+        f"This is the experiment {latest}, the {which}. --experiment shows another: {others}.",
+    )
 
 
 @contextlib.contextmanager

@@ -37,7 +37,7 @@ def write_report(
     from sudmad_bench.report.benchmark.page import ReportWriter  # An export needs no matplotlib.
 
     with (
-        open_results(db, reference, registry, [experiment], labels=True) as opened,
+        open_results(db, reference, registry, [experiment], together=True, labels=True) as opened,
         draft_of(path, (".html", ".htm"), opened.database) as draft,
     ):
         database = opened.database

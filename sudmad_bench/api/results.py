@@ -45,13 +45,14 @@ def leaderboard(
 ) -> pd.DataFrame:
     """Rank methods on the problems that they share. `attrs["notes"]` says what was left out.
 
+    Without `experiment`, the latest one is ranked, and a note lists the others.
     Intervals and tests are about "new-authors" or "these-texts"; `verdict` gives the answer.
-    `without` leaves out the methods with a mark: "trained", "imported" or "reconstruction".
+    `without` leaves out the methods with a mark, such as "trained", "imported" or "outdated".
     `reference` adds the built-in methods' shipped results on the same problems.
     """
     questions, registry = [Question.named(question)], Registry.discover(plugins)
-    with open_results(db, reference, registry, [experiment]) as opened:
-        load = partial(opened.results, experiment, registry=registry)
+    with open_results(db, reference, registry, [experiment], methods=listed(methods)) as opened:
+        load = partial(opened.results, experiment, registry=registry, named=listed(methods))
         return _stacked(
             ranking.leaderboard(results, listed(by), listed(methods), questions)
             for whole in by_metric(load, listed(metric or ()))
@@ -90,10 +91,14 @@ def compare(
     question: str = "new-authors",
     reference: bool = False,
 ) -> pd.DataFrame:
-    """Return the paired difference `a` minus `b`, with its 95% interval, p-value and verdict."""
+    """Return the paired difference `a` minus `b`, with its 95% interval, p-value and verdict.
+
+    Either may be an earlier revision of a method, as in `compare("mine", "mine@3")`. Without
+    `experiment`, the latest one that has both methods is used.
+    """
     questions, registry = [Question.named(question)], Registry.discover(plugins)
-    with open_results(db, reference, registry, [experiment]) as opened:
-        load = partial(opened.results, experiment, registry=registry)
+    with open_results(db, reference, registry, [experiment], methods=[a, b]) as opened:
+        load = partial(opened.results, experiment, registry=registry, named=[a, b])
         return _stacked(
             comparison.compare(results, a, b, listed(by), questions)
             for results in by_metric(load, listed(metric or ()))

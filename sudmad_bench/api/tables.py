@@ -66,10 +66,16 @@ def table(
     by_hand = declared is not None and declared not in contents.tables
     registry, asked = Registry.discover(plugins), Question.named(question)
     stored_as = _experiments(declared, list(dict.fromkeys(listed(experiment or ()))))
-    with open_results(db, reference, registry, stored_as.values()) as opened:
+    wanted = [ablate] if ablate else listed(methods)
+    with open_results(db, reference, registry, stored_as.values(), methods=wanted) as opened:
         suites = {
             suite: ScoreSource(
-                opened.database, name, registry, asked, listed(without), named=bool(methods)
+                opened.database,
+                name or opened.latest,
+                registry,
+                asked,
+                listed(without),
+                named=bool(methods),
             )
             for suite, name in stored_as.items()
         }

@@ -35,6 +35,10 @@ def info(db: DatabaseOption = None, form: FormatOption = Format.TABLE) -> None:
 def merge(
     source: Annotated[str, typer.Argument(metavar="PATH_OR_URL", help="The database to copy.")],
     db: DatabaseOption = None,
+    with_source: Annotated[
+        bool,
+        typer.Option("--with-source", help="Also copy the kept source of your own methods."),
+    ] = False,
 ) -> None:
     """Bring another database's results into this one, without duplicates."""
     from sudmad_bench.report.benchmark.summaries import describe_merge
@@ -42,5 +46,5 @@ def merge(
     from sudmad_bench.store.merging import merge_databases
 
     with open_database(source) as other, open_database(db, create=True) as database:
-        done = merge_databases(other, database)
+        done = merge_databases(other, database, with_source)
     tell("\n".join(describe_merge(done)))

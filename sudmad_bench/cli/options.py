@@ -57,7 +57,8 @@ WithoutOption = Annotated[
     typer.Option(
         "--without",
         metavar="MARK",
-        help="Leave out the methods marked trained, imported or reconstruction. Repeatable.",
+        help="Leave out the methods marked trained, imported, reconstruction or outdated."
+        " Repeatable.",
     ),
 ]
 ReferenceOption = Annotated[

@@ -30,6 +30,7 @@ class View(StrEnum):
     """The documented views, any of which can be exported."""
 
     RESULTS = "results"
+    HISTORY = "history"
     PREDICTED_RUNS = "predicted_runs"
     TRUE_RUNS = "true_runs"
 

@@ -66,7 +66,7 @@ def leaderboard(
 
 
 def compare(
-    a: Annotated[str, typer.Argument(help="A method, as the leaderboard names it.")],
+    a: Annotated[str, typer.Argument(help="A method, or a revision such as mine@3.")],
     b: Annotated[str, typer.Argument(help="The method to subtract.")],
     experiment: ExperimentOption = None,
     metric: MetricsOption = None,
@@ -77,7 +77,7 @@ def compare(
     form: FormatOption = Format.TABLE,
     reference: ReferenceOption = False,
 ) -> None:
-    """Test the paired difference between two methods."""
+    """Test the paired difference between two methods, or two revisions of one."""
     from sudmad_bench.api import results
     from sudmad_bench.report.benchmark.standings import print_comparison
 
@@ -125,7 +125,7 @@ def sql(
     form: FormatOption = Format.TABLE,
     reference: ReferenceOption = False,
 ) -> None:
-    """Run a read-only query. The views are results, predicted_runs and true_runs."""
+    """Run a read-only query. The views are results, history, predicted_runs and true_runs."""
     from sudmad_bench.api import results
     from sudmad_bench.report.tables import print_table
 

@@ -16,7 +16,7 @@ from sudmad_bench.execution.runner import TrialRunner
 from sudmad_bench.execution.versions import Versions
 from sudmad_bench.experiment.plan import Plan, Trial
 from sudmad_bench.experiment.recipes import GroupTexts, Recipe
-from sudmad_bench.store import current, experiments, reading, writing
+from sudmad_bench.store import current, experiments, history, reading, writing
 from sudmad_bench.store.connection import Connection, Database, Location, connected
 from sudmad_bench.store.features import Reuse
 from sudmad_bench.store.lifecycle import open_database, revisions, stored_revision
@@ -150,10 +150,11 @@ class _Run:
         for method in plan.methods:
             used = canonical_json(self._versions.dependencies(method))
             claims |= current.code_claims(method.component.name, used)
-        metrics = self._versions.metric_records(plan.metrics)
+        metrics, sources = self._versions.metric_records(plan.metrics), self._versions.sources()
 
         def displace_first(connection: Connection) -> tuple[experiments.Displaced, T]:
             writing.save_metrics(connection, metrics)
+            history.keep_sources(connection, sources)
             gone = experiments.displace_outdated(
                 connection, plan.name, claims, self._context.run_id
             )

@@ -48,16 +48,16 @@ def score_experiments(
     """Score each of their finished trials that lacks a score. Return how many it scored."""
     recheck_metrics(database, metrics, versions, options, summary)
 
-    def choose(connection: Connection) -> tuple[dict[str, list[str]], list[int]]:
+    def choose(connection: Connection) -> tuple[dict[str, list[str]], dict[int, bool]]:
         ids = writing.save_metrics(connection, versions.metric_records(metrics)).values()
         changed = {name: experiments.choose_metrics(connection, name, ids) for name in names}
         return changed, reading.unscored_trials(connection, ids, names)
 
-    changed, trial_ids = database.write(choose)
+    changed, is_current = database.write(choose)
     summary.metrics_changed = {name: labels for name, labels in changed.items() if labels}
 
     def jobs() -> Iterator[ScoringJob]:
-        for batch in batched(trial_ids, 50):
+        for batch in batched(is_current, 50):
             for labels in database.read(reading.stored_labels, trial_ids=batch):
                 yield ScoringJob(labels.trial_id, labels)
 
@@ -69,14 +69,14 @@ def score_experiments(
             lambda c: writing.save_scores(c, names, outcomes, writing.save_metrics(c, records))
         )
         scored.extend(trial for trial, outcome in outcomes.items() if not outcome.error)
-        for outcome in outcomes.values():
-            if outcome.error:
+        for trial, outcome in outcomes.items():
+            if outcome.error and is_current[trial]:
                 summary.unscored += 1
                 summary.first_errors.setdefault("scoring", outcome.error)
 
-    if trial_ids:
+    if is_current:
         afresh = dict.fromkeys(summary.not_repeated, Reuse.NEVER)
         setup = replace(WorkerSetup.of((), metrics), reuse=afresh)
         answers = versions.accept_each(options.executor().execute(setup, jobs()))
-        record(answers, save, summary, "Scoring", len(trial_ids))
+        record(answers, save, summary, "Scoring", len(is_current))
     return len(scored)

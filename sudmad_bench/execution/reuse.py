@@ -26,7 +26,7 @@ from sudmad_bench.experiment.plan import Plan, Trial
 from sudmad_bench.experiment.rebuilding import Replanner
 from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.plugin.contract import Score
-from sudmad_bench.plugin.dependencies import path_of, still_holds
+from sudmad_bench.plugin.dependencies import DECLARATION, path_of, still_holds
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.features import Reuse
@@ -153,7 +153,7 @@ def _earlier_trial(
         return None
     used = json.loads(origin.method.dependencies)
     files = {name: state for name, state in used.items() if path_of(name, folder)}
-    if used.get("declaration") != method.facts["declaration"] or not still_holds(files, {}, folder):
+    if used.get(DECLARATION) != method.facts[DECLARATION] or not still_holds(files, {}, folder):
         return None
     own = [each for block in plan.experiment.blocks() for each in block.decomposers]
     unregistered = [each for each in own if not isinstance(each, str | Mapping)]

@@ -22,6 +22,7 @@ from sudmad_bench.plugin.dependencies import (
     state_of,
     still_holds,
 )
+from sudmad_bench.plugin.sources import SourceFile, source_files
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import MethodRecord, MetricRecord
@@ -86,6 +87,15 @@ class Versions:
     def dependencies(self, component: Configured) -> Dependencies:
         """Return all that a setting is known to depend on so far."""
         return self._of(component).used
+
+    def sources(self) -> dict[tuple[str, str], SourceFile]:
+        """Return the user's own source that the methods are known to depend on so far."""
+        found: dict[tuple[str, str], SourceFile] = {}
+        for version in self._versions.values():
+            if version.component.portable.kind == "decomposer":
+                unread = {n: state for n, state in version.used.items() if (n, state) not in found}
+                found |= source_files(version.component, unread)
+        return found
 
     def is_trusted(self, component: Configured) -> bool:
         """Say whether a setting runs only the project's own code, which reads nothing unseen."""

@@ -6,8 +6,8 @@
 | `beside:file` | In the folder of the one-file plugin |
 | `path:file` | At that path, absolute or from the current folder |
 
-The other names are no files. The plan supplies these facts: `declaration`, `parameters of LABEL`,
-and those that `HOME` and `TRAINING` name. A failed recheck adds `UNSEEN`.
+The other names are no files. The plan supplies these facts: `parameters of LABEL`, and those that
+`DECLARATION`, `HOME` and `TRAINING` name. A failed recheck adds `UNSEEN`.
 """
 
 import ast
@@ -27,6 +27,8 @@ Dependencies = Mapping[str, str]
 ABSENT = "absent"
 WRITTEN = "written"
 """The state of a file that the component itself keeps changing: its cache or its output."""
+DECLARATION = "declaration"
+"""It stands for a one-file plugin, a script's function or class, or an installed class's name."""
 HOME = "home"
 """Its own place counts if a component uses an absolute path, which may be made from that place."""
 UNSEEN = "unseen"
@@ -83,8 +85,12 @@ def still_holds(
 
 def rests_on_user_code(used: Dependencies) -> bool:
     """Say whether any Python file among these dependencies is not one that the project ships."""
-    modules = (name.removeprefix("module:") for name in used if name.endswith(".py"))
-    return not all(is_built_in(module.partition("/")[0]) for module in modules)
+    return not all(is_built_in_file(name) for name in used if name.endswith(".py"))
+
+
+def is_built_in_file(name: str) -> bool:
+    """Say whether a dependency is a file that the project ships."""
+    return is_built_in(name.removeprefix("module:").partition("/")[0])
 
 
 def joined(known: Dependencies, found: Dependencies) -> dict[str, str] | None:

@@ -25,7 +25,7 @@ STAR = (
 HALVED = "Where a track has two halves, its texts by one author weigh as much as those by several."
 NO_SPREAD = "A score that does not vary has no interval."
 TRIED = (
-    "'tried' counts a method's settings that have met these problems, whether shown or not."
+    "'tried' counts a method's settings and revisions that have met these problems, shown or not."
     " The best of several scores too well; `run --hold-out` tests it on other authors."
 )
 

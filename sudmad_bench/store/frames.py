@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, get_args
 
 import pandas as pd
@@ -35,12 +35,23 @@ _TRIALS = (
         trials.c.method_id,
         methods.c.label.label("method"),
         *methods.c["decomposer", "params", "version", "source_digest", "reconstruction"],
-        *methods.c["trained_on", "imported", "reference"],
+        *methods.c["trained_on", "imported", "reference", "revision"],
         *trials.c["seed", "status", "seconds", "training_seconds", "error", "p_several", "verdict"],
     )
     .join_from(trials, problems)
     .join_from(trials, methods)
 )
+_ONE_LABEL = (
+    sa.exists()
+    .where(
+        predicted_labels.c.trial_id == trials.c.id,
+        predicted_labels.c.start == 0,
+        predicted_labels.c.stop == problems.c.n_units,
+        predicted_labels.c.label >= 0,
+    )
+    .label("one_label")
+)
+_FRACTIONS = dict.fromkeys(["seconds", "training_seconds", "p_several"], float)
 
 
 def trial_frame(
@@ -60,23 +71,42 @@ def trial_frame(
         trials_in(connection, experiment)
         asked = asked.where(entries.c.experiment == experiment)
     latest = asked.group_by(entries.c.trial_id).subquery()
-    labels = predicted_labels.c
-    one_label = sa.exists().where(
-        labels.trial_id == trials.c.id,
-        labels.start == 0,
-        labels.stop == problems.c.n_units,
-        labels.label >= 0,
-    )
-    query = _TRIALS.add_columns(
-        *latest.c["asked_at", "scoring_error"], one_label.label("one_label")
-    )
+    query = _TRIALS.add_columns(*latest.c["asked_at", "scoring_error"], _ONE_LABEL)
     query = query.join(latest, latest.c.trial_id == trials.c.id).order_by(trials.c.id)
-    frame = _frame(connection, query).astype(
-        dict.fromkeys(["seconds", "training_seconds", "p_several"], float)
-    )
+    frame = _frame(connection, query).astype(_FRACTIONS)
     frame["error"] = frame["error"].where(frame["status"] != "ok", frame.pop("scoring_error"))
     outdated = current.hidden_across_experiments(connection) if experiment is None else {}
     return frame[~frame["trial_id"].isin({entry.trial_id for entry in outdated})], outdated
+
+
+def revision_frame(connection: sa.Connection, decomposer: str) -> pd.DataFrame:
+    """Return a row for each trial of any revision of a decomposer, current or not, oldest first."""
+    query = _TRIALS.add_columns(trials.c.finished_at, _ONE_LABEL)
+    query = query.where(methods.c.decomposer == decomposer, methods.c.revision.is_not(None))
+    return _frame(connection, query.order_by(trials.c.finished_at)).astype(_FRACTIONS)
+
+
+def method_frame(connection: sa.Connection) -> pd.DataFrame:
+    """Return each stored version of each setting, oldest first.
+
+    `asked_at` is when a run last wanted one of its current trials, and empty if it has none.
+    `run_here` says whether any such run was made in this database, and not merged into it.
+    """
+    held = entries.join(trials).join(runs, runs.c.id == entries.c.run_id)
+    asked = sa.select(
+        trials.c.method_id,
+        sa.func.max(runs.c.started_at).label("asked_at"),
+        sa.func.count().filter(runs.c.merged_at.is_(None)).label("here"),
+    )
+    last = asked.select_from(held).group_by(trials.c.method_id).subquery()
+    query = sa.select(
+        methods.c.id.label("method_id"),
+        *(column for column in methods.columns if column.name not in ("id", "key")),
+        sa.func.coalesce(last.c.asked_at, "").label("asked_at"),
+        (sa.func.coalesce(last.c.here, 0) > 0).label("run_here"),
+    )
+    query = query.outerjoin(last, last.c.method_id == methods.c.id)
+    return _frame(connection, query.order_by(methods.c.id))
 
 
 def withdrawn_frame(connection: sa.Connection, experiment: str) -> pd.DataFrame:
@@ -87,16 +117,20 @@ def withdrawn_frame(connection: sa.Connection, experiment: str) -> pd.DataFrame:
 
 
 def score_frame(
-    connection: sa.Connection, experiment: str | None, names: Iterable[str]
+    connection: sa.Connection,
+    experiment: str | None,
+    names: Iterable[str],
+    also: Iterable[int] = (),
 ) -> pd.DataFrame:
     """Return the scores under those of these metrics that the experiment, or any, uses.
 
     Scores from other versions of a metric are included, so that a trial which has only those can be
-    told from one on which the metric failed. `metric_frame` has the versions that count.
+    told from one on which the metric failed. `metric_frame` has the versions that count. `also` has
+    the ids of trials to include that the experiment may not hold.
     """
     chosen = sa.select(experiment_metrics.c.metric_id).join(metrics)
     sound = sa.select(entries.c.trial_id).where(entries.c.scoring_error.is_(None))
-    query = sa.select(scores).where(scores.c.metric.in_(list(names)))
+    query = every = sa.select(scores).where(scores.c.metric.in_(list(names)))
     if experiment is not None:
         chosen = chosen.where(experiment_metrics.c.experiment == experiment)
         sound = sound.where(entries.c.experiment == experiment)
@@ -105,19 +139,26 @@ def score_frame(
         scores.c.metric.in_(chosen.with_only_columns(metrics.c.label)),
         scores.c.metric_id.in_(chosen) | scores.c.trial_id.in_(sound),
     )
-    return _frame(connection, query).astype({"value": float})
+    rows = [
+        *connection.execute(query),
+        *select_where_in(connection, every, scores.c.trial_id, also),
+    ]
+    return as_frame(dict.fromkeys(rows), scores.c.keys()).astype({"value": float})
 
 
-def attempt_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
+def attempt_frame(
+    connection: sa.Connection, experiment: str | None, edits: Mapping[int, int]
+) -> pd.DataFrame:
     """Return each setting that has ever met one of the experiment's problems.
 
-    Displaced trials and other experiments count, and other answers imported under the same name are
-    another setting. A parameter that a release added or removed counts only where a label sets it.
+    Displaced trials and other experiments count. Other answers imported under the same name are
+    another setting, and so is other code, which `edits` numbers by method id. A parameter that a
+    release added or removed counts only where a label sets it.
     Decomposers that have only ever had one setting are left out.
     """
     names = ["decomposer", "params", "trained_on"]
     every = sa.select(*methods.c["id", "imported", "label", *names]).order_by(methods.c.id)
-    known, attempts = _frame(connection, every), dict[int, int]()
+    known, attempts = _frame(connection, every), dict(edits)
     for _, own in known.groupby("decomposer"):
         settings = list(map(json.loads, own["params"]))
         lasting = set.intersection(*map(set, settings))

@@ -17,6 +17,7 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.store import schema
 from sudmad_bench.store.connection import Database, Location, connected, is_transient
 from sudmad_bench.store.experiments import unmix_experiments
+from sudmad_bench.store.history import number_revisions
 from sudmad_bench.store.user_objects import UpgradeConflict, migrate_keeping_user_objects
 from sudmad_bench.support.resources import bundled
 
@@ -93,9 +94,14 @@ def _migrate(database: Database, migrations: Path, connection: sa.Connection) ->
     if current is None:
         command.upgrade(config, pending[-1])
         return []
+
+    def migrate(revision: str) -> None:
+        command.upgrade(config, revision)
+        if revision == pending[-1]:  # While the user's triggers are still off.
+            number_revisions(connection)
+
     try:
         with _backed_up(database, connection, current):
-            migrate = partial(command.upgrade, config)
             migrate_keeping_user_objects(connection, current, pending, migrate)
             displaced = unmix_experiments(connection)
     except (DBAPIError, UpgradeConflict) as error:

@@ -20,6 +20,7 @@ from sudmad_bench.store.experiments import (
     displace_outdated,
     enter_trials,
 )
+from sudmad_bench.store.history import number_revisions
 from sudmad_bench.store.reading import experiment_names
 from sudmad_bench.store.records import FAILURES, now
 from sudmad_bench.store.rows import (
@@ -41,8 +42,8 @@ class MergeSummary:
     """What a merge did, for its report.
 
     The counts are of trials. `renamed` has, by an experiment's own name, its name here and what it
-    differed in. `hidden` has the cause for each entry that a view of all experiments now leaves
-    out.
+    differed in. `renumbered` has the number here of each revision that had another, by decomposer
+    and number. `sources_left` says whether users' source stayed behind.
     """
 
     added: int = 0
@@ -50,18 +51,28 @@ class MergeSummary:
     already_present: int = 0
     renamed: dict[str, tuple[str, str]] = field(default_factory=dict)
     displaced: dict[str, Displaced] = field(default_factory=dict)
-    hidden: dict[current.Entry, str] = field(default_factory=dict)
+    renumbered: dict[tuple[str, int], int] = field(default_factory=dict)
+    sources_left: bool = False
 
 
-def merge_databases(source: Database, target: Database) -> MergeSummary:
-    """Copy `source` into `target` in one transaction, so an interruption changes nothing."""
-    return source.read(lambda reader: target.write(partial(_merge, reader)))
+def merge_databases(source: Database, target: Database, with_source: bool = False) -> MergeSummary:
+    """Copy `source` into `target` in one transaction, so an interruption changes nothing.
+
+    The target may be meant for other people, so users' source is copied only `with_source`.
+    """
+    return source.read(lambda reader: target.write(partial(_merge, with_source, reader)))
 
 
-def _merge(reader: sa.Connection, writer: sa.Connection) -> MergeSummary:
+def _merge(with_source: bool, reader: sa.Connection, writer: sa.Connection) -> MergeSummary:
     """Copy every row that the target lacks, and then join each experiment to its namesake."""
     summary, copier = MergeSummary(), _Copier(reader, writer)
     copier.copy_versions()
+    summary.renumbered = _renumber(reader, writer, copier.ids["methods"])
+    kept = reader.execute(schema.method_sources.select()).mappings()
+    if with_source:
+        copier.copy_keyed(schema.method_sources, kept.all())
+    else:
+        summary.sources_left = kept.first() is not None
     names: dict[str, str] = {}
     theirs = experiment_names(reader)
     for name in theirs:
@@ -73,8 +84,20 @@ def _merge(reader: sa.Connection, writer: sa.Connection) -> MergeSummary:
     summary.added, summary.already_present = copier.copy_trials()
     for name, here in names.items():
         _join(reader, writer, name, here, copier.ids, summary)
-    summary.hidden = current.hidden_across_experiments(writer)
     return summary
+
+
+def _renumber(
+    reader: sa.Connection, writer: sa.Connection, ids: IdMap
+) -> dict[tuple[str, int], int]:
+    """Number the copied methods' revisions after the target's own, and return those that differ."""
+    methods = schema.methods.c
+    query = sa.select(*methods["id", "decomposer", "revision"]).order_by("revision", "id")
+    theirs = reader.execute(query).all()
+    number_revisions(writer, dict.fromkeys(ids[row.id] for row in theirs))
+    here = {row.id: row.revision for row in writer.execute(query)}
+    moved = (row for row in theirs if here[ids[row.id]] != row.revision)
+    return {(row.decomposer, row.revision): here[ids[row.id]] for row in moved}
 
 
 def _name_here(
@@ -225,15 +248,15 @@ class _Copier:
             name = names[row["experiment"]]
             key = row["key"] if held.get(row["key"], name) == name else digest(row["key"], name)
             rows.append({**row, "key": key, "experiment": name, "merged_at": now()})
-        self._copy_keyed(runs, rows)
+        self.copy_keyed(runs, rows)
 
     def copy_trials(self) -> tuple[int, int]:
         """Copy trials with their problems, labels and scores. Count the new and the old."""
         problems = self._reader.execute(sa.select(schema.problems).order_by(schema.problems.c.id))
-        new_problems = self._copy_keyed(schema.problems, problems.mappings())
+        new_problems = self.copy_keyed(schema.problems, problems.mappings())
         self._copy_owned(schema.true_labels, new_problems, "problems")
         trials = self._reader.execute(sa.select(schema.trials).order_by(schema.trials.c.id))
-        new = self._copy_keyed(
+        new = self.copy_keyed(
             schema.trials,
             (row for batch in batched(trials.mappings()) for row in self._kept_apart(batch)),
         )
@@ -258,6 +281,7 @@ class _Copier:
             if other.dependencies == row.dependencies:
                 return int(other.id)
         values = self._translated(table, row._mapping) | {"key": key}
+        values.pop("revision", None)
         if key != row.key:
             values["source_digest"] = digest(row.source_digest, row.dependencies)
         return insert_missing(self._writer, table, [values])[0][key]
@@ -290,7 +314,7 @@ class _Copier:
             )
             yield row if same else {**row, "key": digest(row["key"], row["finished_at"])}
 
-    def _copy_keyed(self, table: sa.Table, rows: Iterable[Any]) -> list[int]:
+    def copy_keyed(self, table: sa.Table, rows: Iterable[Any]) -> list[int]:
         """Copy the rows whose keys the target lacks, and return their ids in the source."""
         mapping = self.ids.setdefault(table.name, {})
         added: list[int] = []

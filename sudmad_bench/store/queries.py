@@ -20,6 +20,7 @@ Stream = tuple[list[str], Iterator[Sequence[Any]]]
 """The names of the columns, and the rows as they arrive."""
 _ORDER = {
     "results": ("experiment", "trial_id", "metric"),
+    "history": ("experiment", "trial_id", "metric"),
     "predicted_runs": ("trial_id", "start"),
     "true_runs": ("problem_id", "start"),
 }
@@ -114,7 +115,7 @@ def stream_query(connection: sa.Connection, sql: str) -> Iterator[Stream]:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise InputError(
             f"The query failed: {cause}. Queries are read-only: write one SELECT statement, for"
-            " instance on the views results, predicted_runs and true_runs."
+            " instance on the views results, history, predicted_runs and true_runs."
         ) from error
 
 

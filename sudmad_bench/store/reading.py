@@ -152,16 +152,22 @@ def provenances_of_problem(connection: sa.Connection, problem_id: int) -> list[s
 
 def unscored_trials(
     connection: sa.Connection, metric_ids: Collection[int], experiments: Collection[str]
-) -> list[int]:
-    """Return these experiments' finished trials that lack a score from one of the metrics."""
+) -> dict[int, bool]:
+    """Return these experiments' finished trials that lack a score from one of the metrics.
+
+    Each id has whether the trial is current. Displaced ones are there so that an older revision
+    of a method can be compared with the present.
+    """
     count = sa.select(sa.func.count()).where(
         scores.c.trial_id == trials.c.id, scores.c.metric_id.in_(list(metric_ids))
     )
-    held = sa.select(entries.c.trial_id).where(entries.c.experiment.in_(list(experiments)))
-    query = sa.select(trials.c.id).where(
+    ever = sa.table("experiment_trials", sa.column("experiment"), sa.column("trial_id")).c
+    held = sa.select(ever.trial_id).where(ever.experiment.in_(list(experiments)))
+    current = sa.select(entries.c.trial_id).where(entries.c.experiment.in_(list(experiments)))
+    query = sa.select(trials.c.id, trials.c.id.in_(current)).where(
         trials.c.id.in_(held), trials.c.status == "ok", count.scalar_subquery() < len(metric_ids)
     )
-    return list(connection.scalars(query.order_by(trials.c.id)))
+    return dict(connection.execute(query.order_by(trials.c.id)).all())
 
 
 def some_scores(connection: sa.Connection, metric_id: int, limit: int) -> dict[int, Score]:
@@ -319,6 +325,21 @@ def surviving_plugins(provenances: Iterable[Mapping[str, Any]]) -> tuple[str, ..
     """Return the plugin files of these runs that are still where they were."""
     recorded = dict.fromkeys(file for run in provenances for file in run["plugin_files"])
     return tuple(file for file in recorded if Path(file).is_file())
+
+
+def latest_experiments(connection: sa.Connection) -> dict[str, set[str]]:
+    """Return the labels of each experiment's methods, beginning with the one that ran last.
+
+    Merged runs come after those that were made here, so that a merge hides none of them.
+    """
+    held = entries.join(trials).join(methods).join(runs, runs.c.id == entries.c.run_id)
+    place = (runs.c.merged_at.is_(None), runs.c.started_at, entries.c.experiment, methods.c.label)
+    found = defaultdict(set)
+    for *_, experiment, label in sorted(
+        connection.execute(sa.select(*place).select_from(held).distinct()), reverse=True
+    ):
+        found[experiment].add(label)
+    return dict(found)
 
 
 def sole_experiment(connection: sa.Connection) -> str:

@@ -86,7 +86,8 @@ true_labels = Table(
     sqlite_with_rowid=False,
 )
 
-# A decomposer with one setting of its parameters and one state of all that it depends on.
+# A decomposer with one setting of its parameters and one state of all that it depends on. Its
+# `revision` counts the states of that decomposer's code from 1; a shipped result has none.
 methods = _keyed(
     "methods",
     _required("decomposer", Text),
@@ -99,6 +100,15 @@ methods = _keyed(
     _required("trained_on", Text),
     _required("imported", Integer),
     _required("reference", Integer),
+    Column("revision", Integer),
+)
+
+# The compressed source of users' own methods. A key is a digest of a dependency's name and state.
+method_sources = _keyed(
+    "method_sources",
+    _required("path", Text),
+    _required("content", LargeBinary),
+    _required("symbol", Text),
 )
 
 metrics = _keyed(

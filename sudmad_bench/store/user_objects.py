@@ -67,6 +67,7 @@ def _migrate_sqlite(
     worked = {probe: name for probe, name in _probes(connection) if not _fault(connection, probe)}
     ours = {"results", "predicted_runs", "true_runs"}
     ours |= {"ix_problems_inputs_digest"} if current == "0001" else {"displaced_trials"}
+    ours |= set() if "0003" in pending else {"experiment_trials", "history"}
     objects = _run(
         connection,
         "SELECT type, name, sql FROM sqlite_master WHERE type IN ('view', 'trigger')"

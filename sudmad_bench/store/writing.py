@@ -12,6 +12,7 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.dependencies import joined
 from sudmad_bench.store import schema
 from sudmad_bench.store.experiments import Placed, enter_trials
+from sudmad_bench.store.history import number_revisions
 from sudmad_bench.store.records import (
     MethodRecord,
     MetricRecord,
@@ -147,13 +148,18 @@ def _save_versions(
     by_key = {version.key: version for version in versions}
     ids, new = insert_missing(connection, table, map(_row, by_key.values()))
     query = sa.select(*table.c["id", "key", "dependencies"])
-    for row in list(select_where_in(connection, query, table.c.key, by_key.keys() - new)):
-        more = by_key[row.key].dependencies
-        if more != row.dependencies and not extend_dependencies(connection, table, row, more):
+    older = select_where_in(connection, query, table.c.key, by_key.keys() - new)
+    grown = [row for row in older if row.dependencies != by_key[row.key].dependencies]
+    for row in grown:
+        if not extend_dependencies(connection, table, row, by_key[row.key].dependencies):
             raise InputError(
                 f"Another run is storing {by_key[row.key].label} with other files. Finished trials"
                 " are stored; run the command again."
             )
+    if table is schema.methods:
+        number_revisions(
+            connection, [*(row.id for row in grown), *sorted(map(ids.__getitem__, new))]
+        )
     return ids
 
 

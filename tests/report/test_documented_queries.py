@@ -154,6 +154,10 @@ def test_the_page_lists_every_column_and_table(db):
         section = PAGE.split(f"### `{view}`")[1].split("\n#")[0]
         listed = re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE)
         assert listed == list(sb.query(f"SELECT * FROM {view}", db=db).columns)
+    added = sb.query("SELECT * FROM history", db=db).columns.difference(
+        sb.query("SELECT * FROM results", db=db).columns
+    )
+    assert all(f"| `{column}` |" in PAGE for column in added)
     tables = PAGE.split("## The tables")[1].split("\n#")[0]
     assert set(metadata.tables) <= set(re.findall(r"`(\w+)`", tables))
     on_sqlite, on_server = re.search(r"write `(.*)` on SQLite and `(.*)` on Post", PAGE).groups()

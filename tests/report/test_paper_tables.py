@@ -308,7 +308,7 @@ def test_development_and_test_authors_never_share_a_table(database, tmp_path):
     assert "held out" not in both.caption and "of study are for authors who" in both.footnote
     sb.run(db=database, jobs=1, **study)
     for experiment in (None, "study"):
-        assert "mix authors" in sb.leaderboard(database, experiment=experiment).attrs["notes"][0]
+        assert "mix authors" in sb.leaderboard(database, experiment=experiment).attrs["notes"][-1]
         with pytest.raises(sb.InputError, match="mix authors"):
             sb.table(database, experiment=experiment)
 

@@ -8,7 +8,7 @@ import pytest
 
 import sudmad_bench as sb
 from plugin_files import write, write_methods, write_metric
-from stored import rows, trial_count
+from stored import all_together, rows, trial_count
 from sudmad_bench.store import reading
 from sudmad_bench.store.lifecycle import open_database
 from synthetic import write_corpus
@@ -123,7 +123,7 @@ def test_two_versions_of_a_metric_are_never_averaged(toy_corpus, tmp_path):
         sb.run(study, name=name, repetition=repetition, jobs=1)
     query = "SELECT experiment, value FROM results WHERE metric = 'own' ORDER BY trial_id"
     assert rows(None, query) == [("a", 0.1), ("b", 0.3), ("b", 0.3)]
-    overall = sb.leaderboard(metric="own")
+    overall = all_together(metric="own")
     assert overall["mean"].item() == 0.3 and "other code of 'own'" in overall.attrs["notes"][0]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sudmad_bench as sb
-from stored import contents, rows, trial_count
+from stored import all_together, contents, rows, trial_count
 from sudmad_bench.labels import from_runs
 from synthetic import write_corpus
 
@@ -153,7 +153,7 @@ def test_edited_code_or_text_is_never_served_an_old_score(checked, tmp_path):
     assert purity("--name", "another") == pytest.approx(40 / 48)
     overall = checked("leaderboard", "--format", "json")
     assert [row["mean"] for row in json.loads(overall.stdout)] == [pytest.approx(40 / 48)]
-    assert "ran with other code" in overall.stderr
+    assert "ran with other code" in all_together().attrs["notes"][0]
 
 
 def test_a_run_reports_its_own_problems_whatever_its_name_has_gathered(checked, toy_corpus):
@@ -176,7 +176,7 @@ def test_two_texts_of_one_name_are_kept_and_never_averaged(tmp_path):
         (90,),
         (180,),
     ]
-    board = sb.leaderboard(tmp_path / "r.db")
+    board = all_together(tmp_path / "r.db")
     assert board.problems.item() == 1 and "other text" in board.attrs["notes"][0]
 
 
@@ -208,7 +208,7 @@ def test_a_merge_that_ignores_its_seed_cannot_pair_different_problems(
     study = {"corpus": toy_corpus, "merge": "careless", "plugins": "careless.py"}
     sb.run(study, decomposers="random")
     sb.run(study, decomposers="one-author")
-    board = sb.leaderboard()
+    board = all_together()
     assert board.method.item() == "one-author" and "other problems" in board.attrs["notes"][0]
 
 

@@ -67,7 +67,7 @@ def test_the_setting_is_chosen_on_the_development_authors_alone(checked, six, tm
     ]
     assert "'tried' counts" in checked("leaderboard", "--experiment", "study", "-d", "cut").out
     compared = checked("compare", "cut", "one-author", "--experiment", "study").out
-    assert compared.count("(one of 2 settings tried on these problems)") == 1
+    assert compared.count("(one of 2 settings and revisions tried on these problems)") == 1
 
     refused = checked(*study[:-1], 0.34, "-d", "cut", status=2).err
     assert "1 author would be in both parts" in refused

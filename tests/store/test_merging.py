@@ -8,7 +8,7 @@ import pytest
 import sudmad_bench as sb
 from plugin_files import write, write_methods
 from store.released import clone
-from stored import UNRULY, contents, half_written, rows, trial_count
+from stored import UNRULY, all_together, contents, half_written, rows, trial_count
 from sudmad_bench.store.lifecycle import open_database, revisions
 from sudmad_bench.store.merging import MergeSummary, merge_databases
 from synthetic import write_corpus
@@ -20,7 +20,7 @@ STUDY = {"name": "study", "merge": "uniform[max_run=50]"}
 
 def merge(source, target):
     with open_database(source) as other, open_database(target, create=True) as database:
-        return merge_databases(other, database)
+        return merge_databases(other, database, with_source=True)
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,7 @@ def test_experiments_that_share_only_their_names_stay_apart(command, db, prepare
         assert "study ran with other text of data than yours, so it is study-2 here" in told
         query = "SELECT experiment, n_units, count(DISTINCT trial_id) FROM results GROUP BY 1, 2"
         assert sorted(rows(db, query)) == [("study", 90, 6), ("study-2", 180, 4)]
-    overall = sb.leaderboard(db)
+    overall = all_together(db)
     assert overall.problems.item() == 6 and "study-2 ran with other" in overall.attrs["notes"][0]
 
 
@@ -110,7 +110,7 @@ def two_methods(corpus):
 def test_anothers_method_of_the_same_name_replaces_nothing(command, db, prepare, their_name):
     prepare(two_methods)
     told = command("db", "merge", f"{their_name}.db", "--db", db).err
-    assert "other code or files of mine" in told
+    assert "Its mine@1 is mine@2 here" in told
     for experiment in ("study", None):
         assert sb.leaderboard(db, experiment=experiment)["mean"].item() == pytest.approx(160 / 360)
     theirs = sb.leaderboard(db, experiment="study-2" if their_name == "study" else their_name)

@@ -123,6 +123,18 @@ def print_comparison(comparison: pd.DataFrame, form: str) -> None:
     print(for_terminal("\n\n".join([*paragraphs, *meanings, *comparison.attrs["notes"]])))
 
 
+def print_history(history: pd.DataFrame, form: str) -> None:
+    """Print a method's revisions: every column as CSV or JSON, and otherwise a compact table."""
+    history = history if form == "table" else wording.redacted_frame(history)
+    shown = history
+    if form not in ("csv", "json"):
+        shown = history.drop(columns=["revision"] + ["track"] * (not history["track"].any()))
+        shown["ran_at"] = shown["ran_at"].str[:16].str.replace("T", " ")
+        shown["is_current"] = shown["is_current"].map({True: "yes", False: ""})
+        shown = shown.rename(columns={"ran_at": "first ran (UTC)", "is_current": "current"})
+    print_table(shown, form, notes=history.attrs["notes"])
+
+
 def _in_words(row: pd.Series, by: list[str]) -> str:
     """Describe one task's comparison of two methods, with its test and verdict."""
     facts = []
@@ -138,7 +150,10 @@ def _in_words(row: pd.Series, by: list[str]) -> str:
     for side in "ab":
         failed = f"  ({row[f'failed_{side}']} failed)" if row[f"failed_{side}"] else ""
         tried = row[f"settings_tried_{side}"]
-        remarks = failed + f"  (one of {tried:,} settings tried on these problems)" * (tried > 1)
+        remarks = (
+            failed
+            + f"  (one of {tried:,} settings and revisions tried on these problems)" * (tried > 1)
+        )
         lines.append(f"  {names[side]:{width}}   {row[f'mean_{side}']:.4f}{remarks}")
     difference = "unknown" if pd.isna(row["difference"]) else f"{row['difference']:+.4f}"
     lines.append(f"  {'difference':{width}}  {difference}  ({test})")

@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.results import describe_left_out
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.plan import Plan, Trial
 from sudmad_bench.report.escaping import for_terminal
@@ -110,8 +109,11 @@ def describe_merge(done: MergeSummary) -> list[str]:
         lines.append(f"Its experiment {name} {cause} than yours, so it is {here} here.")
     for name, displaced in done.displaced.items():
         lines += describe_displaced(displaced, name)
-    if done.hidden:
-        lines += ["Where no --experiment is named:", *describe_left_out(done.hidden)]
+    moved = [f"{name}@{n} is {name}@{here} here" for (name, n), here in done.renumbered.items()]
+    if moved:
+        lines.append(f"Its {some_of(moved)}.")
+    if done.sources_left:
+        lines.append("The source of its methods was left out. For a backup, add --with-source.")
     return lines
 
 

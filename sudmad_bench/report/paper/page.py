@@ -46,7 +46,7 @@ problems that all the methods share, which can be fewer."""
 # The columns that name a row of one of the page's tables.
 _ROW_NAMES = ("", "method", "Suite", "Problems", "Rival", "Method", "Documents")
 # These depend on the machine, or on what else its database has held.
-_NOT_FIGURES = ("time (s)", "training (s)", "tried", "settings_tried")
+_NOT_FIGURES = ("time (s)", "training (s)", "tried", "settings_tried", "revision")
 
 
 def reproduction_files(

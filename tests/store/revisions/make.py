@@ -44,13 +44,14 @@ def main():
                     provenance = json_set(replace(provenance, '{folder}/', ''), '$.catalogue', NULL,
                         '$.platform', 'Linux', '$.packages', json('{{"sudmad-bench": "0.1.0"}}'));
                 UPDATE trials SET error = 'RuntimeError: on purpose' WHERE status = 'failed';
+                UPDATE method_sources SET path = 'make.py';
                 PRAGMA journal_mode = DELETE;
                 PRAGMA page_size = 1024;
                 VACUUM INTO '{target}';
                 """
             )
     views = ("results", "predicted_runs", "true_runs", "runs", "trials", "metrics", "scores")
-    views += ("displaced_trials", "methods")
+    views += ("displaced_trials", "methods", "history")
     with contextlib.closing(sqlite3.connect(target)) as connection:
         held = {}
         for view in views:

@@ -1,0 +1,183 @@
+"""A method that is edited again and again: its revisions, their source and their figures."""
+
+import runpy
+import zlib
+from pathlib import Path
+
+import pytest
+
+import sudmad_bench as sb
+from plugin_files import set_cut, write, write_methods, write_metric
+from stored import rows
+
+pytestmark = pytest.mark.slow
+SECRET = "my unpublished idea"
+LAYOUT = """
+rows = [{ method = "mine" }, { method = "one-author" }]
+columns = [{ suite = "first" }, { suite = "second", label = "second" }]
+"""
+
+
+def edit(folder, cut):
+    return write_methods(folder / "mine.py", f"# {SECRET}", "shift: int = 0", mine=f"cut = {cut}")
+
+
+def run(folder, corpus, name, methods):
+    plugins, db = [folder / "mine.py"], folder / "r.db"
+    asked = {"corpus": corpus, "group_size": 2}
+    found = sb.run(name=name, decomposers=methods, plugins=plugins, db=db, jobs=1, **asked)
+    return found[found.metric == "purity"].groupby("method").value.mean()
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, toy_corpus):
+    """`first` has had revisions 1 and 2 of mine, and `second` has revision 3."""
+    folder, means, texts = tmp_path_factory.mktemp("study"), {}, {}
+    for number, (name, cut) in enumerate([("first", 20), ("first", 70), ("second", 130)], 1):
+        texts[number] = edit(folder, cut).read_bytes()
+        methods = ["mine", "one-author", *["mine[shift=1]"] * (number == 3)]
+        means[number] = run(folder, toy_corpus, name, methods)["mine"]
+    assert len(set(means.values())) == 3
+    return folder / "r.db", means, texts
+
+
+def test_the_view_has_every_revision_on_both_databases(study, db, checked):
+    source, means, _ = study
+    checked("db", "merge", source, "--db", db)
+    found = rows(
+        db,
+        "SELECT revision, experiment, is_current, avg(value), min(ran_at) FROM history"
+        " WHERE method = 'mine' AND metric = 'purity' GROUP BY 1, 2, 3 ORDER BY 5",
+    )
+    assert [row[:3] for row in found] == [(1, "first", 0), (2, "first", 1), (3, "second", 1)]
+    assert [row[3] for row in found] == pytest.approx(list(means.values()))
+    results = sb.query("SELECT * FROM results ORDER BY 1, 2, metric", db)
+    current = sb.query("SELECT * FROM history WHERE is_current = 1 ORDER BY 1, 2, metric", db)
+    assert current[results.columns].equals(results)
+    assert rows(db, "SELECT DISTINCT revision FROM history WHERE method LIKE '%shift%'") == [(3,)]
+    listed = sb.history("mine", db)
+    assert list(listed.method) == ["mine@1", "mine@2", "mine@3", "mine[shift=1]@3"]
+    assert list(listed["mean"][:3]) == pytest.approx(list(means.values()))
+    assert list(listed.is_current) == [False, False, True, True]
+
+
+def test_any_two_revisions_can_be_compared(study, checked):
+    db, means, _ = study
+    for a, b, expected in [
+        ("mine", "mine@1", means[3] - means[1]),
+        ("mine@3", "MINE@2", means[3] - means[2]),
+        ("mine[shift=1]@3", "mine", 0),
+    ]:
+        assert sb.compare(a, b, db).difference.item() == pytest.approx(expected)
+    found = sb.compare("mine", "mine@1", db, experiment="first")
+    assert (found.mean_a.item(), found.mean_b.item()) == pytest.approx((means[2], means[1]))
+    assert "mine@2" in checked("compare", "mine", "mine@9", "--db", db, status=2).err
+
+
+def test_no_row_blends_revisions_and_edits_count_as_tuning(study, tmp_path):
+    db, means, _ = study
+    table = sb.table(db, layout=write(tmp_path / "layout.toml", LAYOUT))
+    figures = table.frame.groupby("method")["measured"].apply(lambda own: own.dropna().tolist())
+    assert figures["mine"] == pytest.approx([100 * means[3]]) and len(figures["one-author"]) == 2
+    assert any("mine has no figures for first" in note for note in table.notes)
+    assert "4 of mine and one of each other method" in table.caption
+    older = sb.table(db, experiment="first")
+    assert "mine (O)" in older.to_latex() and "code has changed" in older.to_latex()
+
+
+def test_with_no_experiment_named_the_latest_is_shown(study, checked):
+    db, means, _ = study
+    board = sb.leaderboard(db).set_index("method")
+    assert board["mean"]["mine"] == pytest.approx(means[3]) and not board.outdated.any()
+    for command in (["leaderboard"], ["table"], ["ablation", "mine"], ["history", "mine"]):
+        assert "second, the latest. --experiment shows another: first." in (
+            checked(*command, "--db", db).out
+        )
+
+
+def test_source_can_be_compared_and_restored_without_losing_an_edit(study, checked):
+    db, _, texts = study
+    changed = [line for line in sb.diff("mine@1", db=db).splitlines() if line[0] in "+-"]
+    assert changed == ["--- mine@1/mine.py", "+++ mine@3/mine.py"] + [
+        f"{sign}        cut = {cut}" for sign, cut in [("-", 20), ("+", 130)]
+    ]
+    checked("restore", "mine@1", "--db", db)
+    file = Path("mine@1/mine.py")
+    assert file.read_bytes() == texts[1]
+    assert sb.restore("mine@2", "mine@1", db) == [file] and file.read_bytes() == texts[2]
+    file.write_text("# Not run yet.")
+    assert "nothing was written" in checked("restore", "mine@1", "--db", db, status=2).err
+    assert file.read_text() == "# Not run yet."
+    assert "no source" in checked("diff", "one-author@1", "--db", db, status=2).err
+
+
+def test_source_stays_out_of_what_is_made_for_others(study, checked):
+    db, _, texts = study
+    checked("export", "history.csv", "--view", "history", "--db", db)
+    assert "--with-source" in checked("db", "merge", db, "--db", "shared.db").err
+    assert "cut = " not in Path("history.csv").read_text()
+    assert zlib.compress(texts[1]) not in Path("shared.db").read_bytes()
+    assert rows("shared.db", "SELECT * FROM method_sources") == []
+    checked("db", "merge", db, "--db", "shared.db", "--with-source")
+    assert sb.restore("mine@1", db="shared.db")[0].read_bytes() == texts[1]
+
+
+def test_a_merge_numbers_new_revisions_after_the_targets_own(study, toy_corpus, tmp_path, checked):
+    db, means, _ = study
+    edit(tmp_path, 70)
+    run(tmp_path, toy_corpus, "own", ["mine"])
+    for _ in range(2):
+        assert "mine@1 is mine@2 here" in checked("db", "merge", db, "--db", "r.db").err
+        query = "SELECT revision, avg(value) FROM history WHERE method = 'mine'"
+        query += " AND metric = 'purity' GROUP BY 1"
+        assert dict(rows("r.db", query)) == pytest.approx({1: means[2], 2: means[1], 3: means[3]})
+
+
+def test_an_edit_is_noticed_before_it_is_run_and_undoing_it_adds_no_revision(toy_corpus, tmp_path):
+    db, helper = tmp_path / "r.db", tmp_path / "helper.py"
+
+    def outdated():
+        board = sb.leaderboard(db)
+        assert board.outdated.item() == any("has changed" in n for n in board.attrs["notes"])
+        return board.outdated.item()
+
+    set_cut(helper, 20)
+    plugin = write_methods(tmp_path / "mine.py", "from helper import CUT", mine="cut = CUT")
+    first, text = run(tmp_path, toy_corpus, "e", ["mine"])["mine"], plugin.read_text()
+    for edited, expected in [
+        (text + "# A remark.", False),
+        (text + "UNUSED = 1", True),
+        (text, False),
+    ]:
+        plugin.write_text(edited)
+        assert outdated() == expected
+    set_cut(helper, 70)
+    assert outdated()
+    metric = write_metric(tmp_path / "own.py", "float(sum(predicted)) / len(predicted)")
+    run(tmp_path, toy_corpus, "e", ["mine"])
+    sb.rescore("own", db, plugins=[metric])
+    assert not outdated() and "-CUT = 20\n+CUT = 70\n" in sb.diff("mine@1", "mine@2", db)
+    assert sb.compare("mine", "mine@1", db, metric="own").difference.item() == pytest.approx(
+        -50 / 240
+    )
+    sb.restore("mine@1", tmp_path, db)
+    assert outdated() and run(tmp_path, toy_corpus, "e", ["mine"])["mine"] == first
+    assert sb.history("mine", db).is_current.tolist() == [True, False] and not outdated()
+
+
+SCRIPT = """
+import sudmad_bench as sb
+CUT = 20
+def mine(sentences):
+    return [int(at >= CUT) for at in range(len(sentences))]
+sb.run(corpus=corpus, decomposers=[mine], db=db, jobs=1)
+"""
+
+
+def test_a_scripts_function_is_kept_and_only_its_own_edits_outdate_it(toy_corpus, tmp_path):
+    script, db = write(tmp_path / "study.py", SCRIPT), tmp_path / "r.db"
+    runpy.run_path(str(script), {"corpus": toy_corpus, "db": db}, "__main__")
+    for old, new, outdated in [("jobs=1", "jobs=2", False), ("20", "70", True), (">=", "<", True)]:
+        script.write_text(SCRIPT.replace(old, new))
+        assert sb.leaderboard(db).outdated.item() == outdated
+    assert sb.restore("mine@1", tmp_path / "back", db)[0].read_text() == SCRIPT
