@@ -63,6 +63,8 @@ class CorpusLoader(Component):
     """Reads files into a corpus, or into several ready-made problems."""
 
     kind: ClassVar[str] = "loader"
+    gives_way: ClassVar[bool] = False
+    """Whether it leaves a path to any other loader that also recognises it."""
 
     def load(self, paths: Sequence[Path]) -> Corpus | Sequence[Corpus]:
         """Read a catalogue entry's downloads, given in order, or its one local file or folder."""

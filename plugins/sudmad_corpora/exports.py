@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import sudmad_bench as sb
@@ -44,7 +45,7 @@ def annotations(
     records: Iterable[Record], span_column: str, text_column: str
 ) -> Iterator[Annotation]:
     """Yield an export's annotations. The columns are used where the export has them."""
-    for record in (flat for record in records for flat in _flattened(record)):
+    for record in chain.from_iterable(map(_flattened, records)):
         cells = _span_cells(record)
         if len(cells) > 1 and span_column not in cells:
             raise sb.InputError(

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -9,9 +10,10 @@ from typing import NamedTuple
 import sudmad_bench as sb
 from sudmad_corpora.records import Record
 
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0*)?")
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0*)?(?:[eE]\+0+)?")
 _PLACEHOLDER = re.compile(r"(?:-|\D*?)(?P<number>\d{1,9})|(?:\D+[ _-])?(?P<letter>[a-z])")
-_MISSING = {"NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL"}
+_MISSING = re.compile(r"NA|<NA>|NaN|nan|None|(?i:#?n/a|null)|#[A-Z/0]+[!?]")
+"""How R, Python and spreadsheets write a missing value."""
 
 _log = logging.getLogger("sudmad_bench.text")
 
@@ -77,14 +79,17 @@ def _spelt(text: LabelledText, spellings: dict[str, str]) -> list[str]:
     """Return a text's labels, each spelt as on its first appearance, which `spellings` gathers."""
     spelt = {}
     for label in dict.fromkeys(text.labels):
-        name = number[1] if (number := _WHOLE_NUMBER.fullmatch(label)) else label
+        number = _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", label).replace("−", "-"))
+        name = number[1] if number else label
         spelt[label] = spellings.setdefault(name.casefold(), name)
     names = set(spelt.values())
     negative = {name for name in names if re.fullmatch(r"-\d+", name)}
-    if unclear := names & _MISSING or (negative if names - {"-1", "1"} else set()):
+    if unclear := set(filter(_MISSING.fullmatch, names)) or (
+        negative if names - {"-1", "1"} else set()
+    ):
         raise sb.InputError(
             f"The text '{text.name}' ({text.source}) has the label {min(unclear)}, which may mean"
-            " that the author is unknown. Remove those sentences, or give their author another label."
+            " that the author is unknown. Remove those sentences, or give them another label."
         )
     return [spelt[label] for label in text.labels]
 

@@ -41,6 +41,7 @@ class Table(sb.CorpusLoader):
     """A CSV, JSON or Parquet table of texts and authors, or a Label Studio or doccano export."""
 
     name = "table"
+    gives_way = True
 
     author_column: str = "author"
     """The column that names the author, or that holds the labels or the spans."""
@@ -55,7 +56,7 @@ class Table(sb.CorpusLoader):
     ready_made: bool | None = None
     """Whether each document is a problem. By default it is if any has several authors."""
     anonymous: bool | None = None
-    """Whether labels hold only within a document. By default they do if like 0 and 1, or A and B."""
+    """Whether labels hold only within a document. By default, 0 and 1 or A and B do."""
     annotator: str = ""
     """Whose spans count, in a text that several people annotated."""
     unlabelled: str | None = None
@@ -171,12 +172,15 @@ class Table(sb.CorpusLoader):
                     f"{row.record} has no '{self.document_column}'. Where a document has several"
                     " authors, every row must name its document."
                 )
-            documents[row.document].append(row)
+            documents[tuple(map(str.casefold, row.document))].append(row)
         return [
             LabelledText(
-                own[0].record, *name, [normalise(r.text) for r in own], [r.author for r in own]
+                own[0].record,
+                *own[0].document,
+                [normalise(row.text) for row in own],
+                [row.author for row in own],
             )
-            for name, own in documents.items()
+            for own in documents.values()
         ]
 
     def _lists(self, record: Record) -> tuple[list[Any] | None, list[Any] | None]:

@@ -164,6 +164,7 @@ def _recognise(path: Path, registry: Registry) -> str:
                 claims[name] = loader
     extended = {base for loader in claims.values() for base in loader.__mro__[1:]}
     names = sorted(name for name, loader in claims.items() if loader not in extended)
+    names = [name for name in names if not claims[name].gives_way] or names
     if len(names) == 1:
         return names[0]
     if names:

@@ -7,6 +7,7 @@ import pythonbible
 from sudmad_bench import InputError
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.corpora.catalogue import read_catalogue
+from sudmad_bench.corpora.loading import _recognise
 from sudmad_bench.experiment.definition import load_experiment
 from sudmad_bench.plugin.registry import Registry
 
@@ -164,3 +165,8 @@ def test_the_more_specific_loader_wins_and_a_tie_is_reported(write):
     assert load_corpus("texts", Registry.discover(["a.py"])).loader.name == "mine"
     with pytest.raises(InputError, match="Several loaders can read texts: folders, mine"):
         load_corpus("texts", Registry.discover(["b.py"]))
+
+
+def test_a_plugins_loader_keeps_the_json_files_that_it_recognises(write):
+    write({"own.json": "{}", "b.py": PLUGIN.format(base="sb.CorpusLoader")})
+    assert _recognise(Path("own.json"), Registry.discover(["b.py"])) == "mine"

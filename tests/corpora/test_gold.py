@@ -50,6 +50,7 @@ def own_folder(tmp_path, monkeypatch):
     [
         ROWS,
         ROWS.set_axis(["doc_id", "Sentence", "label"], axis=1),
+        ROWS.assign(document=["d2", "D2", "d1", "d2", "d1", "solo", "solo "]),
         ROWS.astype({"author": "category"}).set_index("document"),
         LISTS,
         LISTS.set_axis(["text", "author"], axis=1),
@@ -104,6 +105,7 @@ def people_in(corpus):
     [
         ([0, 1], [1, 0], None),
         ([1, 2], [1.0, "2"], None),
+        (["0.00e+00", "１"], [1, 0], None),
         ([-1, "+1"], [1, 1], None),
         ([True, False], [False, False], None),
         (["A", "B"], ["b", "C"], None),
