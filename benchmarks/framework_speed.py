@@ -1,11 +1,13 @@
 """Time the framework against its peers, and print a Markdown table.
 
-    python benchmarks/framework_speed.py [overhead] [resume] [workers] [leaderboard] [start]
+    python benchmarks/framework_speed.py [overhead] [loop] [resume] [workers] [leaderboard] [start]
 
-Times are wall-clock times of whole commands, start-up included, so use an idle machine. The script
-needs Optuna, and `workers` needs the `nyt` corpus.
+Times are wall-clock times of whole commands, start-up included, so use an idle machine. `loop`
+counts the CPU time of all processes instead. The script needs Optuna, and `workers` needs the `nyt`
+corpus.
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -37,6 +39,22 @@ class Idle(sb.Decomposer):
 @sb.hookimpl
 def sudmad_decomposers():
     return [Idle]
+"""
+LOOP = """
+import functools, psutil, sudmad_bench as sb
+
+def idle(sentences, setting=0):
+    return [0] * len(sentences)
+
+def spent():
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return sum(sum(member.cpu_times()[:4]) for member in family)
+
+for n in range(10, 18):
+    before = spent()
+    rows = sb.run(corpus="bible-en", authors="Jer,Eze", decomposers=[{method}], name="sweep")
+    psutil.wait_procs(psutil.Process().children(recursive=True)[1:])
+    print(spent() - before - rows["seconds"][0])
 """
 
 
@@ -95,6 +113,20 @@ def overhead(folder: Path) -> Iterator[Ratio]:
     yield Ratio("Resuming those, against their first run", fastest(folder, *command), ours, "≤ 0.1")
 
 
+def loop(folder: Path) -> Iterator[Ratio]:
+    """The overhead of `sb.run` on one trial: its CPU time, less the method's own."""
+    methods = {
+        "a plain function": "functools.partial(idle, setting=n)",
+        "`sequential-ud-refined`": "f'sequential-ud-refined[threshold={n}]'",
+    }
+    for name, method in methods.items():
+        command = [sys.executable, "-c", LOOP.format(method=method)]
+        output = subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL)
+        first, second, *later = map(float, output.split())
+        for which, seconds in (("The second", second), ("A later", statistics.median(later))):
+            yield Ratio(f"{which} `sb.run` of {name}, against the first", seconds, first, "≤ 0.33")
+
+
 def resume(folder: Path) -> Iterator[Ratio]:
     pairs = [*COMMAND, "run", "--corpus", "bible-en", "--group-size", 2, "--repeats", TRIALS // 20]
     command = [*pairs, "-d", "one-author", "-d", "random", "--name", "pairs"]
@@ -144,7 +176,7 @@ def start(folder: Path) -> Iterator[Ratio]:
 
 
 def main() -> None:
-    sections = {run.__name__: run for run in (overhead, resume, workers, leaderboard, start)}
+    sections = {run.__name__: run for run in (overhead, loop, resume, workers, leaderboard, start)}
     names = parse_sections(parser_for(__doc__), sections).sections
     print("| Measure | First | Second | Ratio | Target |\n|---|---:|---:|---:|---|")
     for name in names:

@@ -128,9 +128,10 @@ def _left_out(plan: Plan) -> list[str]:
 
 def result_rows(db: Location, experiment: str, summary: Summary) -> pd.DataFrame:
     """Return the rows of the `results` view for the trials of one run or import."""
+    ids = summary.trial_ids.values()
     with open_database(db) as database:
-        rows = database.read(frames.result_frame, experiment)
-    return rows[rows["trial_id"].isin(summary.trial_ids.values())].reset_index(drop=True)
+        rows = database.read(frames.result_frame, experiment, min(ids, default=0))
+    return rows[rows["trial_id"].isin(ids)].reset_index(drop=True)
 
 
 def rescore(

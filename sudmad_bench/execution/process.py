@@ -6,27 +6,28 @@ crash, and pebble waits for ever on a worker that exits with status 0 and cannot
 
 import contextlib
 import os
-import select
 import shutil
 import signal
-import subprocess
+import socket
+import struct
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from multiprocessing.connection import Pipe
+from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from sudmad_bench.execution.forkserver import NUMBER, kill_process_tree, request_worker
 from sudmad_bench.plugin.tracking import JOURNAL, Journal
 from sudmad_bench.store.records import TrialOutcome
 from sudmad_bench.support.kernels import numba_environment
-from sudmad_bench.support.places import SCRATCH_VARIABLE
 
 DEFAULT_TIMEOUT = 3600.0
-_POLL_MILLISECONDS = 20
+START_SECONDS = 600
+_POLL_SECONDS = 0.02
 _LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR", "BLIS", "RAYON")
 _THREAD_VARIABLES = (*(f"{name}_NUM_THREADS" for name in _LIBRARIES), "VECLIB_MAXIMUM_THREADS")
 
@@ -46,10 +47,17 @@ def threads_for(asked: int | None) -> int:
     return asked or (usual.isdecimal() and int(usual)) or 1
 
 
-def _with_threads(asked: int | None) -> dict[str, str]:
-    """Return the environment, where a library's own setting yields only to a number asked for."""
-    chosen = dict.fromkeys(_THREAD_VARIABLES, str(threads_for(asked)))
-    return {**os.environ, **chosen} if asked else {**chosen, **os.environ}
+def _environment(threads: int | None) -> dict[str, str]:
+    """Return a worker's environment. A library's own setting yields only to `threads` asked for."""
+    chosen = dict.fromkeys(_THREAD_VARIABLES, str(threads_for(threads)))
+    here = psutil.Process().cwd()
+    path = os.pathsep.join(str(Path(here, entry)) for entry in sys.path)
+    return {
+        **({**os.environ, **chosen} if threads else {**chosen, **os.environ}),
+        **numba_environment(),
+        "PYTHONHASHSEED": "0",
+        "PYTHONPATH": path,
+    }
 
 
 class WorkerLost(Exception):
@@ -63,34 +71,28 @@ class WorkerLost(Exception):
 class WorkerProcess:
     """A new worker, as the leader of a process group, with a scratch folder and a journal."""
 
-    def __init__(self, threads: int | None = None) -> None:
+    def __init__(self, method: str, limits: Limits) -> None:
         self._scratch = scratch = tempfile.mkdtemp(prefix="sudmad-bench-")
         self._journal_file = Path(scratch, JOURNAL).open("w+b")  # noqa: SIM115 - outlives its folder
         self.journal = Journal(self._journal_file)
         self._channel, theirs = Pipe()
         self._crash_log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
-        descriptors = (theirs.fileno(), self._crash_log.fileno())
-        self._process = subprocess.Popen(
-            [sys.executable, "-Pu", "-m", "sudmad_bench.execution.worker", *map(str, descriptors)],
-            stdin=subprocess.PIPE,
-            stdout=2,
-            pass_fds=descriptors,
-            start_new_session=True,
-            env=_with_threads(threads)
-            | numba_environment()
-            | {
-                "PYTHONHASHSEED": "0",
-                "PYTHONPATH": os.pathsep.join(str(entry) or "." for entry in sys.path),
-                SCRATCH_VARIABLE: scratch,
-                # Its temporary files are then no dependencies, and go when it goes.
-                "TMPDIR": scratch,
-            },
-        )
-        theirs.close()
-        self._watched = psutil.Process(self._process.pid)
-        self._readable = select.poll()
-        self._readable.register(self._channel, select.POLLIN)
+        self._keeper, lifeline = socket.socketpair()
         self._killed = False
+        try:
+            with theirs, lifeline:
+                files = [each.fileno() for each in (lifeline, theirs, self._crash_log)]
+                # Another method's libraries must not count against a limit on memory.
+                sharing = None if limits.memory_bytes else method
+                request_worker(_environment(limits.threads), sharing, scratch, files)
+            self._keeper.settimeout(START_SECONDS)
+            [self._id] = NUMBER.unpack(self._keeper.recv(NUMBER.size))
+        except (OSError, struct.error) as error:
+            shutil.rmtree(scratch)
+            cause = (
+                error if isinstance(error, OSError) else "Python ended as it loaded sudmad-bench"
+            )
+            raise WorkerLost(TrialOutcome("failed", error=f"{cause}.")) from None
 
     def send(self, message: object) -> None:
         """Send the worker a message."""
@@ -105,19 +107,19 @@ class WorkerProcess:
         tick = 0
         while True:
             tick += 1
-            arrived = self._readable.poll(_POLL_MILLISECONDS)
+            ready = wait([self._channel, self._keeper], _POLL_SECONDS)
             # Finding a plugin's own subprocesses is slow, so it is done less often.
             if limits.memory_bytes and self.memory(tick % 10 == 0) > limits.memory_bytes:
                 cause = f"Exceeded the memory limit of {limits.memory_bytes / 2**20:.0f} MB."
                 raise WorkerLost(
                     TrialOutcome("failed", error=cause, memory_limit=limits.memory_bytes)
                 )
-            if arrived:
+            if self._channel in ready:
                 try:
                     return self._channel.recv()
                 except (EOFError, OSError):
                     raise self._death() from None
-            if self._process.poll() is not None and not self._readable.poll(0):
+            if ready:
                 raise self._death()
             if time.monotonic() > deadline:
                 cause = f"Timed out after {limits.seconds:g} seconds."
@@ -125,30 +127,29 @@ class WorkerProcess:
 
     def memory(self, with_children: bool) -> int:
         """Return the bytes that it holds in memory."""
-        if with_children:
-            return _memory_of_tree(self._watched)
         with contextlib.suppress(psutil.Error):
-            return int(self._watched.memory_info().rss)
+            worker = psutil.Process(self._id)
+            return _memory_of_tree(worker) if with_children else int(worker.memory_info().rss)
         return 0
 
     def kill(self) -> None:
         """Kill it, with every process that it has started."""
         if not self._killed:
             self._killed = True
-            kill_process_tree(self._process.pid, self._scratch)
-            self._process.wait()
-            if self._process.stdin is not None:
-                self._process.stdin.close()
+            kill_process_tree(self._id, self._scratch)
+            wait([self._keeper])
+            with contextlib.suppress(OSError):
+                self._keeper.send(b".")  # The keeper has nothing left to kill.
 
     def __del__(self) -> None:
+        self._keeper.close()
         self._crash_log.close()
         self._journal_file.close()
 
     def _death(self) -> WorkerLost:
         """Return the error that says how it died."""
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(2)
-        code = self._process.returncode
+        status = self._keeper.recv(NUMBER.size) if wait([self._keeper], 2) else b""
+        [code] = NUMBER.unpack(status) if status else [None]
         if code is None:
             cause = "The worker process closed its connection."
         elif code < 0:
@@ -169,24 +170,3 @@ def _memory_of_tree(worker: psutil.Process) -> int:
                 used = member.memory_full_info()
                 total += getattr(used, "pss", used.uss)
     return total
-
-
-def kill_process_tree(worker_id: int, scratch: str) -> None:
-    """Kill a worker and every process that it has started, and remove their scratch folder.
-
-    A process may leave the worker's group, or be orphaned, but then it is still known by descent
-    or by the scratch folder in its environment.
-    """
-    members = set()
-    with contextlib.suppress(psutil.Error):
-        members.update(psutil.Process(worker_id).children(recursive=True))
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error, OSError):
-            if process.environ().get(SCRATCH_VARIABLE) == scratch:
-                members.add(process)
-    for member in members - {psutil.Process()}:
-        with contextlib.suppress(psutil.Error):
-            member.kill()
-    shutil.rmtree(scratch, ignore_errors=True)
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(worker_id, signal.SIGKILL)

@@ -18,11 +18,10 @@ from sudmad_bench.execution.jobs import (
     Signal,
     WorkerSetup,
 )
-from sudmad_bench.execution.process import Limits, WorkerLost, WorkerProcess
+from sudmad_bench.execution.process import START_SECONDS, Limits, WorkerLost, WorkerProcess
 from sudmad_bench.plugin.configured import Portable
 from sudmad_bench.store.records import TrialOutcome
 
-_START_SECONDS = 600
 _SCORING_SECONDS = 10
 
 
@@ -48,8 +47,6 @@ class Supervisor:
 
     def run(self, jobs: Sequence[Job]) -> list[tuple[int, Answer]]:
         """Return each job's number and answer, in order. Some are missing if it is closed."""
-        for scorer in self._scorers:
-            scorer.launch()  # They start while the method works.
         answers: list[Answer] = []
         to_score: dict[int, Job] = {}
         for place, (job, reply) in enumerate(zip(jobs, self._replies(jobs), strict=False)):
@@ -91,9 +88,9 @@ class _SupervisedWorker:
 
     def __init__(self, setup: WorkerSetup, limits: Limits) -> None:
         self._setup, self._limits = setup, limits
-        self._warm_up_limits = replace(limits, seconds=max(limits.seconds, _START_SECONDS))
+        self._warm_up_limits = replace(limits, seconds=max(limits.seconds, START_SECONDS))
         self._process: WorkerProcess | None = None
-        self._has_setup = self._closed = False
+        self._closed = False
         self._lock = threading.Lock()
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Reply]:
@@ -102,7 +99,7 @@ class _SupervisedWorker:
         while waiting:
             started = time.monotonic()
             try:
-                process = self._started()
+                process = self._started(self._setup.method_name(waiting[0]))
                 process.send(list(waiting))
                 limits = self._limits
                 while waiting:
@@ -131,13 +128,6 @@ class _SupervisedWorker:
                     yield from (Reply(Signal.FINISHED, NotRun(str(error))) for _ in waiting)
                 return
 
-    def launch(self) -> WorkerProcess | None:
-        """Return the process, starting one without waiting for it, or None once this is closed."""
-        with self._lock:
-            if self._process is None and not self._closed:
-                self._process, self._has_setup = WorkerProcess(self._limits.threads), False
-            return self._process
-
     def discard(self) -> None:
         """Kill the process, so that the next job has a new one."""
         with self._lock:
@@ -150,28 +140,30 @@ class _SupervisedWorker:
         self._closed = True
         self.discard()
 
-    def _started(self) -> WorkerProcess:
+    def _started(self, method: str) -> WorkerProcess:
         """Return a process that has its setup. One that fails to start is given a second try."""
         fault = ""
         for _ in range(2):
-            if (process := self.launch()) is None:
-                break
-            if self._has_setup:
-                return process
             try:
+                with self._lock:
+                    if self._closed:
+                        break
+                    if self._process is not None:
+                        return self._process
+                    process = self._process = WorkerProcess(method, self._limits)
                 process.send(self._setup)
-                process.receive(Limits(_START_SECONDS))
+                process.receive(Limits(START_SECONDS))
             except WorkerLost as lost:
                 fault = str(lost)
                 self.discard()
                 continue
             limit = self._limits.memory_bytes
             if limit is not None and (idle := process.memory(with_children=False)) > limit:
+                self.discard()
                 raise InputError(
                     f"An idle worker takes {idle / 2**20:.0f} MB, which is over the memory limit."
                     " Raise it."
                 )
-            self._has_setup = True
             return process
         raise _CannotStart(f"a worker process could not start: {fault}")
 

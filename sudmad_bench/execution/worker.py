@@ -5,8 +5,6 @@ import faulthandler
 import os
 import pickle
 import random
-import signal
-import sys
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -17,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from sudmad_bench.errors import Unavailable, Unsupported
+from sudmad_bench.execution.forkserver import serve
 from sudmad_bench.execution.jobs import (
     Job,
     NotRun,
@@ -29,6 +28,7 @@ from sudmad_bench.execution.jobs import (
     WorkerSetup,
 )
 from sudmad_bench.execution.outcomes import outcome_of
+from sudmad_bench.execution.preloading import Preloader
 from sudmad_bench.experiment.recipes import GroupTexts, Recipe, examples_of
 from sudmad_bench.model import Problem
 from sudmad_bench.plugin import tracking
@@ -50,9 +50,11 @@ from sudmad_bench.support.places import SCRATCH_VARIABLE
 _LONGEST_ERROR = 20_000
 
 
-def main(channel_descriptor: int, crash_log_descriptor: int) -> None:
-    """Take a setup from the supervisor, and then do the jobs that it sends until it goes."""
-    _die_with_supervisor(channel_descriptor)
+def main() -> None:
+    """Become a worker, take a setup from the supervisor, and do its jobs until it goes."""
+    preloader = Preloader()
+    channel_descriptor, crash_log_descriptor = serve(preloader)
+    np.random.seed()  # Or every worker would draw the numbers of the process that forked it.
     for descriptor in (channel_descriptor, crash_log_descriptor):
         os.set_inheritable(descriptor, False)
     faulthandler.enable(crash_log_descriptor, all_threads=False)
@@ -66,6 +68,7 @@ def main(channel_descriptor: int, crash_log_descriptor: int) -> None:
                 for reply in worker.do(job):
                     if os.getpid() != own_id:
                         return  # A plugin forked, and its child came back here.
+                    preloader.note_imports()
                     channel.send((reply, tracker.flush()))
 
 
@@ -221,22 +224,5 @@ def _describe(error: BaseException) -> str:
     return f"{cause}\n{''.join(traceback.format_exception(error))[-_LONGEST_ERROR:]}"
 
 
-def _die_with_supervisor(channel_descriptor: int) -> None:
-    """Leave a process that kills the worker and its children once standard input closes.
-
-    A thread could not do it: a plugin that hangs in compiled code never lets one run.
-    """
-    if os.fork() == 0:
-        os.close(channel_descriptor)
-        os.read(0, 1)
-        try:
-            from sudmad_bench.execution.process import kill_process_tree
-
-            kill_process_tree(os.getpgrp(), os.environ[SCRATCH_VARIABLE])
-        finally:
-            os.killpg(0, signal.SIGKILL)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-
-
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]))
+    main()

@@ -268,10 +268,11 @@ def _frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
     return as_frame(result.all(), [str(name) for name in result.keys()])  # noqa: SIM118
 
 
-def result_frame(connection: sa.Connection, experiment: str) -> pd.DataFrame:
-    """Return one experiment's rows of the `results` view."""
+def result_frame(connection: sa.Connection, experiment: str, first: int = 0) -> pd.DataFrame:
+    """Return one experiment's rows of the `results` view, from the trial `first` on."""
     view = sa.table("results", sa.column("experiment"), sa.column("trial_id"), sa.column("metric"))
     query = sa.select(sa.text("*")).select_from(view).where(view.c.experiment == experiment)
+    query = query.where(view.c.trial_id >= first)
     return _frame(connection, query.order_by(view.c.trial_id, view.c.metric))
 
 
