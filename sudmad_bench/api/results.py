@@ -17,6 +17,7 @@ from sudmad_bench.api.reference import (
     open_with_every_suite,
 )
 from sudmad_bench.api.tables import listed
+from sudmad_bench.corpora.frames import CorpusPlace
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.definition import LeaderboardSpec
 from sudmad_bench.experiment.plan import Plan
@@ -105,9 +106,7 @@ def compare(
         )
 
 
-def problem(
-    problem_id: int | str, db: Location = None, *, corpus: str | Path | None = None
-) -> Problem:
+def problem(problem_id: int | str, db: Location = None, *, corpus: CorpusPlace = None) -> Problem:
     """Return a stored problem as its methods saw it, rebuilt from its corpus and checked.
 
     An exported `id` will do for `problem_id`. `corpus` says where the corpus is, if it has moved.
@@ -139,7 +138,7 @@ def trial_details(trial_id: int, db: Location = None) -> dict[str, Any]:
 
 
 def trial_sentences(
-    trial_id: int, db: Location = None, *, corpus: str | Path | None = None
+    trial_id: int, db: Location = None, *, corpus: CorpusPlace = None
 ) -> pd.DataFrame:
     """Return a row a sentence: text, truth, prediction, confidence, length and distance.
 
@@ -150,7 +149,7 @@ def trial_sentences(
 
 
 def wrong_passages(
-    trial_id: int, db: Location = None, *, corpus: str | Path | None = None
+    trial_id: int, db: Location = None, *, corpus: CorpusPlace = None
 ) -> pd.DataFrame:
     """Return a row for each run of wrong sentences that share an author and a label, in order."""
     return trial.wrong_passages(trial_sentences(trial_id, db, corpus=corpus))

@@ -11,6 +11,7 @@ import pandas as pd
 from sudmad_bench.api.notices import load_registry, tell, warn_caller
 from sudmad_bench.api.running import result_rows
 from sudmad_bench.api.tables import listed
+from sudmad_bench.corpora.frames import CorpusPlace, as_source
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.definition import split_training_set
@@ -44,7 +45,7 @@ def verify(
     sample: int | None = None,
     seed: int = 0,
     methods: str | Sequence[str] = (),
-    corpora: Mapping[str, str | Path] | None = None,
+    corpora: Mapping[str, CorpusPlace] | None = None,
     plugins: Iterable[str | Path] = (),
     catalogue: str | Path | None = None,
     decomposers: Iterable[Any] = (),
@@ -139,17 +140,17 @@ def _of_methods(stored: list[Origin], wanted: Sequence[str]) -> list[Origin]:
     return [o for o in stored if not wanted or {o.method.label, o.method.decomposer} & {*wanted}]
 
 
-def _places(given: Mapping[str, str | Path], stored: Sequence[Origin]) -> dict[str, str]:
+def _places(given: Mapping[str, CorpusPlace], stored: Sequence[Origin]) -> dict[str, str]:
     """Return the places of moved corpora as text, having checked their names."""
     known = {origin.problem.corpus for origin in stored}
     known |= {split_training_set(label)[0] for label in {o.method.trained_on for o in stored}}
     for name in given.keys() - known:
         raise unknown_name("corpus of the experiment", name, known - {""})
-    return {name: str(place) for name, place in given.items()}
+    return {name: as_source(place, Path(name).stem) for name, place in given.items()}
 
 
 def export_problems(
-    path: str | Path, db: Location = None, *, experiment: str, corpus: str | Path | None = None
+    path: str | Path, db: Location = None, *, experiment: str, corpus: CorpusPlace = None
 ) -> int:
     """Write a line of JSON for each problem, with all that a decomposer sees. Returns how many.
 
@@ -182,7 +183,7 @@ def import_predictions(
     *,
     method: str,
     experiment: str,
-    corpus: str | Path | None = None,
+    corpus: CorpusPlace = None,
     plugins: Iterable[str | Path] = (),
     malformed_as_failed: bool = False,
     jobs: int | None = None,

@@ -42,8 +42,7 @@ SIGNS_AS_AUTHORS = (
     " authors from 0, or return an sb.Decomposition."
 )
 SIGN_AS_UNASSIGNED = (
-    "The labels are -1 and +1, and in an sb.Decomposition -1 means unassigned. If they are two"
-    " authors, number them 0 and 1."
+    "The label -1 was read as unassigned. If it stands for an author, number the authors from 0."
 )
 
 
@@ -123,11 +122,12 @@ def apply_decomposer(decomposer: Decomposer, problem: Problem, seed: int) -> Dec
     is_bare = not isinstance(answer, Decomposition)
     answer = Decomposition(answer) if is_bare else answer
     labels = _checked_labels(answer.labels, len(problem.sentences))
-    if problem.n_authors != 1 and np.unique(labels).tolist() == [-1, 1]:
+    if (used := np.unique(labels).tolist()) in ([-1], [-1, 1]):
         # As from np.sign or a one-class classifier. One who abstains would also use the label 0.
-        warning = SIGNS_AS_AUTHORS if is_bare else SIGN_AS_UNASSIGNED
+        are_signs = is_bare and 1 in used
+        warning = SIGNS_AS_AUTHORS if are_signs else SIGN_AS_UNASSIGNED
         answer = replace(answer, warnings=(*_checked_sentences(answer.warnings), warning))
-        labels = labels.clip(0) if is_bare else labels
+        labels = labels.clip(0) if are_signs else labels
     answer = replace(answer, labels=labels)
     return checked_answer(answer, problem, trained=isinstance(decomposer, TrainedModel))
 

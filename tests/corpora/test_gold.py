@@ -170,6 +170,8 @@ def test_the_trials_of_a_dataframe_can_be_shown_verified_and_rescored(tmp_path):
     with pytest.raises(sb.InputError, match="no longer has the text"):
         sb.trial_sentences(trial, db, corpus=ROWS.replace("At last.", "At first."))
     assert len(sb.trial_sentences(trial, db, corpus=ROWS)) == 3
+    changed = sb.verify(db, corpora={"dataframe.jsonl": ROWS.replace("No.", "Yes.")}, jobs=1)
+    assert changed.set_index("part")["outcome"]["d1"] == "different"
 
 
 def test_several_dataframes_have_names_of_their_own():

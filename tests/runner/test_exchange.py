@@ -200,19 +200,27 @@ def test_answers_of_minus_and_plus_one_are_two_authors(answers, signs):
     pd.testing.assert_series_equal(plain, same)
 
 
+@pytest.mark.slow
+def test_an_import_says_how_many_labels_of_minus_one_are_unassigned(answers, checked):
+    answers[0]["labels"][:2] = [-1, -1]
+    total = sum(len(answer["labels"]) for answer in answers)
+    assert f"2 of the {total} labels are -1" in importing(checked, answers).err
+
+
 @pytest.mark.parametrize(
     ("answer", "labels", "warning"),
     [
         ([-1.0, 1.0, 1.0], [0, 1, 1], "read as two authors"),
         ([-1, 0, 1], [-1, 0, 1], ""),
         ([-1, 0, 0], [-1, 0, 0], ""),
-        (sb.Decomposition([-1, 1, 1]), [-1, 1, 1], "-1 means unassigned"),
+        (sb.Decomposition([-1, 1, 1]), [-1, 1, 1], "read as unassigned"),
+        ([-1, -1, -1], [-1, -1, -1], "read as unassigned"),
     ],
 )
 def test_a_function_may_answer_in_signs_or_abstain(answer, labels, warning):
     result = sb.decompose(["A b.", "C d.", "E f."], 2, lambda sentences: answer)
     assert result.labels.tolist() == labels
-    assert [warning in each for each in result.warnings if "+1" in each] == [True] * bool(warning)
+    assert [warning in each for each in result.warnings if "-1" in each] == [True] * bool(warning)
 
 
 def test_clustering_takes_a_label_a_document():

@@ -36,7 +36,7 @@ def describe_import(name: str, done: ImportSummary) -> list[str]:
     statuses = done.summary.statuses
     answered = f"{statuses['ok']:,} of {count(statuses.total(), 'problem')}"
     opening = f"Experiment {name}: imported the answers of {done.label} to {answered}."
-    return [opening, *changes_in(done.summary), *problems_in_import(done)]
+    return [opening, *done.notices, *changes_in(done.summary), *problems_in_import(done)]
 
 
 def problems_in_import(done: ImportSummary) -> list[str]:
