@@ -30,15 +30,15 @@ def marked_texts(
         text, notices = _agreed(own, annotator, unlabelled)
         texts += [text] if text.units else []
         counts.update(notices if text.units else [_SKIPPED])
-    record, labels = each.record, {label for text in texts for label in text.labels}
+    record = own[0].record
     if not texts:
         raise sb.InputError(
             f"{record.file} has no labelled sentence. Mark each author's passages in full, and"
             " export it again."
         )
-    if unlabelled is None and counts[_UNLABELLED] and len(labels) == 1:
+    if unlabelled is None and counts[_UNLABELLED] and all(len({*t.labels}) == 1 for t in texts):
         raise sb.InputError(
-            f"{record.file} marks only the passages of '{min(labels)}'. Mark the rest too, or"
+            f"{record.file} marks only one author in each text. Mark the rest too, or"
             f" {set_option('unlabelled')} to the name of its author, or to '' to leave it out."
         )
     for notice, count in counts.items():
@@ -79,23 +79,20 @@ def _labelled(annotation: Annotation, unlabelled: str | None) -> tuple[LabelledT
         covered[normalise(label)][start:end] = b"\1" * (end - start)
     units, labels, paragraphs, notices = [], [], [], []
     for paragraph, (start, end) in _sentences(text, spans) if spans else ():
-        letters = [at for at in range(start, end) if text[at].isalnum()] or range(start, end)
-        votes = Counter(
-            tuple(label for label, mask in covered.items() if mask[at]) for at in letters
-        )
-        winners = max(votes, key=lambda own: (votes[own], len(own) == 1))
-        if not winners and 2 * votes[()] <= len(letters):
-            winners = max(filter(None, votes), key=votes.__getitem__)
-        if len(winners) > 1:
+        letters = [at for at in range(start, end) if text[at].isalnum()]
+        marks = Counter(tuple(x for x, mask in covered.items() if mask[at]) for at in letters)
+        votes = Counter(label for own in marks.elements() for label in own)
+        if len(major := [label for label in votes if 2 * votes[label] > len(letters)]) > 1:
             raise sb.InputError(
-                f"{record} gives the sentence at offset {start} both the labels '{winners[0]}' and"
-                f" '{winners[1]}'. Shorten the spans that overlap, so that it has one author."
+                f"{record} gives the sentence at offset {start} both the labels '{major[0]}' and"
+                f" '{major[1]}'. Shorten the spans that overlap, so that it has one author."
             )
-        if label := winners[0] if winners else unlabelled or "":
+        is_labelled = 2 * marks[()] <= len(letters)
+        if label := votes.most_common(1)[0][0] if is_labelled else unlabelled or "":
             units.append(normalise(text[start:end]))
             labels.append(label)
             paragraphs.append(paragraph)
-        notices += [_CUT] * (len(votes) > 1) if label else [_UNLABELLED]
+        notices += [_CUT] * (len(marks) > 1) if label else [_UNLABELLED]
     starts = [at for at, (a, b) in enumerate(pairwise([-1, *paragraphs])) if a != b]
     name, split = name_of(record, "id"), record.text("split")
     return LabelledText(record, split, name, units, labels, starts * (len(starts) > 1)), notices

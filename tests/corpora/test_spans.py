@@ -117,7 +117,7 @@ def test_a_cut_sentence_goes_to_most_of_its_letters(write, problems_in, caplog):
 def test_an_export_that_marks_one_author_must_say_who_wrote_the_rest(write, problems_in):
     entry = '[t]\npath = "t.jsonl"\noptions = { unlabelled = "Ann" }'
     write({"t.jsonl": doccano(SPANS[1:]), "corpora.toml": entry})
-    with pytest.raises(sb.InputError, match="marks only the passages of 'Ben'"):
+    with pytest.raises(sb.InputError, match="marks only one author"):
         problems_in("t.jsonl")
     assert problems_in("t") == EXPECTED
 
