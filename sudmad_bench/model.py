@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, groupby
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -234,8 +234,7 @@ class Habit:
         here, there = (
             f"{r:.2g}" if r < 10 else f"{r:.0f}" for r in (self.rate, self.rate_elsewhere)
         )
-        times = {1: "once", 2: "twice"}.get(self.uses, f"{self.uses} times")
-        few = f" (used only {times} here)" if self.uses < 10 else ""
+        few = f" ({self.uses} use{'s' * (self.uses > 1)} here)" if self.uses < 10 else ""
         return f"{self.name}: {here} in 1,000 words, against {there}{few}"
 
 
@@ -260,6 +259,36 @@ class Explanation:
     known: bool = False
 
 
+@dataclass(frozen=True)
+class SuspectTest:
+    """How unusual a passage's difference from the rest would be, had one person written it all.
+
+    `p_value` is about the share of like passages in one-writer texts that differ at least as much:
+    `n_as_different` of `n_compared`, which `compared_with` describes. It is None if there is too
+    little text, and `reason` then says what is lacking. `difference` is the score that was ranked.
+    `power` is the share of like passages by another writer that reach a p-value of `LEVEL`.
+    `p_within_work` compares only with parts of one continuous work, and so assumes that it is one.
+
+    `without` has the p-value without "dialogue", "names", "subject words" and "all three".
+    `samples` has the p-value of the passage against each candidate's sample, the nearest first.
+    `nearest` names that candidate. A lone candidate must also be nearer than the rest of the text.
+    """
+
+    LEVEL: ClassVar[float] = 0.05
+
+    p_value: float | None = None
+    p_within_work: float | None = None
+    reason: str | None = None
+    difference: float | None = None
+    n_as_different: int | None = None
+    n_compared: int | None = None
+    compared_with: str | None = None
+    power: float | None = None
+    without: Mapping[str, float | None] = field(default_factory=dict)
+    samples: Mapping[str, float | None] = field(default_factory=dict)
+    nearest: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     """A decomposer's answer: a label a sentence, from 0, or `UNASSIGNED`.
@@ -275,7 +304,7 @@ class Decomposition:
     `names` has a name for each label, or None where no candidate fits. It may be empty.
     `stability` is not a method's to give: `decompose` and `cluster` add it when asked. For a text
     left whole, it describes the `rejected` division. They also add `explanations` when asked, one
-    for each passage or document.
+    for each passage or document, and `decompose` adds `suspect` when it is given a passage to test.
     """
 
     labels: Labels
@@ -291,6 +320,7 @@ class Decomposition:
     stability: Stability | None = None
     n_authors_range: tuple[int, int] | None = None
     explanations: tuple[Explanation, ...] = ()
+    suspect: SuspectTest | None = None
 
     def name_of(self, label: int) -> str | None:
         """Return the name of a label's author, or None if it has none."""

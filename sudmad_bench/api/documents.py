@@ -14,6 +14,7 @@ from sudmad_bench.manuscript.inputs import AttributionRequest, ReferenceFiles, r
 from sudmad_bench.manuscript.pipeline import solve
 from sudmad_bench.manuscript.result import Attribution
 from sudmad_bench.manuscript.robustness import stability_of, strongest_division
+from sudmad_bench.manuscript.suspicion import examine, suspected_in
 from sudmad_bench.manuscript.wording import count
 from sudmad_bench.model import Decomposition
 from sudmad_bench.plugin.contract import ContractError
@@ -55,13 +56,21 @@ def decompose_file(
     options: FileOptions,
     sections: str = "auto",
     known: Sequence[str] = (),
+    suspect: Sequence[str] = (),
 ) -> Attribution:
-    """Divide one file among its authors, and write the outputs. `known` holds NAME=FIRST-LAST."""
+    """Divide one file among its authors, and write the outputs.
+
+    `known` holds NAME=FIRST-LAST, and `suspect` the ranges of a passage to test.
+    """
     samples, background = _checked_files([file], options)
     samples.refuse([file], "a sample")
     manuscript = inputs.read_input(file, options.encoding, options.lines, options.keep, sections)
     manuscript = without(manuscript, options.skip)
-    request = replace(request, known=inputs.known_writers(known, manuscript))
+    request = replace(
+        request,
+        known=inputs.known_writers(known, manuscript),
+        suspected=suspected_in(suspect, manuscript, "--suspect") if suspect else (),
+    )
     found = attribute_sentences(manuscript, _with_references(request, samples, background, options))
     page = partial(text_page, lines=options.lines)
     _write(found, (options.html, page), (options.summary, summary_json))
@@ -121,7 +130,7 @@ def _attribute(
     manuscripts: Sequence[Manuscript], request: AttributionRequest, passed_over: Sequence[str] = ()
 ) -> Attribution:
     """Solve the request and, if it ignores any text, solve it once more with nothing ignored."""
-    problem, _ = request.problem(manuscripts)
+    problem, units = request.problem(manuscripts)
     method, seed = request.decomposer, request.seed
     try:
         result = solve(method, problem, seed, request.ignore, request.stability)
@@ -132,6 +141,8 @@ def _attribute(
     if len(manuscripts) == 1 and (verse := manuscripts[0].running):
         result = _by_line(result, verse.owners, request)
         unabridged = unabridged and _by_line(unabridged, verse.owners, request)
+    if request.suspected:
+        result = replace(result, suspect=examine(problem, [request.suspected[at] for at in units]))
     return Attribution(manuscripts, result, request, passed_over, unabridged)
 
 

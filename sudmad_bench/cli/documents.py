@@ -66,6 +66,15 @@ Skip = Annotated[
         " Put commas between ranges.",
     ),
 ]
+Suspect = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--suspect",
+        metavar="RANGES",
+        help="Test whether these passages differ unusually from the rest, as in s3,s7-s9. Write"
+        " the ranges as for --skip, and choose them before you look at any result.",
+    ),
+]
 Keep = Annotated[
     list[str] | None,
     typer.Option(
@@ -123,6 +132,7 @@ def decompose(
     stability: Stability = False,
     skip: Skip = None,
     keep: Keep = None,
+    suspect: Suspect = None,
 ) -> None:
     """Divide one text among its authors, sentence by sentence."""
     from sudmad_bench.api.documents import FileOptions, decompose_file
@@ -145,7 +155,9 @@ def decompose(
         skip=skip or (),
     )
     with showing_progress():
-        found = decompose_file(file or Path("-"), request, options, sections, known or ())
+        found = decompose_file(
+            file or Path("-"), request, options, sections, known or (), suspect or ()
+        )
     print_findings(found, form)
 
 

@@ -217,7 +217,7 @@ class AttributionRequest:
     """What is asked of a decomposer, besides the text.
 
     `n_authors` is None where the count is to be estimated. `known` has a name or None for each
-    sentence of the manuscript.
+    sentence of the manuscript, and `suspected` says of each whether it is in the passage to test.
     """
 
     decomposer: Decomposer
@@ -228,6 +228,7 @@ class AttributionRequest:
     known: Sequence[str | None] | None = None
     ignore: Sequence[Ignorable] = ()
     stability: bool = False
+    suspected: Sequence[bool] = ()
 
     def __post_init__(self) -> None:
         if self.n_authors is None and not self.decomposer.estimates_count:

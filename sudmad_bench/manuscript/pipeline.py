@@ -8,7 +8,7 @@ import contextlib
 import numbers
 import sys
 from collections import UserDict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
@@ -25,6 +25,7 @@ from sudmad_bench.manuscript.robustness import (
     stability_of,
     strongest_division,
 )
+from sudmad_bench.manuscript.suspicion import Suspect, checked_suspect, examine
 from sudmad_bench.model import Decomposition, Problem, Writings
 from sudmad_bench.plugin.configured import DecomposerLike, resolve_decomposer
 from sudmad_bench.plugin.contract import apply_decomposer, in_scored_units
@@ -61,6 +62,8 @@ def decompose(
     background: Works | str | PathLike[str] | None = None,
     ignore: str | Iterable[str] = (),
     stability: bool = False,
+    suspect: Suspect | None = None,
+    explain: bool = False,
 ) -> Decomposition:
     """Label each sentence with an author. With `n_authors=None` the count is estimated.
 
@@ -70,12 +73,16 @@ def decompose(
     writers, or is their folder. `known` lists a name or None by sentence, or maps names to indices.
     `ignore` hides "dialogue" or "names" from the method. With `stability` it is rerun on samples of
     the vocabulary, and the result has the `stability` of its division or, if whole, of `rejected`.
+    `suspect` names a passage to test against the rest, and the result's `suspect` has the answer.
+    Give the sentences' indices from 0, or ranges as on the command line, such as "s3,s7-s9".
+    With `explain`, the result's `explanations` give the habits of style behind each passage.
     """
     if isinstance(sentences, str):
         raise InputError(
             "decompose takes a list of sentences, not one text."
             " Split it with sudmad_bench.text.sentences.split_sentences."
         )
+    sections = list(sections) if isinstance(sections, Iterator) else sections
     problem = build_problem(
         sentences,
         n_authors,
@@ -85,7 +92,9 @@ def decompose(
         known=known,
         background=_as_writings(background, "background"),
     )
-    return solve(decomposer, problem, seed, ignore, stability)
+    suspected = None if suspect is None else checked_suspect(suspect, problem, sections)
+    result = solve(decomposer, problem, seed, ignore, stability, explain)
+    return replace(result, suspect=examine(problem, suspected)) if suspected else result
 
 
 def cluster(
@@ -98,8 +107,12 @@ def cluster(
     background: Works | str | PathLike[str] | None = None,
     ignore: str | Iterable[str] = (),
     stability: bool = False,
+    explain: bool = False,
 ) -> Decomposition:
-    """Group documents, each a text or a list of sentences. Each gets one label."""
+    """Group documents, each a text or a list of sentences. Each gets one label.
+
+    The other arguments are as for `decompose`.
+    """
     if isinstance(documents, str | Mapping):
         raise InputError(f"cluster takes a list of documents, not a {type(documents).__name__}.")
     texts = [checked_sentences(split_sentences(d) if isinstance(d, str) else d) for d in documents]
@@ -113,7 +126,7 @@ def cluster(
         samples=_as_writings(samples, "samples"),
         background=_as_writings(background, "background"),
     )
-    return solve(decomposer, problem, seed, ignore, stability)
+    return solve(decomposer, problem, seed, ignore, stability, explain)
 
 
 def solve(
@@ -122,6 +135,7 @@ def solve(
     seed: int,
     ignore: str | Iterable[str] = (),
     stability: bool = False,
+    explain: bool = False,
 ) -> Decomposition:
     """Apply a decomposer to a problem, without the text to `ignore`, and measure `stability`.
 
@@ -141,6 +155,10 @@ def solve(
         result = answer(problem, int(seed))
     if result.n_authors == 1:
         result = _no_surer_than_of_one_author(result, whole.known)
+    if explain:
+        from sudmad_bench.manuscript.explanation import with_explanations
+
+        result = with_explanations(method, whole, result, int(seed), kinds)
     if not stability or not (division := strongest_division(result)):
         return result
     runs = resampled_problems(problem, division.n_authors, int(seed))

@@ -169,10 +169,9 @@ class Attribution(Division):
                 return "This does not prove that there is one author, since two may write alike."
             if self.by_document:
                 return "A short document by another hand, or a close imitation, can go unnoticed."
-            return (
-                "A short passage by another hand, or a close imitation, can go unnoticed. If you"
-                " already suspected a passage, test it with --suspect."
-            )
+            text = "A short passage by another hand, or a close imitation, can go unnoticed."
+            advice = " If you already suspected a passage, test it with --suspect."
+            return text if self.result.suspect else text + advice
         text = "A change of style can also be a change of genre, subject or date."
         if self.result.n_authors > 1 and not (self.request.ignore or self.request.stability):
             text += " To test the division, add --ignore dialogue, --ignore names or --stability."

@@ -84,8 +84,8 @@ def checked_kinds(given: str | Iterable[str]) -> tuple[Ignorable, ...]:
     return tuple(kind for kind in IGNORABLE if kind in kinds)
 
 
-def reduce_problem(whole: Problem, kinds: Sequence[Ignorable]) -> ReducedProblem:
-    """The problem without these kinds of text, and without any sentence left wordless.
+def stripped(whole: Problem, kinds: Sequence[Ignorable]) -> Problem:
+    """The problem without these kinds of text. A sentence may be left empty.
 
     Samples and the background lose the same, or they would differ from the text by that.
     """
@@ -99,6 +99,12 @@ def reduce_problem(whole: Problem, kinds: Sequence[Ignorable]) -> ReducedProblem
         nameless = name_remover(chain(whole.sentences, *chain.from_iterable(writings)))
         left = _with_works(left, lambda work: map(nameless, work))
         left = replace(left, sentences=tuple(map(nameless, left.sentences)))
+    return left
+
+
+def reduce_problem(whole: Problem, kinds: Sequence[Ignorable]) -> ReducedProblem:
+    """The problem without these kinds of text, and without any sentence left wordless."""
+    left = stripped(whole, kinds)
     before, after = word_counts(whole.sentences), word_counts(left.sentences)
     kept = np.flatnonzero(after)
     _require_text(whole, kept, " and ".join(kinds))

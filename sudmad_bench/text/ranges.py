@@ -1,4 +1,4 @@
-"""Ranges of sentences, sections or pages, as `--known` and `--skip` give them."""
+"""Ranges of sentences, sections or pages, as `--known`, `--skip` and `--suspect` give them."""
 
 from __future__ import annotations
 
@@ -44,6 +44,17 @@ def span_of(place: str, manuscript: Manuscript, option: str) -> tuple[int, int]:
     return bisect_left(manuscript.sections, start), bisect_left(manuscript.sections, stop)
 
 
+def sentences_in(ranges: Iterable[str], manuscript: Manuscript, option: str) -> set[int]:
+    """The indices of the sentences in some ranges, which commas divide."""
+    found: set[int] = set()
+    for argument in ranges:
+        for _, span in _spans(argument, manuscript, option):
+            if isinstance(span, InputError):
+                raise span
+            found.update(range(*span))
+    return found
+
+
 def without(manuscript: Manuscript, ranges: str | Iterable[str], strict: bool = True) -> Manuscript:
     """The manuscript less some ranges, which commas divide. What is left keeps its numbers.
 
@@ -52,7 +63,7 @@ def without(manuscript: Manuscript, ranges: str | Iterable[str], strict: bool = 
     skipped: set[int] = set()
     notices = list(manuscript.notices)
     for argument in [ranges] if isinstance(ranges, str) else ranges:
-        for place, span in _spans(argument, manuscript):
+        for place, span in _spans(argument, manuscript, "--skip"):
             if not isinstance(span, InputError):
                 skipped.update(range(*span))
             elif strict:
@@ -93,7 +104,7 @@ def _on_lines(verse: WholeSentences, kept: Sequence[int]) -> WholeSentences:
 
 
 def _spans(
-    argument: str, manuscript: Manuscript
+    argument: str, manuscript: Manuscript, option: str
 ) -> Iterator[tuple[str, tuple[int, int] | InputError]]:
     """Each range in a list, with its span or its error.
 
@@ -105,7 +116,7 @@ def _spans(
         for count in range(min(len(pieces), _MOST_COMMAS + 1), 0, -1):
             place = ",".join(pieces[:count]).strip()
             try:
-                span = span_of(place, manuscript, "--skip")
+                span = span_of(place, manuscript, option)
                 break
             except InputError as error:
                 span = error

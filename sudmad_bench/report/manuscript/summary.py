@@ -19,6 +19,7 @@ from sudmad_bench.manuscript.wording import certainty, listed
 from sudmad_bench.model import UNASSIGNED, Explanation
 from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.report.escaping import for_json, for_terminal
+from sudmad_bench.report.manuscript.suspect import SuspectReport, suspect_record
 from sudmad_bench.report.tables import print_table, to_csv, write_out
 from sudmad_bench.report.wording import opening, redacted, short_names, shown_paths
 from sudmad_bench.text.extract import KIND_NAMES
@@ -50,6 +51,7 @@ def print_findings(findings: Attribution, form: str) -> None:
         print(
             for_terminal("\n".join([findings.reading, *shown_notices(findings)])), file=sys.stderr
         )
+    _print_suspect(findings, Console(stderr=True))
     _print_warnings(findings, Console(stderr=True))
 
 
@@ -94,7 +96,8 @@ def _print_summary(findings: Attribution) -> None:
         console.print(Text(f"{alternative.note}\n"))
         _print_division(alternative, MAX_ALTERNATIVE, hint="--summary gives them all.")
     console.print(Text(findings.caveat), soft_wrap=True)
-    # Last, where a long summary cannot scroll it out of sight.
+    # Last, where a long summary cannot scroll them out of sight.
+    _print_suspect(findings, console)
     _print_warnings(findings, console)
 
 
@@ -155,6 +158,15 @@ def _print_division(division: Division, most_passages: int, hint: str = "") -> N
     if len(table) < total:
         hint = hint or f"--format csv lists every {division.unit}."
         print(f"Shown: {len(table)} of {total:,}{which}. {hint}")
+
+
+def _print_suspect(findings: Attribution, console: Console) -> None:
+    """Print the test of the suspected passage, if there is one, with its answer in bold."""
+    if report := SuspectReport.of(findings):
+        console.print()
+        for line in report.lines:
+            style = "bold" if line == report.answer else ""
+            console.print(Text(for_terminal(line), style=style), soft_wrap=True)
 
 
 def _print_warnings(findings: Attribution, console: Console) -> None:
@@ -301,6 +313,7 @@ def summary_json(findings: Attribution) -> str:
             "stability": _stability(alternative),
         },
         "stability": _stability(findings),
+        "suspect": suspect_record(findings),
         "ignored": list(findings.request.ignore),
         "conclusions": list(map(redacted, findings.conclusions)),
         "caveat": findings.caveat,

@@ -22,6 +22,7 @@ from sudmad_bench.manuscript.vocabulary import even_edges
 from sudmad_bench.model import CONFIDENT, UNASSIGNED
 from sudmad_bench.report.html import render_page
 from sudmad_bench.report.manuscript.summary import shown_notices
+from sudmad_bench.report.manuscript.suspect import SuspectReport
 from sudmad_bench.report.wording import direction, opening
 from sudmad_bench.text.manuscript import Manuscript
 
@@ -123,6 +124,7 @@ def text_page(findings: Attribution, lines: bool = False) -> str:
         "decompose.html",
         title=PurePath(manuscript.source).name,
         findings=findings,
+        suspect=SuspectReport.of(findings),
         wording=wording,
         manuscript=manuscript,
         place=partial(_place, manuscript),
