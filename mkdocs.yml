@@ -34,6 +34,7 @@ nav:
       - reading.md
   - Benchmarking:
       - tutorial.md
+      - revisions.md
       - standard.md
       - submitting.md
       - plugins.md

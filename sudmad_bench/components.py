@@ -67,7 +67,7 @@ class CorpusLoader(Component):
     """Whether it leaves a path to any other loader that also recognises it."""
 
     def load(self, paths: Sequence[Path]) -> Corpus | Sequence[Corpus]:
-        """Read a catalogue entry's downloads, given in order, or its one local file or folder."""
+        """Read `paths`, which are a corpus's downloads in order, or its one file or folder."""
         raise NotImplementedError
 
     @classmethod
@@ -83,7 +83,7 @@ class CorpusLoader(Component):
         )
 
     def write_solution(self, corpus: Corpus, labels: Labels, folder: Path) -> None:
-        """Write one ready-made problem's labels (one a unit) as its task's evaluator reads them."""
+        """Write one ready-made problem's labels in the form that its task's evaluator reads."""
         raise InputError(f"The loader '{self.name}' has no solution format.")
 
 
@@ -113,7 +113,7 @@ class Decomposer(Component):
     """The work that describes it, which `cite` prints."""
 
     def decompose(self, problem: Problem, seed: int) -> Decomposition | ArrayLike:
-        """Return a label a sentence. Raise `Unsupported` if the problem lacks something needed."""
+        """Return a label for each sentence, or raise `Unsupported` to skip the problem."""
         raise NotImplementedError
 
     def give_reasons(
@@ -127,7 +127,7 @@ class Decomposer(Component):
         return [None] * len(passages)
 
     def warm_up(self) -> None:
-        """Import, compile or load here. A worker calls it once a setting, outside `seconds`."""
+        """Import, compile or load here. It is called once for each setting, and is not timed."""
 
 
 class TrainedDecomposer(Decomposer):
@@ -189,7 +189,7 @@ class AnswerMetric(Metric):
     """A metric that reads more than the labels: `confidence`, `p_several`, `verdict` or `names`."""
 
     def judge(self, truth: Truth, answer: Decomposition) -> float | None:
-        """Score an answer as it is stored: a row a unit, with confidences in steps of 0.005."""
+        """Score an answer, which has a label for each unit and confidences in steps of 0.005."""
         raise NotImplementedError
 
     def score(self, truth: Truth, predicted: Labels) -> float | None:

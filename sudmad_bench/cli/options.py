@@ -36,7 +36,11 @@ PluginOption = Annotated[
 ]
 CatalogueOption = Annotated[
     Path | None,
-    typer.Option("--catalogue", metavar="FILE.toml", help="Your corpora. Default: ./corpora.toml."),
+    typer.Option(
+        "--catalogue",
+        metavar="FILE.toml",
+        help="The file that lists your corpora. Default: ./corpora.toml.",
+    ),
 ]
 MovedCorpusOption = Annotated[
     str | None,
@@ -46,11 +50,16 @@ ExperimentOption = Annotated[
     str | None, typer.Option("--experiment", metavar="NAME", help="Only this experiment.")
 ]
 MetricOption = Annotated[
-    str | None, typer.Option("--metric", metavar="NAME", help="Default: one that suits the task.")
+    str | None,
+    typer.Option("--metric", metavar="NAME", help="The metric. Default: one that suits the task."),
 ]
 QuestionOption = Annotated[
     Question,
-    typer.Option("--question", case_sensitive=False, help="What intervals and tests are about."),
+    typer.Option(
+        "--question",
+        case_sensitive=False,
+        help="Whether tests are about new authors, or only these texts.",
+    ),
 ]
 WithoutOption = Annotated[
     list[str] | None,
@@ -67,11 +76,15 @@ ReferenceOption = Annotated[
 ]
 JobsOption = Annotated[
     int | None,
-    typer.Option("--jobs", "-j", min=1, help="Worker processes. Default: cores / threads."),
+    typer.Option(
+        "--jobs", "-j", min=1, help="How many worker processes. Default: enough to fill the cores."
+    ),
 ]
 ThreadsOption = Annotated[
     int | None,
-    typer.Option("--threads", min=1, help="For each worker. Default: OMP_NUM_THREADS, or 1."),
+    typer.Option(
+        "--threads", min=1, help="How many threads a worker has. Default: OMP_NUM_THREADS, or 1."
+    ),
 ]
 RetryOption = Annotated[
     bool, typer.Option("--retry-failed", help="Compute failed and timed-out trials again.")
@@ -86,10 +99,17 @@ TrainOption = Annotated[
 ]
 TimeoutOption = Annotated[
     float | None,
-    typer.Option("--timeout", metavar="SECONDS", help="For each trial or training. Default: 3600."),
+    typer.Option(
+        "--timeout",
+        metavar="SECONDS",
+        help="The time limit of each trial or training. Default: 3600.",
+    ),
 ]
 MemoryOption = Annotated[
-    str | None, typer.Option("--memory-limit", metavar="SIZE", help="For each worker, such as 2GB.")
+    str | None,
+    typer.Option(
+        "--memory-limit", metavar="SIZE", help="The memory limit of each worker, such as 2GB."
+    ),
 ]
 DaskOption = Annotated[
     str | None, typer.Option("--dask", metavar="ADDRESS", help="Run trials on this Dask scheduler.")

@@ -56,9 +56,11 @@ def report(
 
 
 def export(
-    file: Annotated[Path, typer.Argument(help="Ends in .csv, .jsonl or .parquet.")],
+    file: Annotated[
+        Path, typer.Argument(help="The file to write, ending in .csv, .jsonl or .parquet.")
+    ],
     view: Annotated[
-        View | None, typer.Option(case_sensitive=False, help="Default: results.")
+        View | None, typer.Option(case_sensitive=False, help="The view to write. Default: results.")
     ] = None,
     experiment: ExperimentOption = None,
     sql: Annotated[
@@ -97,7 +99,8 @@ def _print_paper_table(
         ),
     ] = None,
     digits: Annotated[
-        int | None, typer.Option(min=0, max=8, help="Decimals. Default: 3; 1 in percent.")
+        int | None,
+        typer.Option(min=0, max=8, help="How many decimals. Default: 3, or 1 in percent."),
     ] = None,
     percent: Annotated[bool | None, typer.Option(help="Give scores in percent.")] = None,
     intervals: Annotated[bool | None, typer.Option(help="Show 95% intervals.")] = None,
@@ -105,7 +108,7 @@ def _print_paper_table(
         str | None, typer.Option(metavar="TEXT", help="The caption's first sentence.")
     ] = None,
     label: Annotated[
-        str | None, typer.Option(metavar="NAME", help="LaTeX's label is tab:NAME.")
+        str | None, typer.Option(metavar="NAME", help="Give the LaTeX table the label tab:NAME.")
     ] = None,
     question: QuestionOption = Question.NEW_AUTHORS,
     plugin: PluginOption = None,
@@ -148,7 +151,10 @@ def table(
     without: WithoutOption = None,
     layout: Annotated[
         str | None,
-        typer.Option(metavar="FILE.toml", help="A declared table, or one of `reproduce`'s."),
+        typer.Option(
+            metavar="FILE.toml",
+            help="A file that declares the table, or the name of a table of `reproduce`.",
+        ),
     ] = None,
     **shared: Any,
 ) -> None:

@@ -20,7 +20,9 @@ from sudmad_bench.errors import InputError
 
 MetricsOption = Annotated[
     list[str] | None,
-    typer.Option("--metric", metavar="NAME", help="Default: one that suits the task. Repeatable."),
+    typer.Option(
+        "--metric", metavar="NAME", help="The metric. Default: one that suits the task. Repeatable."
+    ),
 ]
 MethodsOption = Annotated[
     list[str] | None,
