@@ -14,6 +14,7 @@ import pandas as pd
 from sudmad_bench.api.notices import load_registry, tell, warn_caller
 from sudmad_bench.api.tuning import Tuning
 from sudmad_bench.components import Decomposer, TrainedDecomposer
+from sudmad_bench.corpora.frames import TRAINING_FRAME, as_source
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution import rescoring
 from sudmad_bench.execution.coordinator import carry_out, still_to_do
@@ -58,9 +59,12 @@ def run(
 
     `experiment` is a suite's name, a TOML file, a mapping or an `Experiment`. `settings` are laid
     over it, such as `corpus="bible-en"`, `decomposers=[my_function]` or `train="folder"`.
-    `threads=N` is for each worker. Failures give a warning. With `hold_out`, the rows are
-    those of the chosen settings on the test part. `join="NAME"` runs the methods on exactly the
-    problems of that stored experiment.
+    `corpus` and `train` may be DataFrames. A function's settings are given as
+    `functools.partial(my_function, size=3)`, or as a grid: `{"name": my_function, "size": [3, 5]}`.
+
+    `threads=N` is for each worker. Failures give a warning. With `hold_out`, the rows are those of
+    the chosen settings on the test part. `join="NAME"` runs the methods on exactly the problems of
+    that stored experiment.
     """
     threads = settings.pop("threads", None)
     options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask, threads)
@@ -161,19 +165,21 @@ def apply_metrics(
 
 
 def train(
-    decomposer: DecomposerLike, examples: str | os.PathLike[str] | Sequence[Example], seed: int = 0
+    decomposer: DecomposerLike,
+    examples: str | os.PathLike[str] | pd.DataFrame | Sequence[Example],
+    seed: int = 0,
 ) -> Decomposer:
     """Train a method in this process, for `decompose`, `cluster` and `AuthorClusterer`.
 
-    `examples` is a training set as `run --train` takes it, or a list of `Example`. There is no test
-    text here to leave out, so every example is used. To score a method, use `run`.
+    `examples` is a training set as `run --train` takes it, a DataFrame or a list of `Example`.
+    There is no test text to leave out, so every example is used. To score a method, use `run`.
     """
     method = resolve_decomposer(decomposer)
     if not isinstance(method, TrainedDecomposer):
         raise InputError(f"{method.name} does not learn from examples. Use it as it is.")
     with contextlib.redirect_stdout(sys.stderr):
-        if isinstance(examples, str | os.PathLike):
-            examples = TrainingSet(os.fspath(examples), load_registry(())).select().examples()
+        if isinstance(source := as_source(examples, TRAINING_FRAME), str):
+            examples = TrainingSet(source, load_registry(())).select().examples()
         if not (examples := list(examples)) or not all(isinstance(e, Example) for e in examples):
             raise InputError("Train on a corpus's name or path, or on a list of sb.Example.")
         return fit(method, list(map(_checked_example, examples)), training_seed(seed))

@@ -43,7 +43,12 @@ class ForkServer:
         command = [sys.executable, "-Pu", "-m", "sudmad_bench.execution.worker"]
         with theirs:
             self.process = subprocess.Popen(
-                command, stdin=theirs, stdout=2, cwd="/", env=environment, start_new_session=True
+                command,
+                stdin=theirs.fileno(),
+                stdout=2,
+                cwd="/",
+                env=environment,
+                start_new_session=True,
             )
 
     def stop(self) -> None:
