@@ -153,7 +153,8 @@ class HabitCounter:
             for key in self._habits_of.get(token, [(token.lower(),)])
         ]
         plain = all(isinstance(key, tuple) and tokenize(key[0]) for key in parts)
-        return [tuple(feature.lower().split(" "))] if plain and _END not in tokens else parts
+        is_phrase = plain and len(tokens) == 2 and _END not in tokens
+        return [tuple(feature.lower().split(" "))] if is_phrase else parts
 
 
 def _place_of(wanted: list[str], text: str) -> tuple[int, int]:

@@ -29,6 +29,8 @@ MAX_PASSAGES = 40
 MAX_DOCUMENTS = 200
 MAX_ALTERNATIVE = 10
 _MAX_EXPLAINED, _MAX_HABITS, _MAX_DOUBTS = 4, 3, 8
+_MAX_SENTENCES = 100_000
+"""In a longer text, finding the habits would hold up the summary for too long."""
 _TITLE_WIDTH = 36
 
 
@@ -103,6 +105,10 @@ def _print_summary(findings: Attribution) -> None:
 
 def _reasons(findings: Attribution) -> list[str]:
     """Return lines on the habits of the longest passage or document of each leading author."""
+    noun = "document" if findings.by_document else "passage"
+    if sum(len(manuscript.sentences) for manuscript in findings.manuscripts) > _MAX_SENTENCES:
+        hint = f"--html and --summary give the habits behind each {noun}."
+        return [hint, ""] if findings.result.n_authors > 1 else []
 
     def length(piece: Passage) -> int:
         return len(findings.sentences_in(range(piece.start, piece.stop)))
@@ -119,7 +125,6 @@ def _reasons(findings: Attribution) -> list[str]:
         lines.append(f"Habits of {findings.called(piece.label)} in {where}, against {other}:")
         for habit in why.favouring[:_MAX_HABITS]:
             lines += [f"  {habit}", *([f"    as in: {habit.example}"] if habit.example else [])]
-    noun = "document" if findings.by_document else "passage"
     return lines and [*lines, f"--html and --summary give more habits, for every {noun}.", ""]
 
 
