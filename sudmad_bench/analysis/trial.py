@@ -4,7 +4,6 @@ import json
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sudmad_bench.analysis.caveats import caveat_letters
+from sudmad_bench.corpora.frames import CorpusPlace
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.model import UNASSIGNED, Labels
@@ -72,7 +72,7 @@ def rerun_command(database: Database, trial: Mapping[str, Any]) -> str | None:
     return shlex.join([*words, "--db", scratch, "--force"])
 
 
-def sentence_frame(database: Database, trial_id: int, source: str | Path | None) -> pd.DataFrame:
+def sentence_frame(database: Database, trial_id: int, source: CorpusPlace) -> pd.DataFrame:
     """Return a row for each sentence of a trial. In clustering, each has its document's answer."""
     trial = database.read(frames.trial_details, trial_id)
     if trial["status"] != "ok":

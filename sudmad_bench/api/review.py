@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.definition import split_training_set
 from sudmad_bench.experiment.rebuilding import Rebuilder, Replanner
+from sudmad_bench.plugin.parameters import unwrapped
 from sudmad_bench.plugin.registry import Registry
+from sudmad_bench.plugin.specs import name_in_code
 from sudmad_bench.report.benchmark.summaries import describe_import, problems_in_import
 from sudmad_bench.report.bibtex import bibliography, bibtex_entry
 from sudmad_bench.report.files import draft_of
@@ -71,7 +74,7 @@ def verify(
             _registry_for(stored, plugins),
             Path(catalogue) if catalogue else None,
             _places(corpora or {}, whole),
-            {"decomposer": decomposers, "metric": metrics},
+            {"decomposer": _with_stored_settings(list(decomposers), stored), "metric": metrics},
             stored,
         )
         verifier = Verifier(database, name, replanner)
@@ -119,6 +122,14 @@ def cite(
     found["bibtex"] = found["citation"].map(bibtex_entry, na_action="ignore")
     found.attrs["bibtex"] = bibliography(found)
     return found
+
+
+def _with_stored_settings(given: list[Any], stored: Iterable[Origin]) -> list[Any]:
+    """Return the user's own functions and classes, with each setting of them that was run."""
+    own = {name_in_code(each): unwrapped(each)[0] for each in given if callable(each)}
+    run = {(o.method.decomposer, o.method.params) for o in stored if o.method.decomposer in own}
+    exact = [each for each in given if isinstance(each, partial) or not callable(each)]
+    return [*(partial(own[name], **json.loads(params)) for name, params in sorted(run)), *exact]
 
 
 def _registry_for(stored: Iterable[Origin], given: Iterable[str | Path]) -> Registry:

@@ -284,7 +284,7 @@ def test_a_users_layout_makes_the_same_table(runs, tmp_path, monkeypatch):
 def test_its_latex_fits_the_page(runs, tmp_path):
     sources = [text(runs.full, f"tables/{t}.tex") for t in ("pairs", "runs", "best", "faults")]
     found = typeset("".join(sources), tmp_path)
-    assert found.count("Score: mean purity") == 4
+    assert found.count("Mean purity over") == 4
     assert f"{float(cells(runs.full, 'pairs')['halves', 'Mean']['measured']):.1f}" in found
 
 
