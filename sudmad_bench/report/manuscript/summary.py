@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import pandas as pd
@@ -15,13 +15,19 @@ from rich.text import Text
 from sudmad_bench.manuscript.division import Division, Passage
 from sudmad_bench.manuscript.explanation import explain_passages
 from sudmad_bench.manuscript.result import Attribution
-from sudmad_bench.manuscript.wording import certainty, listed
+from sudmad_bench.manuscript.wording import listed
 from sudmad_bench.model import UNASSIGNED, Explanation
 from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.report.escaping import for_json, for_terminal
 from sudmad_bench.report.manuscript.suspect import SuspectReport, suspect_record
+from sudmad_bench.report.manuscript.tables import (
+    authors_table,
+    brief_names,
+    documents_table,
+    passages_table,
+)
 from sudmad_bench.report.tables import print_table, to_csv, write_out
-from sudmad_bench.report.wording import opening, redacted, short_names, shown_paths
+from sudmad_bench.report.wording import redacted, shown_paths
 from sudmad_bench.text.extract import KIND_NAMES
 from sudmad_bench.text.manuscript import Manuscript
 
@@ -31,7 +37,6 @@ MAX_ALTERNATIVE = 10
 _MAX_EXPLAINED, _MAX_HABITS, _MAX_DOUBTS = 4, 3, 8
 _MAX_SENTENCES = 100_000
 """In a longer text, finding the habits would hold up the summary for too long."""
-_TITLE_WIDTH = 36
 
 
 def print_findings(findings: Attribution, form: str) -> None:
@@ -46,9 +51,9 @@ def print_findings(findings: Attribution, form: str) -> None:
     elif form == "json":
         print_table(_unit_rows(findings), form)
     elif findings.by_document:
-        print_table(_documents(findings), form)
+        print_table(documents_table(findings), form)
     else:
-        print_table(_passages(findings, findings.passages, width=60), form)
+        print_table(passages_table(findings, findings.passages, width=60), form)
     if findings.notices or (not findings.by_document and findings.manuscripts[0].titles[1:]):
         print(
             for_terminal("\n".join([findings.reading, *shown_notices(findings)])), file=sys.stderr
@@ -60,11 +65,6 @@ def print_findings(findings: Attribution, form: str) -> None:
 def _document_names(division: Division) -> list[str]:
     """Return the documents' paths as others may read them."""
     return shown_paths([manuscript.source for manuscript in division.manuscripts])
-
-
-def _short_names(division: Division) -> list[str]:
-    """Return the documents' names without the folders that they share."""
-    return short_names([manuscript.source for manuscript in division.manuscripts])
 
 
 def shown_notices(findings: Attribution) -> list[str]:
@@ -115,7 +115,7 @@ def _reasons(findings: Attribution) -> list[str]:
 
     longest = {piece.label: piece for piece in sorted(findings.pieces, key=length)}
     pieces = sorted(sorted(longest.values(), key=length)[-_MAX_EXPLAINED:], key=lambda p: p.label)
-    names, lines = _short_names(findings), []
+    names, lines = brief_names(findings), []
     for piece, why in zip(pieces, explain_passages(findings, pieces), strict=True):
         if not why.favouring:
             continue
@@ -151,12 +151,16 @@ def _print_division(division: Division, most_passages: int, hint: str = "") -> N
     """Print the table of authors, and that of the documents or of the longest passages."""
     width = max(24, min(70, shutil.get_terminal_size().columns - 42))
     if not division.mostly_alone:  # It would all but repeat the table of documents.
-        print_table(_authors(division, width - 6))
+        print_table(authors_table(division, width - 6))
         print()
     if division.by_document:
-        table, total, which = _documents(division)[:MAX_DOCUMENTS], len(division.manuscripts), ""
+        table, total, which = (
+            documents_table(division)[:MAX_DOCUMENTS],
+            len(division.manuscripts),
+            "",
+        )
     else:
-        table = _passages(division, division.longest_passages(most_passages), width)
+        table = passages_table(division, division.longest_passages(most_passages), width)
         total, which = len(division.passages), " passages, the longest"
     print_table(table)
     print()
@@ -184,83 +188,6 @@ def _print_warnings(findings: Attribution, console: Console) -> None:
         console.print(Panel(text, title="Warning", title_align="left", border_style="red"))
     else:
         print(*(f"WARNING: {line}" for line in lines), sep="\n", file=console.file)
-
-
-def _authors(division: Division, width: int) -> pd.DataFrame:
-    """Tabulate the authors, with their distinctive words in at most `width` cells."""
-    rows = [
-        {
-            division.role: division.tag(author.label),
-            "name": author.name or "",
-            "share": f"{author.share:6.1%}",
-            f"{division.unit}s": author.units,
-            "confidence": certainty(author.confidence).rjust(10),
-            "distinctive words": opening(" ".join(w.word for w in author.distinctive), width),
-        }
-        for author in division.authors
-    ]
-    return _without_blank_columns(rows)
-
-
-def _passages(division: Division, passages: Sequence[Passage], width: int) -> pd.DataFrame:
-    """Tabulate passages, with their places and their opening words in about `width` cells."""
-    (manuscript,) = division.manuscripts
-    sentences = manuscript.sentences
-    is_citable = bool(manuscript.titles[1:] or manuscript.page_starts)
-    if is_citable:
-        width = max(24, width - _TITLE_WIDTH)
-
-    def place(index: int) -> str:
-        parts = (opening(manuscript.title(index), _TITLE_WIDTH), manuscript.locator(index))
-        return ", ".join(filter(None, parts)) if is_citable else ""
-
-    boundaries = division.stability.boundaries if division.stability else ()
-    starts = {b.at: division.numbers(b.earliest, b.latest + 1) for b in boundaries}
-    # The user's text comes last, where a right-to-left script cannot reorder the figures.
-    rows = [
-        {
-            "sentences": division.numbers(passage.start, passage.stop),
-            division.role: division.tag(passage.label),
-            "name": division.result.name_of(passage.label) or "",
-            "confidence": certainty(passage.confidence).rjust(10),
-            "support": _share(passage.support),
-            "may start at": starts.get(passage.start, ""),
-            "from": place(passage.start),
-            "to": place(passage.stop - 1),
-            "opening words": opening(" ".join(sentences[passage.start : passage.stop][:5]), width),
-        }
-        for passage in passages
-    ]
-    return _without_blank_columns(rows)
-
-
-def _documents(division: Division) -> pd.DataFrame:
-    """Tabulate the documents, grouped by author."""
-    names = _short_names(division)
-    rows = [
-        {
-            division.role: division.tag(author.label),
-            "name": author.name or "",
-            "confidence": certainty(division.confidence(at)).rjust(10),
-            "support": _share(division.support(at)),
-            "sentences": len(division.manuscripts[at].sentences),
-            "document": names[at],
-        }
-        for author in division.authors
-        for at in division.units_of(author.label)
-    ]
-    return _without_blank_columns(rows)
-
-
-def _share(support: float | None) -> str:
-    """Write support as a percentage, or nothing if it was not measured."""
-    return "" if support is None else f"{support:7.0%}"
-
-
-def _without_blank_columns(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
-    """Make a table of rows, leaving out the columns that are blank in all of them."""
-    filled = [column for column in rows[0] if any(str(row[column]).strip() for row in rows)]
-    return pd.DataFrame(rows, columns=filled)
 
 
 def _unit_rows(findings: Attribution) -> pd.DataFrame:
