@@ -11,12 +11,11 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis.caveats import caveat_letters, named_caveat
+from sudmad_bench.analysis.naming import label_among, with_revisions
 from sudmad_bench.analysis.revisions import (
-    decomposer_of,
     describe_outdated,
     edit_numbers,
     outdated_methods,
-    split_revision,
 )
 from sudmad_bench.analysis.tracks import OVERALL, in_order, track_named, with_strata
 from sudmad_bench.components import Metric
@@ -25,7 +24,6 @@ from sudmad_bench.experiment.groups import DEVELOPMENT, dataset_of, shared_autho
 from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.dependencies import still_holds
 from sudmad_bench.plugin.registry import Registry
-from sudmad_bench.plugin.specs import parse_spec, split_label, write_value
 from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Connection, Database
 from sudmad_bench.store.current import Entry
@@ -163,32 +161,7 @@ class Results:
 
     def method_label(self, written: str) -> str:
         """Return the stored method that a user means, with or without its default parameters."""
-        return _label_among(self.trials, written)
-
-
-def _label_among(trials: pd.DataFrame, written: str) -> str:
-    """Return the label of these trials that a user means."""
-    known = trials.drop_duplicates("method").set_index("method")
-    if written in known.index:
-        return written
-    setting, trained_on = split_label(written)
-    spec = parse_spec(setting)
-    wanted = {key: write_value(values[0]) for key, values in spec.grid.items()}
-    candidates = {
-        str(label): parse_spec(split_label(str(label))[0]).grid.keys() - wanted.keys()
-        for label, row in known.iterrows()
-        if spec.size == 1
-        and trained_on in ("", row["trained_on"])
-        and split_label(str(label))[1] == row["trained_on"]  # Or it names a revision.
-        and row["decomposer"].casefold() == spec.name.casefold()
-        and wanted.items() <= {(k, write_value(v)) for k, v in json.loads(row["params"]).items()}
-    }
-    exact = [label for label, extra in candidates.items() if not extra]
-    if len(exact or candidates) == 1:
-        return (exact or list(candidates))[0]
-    if candidates:
-        raise InputError(f"'{written}' could be any of: {', '.join(candidates)}. Name one.")
-    raise unknown_name("method", written, known.index)
+        return label_among(self.trials, written)
 
 
 def load_results(
@@ -224,7 +197,7 @@ def _read_results(
     in_use = stored["decomposer"].isin(trials["decomposer"].unique())
     changed = outdated_methods(connection, stored[in_use], registry)
     trials = trials.assign(outdated=trials["method_id"].isin(changed))
-    trials, added = _with_revisions(connection, trials, stored, named)
+    trials, added = with_revisions(connection, trials, stored, named)
     metrics = frames.metric_frame(connection, experiment)
     asked = None if metric is None else _stored_metric(metric, metrics.index)
     code = cache(partial(metric_code, metrics, registry))
@@ -258,38 +231,6 @@ def _read_results(
         n_authors=trials["n_authors"].astype("Int64"),
     )
     return replace(found, trials=trials, scores=scores, notes=tuple(notes), split=split)
-
-
-def _with_revisions(
-    connection: Connection, trials: pd.DataFrame, stored: pd.DataFrame, named: Collection[str]
-) -> tuple[pd.DataFrame, list[int]]:
-    """Add the trials of each named revision on these trials' problems, and return their ids too.
-
-    They may be current or displaced, and of any experiment.
-    """
-    every_trial, parts = cache(partial(frames.revision_frame, connection)), []
-    labels, names = set(trials["method"]), {n.casefold(): n for n in stored["decomposer"]}
-    for written in dict.fromkeys(named):
-        setting, number = split_revision(written)
-        if number is None or written in labels or decomposer_of(written) not in names:
-            continue
-        every = every_trial(names[decomposer_of(written)])
-        every = every[every["problem_id"].isin(trials["problem_id"])]
-        if (own := every[every["revision"] == number]).empty:
-            known = (f"{setting}@{each}" for each in every["revision"].unique())
-            raise unknown_name("revision on these problems:", written, known)
-        own = own[own["method"] == _label_among(own, setting)]
-        merit = 2 * own["trial_id"].isin(trials["trial_id"]) + (own["status"] == "ok")
-        own = own.loc[merit.sort_values(kind="stable").index]
-        own = own.drop_duplicates("problem_id", keep="last").drop(columns="finished_at")
-        parts.append(own.assign(method=written, asked_at="", outdated=False))
-    if not parts:
-        return trials, []
-    added = [number for part in parts for number in part["trial_id"].tolist()]
-    # The current revision under its number would be a second copy, unless both were asked for.
-    plain = {decomposer_of(each) for each in named if split_revision(each)[1] is None}
-    needed = ~trials["trial_id"].isin(added) | trials["decomposer"].str.casefold().isin(plain)
-    return pd.concat([trials[needed], *parts], ignore_index=True), added
 
 
 def task_of(trials: pd.DataFrame) -> dict[str, Any]:

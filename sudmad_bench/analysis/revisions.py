@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -26,19 +25,6 @@ from sudmad_bench.store.connection import Connection
 from sudmad_bench.store.current import Claims, code_claims
 from sudmad_bench.support.places import is_built_in
 
-_REVISION = re.compile(r"(.+)@(\d{1,9})", re.DOTALL)
-
-
-def split_revision(written: str) -> tuple[str, int | None]:
-    """Split a name such as `mine@3` into the method and its revision, which may be None."""
-    found = _REVISION.fullmatch(written.strip())
-    return (found[1], int(found[2])) if found else (written, None)
-
-
-def decomposer_of(written: str) -> str:
-    """Return a method's name in lower case, without parameters, training set or revision."""
-    return re.split(r"[\[@]", written)[0].strip().casefold()
-
 
 def outdated_methods(
     connection: Connection, methods: pd.DataFrame, registry: Registry | None
@@ -60,11 +46,13 @@ def outdated_methods(
 
 
 def describe_outdated(trials: pd.DataFrame) -> Iterator[str]:
-    """Yield a note for each decomposer whose code has changed since some of these trials."""
-    for name, own in trials[trials["outdated"]].groupby("decomposer")["revision"]:
+    """Yield a note that names the revisions among these trials whose code has since changed."""
+    oldest = trials[trials["outdated"]].groupby("decomposer")["revision"].min()
+    if len(oldest):
+        revisions = ", ".join(f"{name}@{number:.0f}" for name, number in oldest.items())
         yield (
-            f"The code of {name} has changed since its trials, which are of {name}@{own.min():.0f}."
-            " Run it again for figures of its present code."
+            f"The code of {', '.join(oldest.index)} has changed since these trials, which are of"
+            f" {revisions}. Run {'it' if len(oldest) == 1 else 'them'} again for present figures."
         )
 
 
@@ -91,7 +79,8 @@ def edit_numbers(methods: pd.DataFrame, registry: Registry | None) -> dict[int, 
 def _has_changed(connection: Connection, method: Any, registry: Registry | None) -> bool:
     """Say whether a stored method's code is known to differ from what is here now.
 
-    No plugin file is run for this, and a file that cannot be found says nothing.
+    No plugin file is run for this. A file that cannot be found says nothing, and the framework's
+    own files are no method's code.
     """
     used = json.loads(method.dependencies)
     kept = history.kept_sources(connection, method.dependencies)
@@ -113,8 +102,9 @@ def _has_changed(connection: Connection, method: Any, registry: Registry | None)
         path = path_of(name, folder) if folder or not name.startswith("beside:") else None
         if name in kept and not (present and path):
             path = kept[name].path
+        is_input = state != WRITTEN and not name.startswith("module:sudmad_bench/")
         with contextlib.suppress(OSError):
-            if path and state != WRITTEN and Path(path).is_file():
+            if path and is_input and Path(path).is_file():
                 # Reading a model's weights, or all the built-in code, would be slow.
                 suspect = name in kept or Path(path).stat().st_ctime > asked
                 if suspect and state_of(path) != state:

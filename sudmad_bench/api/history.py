@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from sudmad_bench.analysis.board import boards
+from sudmad_bench.analysis.naming import decomposer_of, split_revision
 from sudmad_bench.analysis.results import Results
-from sudmad_bench.analysis.revisions import decomposer_of, split_revision
 from sudmad_bench.api.notices import tell
 from sudmad_bench.api.reference import open_results
 from sudmad_bench.errors import InputError, unknown_name
@@ -176,8 +176,7 @@ def _revisions(connection: Connection, written: str) -> list[Revision]:
         kept = kept_sources(connection, json.dumps(used))
         names = {n: _UNNAMED.get(n) or _file_name(n.partition(":")[2]) or n for n in used}
         if DECLARATION in kept:
-            path = Path(kept[DECLARATION].path)
-            names[DECLARATION] = path.name if path.suffix == ".py" else "cell.py"
+            names[DECLARATION] = Path(kept[DECLARATION].path).name.replace("<cell>", "cell.py")
         states = {names[n]: state for n, state in used.items() if state != WRITTEN}
         source = {names[n]: file.content for n, file in kept.items()}
         found.append(Revision(name, int(number), rows["asked_at"].max(), states, source))

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from sudmad_bench.analysis.naming import decomposer_of, split_revision
 from sudmad_bench.analysis.results import Results, load_results
-from sudmad_bench.analysis.revisions import decomposer_of, split_revision
 from sudmad_bench.api.notices import tell
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.experiment.plan import Plan
@@ -83,7 +83,7 @@ def open_results(
             database, name = stack.enter_context(_copy_of(db))
         else:
             database = stack.enter_context(open_database(db))
-        latest, notes = None, ()
+        latest, notes = None, tuple[str, ...]()
         if None in experiments and not together:
             latest, notes = database.read(latest_experiment, methods, reference)
         try:

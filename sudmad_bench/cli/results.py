@@ -49,7 +49,7 @@ def leaderboard(
     without: WithoutOption = None,
     reference: ReferenceOption = False,
 ) -> None:
-    """Rank methods on the problems that they share."""
+    """Rank methods on the problems that they share, by default in the latest experiment."""
     from sudmad_bench.api import results
     from sudmad_bench.report.benchmark.standings import print_leaderboard
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from sudmad_bench.execution.jobs import Answer, Answers, NotRun
+from sudmad_bench.plugin.contract import SIGN_AS_UNASSIGNED, SIGNS_AS_AUTHORS
 from sudmad_bench.store.records import TrialOutcome
 from sudmad_bench.support.progress import collected, stage
 from sudmad_bench.support.progress_display import showing_progress
@@ -24,7 +25,8 @@ class Summary:
     `statuses` counts computed and reused trials alike, and `not_run` counts by reason. `trial_ids`
     is by slot, `displaced` has each cause by trial id, and `metrics_changed` is by experiment.
     `libraries` have changed since the reused trials were computed. `not_repeated` has, for each
-    method or metric that failed its recheck, the trial on which it did.
+    method or metric that failed its recheck, the trial on which it did. `signed` counts trials by
+    what was made of their label -1.
     """
 
     computed: int = 0
@@ -41,6 +43,7 @@ class Summary:
     not_run: Counter[str] = field(default_factory=Counter)
     first_errors: dict[str, str] = field(default_factory=dict)
     development_failed: bool = False
+    signed: Counter[str] = field(default_factory=Counter)
 
     @property
     def succeeded(self) -> bool:
@@ -83,6 +86,8 @@ def record(
                     advance(1)
                 else:
                     pending[number] = answer
+                    notes, signs = answer.diagnostics or "", (SIGNS_AS_AUTHORS, SIGN_AS_UNASSIGNED)
+                    summary.signed.update(sign for sign in signs if sign in notes)
                     rows += len(answer.runs)
             due = rows > _COMMIT_ROWS or time.monotonic() - last_commit > _COMMIT_SECONDS
             if pending and (due or arrived is None):

@@ -46,7 +46,8 @@ def score_experiments(
     summary: Summary,
 ) -> int:
     """Score each of their finished trials that lacks a score. Return how many it scored."""
-    recheck_metrics(database, metrics, versions, options, summary)
+    differing = recheck_metrics(database, metrics, versions, options, summary)
+    summary.not_repeated |= differing
 
     def choose(connection: Connection) -> tuple[dict[str, list[str]], dict[int, bool]]:
         ids = writing.save_metrics(connection, versions.metric_records(metrics)).values()
@@ -75,7 +76,7 @@ def score_experiments(
                 summary.first_errors.setdefault("scoring", outcome.error)
 
     if is_current:
-        afresh = dict.fromkeys(summary.not_repeated, Reuse.NEVER)
+        afresh = dict.fromkeys(differing, Reuse.NEVER)
         setup = replace(WorkerSetup.of((), metrics), reuse=afresh)
         answers = versions.accept_each(options.executor().execute(setup, jobs()))
         record(answers, save, summary, "Scoring", len(is_current))

@@ -242,8 +242,12 @@ def recheck_metrics(
     versions: Versions,
     options: RunOptions,
     summary: Summary,
-) -> None:
-    """Score some stored answers again with each user's metric, and renew one that differs."""
+) -> dict[str, int]:
+    """Score some stored answers again with each user's metric, and renew one that differs.
+
+    Return the name of each that differs, with the id of the first trial on which it does.
+    """
+    differing: dict[str, int] = {}
     for metric in metrics:
         if versions.is_trusted(metric) or not (ids := versions.stored_ids(metric)):
             continue
@@ -259,8 +263,9 @@ def recheck_metrics(
                 summary.unscored += 1
             elif not _is_same_score(old[trial], answer.scores[metric.label]):
                 versions.renew(metric)
-                summary.not_repeated.setdefault(metric.portable.name, trial)
+                differing.setdefault(metric.portable.name, trial)
                 break
+    return differing
 
 
 def _is_same_score(old: Score, new: Score) -> bool:

@@ -22,7 +22,7 @@ from sudmad_bench.plugin.dependencies import (
     state_of,
     still_holds,
 )
-from sudmad_bench.plugin.sources import SourceFile, source_files
+from sudmad_bench.plugin.sources import KeptSource, source_files
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import MethodRecord, MetricRecord
@@ -88,9 +88,9 @@ class Versions:
         """Return all that a setting is known to depend on so far."""
         return self._of(component).used
 
-    def sources(self) -> dict[tuple[str, str], SourceFile]:
+    def sources(self) -> dict[tuple[str, str], KeptSource]:
         """Return the user's own source that the methods are known to depend on so far."""
-        found: dict[tuple[str, str], SourceFile] = {}
+        found: dict[tuple[str, str], KeptSource] = {}
         for version in self._versions.values():
             if version.component.portable.kind == "decomposer":
                 unread = {n: state for n, state in version.used.items() if (n, state) not in found}

@@ -21,8 +21,11 @@ from sudmad_bench.plugin.dependencies import (
 )
 from sudmad_bench.plugin.loading import PluginFile, travels_by_value
 
+_CELL = "<cell>"
+"""It stands for the path of a notebook's cell, which has another each time that it is run."""
 
-class SourceFile(NamedTuple):
+
+class KeptSource(NamedTuple):
     """A file of a user's method. In a script, `symbol` names the method's function or class."""
 
     path: str
@@ -30,7 +33,7 @@ class SourceFile(NamedTuple):
     symbol: str = ""
 
 
-def source_files(method: Configured, used: Dependencies) -> dict[tuple[str, str], SourceFile]:
+def source_files(method: Configured, used: Dependencies) -> dict[tuple[str, str], KeptSource]:
     """Return the user's Python files among a method's dependencies, by their names and states.
 
     A file that has been edited since the method used it is left out.
@@ -39,17 +42,17 @@ def source_files(method: Configured, used: Dependencies) -> dict[tuple[str, str]
     for name, state in used.items():
         is_own = name.endswith(".py") and not is_built_in_file(name)
         if name == DECLARATION and isinstance(plugin, PluginFile):
-            found[name, state] = SourceFile(str(plugin.path), plugin.source)
+            found[name, state] = KeptSource(str(plugin.path), plugin.source)
         elif name == DECLARATION and (script := _script_of(method.code)):
             found[name, state] = script
         elif is_own and (path := path_of(name, method.portable.folder)):
             with contextlib.suppress(OSError):
                 if state_of_source(content := Path(path).read_bytes()) == state:
-                    found[name, state] = SourceFile(str(Path(path).absolute()), content)
+                    found[name, state] = KeptSource(str(Path(path).absolute()), content)
     return found
 
 
-def was_edited(kept: SourceFile) -> bool:
+def was_edited(kept: KeptSource) -> bool:
     """Say whether a plugin or script now defines a method differently. If it is gone, say no."""
     with contextlib.suppress(OSError):
         if not kept.symbol:
@@ -65,7 +68,7 @@ def was_edited(kept: SourceFile) -> bool:
     return False
 
 
-def _script_of(code: Any) -> SourceFile | None:
+def _script_of(code: Any) -> KeptSource | None:
     """Return the script or notebook cell that defines a function or class, as it was run."""
     function = inspect.unwrap(getattr(code, "decompose", code))
     module = sys.modules.get(getattr(code, "__module__", ""))
@@ -80,7 +83,8 @@ def _script_of(code: Any) -> SourceFile | None:
                 return None
         except (SyntaxError, ValueError):
             return None
-    return SourceFile(str(path), content, code.__name__) if content else None
+    place = str(path) if path.is_file() else _CELL
+    return KeptSource(place, content, code.__name__) if content else None
 
 
 def _within(code: CodeType) -> Iterator[CodeType]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sudmad_bench.plugin.sources import SourceFile
+from sudmad_bench.plugin.sources import KeptSource
 from sudmad_bench.store.current import Claims, code_claims, disagreements
 from sudmad_bench.store.rows import insert_missing, select_where_in
 from sudmad_bench.store.schema import method_sources, methods
@@ -63,7 +63,7 @@ def superseded(latest_first: Iterable[Any]) -> set[int]:
     return found
 
 
-def keep_sources(connection: sa.Connection, files: Mapping[tuple[str, str], SourceFile]) -> None:
+def keep_sources(connection: sa.Connection, files: Mapping[tuple[str, str], KeptSource]) -> None:
     """Store files by the name and state of their dependency, and note where each now lies."""
     rows = [
         {
@@ -81,11 +81,11 @@ def keep_sources(connection: sa.Connection, files: Mapping[tuple[str, str], Sour
             connection.execute(update.values(path=row["path"]))
 
 
-def kept_sources(connection: sa.Connection, dependencies: str) -> dict[str, SourceFile]:
+def kept_sources(connection: sa.Connection, dependencies: str) -> dict[str, KeptSource]:
     """Return the files that are kept of a method's dependencies, by the dependency's name."""
     names = {digest(name, state): name for name, state in json.loads(dependencies).items()}
     rows = select_where_in(connection, method_sources.select(), method_sources.c.key, names)
-    return {names[r.key]: SourceFile(r.path, zlib.decompress(r.content), r.symbol) for r in rows}
+    return {names[r.key]: KeptSource(r.path, zlib.decompress(r.content), r.symbol) for r in rows}
 
 
 def is_kept(connection: sa.Connection, content: bytes) -> bool:

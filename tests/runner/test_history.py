@@ -71,7 +71,7 @@ def test_any_two_revisions_can_be_compared(study, checked):
         assert sb.compare(a, b, db).difference.item() == pytest.approx(expected)
     found = sb.compare("mine", "mine@1", db, experiment="first")
     assert (found.mean_a.item(), found.mean_b.item()) == pytest.approx((means[2], means[1]))
-    assert "mine@2" in checked("compare", "mine", "mine@9", "--db", db, status=2).err
+    assert "mine@9 has no trial" in checked("compare", "mine", "mine@9", "--db", db, status=2).err
 
 
 def test_no_row_blends_revisions_and_edits_count_as_tuning(study, tmp_path):
@@ -80,6 +80,7 @@ def test_no_row_blends_revisions_and_edits_count_as_tuning(study, tmp_path):
     figures = table.frame.groupby("method")["measured"].apply(lambda own: own.dropna().tolist())
     assert figures["mine"] == pytest.approx([100 * means[3]]) and len(figures["one-author"]) == 2
     assert any("mine has no figures for first" in note for note in table.notes)
+    assert "code has changed" in table.to_latex()
     assert "4 of mine and one of each other method" in table.caption
     older = sb.table(db, experiment="first")
     assert "mine (O)" in older.to_latex() and "code has changed" in older.to_latex()

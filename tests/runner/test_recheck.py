@@ -11,7 +11,7 @@ import sudmad_bench as sb
 from commands import wait_until
 from forked import ForkedCommand
 from plugin_files import set_cut, write, write_methods, write_metric
-from stored import UNRULY, rows, trial_count
+from stored import UNRULY, all_together, rows, trial_count
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
@@ -223,7 +223,7 @@ def test_experiments_that_share_no_problem_do_not_share_an_outdated_version(
     for seed, cut in enumerate((11, 22)):
         monkeypatch.setenv("CUT", str(cut))
         run(["m"], plugin, seed=seed, name=f"study-{seed}")
-    board = sb.leaderboard("r.db", metric="purity")
+    board = all_together("r.db", metric="purity")
     assert board["mean"].item() == 62 / 80 and "unseen change" in board.attrs["notes"][0]
 
 

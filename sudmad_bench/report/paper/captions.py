@@ -188,6 +188,8 @@ def _legend(table: TableLayout, figures: Sequence[Figure]) -> Iterator[str]:
             "A figure is none where the score does not apply, or the method lacks those problems"
             f"{' or, being pooled, has a failed trial' * failing}."
         )
+    if any(figure.cell.note for figure in figures):
+        yield "It is also none where the method's code has changed since it ran there."
     if any(figure.cell.published for figure in figures):
         yield "Published figures were not measured here."
     if any(figure.cell.seen_in_tuning for figure in figures):
