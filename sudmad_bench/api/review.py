@@ -32,7 +32,6 @@ from sudmad_bench.store.connection import Database, Location
 from sudmad_bench.store.lifecycle import open_database, open_untouched
 from sudmad_bench.store.reading import (
     Origin,
-    experiment_names,
     origins,
     sole_experiment,
     surviving_plugins,
@@ -114,7 +113,7 @@ def cite(
     stored: list[Origin] = []
     if experiment or not methods:
         with open_untouched(db) as database:
-            names = listed(experiment or database.read(experiment_names))
+            names = listed(experiment or list(database.read(frames.experiment_frame)["experiment"]))
             stored = [origin for name in names for origin in database.read(origins, name)]
     registry, moved = _registry_for(stored, plugins), Path(catalogue) if catalogue else None
     found = pd.DataFrame(citations(stored, listed(methods), registry, moved))

@@ -178,11 +178,12 @@ def train(
     if not isinstance(method, TrainedDecomposer):
         raise InputError(f"{method.name} does not learn from examples. Use it as it is.")
     with contextlib.redirect_stdout(sys.stderr):
-        if isinstance(source := as_source(examples, TRAINING_FRAME), str):
-            examples = TrainingSet(source, load_registry(())).select().examples()
-        if not (examples := list(examples)) or not all(isinstance(e, Example) for e in examples):
+        given = as_source(examples, TRAINING_FRAME)
+        if isinstance(given, str):
+            given = TrainingSet(given, load_registry(())).select().examples()
+        if not (given := list(given)) or not all(isinstance(each, Example) for each in given):
             raise InputError("Train on a corpus's name or path, or on a list of sb.Example.")
-        return fit(method, list(map(_checked_example, examples)), training_seed(seed))
+        return fit(method, list(map(_checked_example, given)), training_seed(seed))
 
 
 def _checked_example(example: Example) -> Example:
