@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.board import boards
+from sudmad_bench.analysis.board import Board, board_of
 from sudmad_bench.analysis.naming import decomposer_of, split_revision
 from sudmad_bench.analysis.results import Results
 from sudmad_bench.api.notices import tell
@@ -134,9 +134,16 @@ def restore(revision: str, folder: str | Path | None = None, db: Location = None
 
 def _scores(results: Results, name: str, current: Results) -> Iterator[dict[str, Any]]:
     """Yield the score of one setting of a revision in each task, or overall if it has that."""
-    own = replace(results, trials=results.trials[results.trials["method"] == name])
-    scored = [board for board in boards(own) if len(board.values)]
-    for board in [board for board in scored if board.tracks] or scored:
+    trials = results.trials[results.trials["method"] == name]
+    scores = results.scores[results.scores["trial_id"].isin(trials["trial_id"])]
+    own = replace(results, trials=trials, scores=scores)
+    scored: list[Board] = []
+    for task in reversed(list(own.tasks())):  # The overall task is the last.
+        if len((board := board_of(own, task)).values):
+            scored.insert(0, board)
+            if board.tracks:
+                break
+    for board in scored:
         yield {
             "method": name,
             "is_current": board.trials["trial_id"].isin(current.trials["trial_id"]).any(),
