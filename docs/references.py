@@ -113,7 +113,11 @@ def python() -> str:
         "Python",
         "The names that start with `sb.` need `import sudmad_bench as sb`. Besides those below,"
         " `sb.UNASSIGNED` is the label of a sentence that has no author, and `sb.hookimpl` marks"
-        " the function by which a [plugin](plugins.md) offers its components.",
+        " the function by which a [plugin](plugins.md) offers its components.\n\n"
+        "An argument means the same as the [command's option](commands.md) of that name. `db` is an"
+        " SQLite file or a PostgreSQL URL, and by default is the one that the commands use."
+        " `plugins` lists one-file plugins. A function that reads stored trials takes `corpus` to"
+        " say where their corpus is, if it has moved.",
         blocks,
     )
 
@@ -140,7 +144,7 @@ def _definition(node: Any) -> Iterator[str]:
 def _signature(node: Any) -> str:
     """Return the head of a function, or of a class with its fields or its constructor."""
     if isinstance(node, ast.FunctionDef):
-        return textwrap.fill(_call(node), 88, subsequent_indent="    ")
+        return textwrap.fill(_call(node), 96, subsequent_indent="    ")
     bases = f"({', '.join(map(ast.unparse, node.bases))})" * bool(node.bases)
     lines = [ast.unparse(each) for each in node.body if isinstance(each, ast.AnnAssign)]
     lines = [line for line in lines if line[0] != "_"]

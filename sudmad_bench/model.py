@@ -16,7 +16,7 @@ Indices = NDArray[np.int64]
 Unit = Literal["sentences", "documents"]
 Verdict = Literal["several", "one", "undecided"]
 Annotations = Mapping[str, tuple[str, ...]]
-"""Layer name to one string a sentence. `lemmas` and `tags` hold space-separated tokens;
+"""Each layer's name, with a string for each sentence. `lemmas` and `tags` are tokens with spaces;
 `chapter_start`, `section_start` and `paragraph_start` are "1" on the first sentence of a chapter,
 section or paragraph, and "" elsewhere."""
 Writings = Mapping[str, tuple[tuple[str, ...], ...]]
@@ -58,8 +58,8 @@ class Document:
 class Corpus:
     """Documents in their natural order. Sentences are numbered from 0 across all of them.
 
-    A loader of ready-made problems returns one corpus a problem, each with its own `part` name and
-    with the `unit` to be labelled. Where the truth gives only change points, each segment is a
+    A loader of ready-made problems returns a corpus for each problem, with its own `part` name and
+    the `unit` to be labelled. Where the truth gives only change points, each segment is a
     document with an author name of its own, `changes_only` is set, and `stated_authors` holds the
     real count if it is known.
 
@@ -169,6 +169,7 @@ class Problem:
 
     `samples` are by candidates, who may have written none of the text. `known` has a name, or None,
     for each sentence. `background` is by other writers, to show how authors and works differ.
+    `annotations` has any further layers of the corpus, such as `lemmas` and `tags`.
     """
 
     sentences: tuple[str, ...]
@@ -291,20 +292,26 @@ class SuspectTest:
 
 @dataclass(frozen=True, eq=False)
 class Decomposition:
-    """A decomposer's answer: a label a sentence, from 0, or `UNASSIGNED`.
+    """A method's answer. `labels` has a label for each sentence, counted from 0, or `UNASSIGNED`.
 
-    `confidence` is the probability that each label is right, and `probabilities` has a row a
-    sentence and a column a label. `warnings` are sentences for the reader, such as that the
-    evidence is weak. `diagnostics` are stored with the trial, such as why fitting stopped.
-    A method that counts authors may give `p_several`, the probability that there is more than one,
-    and a `verdict` on that question, with its `grounds` in sentences that a reader can quote. Where
-    it answers one author, `rejected` holds the labels of the strongest division that it found,
-    which readers are shown as an alternative. `n_authors_range` is the least and the greatest count
-    that it finds plausible, with `n_authors` between them.
-    `names` has a name for each label, or None where no candidate fits. It may be empty.
-    `stability` is not a method's to give: `decompose` and `cluster` add it when asked. For a text
-    left whole, it describes the `rejected` division. They also add `explanations` when asked, one
-    for each passage or document, and `decompose` adds `suspect` when it is given a passage to test.
+    A method may also give any of these:
+
+    - `confidence` is the probability that each label is right.
+    - `probabilities` has a row for each sentence and a column for each label.
+    - `warnings` are sentences for the reader, such as that the evidence is weak.
+    - `diagnostics` are stored with the trial, such as why fitting stopped.
+    - `p_several` is the probability that there is more than one author.
+    - `verdict` answers that question, and `grounds` are sentences that explain the verdict.
+    - `rejected`, for a text left whole, has the labels of the strongest division that was found.
+      Readers are shown it as an alternative.
+    - `names` has a name for each label, or None where no candidate fits. It may be empty.
+    - `n_authors_range` is the least and the greatest plausible count. It includes `n_authors`.
+
+    The other fields are added by `decompose` and `cluster`, when you ask for them:
+
+    - `stability` describes the division or, for a text left whole, the `rejected` one.
+    - `explanations` has one entry for each passage or document.
+    - `suspect` is the test of a suspected passage.
     """
 
     labels: Labels
@@ -363,7 +370,7 @@ class Reason:
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """What a metric compares with: a label a unit, from 0.
+    """The right answer to a problem: a label for each unit, counted from 0.
 
     With `changes_only`, the labels number segments, and say nothing of who wrote them. `authors`
     has each label's name, and `candidates` the names of all who had a sample.
@@ -379,7 +386,7 @@ class Truth:
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A problem to learn from, with a label a sentence, from 0.
+    """A problem to learn from, with the true label of each sentence, counted from 0.
 
     `names` has each label's author, or is empty if they are anonymous. With `changes_only`, the
     labels number segments, and say nothing of who wrote them.

@@ -140,9 +140,9 @@ def trial_details(trial_id: int, db: Location = None) -> dict[str, Any]:
 def trial_sentences(
     trial_id: int, db: Location = None, *, corpus: CorpusPlace = None
 ) -> pd.DataFrame:
-    """Return a row a sentence: text, truth, prediction, confidence, length and distance.
+    """Return each sentence of a trial: its text, truth, prediction, confidence and length.
 
-    The distance is to the nearest change of author. `corpus` says where the corpus is, if it moved.
+    `distance` counts the sentences to the nearest true change of author.
     """
     with open_holder("trial", trial_id, db) as database:
         return trial.sentence_frame(database, int(trial_id), corpus)
@@ -151,5 +151,5 @@ def trial_sentences(
 def wrong_passages(
     trial_id: int, db: Location = None, *, corpus: CorpusPlace = None
 ) -> pd.DataFrame:
-    """Return a row for each run of wrong sentences that share an author and a label, in order."""
+    """Return a trial's wrong passages in order. Each has one true author and one label."""
     return trial.wrong_passages(trial_sentences(trial_id, db, corpus=corpus))

@@ -59,7 +59,7 @@ def verify(
     """Compute an experiment's trials again, or a `sample` of them, and change nothing.
 
     A row's `outcome` is "same", "different" or "not checked". `attrs["verified"]` says whether all
-    were the same. `corpora` says, by name, where those are that have moved. `decomposers` and
+    were the same. `corpora` maps the name of each moved corpus to its path. `decomposers` and
     `metrics` supply the functions and classes that `run` was given.
     """
     options = RunOptions(jobs, timeout, threads=threads)

@@ -55,16 +55,18 @@ def run(
     dask: str | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Run what is missing of an experiment, and return its trials' rows of the `results` view.
+    """Run the trials that an experiment lacks, and return its rows of the `results` view.
 
-    `experiment` is a suite's name, a TOML file, a mapping or an `Experiment`. `settings` are laid
-    over it, such as `corpus="bible-en"`, `decomposers=[my_function]` or `train="folder"`.
-    `corpus` and `train` may be DataFrames. A function's settings are given as
-    `functools.partial(my_function, size=3)`, or as a grid: `{"name": my_function, "size": [3, 5]}`.
+    `experiment` is a suite's name, a TOML file, a mapping or an `Experiment`. Further keywords
+    override its settings, and are named as in an experiment file:
 
-    `threads=N` is for each worker. Failures give a warning. With `hold_out`, the rows are those of
-    the chosen settings on the test part. `join="NAME"` runs the methods on exactly the problems of
-    that stored experiment.
+    - `corpus` and `train` take a name, a path or a DataFrame.
+    - `decomposers` takes names, classes and plain functions. For one setting of a function, write
+      `functools.partial(f, size=3)`. For a grid, write `{"name": f, "size": [3, 5]}`.
+    - `join="NAME"` runs the methods on exactly the problems of that stored experiment.
+    - With `hold_out`, the rows returned are those of the chosen settings on the test authors.
+
+    `threads` is the number of threads of each worker. A failed trial gives a warning.
     """
     threads = settings.pop("threads", None)
     options = RunOptions(jobs, timeout, memory_limit, force, retry_failed, dask, threads)

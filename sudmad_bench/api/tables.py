@@ -107,7 +107,7 @@ def table(
 def ablation(method: str, db: Location = None, **options: Any) -> PaperTable:
     """Make a table of each stored setting's paired difference from `method`.
 
-    The options are those of `table`, but for `methods` and `layout`.
+    It takes the options of `table`, except `methods` and `layout`.
     """
     return table(db, ablate=method, **options)
 

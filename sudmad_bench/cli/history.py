@@ -36,7 +36,7 @@ def history(
 def diff(
     old: RevisionArgument,
     new: Annotated[
-        str | None, typer.Argument(help="Default: the revision that was run last.")
+        str | None, typer.Argument(help="The later revision. Default: the one run last.")
     ] = None,
     db: DatabaseOption = None,
 ) -> None:
@@ -52,7 +52,12 @@ def restore(
     revision: RevisionArgument,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FOLDER", help="Default: the revision's name."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FOLDER",
+            help="Where to write. Default: a folder named after it.",
+        ),
     ] = None,
     db: DatabaseOption = None,
 ) -> None:

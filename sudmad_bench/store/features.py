@@ -96,12 +96,11 @@ def loaded(load: Callable[..., T], *arguments: Hashable) -> T:
 
 
 def cached(compute: Compute, sentences: Sequence[str], key: Any) -> NDArray[Any]:
-    """Return `compute(sentences)`, with a row a sentence, from the cache where it has the row.
+    """Return `compute(sentences)`, which has a row for each sentence, and cache the rows.
 
-    A row must depend on its own sentence alone. It is found again by that text, by the code of
-    `compute` and the values that it refers to, by the files in use, and by `key`, which names
-    anything else that matters. The clock counts what each row first cost, so times do not depend
-    on what was cached.
+    A row must depend on its own sentence alone. It is computed again if there is a change to the
+    code of `compute`, the values that it refers to, the files in use, or `key`. Put anything else
+    that matters in `key`. A trial's time includes what its rows first cost, cached or not.
     """
     if not len(sentences):
         return np.asarray(compute([]))

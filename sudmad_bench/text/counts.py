@@ -70,7 +70,7 @@ def number_tokens(sentences: Sequence[str], *, punctuation: bool = False) -> Tok
 def count_tokens(
     sentences: Sequence[str], *, lowercase: bool = False, punctuation: bool = False
 ) -> TokenCounts:
-    """Count what `tokenize` finds in each sentence."""
+    """Count each sentence's tokens. The result's sparse `matrix` has a row for each sentence."""
     stream = number_tokens(sentences, punctuation=punctuation)
     columns, pointers, vocabulary = stream.tokens, stream.pointers, stream.vocabulary
     if lowercase:

@@ -48,7 +48,7 @@ class PaperTable:
 
     @property
     def frame(self) -> pd.DataFrame:
-        """A row a figure, unrounded."""
+        """A row for each figure, unrounded."""
         frame = pd.DataFrame([_record(figure, self.layout) for figure in self.figures])
         for column in ("method", "metric", "published_method"):
             frame[column] = frame[column].map(self._public, na_action="ignore")
