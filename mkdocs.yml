@@ -30,6 +30,7 @@ nav:
   - Start here: index.md
   - Your own texts:
       - documents.md
+      - suspect.md
       - evidence.md
       - reading.md
   - Benchmarking:
