@@ -16,6 +16,7 @@ from rich.cells import cell_len
 from sudmad_bench.analysis.tracks import OVERALL, track_named
 from sudmad_bench.manuscript.wording import count as count
 from sudmad_bench.report.escaping import for_terminal
+from sudmad_bench.store.records import without_source
 from sudmad_bench.support.digests import digest
 
 STAR = (
@@ -62,14 +63,14 @@ _PASSWORD = re.compile(
 
 
 def redacted(text: str, among: Collection[str] = ()) -> str:
-    """Return the text with each path cut to the file's name, and each password masked.
+    """Return the text with paths cut to the file's name, passwords masked and no code quoted.
 
     It goes by the look of a path, POSIX or Windows, so it works on what any machine stored. A
     relative path stays, unless it starts with `..`. Labels that differ only in a folder stay
     distinct if all of them are given as `among`. Do not apply it to a manuscript's own words.
     """
     names = _names_of_paths_in(frozenset(among))
-    text = _PASSWORD.sub(r"\g<address>\g<key>***", text)
+    text = _PASSWORD.sub(r"\g<address>\g<key>***", without_source(text))
     return _PATH.sub(lambda at: names.get(at[0], at["name"]) if _is_path(at) else at[0], text)
 
 

@@ -1,6 +1,7 @@
 """The values that go into the store and come out of it. Field names are column names."""
 
 import json
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,11 +22,17 @@ _CONFIDENCE_STEPS = 200
 _ROUNDING = 1e-9
 CONFIDENCE_ROUNDING = 0.0051
 """Confidences are stored to the nearest 0.005, so the least change can move one by a step."""
+_FRAME = re.compile(r'^(([ |]+)File ".*", line \d+.*)(?:\n\2  .*)+', re.MULTILINE)
 
 
 def now() -> str:
     """Return the time in UTC, as text that sorts in order of time."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def without_source(error: str) -> str:
+    """Return an error without the lines of code that its traceback quotes."""
+    return _FRAME.sub(r"\1", error)
 
 
 def pack_confidence(confidence: NDArray[np.float64]) -> bytes:
