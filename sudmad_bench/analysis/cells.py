@@ -125,7 +125,7 @@ class Cell(CellPlace):
 
 
 class CellFinder:
-    """Lays tables out over `trials`, which has a frame for each suite, as from `stored_trials`."""
+    """Lays tables out over `trials`, which has a frame for each suite, as from `keyed_trials`."""
 
     def __init__(
         self, contents: Contents, trials: Mapping[str, pd.DataFrame], registry: Registry
@@ -239,7 +239,8 @@ class CellFinder:
     def _of_one_revision(self, cells: list[Cell]) -> list[Cell]:
         """Empty each cell that would show other code of a method than the table's latest.
 
-        An experiment holds one revision of each method, so this takes several experiments.
+        An experiment holds one revision of each method, so this takes several experiments. A
+        revision that is asked for by its number is a method of its own.
         """
         entrants = [each for cell in cells for each in cell.candidates or [cell]]
         if len(suites := {cell.selection.suite for cell in entrants}) < 2:
@@ -247,7 +248,9 @@ class CellFinder:
         trials = pd.concat(self._trials[suite] for suite in suites)
         if "revision" not in trials:  # They are planned, and so all of the present code.
             return cells
-        trials = trials[trials["key"].isin({key for cell in entrants for key in cell.trials})]
+        by_number = set(trials.loc[trials["by_number"], "method"])
+        keys = {key for cell in entrants if cell.method not in by_number for key in cell.trials}
+        trials = trials[trials["key"].isin(keys) & ~trials["by_number"]]
         trials = trials.sort_values(["outdated", "asked_at"], ascending=[True, False])
         older = trials["method_id"].isin(
             superseded(trials.drop_duplicates("method_id").itertuples())
@@ -257,7 +260,7 @@ class CellFinder:
 
         def checked(cell: Cell) -> Cell:
             cell = replace(cell, candidates=tuple(map(checked, cell.candidates)))
-            if not (own := cell.trials & revisions.keys()):
+            if cell.method in by_number or not (own := cell.trials & revisions.keys()):
                 return cell
             note = (
                 f"{cell.method} has no figures for {cell.selection.suite or cell.across},"
@@ -319,9 +322,9 @@ def _distinct(trials: pd.DataFrame, *columns: str) -> set[tuple[str, ...]]:
     return set(zip(*(trials[column].tolist() for column in columns), strict=True))
 
 
-def stored_trials(loaded: Iterable[Results]) -> pd.DataFrame:
+def keyed_trials(loaded: Iterable[Results]) -> pd.DataFrame:
     """Return the trials keyed by id, and sorted, since the order of storing is chance."""
-    trials = pd.concat(results.trials for results in loaded).drop_duplicates("trial_id")
+    trials = pd.concat(results.trials for results in loaded).drop_duplicates(["trial_id", "method"])
     trials = trials.rename(columns={"trial_id": "key", "merge_label": "merge"})
     order = ["corpus", "part", "n_authors", "authors", "merge", "method"]
     return trials.sort_values(order).astype({"count_given": bool, "changes_only": bool})

@@ -12,6 +12,7 @@ from sudmad_bench.analysis.caveats import seen_in_tuning
 from sudmad_bench.analysis.evidence import evidence_for
 from sudmad_bench.analysis.question import USUAL, Question, Questions
 from sudmad_bench.analysis.results import TASK, Results, task_of
+from sudmad_bench.analysis.revisions import describe_outdated
 from sudmad_bench.analysis.scores import with_scores
 from sudmad_bench.analysis.statistics import beats, holm
 from sudmad_bench.analysis.tracks import OVERALL, declared_tracks, lacking_half, track_named
@@ -32,7 +33,8 @@ def compare(
     by = [facet for facet in dict.fromkeys(by) if facet not in TASK]
     if a == b:
         raise InputError(f"Both names mean {a}. Give two different methods.")
-    rows, notes, unscored = [], list(results.notes), set[int]()
+    rows, unscored = [], set[int]()
+    notes = [*results.notes, *describe_outdated(results.only([a, b]).trials)]
     for trials in results.tasks(by):
         # Another method that still needs rescoring must not stop this comparison.
         if (metric := results.metric_for(trials)) != OVERALL:

@@ -15,6 +15,7 @@ from sudmad_bench.analysis.layouts import TableLayout
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.ranking import as_pooled
 from sudmad_bench.analysis.results import MIXED_NOTE, Results, Split, load_results
+from sudmad_bench.analysis.revisions import describe_outdated
 from sudmad_bench.analysis.statistics import ALPHA, Estimate, holm
 from sudmad_bench.analysis.tracks import OVERALL
 from sudmad_bench.components import PooledMetric
@@ -90,7 +91,8 @@ class MeasuredTable:
 class ScoreSource:
     """An experiment's results under any metric.
 
-    `ids` limits it to some trials, by their keys. `named` is as in `Results`.
+    `ids` limits it to some trials, by their keys. `named` is as in `Results`, and the revisions
+    among `methods` are added as in `load_results`.
     """
 
     def __init__(
@@ -102,9 +104,10 @@ class ScoreSource:
         without: Collection[str] = (),
         ids: Mapping[Any, int] | None = None,
         named: bool = False,
+        methods: Collection[str] = (),
     ) -> None:
         self._database, self._experiment, self._registry = database, experiment, registry
-        self._without, self._ids, self._named = without, ids, named
+        self._without, self._ids, self._named, self._methods = without, ids, named, methods
         self._loaded: dict[str | None, Results] = {}
         # Where the authors are too few, a figure can still be about these texts.
         self.questions = [question, Question.THESE_TEXTS]
@@ -120,8 +123,7 @@ class ScoreSource:
 
     def board(self, cells: Sequence[Cell]) -> Board | None:
         """Return these cells' methods on the problems that they share, or None with no score."""
-        asked = cells[0].selection
-        own = self._of(cells, asked.metric)
+        asked, own = cells[0].selection, self.of(cells)
         tasks = [t for t in own.tasks() if own.asked_metric or t["track"].iloc[0] == OVERALL]
         found = (board_of(self.results(asked.metric), t, self.questions) for t in tasks)
         scored = [board for board in found if len(board.values)]
@@ -135,21 +137,23 @@ class ScoreSource:
             return as_pooled(scored[0])
         return next(iter(scored), None)
 
-    def settings_tried(self, cells: Sequence[Cell]) -> Mapping[str, int]:
-        """Count each decomposer's settings that have met the problems of these cells."""
-        own = self._of(cells, cells[0].selection.metric)
-        return own.settings_tried(pd.Index(own.trials["problem_id"].unique()))
-
-    def _of(self, cells: Iterable[Cell], metric: str) -> Results:
-        """Return the results of these cells' trials alone."""
-        keys = [key for cell in cells for key in cell.trials]
-        ids = keys if self._ids is None else [self._ids[key] for key in keys if key in self._ids]
-        results = self.results(metric)
-        return replace(results, trials=results.trials[results.trials["trial_id"].isin(ids)])
+    def of(self, cells: Sequence[Cell]) -> Results:
+        """Return the results of these cells' trials alone, under the first one's metric."""
+        asked = [(key, cell.method) for cell in cells for key in cell.trials]
+        if self._ids is not None:
+            asked = [(self._ids[key], method) for key, method in asked if key in self._ids]
+        results = self.results(cells[0].selection.metric)
+        own = results.trials[results.trials["trial_id"].isin(dict(asked))]
+        # A current trial is there twice if it was also asked for by its revision.
+        if (twice := own["trial_id"].duplicated(keep=False)).any():
+            own = own[~twice | own.set_index(["trial_id", "method"]).index.isin(asked)]
+        return replace(results, trials=own)
 
     def _load(self, metric: str | None) -> Results:
         """Read the results under a metric, refusing a mix of development and test authors."""
-        results = load_results(self._database, self._experiment, metric, self._registry)
+        results = load_results(
+            self._database, self._experiment, metric, self._registry, self._methods
+        )
         results = replace(results.without(self._without), named=self._named)
         if self._ids is None:
             if results.split == Split.MIXED:
@@ -166,12 +170,11 @@ def measure(
     """Compute a figure for each cell, and test the cells that stand in line against each other."""
     if table.against and table.against not in (methods := {cell.method for cell in cells}):
         raise unknown_name("method to subtract", table.against, methods)
-    tried = {
-        suite: suites[suite].settings_tried(own)
-        for suite, own in grouped(cells, lambda cell: cell.selection.suite).items()
-    }
+    by_suite = grouped(cells, lambda cell: cell.selection.suite)
+    shown = {suite: suites[suite].of(own) for suite, own in by_suite.items()}
+    tried = {suite: own.settings_tried(own.trials["problem_id"]) for suite, own in shown.items()}
     figures: dict[int, Figure] = {}
-    notes: list[str] = []
+    notes = [note for own in shown.values() for note in describe_outdated(own.trials)]
     for rivals in _compared(cells):
         first = rivals[0]
         scores = suites[first.selection.suite]

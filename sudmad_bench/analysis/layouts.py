@@ -128,10 +128,13 @@ class TableLayout(TrialFilter):
         """The number of decimals to show."""
         return self.digits if self.digits is not None else 1 if self.percent else 3
 
-    def suites(self) -> set[str]:
-        """Return the experiments that it draws on. An empty name leaves the choice open."""
-        lines = itertools.product(self.panels, self.rows, self.columns)
-        return {self.narrowed(*each).suite for each in lines}
+    def suites(self) -> dict[str, set[str]]:
+        """Return the methods that it names, by experiment. An empty name leaves the choice open."""
+        found: dict[str, set[str]] = {}
+        for lines in itertools.product(self.panels, self.rows, self.columns):
+            selection = self.narrowed(*lines)
+            found.setdefault(selection.suite, set()).add(selection.method)
+        return found
 
     def shown(self, label: str) -> str:
         """Return the text that stands for a heading, method, corpus or metric."""

@@ -13,6 +13,7 @@ from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Connection
 
 _REVISION = re.compile(r"(.+)@(\d{1,9})", re.DOTALL)
+_NUMBER = re.compile(r"((?:(?<=[=,(])-)?\d+(?:\.\d+)?(?:e[-+]\d+)?)")
 
 
 def split_revision(written: str) -> tuple[str, int | None]:
@@ -24,6 +25,12 @@ def split_revision(written: str) -> tuple[str, int | None]:
 def decomposer_of(written: str) -> str:
     """Return a method's name in lower case, without parameters, training set or revision."""
     return re.split(r"[\[@]", written)[0].strip().casefold()
+
+
+def label_order(label: str) -> list[str | float]:
+    """Return a sort key that orders settings by their values, with 0.25 before 0.4."""
+    pieces = _NUMBER.split(label.casefold())
+    return [float(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
 
 
 def label_among(trials: pd.DataFrame, written: str) -> str:
@@ -53,11 +60,12 @@ def label_among(trials: pd.DataFrame, written: str) -> str:
 
 def with_revisions(
     connection: Connection, trials: pd.DataFrame, stored: pd.DataFrame, named: Collection[str]
-) -> tuple[pd.DataFrame, list[int]]:
-    """Add the trials of each named revision on these trials' problems, and return their ids too.
+) -> pd.DataFrame:
+    """Add the trials of each named revision on these trials' problems, marked as `by_number`.
 
     They may be current or displaced, and of any experiment.
     """
+    trials = trials.assign(by_number=False)
     every_trial, parts = cache(partial(frames.revision_frame, connection)), []
     labels, names = set(trials["method"]), {n.casefold(): n for n in stored["decomposer"]}
     for written in dict.fromkeys(named):
@@ -75,11 +83,11 @@ def with_revisions(
         merit = 2 * own["trial_id"].isin(trials["trial_id"]) + (own["status"] == "ok")
         own = own.loc[merit.sort_values(kind="stable").index]
         own = own.drop_duplicates("problem_id", keep="last").drop(columns="finished_at")
-        parts.append(own.assign(method=written, asked_at="", outdated=False))
+        parts.append(own.assign(method=written, asked_at="", outdated=False, by_number=True))
     if not parts:
-        return trials, []
-    added = [number for part in parts for number in part["trial_id"].tolist()]
+        return trials
+    added = pd.concat(part["trial_id"] for part in parts)
     # The current revision under its number would be a second copy, unless both were asked for.
     plain = {decomposer_of(each) for each in named if split_revision(each)[1] is None}
     needed = ~trials["trial_id"].isin(added) | trials["decomposer"].str.casefold().isin(plain)
-    return pd.concat([trials[needed], *parts], ignore_index=True), added
+    return pd.concat([trials[needed], *parts], ignore_index=True)

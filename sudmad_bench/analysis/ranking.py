@@ -17,6 +17,7 @@ from sudmad_bench.analysis.caveats import CAVEATS, seen_in_tuning
 from sudmad_bench.analysis.comparison import board_verdict
 from sudmad_bench.analysis.question import USUAL, Questions
 from sudmad_bench.analysis.results import Results, shown_beside, task_of
+from sudmad_bench.analysis.revisions import describe_outdated
 from sudmad_bench.analysis.scores import with_scores
 from sudmad_bench.analysis.statistics import Numbers, pseudo_values
 from sudmad_bench.analysis.tracks import track_named
@@ -78,7 +79,8 @@ def leaderboard(
 ) -> pd.DataFrame:
     """Return a row for each method on each board, best first, with `attrs["notes"]`."""
     by = [facet for facet in dict.fromkeys(by) if facet not in _COLUMNS]
-    rows, notes = [], list(results.notes)
+    shown = results.only(methods) if methods else results
+    rows, notes = [], [*results.notes, *describe_outdated(shown.trials)]
     for board in boards(results, by, methods, questions):
         own = _ranked_rows(board, by) if len(board.values) else []
         for _, trials in board.unranked.groupby("method"):

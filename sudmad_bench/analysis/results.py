@@ -12,11 +12,7 @@ import pandas as pd
 
 from sudmad_bench.analysis.caveats import caveat_letters, named_caveat
 from sudmad_bench.analysis.naming import label_among, with_revisions
-from sudmad_bench.analysis.revisions import (
-    describe_outdated,
-    edit_numbers,
-    outdated_methods,
-)
+from sudmad_bench.analysis.revisions import edit_numbers, outdated_methods
 from sudmad_bench.analysis.tracks import OVERALL, in_order, track_named, with_strata
 from sudmad_bench.components import Metric
 from sudmad_bench.errors import InputError, unknown_name
@@ -113,7 +109,7 @@ class Results:
             if counted["track"].nunique() > 1 and not self.asked_metric:
                 yield counted.assign(track=OVERALL)
 
-    def settings_tried(self, problem_ids: pd.Index) -> Mapping[str, int]:
+    def settings_tried(self, problem_ids: pd.Index | pd.Series) -> Mapping[str, int]:
         """Count each decomposer's settings that have met any of these problems, shown or not."""
         met = self.attempts[self.attempts["problem_id"].isin(problem_ids)]
         return defaultdict(lambda: 1, met.groupby("decomposer")["setting"].nunique().to_dict())
@@ -197,7 +193,8 @@ def _read_results(
     in_use = stored["decomposer"].isin(trials["decomposer"].unique())
     changed = outdated_methods(connection, stored[in_use], registry)
     trials = trials.assign(outdated=trials["method_id"].isin(changed))
-    trials, added = with_revisions(connection, trials, stored, named)
+    trials = with_revisions(connection, trials, stored, named)
+    added = trials.loc[trials["by_number"], "trial_id"].tolist()
     metrics = frames.metric_frame(connection, experiment)
     asked = None if metric is None else _stored_metric(metric, metrics.index)
     code = cache(partial(metric_code, metrics, registry))
@@ -220,7 +217,6 @@ def _read_results(
             )
             if added and not trials["trial_id"].isin(added).any():
                 raise InputError(notes[-1])
-    notes += describe_outdated(trials)
     trials["outdated"] = trials.groupby("method")["outdated"].transform("any")
     methods = trials.drop_duplicates("method").to_dict("records")
     trials = with_strata(trials).assign(

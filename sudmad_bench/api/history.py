@@ -2,16 +2,18 @@
 
 import difflib
 import json
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.board import Board, board_of
+from sudmad_bench.analysis.board import board_of
 from sudmad_bench.analysis.naming import decomposer_of, split_revision
 from sudmad_bench.analysis.results import Results
+from sudmad_bench.analysis.revisions import describe_outdated
 from sudmad_bench.api.notices import tell
 from sudmad_bench.api.reference import open_results
 from sudmad_bench.errors import InputError, unknown_name
@@ -69,20 +71,20 @@ def history(
         met = trials[trials["problem_id"].isin(current.trials["problem_id"])]
         names = (met["method"] + "@" + met["revision"].astype(str)).unique().tolist()
         results = opened.results(experiment, metric, registry, names)
-        rows = []
+        scores, rows = _scores(results, current), []
         for before, revision in zip([None, *revisions], revisions, strict=False):
             facts = {
                 "revision": revision.number,
                 "ran_at": trials.loc[trials["revision"] == revision.number, "finished_at"].min(),
                 "changed": some_of(revision.changes_from(before), 3) if before else "",
             }
-            own = [name for name in names if name.endswith(f"@{revision.number}")]
-            scores = [row for name in own for row in _scores(results, name, current)]
-            rows += [facts | row for row in scores or [{"method": str(revision)}]]
+            own = [row for n in names if n.endswith(f"@{revision.number}") for row in scores[n]]
+            rows += [facts | row for row in own or [{"method": str(revision)}]]
     columns = ["revision", "method", "ran_at", "is_current", "track", "metric", "mean", "problems"]
     frame = pd.DataFrame(rows).reindex(columns=[*columns, "changed"])
     frame = frame.assign(is_current=frame["is_current"].eq(True)).astype({"problems": "Int64"})
-    frame.attrs = {"notes": list(current.notes)}
+    held = current.trials[current.trials["decomposer"] == revisions[0].decomposer]
+    frame.attrs = {"notes": [*current.notes, *describe_outdated(held)]}
     return frame
 
 
@@ -132,26 +134,27 @@ def restore(revision: str, folder: str | Path | None = None, db: Location = None
     return list(files)
 
 
-def _scores(results: Results, name: str, current: Results) -> Iterator[dict[str, Any]]:
-    """Yield the score of one setting of a revision in each task, or overall if it has that."""
-    trials = results.trials[results.trials["method"] == name]
-    scores = results.scores[results.scores["trial_id"].isin(trials["trial_id"])]
-    own = replace(results, trials=trials, scores=scores)
-    scored: list[Board] = []
-    for task in reversed(list(own.tasks())):  # The overall task is the last.
-        if len((board := board_of(own, task)).values):
-            scored.insert(0, board)
+def _scores(results: Results, current: Results) -> dict[str, list[dict[str, Any]]]:
+    """Return the score of each setting of each revision in each task, or overall if it has that."""
+    trials = results.trials[results.trials["by_number"]]
+    # A board is slow to make, and one serves all that have met and skipped the same problems.
+    alike = defaultdict(list)
+    for name, own in trials.groupby("method"):
+        alike[frozenset(zip(own["problem_id"], own["status"] == "skipped", strict=True))] += [name]
+    found = defaultdict(list)
+    for names in alike.values():
+        tasks = replace(results, trials=trials[trials["method"].isin(names)]).tasks()
+        for task in reversed(list(tasks)):  # The overall task is the last.
+            if not len((board := board_of(results, task)).values):
+                continue
+            held = board.trials["trial_id"].isin(current.trials["trial_id"])
+            for name, is_current in held.groupby(board.trials["method"]).any().items():
+                score = {"track": board.track, "metric": board.metric, "mean": board.means[name]}
+                counts = {"method": name, "is_current": is_current, "problems": len(board.values)}
+                found[str(name)].insert(0, score | counts)
             if board.tracks:
                 break
-    for board in scored:
-        yield {
-            "method": name,
-            "is_current": board.trials["trial_id"].isin(current.trials["trial_id"]).any(),
-            "track": board.track,
-            "metric": board.metric,
-            "mean": board.means.iloc[0],
-            "problems": len(board.values),
-        }
+    return found
 
 
 def _named(database: Database, written: str) -> Revision:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.analysis.cells import Cell, CellFinder, stored_trials
+from sudmad_bench.analysis.cells import Cell, CellFinder, keyed_trials
 from sudmad_bench.analysis.figures import ScoreSource, measure
 from sudmad_bench.analysis.layouts import (
     LayoutLine,
@@ -16,6 +16,7 @@ from sudmad_bench.analysis.layouts import (
     read_contents,
     read_layout,
 )
+from sudmad_bench.analysis.naming import label_order
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import FACETS, Results, by_metric, task_of
 from sudmad_bench.api.reference import open_results
@@ -25,7 +26,6 @@ from sudmad_bench.report.paper.tables import PaperTable
 from sudmad_bench.report.wording import task_in_words
 from sudmad_bench.store.connection import Location
 from sudmad_bench.support.config import validated
-from sudmad_bench.text.names import natural_key
 
 Names = str | Sequence[str]
 
@@ -76,6 +76,7 @@ def table(
                 asked,
                 listed(without),
                 named=bool(methods),
+                methods=sorted(declared.suites()[suite]) if declared else wanted,
             )
             for suite, name in stored_as.items()
         }
@@ -87,7 +88,7 @@ def table(
         elif declared is None:
             name = "-".join(filter(None, stored_as.values())) or "results"
             declared = _of_methods(_together(loaded), listed(methods), by, list(suites), name)
-        trials = {suite: stored_trials(results) for suite, results in loaded.items()}
+        trials = {suite: keyed_trials(results) for suite, results in loaded.items()}
         finder = CellFinder(contents, trials, registry)
         cells = finder.cells(declared)
         unmatched = list(finder.unmatched(declared)) if cells and by_hand else []
@@ -172,7 +173,7 @@ def _of_methods(
     """Declare a row for each of `methods`, or for all. `scored` has the results of each metric."""
     results = scored[0]
     labels = list(map(results.method_label, methods)) or sorted(
-        set(results.trials["method"]), key=natural_key
+        results.trials["method"].unique(), key=label_order
     )
     rows = dict(zip(labels, labels, strict=True))
     return _declared(scored, rows, by, suites, name=name, intervals=False)
@@ -186,7 +187,7 @@ def _of_settings(
     base = _base_setting(results, base)
     decomposers = results.trials.groupby("method")["decomposer"].first()
     name = decomposers[base]
-    others = sorted(decomposers.index[decomposers == name].drop(base), key=natural_key)
+    others = sorted(decomposers.index[decomposers == name].drop(base), key=label_order)
     if not others:
         raise InputError(
             f"{base} is the only setting of {name} here. Run it beside others:"

@@ -9,6 +9,7 @@ import pytest
 import sudmad_bench as sb
 from plugin_files import set_cut, write, write_methods, write_metric
 from stored import rows
+from sudmad_bench.analysis.naming import label_order
 
 pytestmark = pytest.mark.slow
 SECRET = "my unpublished idea"
@@ -81,9 +82,37 @@ def test_no_row_blends_revisions_and_edits_count_as_tuning(study, tmp_path):
     assert figures["mine"] == pytest.approx([100 * means[3]]) and len(figures["one-author"]) == 2
     assert any("mine has no figures for first" in note for note in table.notes)
     assert "code has changed" in table.to_latex()
+    assert not any("these trials" in note for note in table.notes)  # Its figure is up to date.
     assert "4 of mine and one of each other method" in table.caption
     older = sb.table(db, experiment="first")
     assert "mine (O)" in older.to_latex() and "code has changed" in older.to_latex()
+
+
+def test_only_a_method_that_is_shown_is_called_outdated(study):
+    for method in ("mine", "one-author"):
+        asked = {"db": study[0], "experiment": "first", "methods": method}
+        for notes in (sb.table(**asked).notes, sb.leaderboard(**asked).attrs["notes"]):
+            assert any("mine has changed" in note for note in notes) == (method == "mine")
+
+
+def test_a_table_can_have_a_row_for_each_revision(study, tmp_path):
+    db, means, _ = study
+    expected = {"mine@1": means[1], "mine@2": means[2], "mine@3": means[3], "mine": means[3]}
+    frame = sb.table(db, methods=list(expected)).frame
+    assert dict(zip(frame.row, frame.measured, strict=True)) == pytest.approx(expected)
+    frame = sb.table(db, methods=["mine", "mine@2"], experiment=["first", "second"]).frame
+    assert list(frame.measured.fillna(0)) == pytest.approx([0, means[3], means[2], means[2]])
+    layout = write(tmp_path / "layout.toml", LAYOUT.replace('"mine"', '"mine@1"'))
+    assert list(sb.table(db, layout=layout).frame.measured[:2]) == pytest.approx(
+        [100 * means[1]] * 2
+    )
+
+
+def test_settings_are_listed_in_order_of_their_values():
+    values = ["-2", "-1.5", "1e-05", "0.25", "0.4", "3", "10"]
+    labels = ["cut", *(f"cut[share={value}]" for value in values), "cut-2", "cut-10"]
+    assert sorted(labels[-3::-1], key=label_order) == labels[:-2]
+    assert sorted(labels[:-3:-1], key=label_order) == labels[-2:]
 
 
 def test_with_no_experiment_named_the_latest_is_shown(study, checked):
@@ -121,6 +150,30 @@ def test_source_stays_out_of_what_is_made_for_others(study, checked):
     assert rows("shared.db", "SELECT * FROM method_sources") == []
     checked("db", "merge", db, "--db", "shared.db", "--with-source")
     assert sb.restore("mine@1", db="shared.db")[0].read_bytes() == texts[1]
+
+
+def test_a_traceback_quotes_no_source_to_others(toy_corpus, tmp_path, checked):
+    plugin = write_methods(tmp_path / "mine.py", mine=f"cut = [][len('{SECRET}')]")
+    metric = write_metric(tmp_path / "own.py", f"[][len('{SECRET}')]")
+    asked = ["--plugin", plugin, "--plugin", metric, "--metric", "purity", "--metric", "own"]
+    asked += ["-d", "mine", "-d", "one-author", "--corpus", toy_corpus, "--jobs", "1"]
+    checked("run", *asked, "--db", "r.db", status=1)
+    checked("report", "-o", "report.html", "--db", "r.db")
+    checked("export", "results.csv", "--db", "r.db")
+    checked("db", "merge", "r.db", "--db", "shared.db")
+    for made in ("report.html", "results.csv", "shared.db"):
+        content = Path(made).read_bytes()
+        assert b", in decompose" in content and SECRET.encode() not in content
+    checked("db", "merge", "r.db", "--db", "backup.db", "--with-source")
+    assert all(SECRET in error for (error,) in rows("backup.db", "SELECT error FROM results"))
+
+
+def test_history_counts_an_undefined_score_as_the_leaderboard_does(toy_corpus, tmp_path):
+    metric = write_metric(tmp_path / "own.py", "0.5 if predicted[30] else None")
+    for cut in (20, 70):
+        plugins = [edit(tmp_path, cut), metric]
+        sb.run(corpus=toy_corpus, decomposers=["mine"], metrics=["own"], plugins=plugins, jobs=1)
+    assert list(sb.history("mine", metric="own")["mean"]) == [0.5, 0]
 
 
 def test_a_merge_numbers_new_revisions_after_the_targets_own(study, toy_corpus, tmp_path, checked):

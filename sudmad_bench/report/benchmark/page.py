@@ -35,6 +35,7 @@ from sudmad_bench.analysis.comparison import wins_ties_losses
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.ranking import beside, leaderboard
 from sudmad_bench.analysis.results import Results
+from sudmad_bench.analysis.revisions import describe_outdated
 from sudmad_bench.analysis.tracks import track_named
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.plugin.registry import Registry
@@ -156,7 +157,11 @@ class ReportWriter:
             experiments=experiments,
             without_chapter=without_chapter,
             chapters=[
-                (name, own.notes, [self._section(own, t) for t in own.tasks()])
+                (
+                    name,
+                    [*own.notes, *describe_outdated(own.trials)],
+                    [self._section(own, t) for t in own.tasks()],
+                )
                 for name, own in chapters.items()
             ],
             causes=_causes(trials, self._labels),
