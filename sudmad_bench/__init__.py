@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sudmad_bench.api.exchange import export_problems, import_predictions
     from sudmad_bench.api.history import diff, history, restore
     from sudmad_bench.api.results import (
         compare,
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
         trial_sentences,
         wrong_passages,
     )
-    from sudmad_bench.api.review import cite, export_problems, import_predictions, verify
+    from sudmad_bench.api.review import cite, verify
     from sudmad_bench.api.running import rescore, run, train
     from sudmad_bench.api.submissions import build_site, submit
     from sudmad_bench.api.tables import ablation, table
@@ -101,7 +102,8 @@ __all__ = [
 _HOMES = {
     "api.history": "diff history restore",
     "api.results": "compare leaderboard problem query trial_sentences wrong_passages",
-    "api.review": "cite export_problems import_predictions verify",
+    "api.exchange": "export_problems import_predictions",
+    "api.review": "cite verify",
     "api.running": "rescore run train",
     "api.submissions": "build_site submit",
     "api.tables": "ablation table",

@@ -18,9 +18,10 @@ from sudmad_bench.components import Metric
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.experiment.groups import DEVELOPMENT, dataset_of, shared_authors
 from sudmad_bench.plugin.configured import expand
-from sudmad_bench.plugin.dependencies import still_holds
+from sudmad_bench.plugin.dependencies import DECLARATION, PARAMETERS, still_holds
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.store import frames, reading
+from sudmad_bench.store.attempts import attempt_frame
 from sudmad_bench.store.connection import Connection, Database
 from sudmad_bench.store.current import Entry
 from sudmad_bench.support.resources import defaults
@@ -198,7 +199,7 @@ def _read_results(
     metrics = frames.metric_frame(connection, experiment)
     asked = None if metric is None else _stored_metric(metric, metrics.index)
     code = cache(partial(metric_code, metrics, registry))
-    attempts = frames.attempt_frame(connection, experiment, edit_numbers(stored[in_use], registry))
+    attempts = attempt_frame(connection, experiment, edit_numbers(stored[in_use], registry))
     found = Results(trials, pd.DataFrame(), metrics, asked, (), code, attempts, database)
     ranked_by = found.ranked_by()
     beside = {name for track in trials["track"].unique() for name in shown_beside(track)}
@@ -254,7 +255,7 @@ def metric_code(stored: pd.DataFrame, registry: Registry | None, label: str) -> 
     version, metric = stored.loc[label], present.component
     used = json.loads(version["dependencies"])
     # A built-in metric's meaning changes only with its version. Revision 0001 recorded no file.
-    if present.portable.is_built_in or used.keys() <= {"declaration", f"parameters of {label}"}:
+    if present.portable.is_built_in or used.keys() <= {DECLARATION, PARAMETERS + label}:
         declared = (str(metric.version), metric.best, metric.worst)
         same = declared == tuple(version[["version", "best", "worst"]])
     else:

@@ -13,6 +13,7 @@ from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.dependencies import (
     DECLARATION,
+    PARAMETERS,
     WRITTEN,
     is_built_in_file,
     path_of,
@@ -37,7 +38,7 @@ def outdated_methods(
     edited, verdicts = set(), dict[Any, bool]()
     for row in held[held["imported"] == 0].itertuples():
         used = json.loads(row.dependencies).items()
-        code = (row.decomposer, *(each for each in used if not each[0].startswith("parameters ")))
+        code = (row.decomposer, *(each for each in used if not each[0].startswith(PARAMETERS)))
         if code not in verdicts:  # The settings of a sweep are examined once.
             verdicts[code] = _has_changed(connection, row, registry)
         if verdicts[code]:

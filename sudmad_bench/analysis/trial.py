@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sudmad_bench.analysis.caveats import caveat_letters
-from sudmad_bench.corpora.frames import CorpusPlace
+from sudmad_bench.corpora.dataframes import CorpusPlace
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.model import UNASSIGNED, Labels

@@ -15,7 +15,7 @@ from sudmad_bench.analysis.naming import decomposer_of, split_revision
 from sudmad_bench.analysis.results import Results
 from sudmad_bench.analysis.revisions import describe_outdated
 from sudmad_bench.api.notices import tell
-from sudmad_bench.api.reference import open_results
+from sudmad_bench.api.opening import open_results
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.dependencies import DECLARATION, UNSEEN, WRITTEN
 from sudmad_bench.plugin.registry import Registry

@@ -8,7 +8,7 @@ import pandas as pd
 from sudmad_bench.analysis.board import boards
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import Results
-from sudmad_bench.api.reference import open_results
+from sudmad_bench.api.opening import open_results
 from sudmad_bench.components import CollectiveMetric
 from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.registry import Registry

@@ -14,7 +14,7 @@ from sudmad_bench.analysis.layouts import FOLDER, Contents, Suite, read_contents
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.reproduction import SuiteResults, measure_tables
 from sudmad_bench.api.notices import tell
-from sudmad_bench.api.reference import open_suites
+from sudmad_bench.api.opening import open_suites
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.coordinator import carry_out
 from sudmad_bench.execution.options import RunOptions

@@ -10,14 +10,14 @@ import pandas as pd
 from sudmad_bench.analysis import comparison, ranking, trial
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import by_metric
-from sudmad_bench.api.reference import (
+from sudmad_bench.api.opening import (
+    as_names,
     has_rivals_to_show,
     open_holder,
     open_results,
     open_with_every_suite,
 )
-from sudmad_bench.api.tables import listed
-from sudmad_bench.corpora.frames import CorpusPlace
+from sudmad_bench.corpora.dataframes import CorpusPlace
 from sudmad_bench.execution.recording import Summary
 from sudmad_bench.experiment.definition import LeaderboardSpec
 from sudmad_bench.experiment.plan import Plan
@@ -52,12 +52,12 @@ def leaderboard(
     `reference` adds the built-in methods' shipped results on the same problems.
     """
     questions, registry = [Question.named(question)], Registry.discover(plugins)
-    with open_results(db, reference, registry, [experiment], methods=listed(methods)) as opened:
-        load = partial(opened.results, experiment, registry=registry, named=listed(methods))
+    with open_results(db, reference, registry, [experiment], methods=as_names(methods)) as opened:
+        load = partial(opened.results, experiment, registry=registry, named=as_names(methods))
         return _stacked(
-            ranking.leaderboard(results, listed(by), listed(methods), questions)
-            for whole in by_metric(load, listed(metric or ()))
-            for results in [whole.without(listed(without))]
+            ranking.leaderboard(results, as_names(by), as_names(methods), questions)
+            for whole in by_metric(load, as_names(metric or ()))
+            for results in [whole.without(as_names(without))]
         )
 
 
@@ -101,8 +101,8 @@ def compare(
     with open_results(db, reference, registry, [experiment], methods=[a, b]) as opened:
         load = partial(opened.results, experiment, registry=registry, named=[a, b])
         return _stacked(
-            comparison.compare(results, a, b, listed(by), questions)
-            for results in by_metric(load, listed(metric or ()))
+            comparison.compare(results, a, b, as_names(by), questions)
+            for results in by_metric(load, as_names(metric or ()))
         )
 
 

@@ -1,4 +1,4 @@
-"""Verifying and citing an experiment, and exchanging its problems with other programs."""
+"""Verifying and citing an experiment."""
 
 import json
 from collections import Counter
@@ -9,27 +9,23 @@ from typing import Any
 
 import pandas as pd
 
-from sudmad_bench.api.notices import load_registry, tell, warn_caller
-from sudmad_bench.api.running import result_rows
-from sudmad_bench.api.tables import listed
-from sudmad_bench.corpora.frames import CorpusPlace, as_source
+from sudmad_bench.api.notices import load_registry
+from sudmad_bench.api.opening import as_names
+from sudmad_bench.corpora.dataframes import CorpusPlace, as_source
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.experiment.definition import split_training_set
-from sudmad_bench.experiment.rebuilding import Rebuilder, Replanner
-from sudmad_bench.plugin.parameters import unwrapped
+from sudmad_bench.experiment.rebuilding import Replanner
+from sudmad_bench.plugin.functions import unwrapped
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import name_in_code
-from sudmad_bench.report.benchmark.summaries import describe_import, problems_in_import
 from sudmad_bench.report.bibtex import bibliography, bibtex_entry
-from sudmad_bench.report.files import draft_of
-from sudmad_bench.report.wording import count, redacted_frame
+from sudmad_bench.report.wording import redacted_frame
 from sudmad_bench.review.citations import citations
-from sudmad_bench.review.importing import GivenAnswers, import_answers
 from sudmad_bench.review.verification import SAME, TrialCheck, Verifier, draw_sample
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Database, Location
-from sudmad_bench.store.lifecycle import open_database, open_untouched
+from sudmad_bench.store.lifecycle import open_untouched
 from sudmad_bench.store.reading import (
     Origin,
     origins,
@@ -67,7 +63,7 @@ def verify(
         raise InputError(f"A sample needs at least 1 trial, not {sample}.")
     with open_untouched(db) as database:
         name, whole = _trials_of(database, experiment)
-        stored = _of_methods(whole, listed(methods))
+        stored = _of_methods(whole, as_names(methods))
         stored = draw_sample(stored, sample, seed) if sample else stored
         replanner = Replanner(
             _registry_for(stored, plugins),
@@ -113,10 +109,12 @@ def cite(
     stored: list[Origin] = []
     if experiment or not methods:
         with open_untouched(db) as database:
-            names = listed(experiment or list(database.read(frames.experiment_frame)["experiment"]))
+            names = as_names(
+                experiment or list(database.read(frames.experiment_frame)["experiment"])
+            )
             stored = [origin for name in names for origin in database.read(origins, name)]
     registry, moved = _registry_for(stored, plugins), Path(catalogue) if catalogue else None
-    found = pd.DataFrame(citations(stored, listed(methods), registry, moved))
+    found = pd.DataFrame(citations(stored, as_names(methods), registry, moved))
     found = redacted_frame(found, ["name", "note"])
     found["bibtex"] = found["citation"].map(bibtex_entry, na_action="ignore")
     found.attrs["bibtex"] = bibliography(found)
@@ -157,55 +155,3 @@ def _places(given: Mapping[str, CorpusPlace], stored: Sequence[Origin]) -> dict[
     for name in given.keys() - known:
         raise unknown_name("corpus of the experiment", name, known - {""})
     return {name: as_source(place, Path(name).stem) for name, place in given.items()}
-
-
-def export_problems(
-    path: str | Path, db: Location = None, *, experiment: str, corpus: CorpusPlace = None
-) -> int:
-    """Write a line of JSON for each problem, with all that a decomposer sees. Returns how many.
-
-    `corpus` says where a corpus is, if it has moved.
-    """
-    with open_database(db) as database, draft_of(Path(path), (".jsonl",), database) as draft:
-        posed, _ = database.read(frames.posed_problems, experiment)
-        rebuilder = Rebuilder(database, corpus)
-        with draft.open("w", encoding="ascii", newline="") as file:
-            # In the experiment's order, a problem's place would hint at its authors.
-            for row in posed.sort_values("key").to_dict("records"):
-                problem = rebuilder.problem(row["id"])
-                line = {"id": row["key"], "n_authors": problem.n_authors, "seed": row["seed"]}
-                line |= {name: value for name, value in vars(problem).items() if value}
-                file.write(json.dumps(line) + "\n")
-    told = posed.loc[posed["count_given"] == 1, "text_digest"]
-    if revealed := int((posed["text_digest"].isin(told) & (posed["count_given"] == 0)).sum()):
-        tell(
-            f"Warning: the file gives away the withheld number of authors of"
-            f" {count(revealed, 'problem')}, since another line has the same text with that number."
-            " Show the program one line at a time, or run the two kinds as two experiments."
-        )
-    tell(f"Wrote {count(len(posed), 'problem')} to {path}.")
-    return len(posed)
-
-
-def import_predictions(
-    answers: GivenAnswers,
-    db: Location = None,
-    *,
-    method: str,
-    experiment: str,
-    corpus: CorpusPlace = None,
-    plugins: Iterable[str | Path] = (),
-    malformed_as_failed: bool = False,
-    jobs: int | None = None,
-) -> pd.DataFrame:
-    """Check, store and score answers, and return their rows of the `results` view.
-
-    `answers` is a JSON Lines file, or its records. A missing one is a failure, and gives a warning.
-    """
-    options = RunOptions(jobs)
-    done = import_answers(
-        answers, db, method, experiment, corpus, plugins, malformed_as_failed, options
-    )
-    tell(*describe_import(experiment, done))
-    warn_caller(problems_in_import(done))
-    return result_rows(db, experiment, done.summary)

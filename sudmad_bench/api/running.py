@@ -14,7 +14,7 @@ import pandas as pd
 from sudmad_bench.api.notices import load_registry, tell, warn_caller
 from sudmad_bench.api.tuning import Tuning
 from sudmad_bench.components import Decomposer, TrainedDecomposer
-from sudmad_bench.corpora.frames import TRAINING_FRAME, as_source
+from sudmad_bench.corpora.dataframes import TRAINING_FRAME, as_source
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution import rescoring
 from sudmad_bench.execution.coordinator import carry_out, still_to_do
@@ -40,7 +40,7 @@ from sudmad_bench.report.wording import count
 from sudmad_bench.review.differences import some_of
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Location, connected
-from sudmad_bench.store.lifecycle import open_database, stored_revision
+from sudmad_bench.store.lifecycle import open_database, schema_revision
 
 
 def run(
@@ -112,7 +112,7 @@ def _planned(experiment: Experiment, db: Location) -> tuple[Plan, Tuning | None]
         tuning = Tuning.planned(experiment)
         plans = [tuning.development, tuning.test] if tuning else [make_plan(experiment)]
         with connected(db) as database:
-            existing = plans if stored_revision(database) else []
+            existing = plans if schema_revision(database) else []
             notices = [line for plan in existing for line in growth(experiment, plan, database)]
     notices += [f"Warning: {message}" for plan in plans for message in warnings_about(plan)]
     notices += tuning.describe() if tuning else []

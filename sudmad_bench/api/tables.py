@@ -19,7 +19,7 @@ from sudmad_bench.analysis.layouts import (
 from sudmad_bench.analysis.naming import label_order
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.results import FACETS, Results, by_metric, task_of
-from sudmad_bench.api.reference import open_results
+from sudmad_bench.api.opening import as_names, open_results
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.report.paper.tables import PaperTable
@@ -65,8 +65,8 @@ def table(
     declared = None if layout is None else read_layout(layout, contents)
     by_hand = declared is not None and declared not in contents.tables
     registry, asked = Registry.discover(plugins), Question.named(question)
-    stored_as = _experiments(declared, list(dict.fromkeys(listed(experiment or ()))))
-    wanted = [ablate] if ablate else listed(methods)
+    stored_as = _experiments(declared, list(dict.fromkeys(as_names(experiment or ()))))
+    wanted = [ablate] if ablate else as_names(methods)
     with open_results(db, reference, registry, stored_as.values(), methods=wanted) as opened:
         suites = {
             suite: ScoreSource(
@@ -74,20 +74,20 @@ def table(
                 name or opened.latest,
                 registry,
                 asked,
-                listed(without),
+                as_names(without),
                 named=bool(methods),
                 methods=sorted(declared.suites()[suite]) if declared else wanted,
             )
             for suite, name in stored_as.items()
         }
         loaded = {
-            suite: by_metric(own.results, listed(metric or ())) for suite, own in suites.items()
+            suite: by_metric(own.results, as_names(metric or ())) for suite, own in suites.items()
         }
         if ablate is not None:
             declared = _of_settings(_together(loaded), ablate, by, list(suites))
         elif declared is None:
             name = "-".join(filter(None, stored_as.values())) or "results"
-            declared = _of_methods(_together(loaded), listed(methods), by, list(suites), name)
+            declared = _of_methods(_together(loaded), as_names(methods), by, list(suites), name)
         trials = {suite: keyed_trials(results) for suite, results in loaded.items()}
         finder = CellFinder(contents, trials, registry)
         cells = finder.cells(declared)
@@ -111,11 +111,6 @@ def ablation(method: str, db: Location = None, **options: Any) -> PaperTable:
     It takes the options of `table`, except `methods` and `layout`.
     """
     return table(db, ablate=method, **options)
-
-
-def listed(names: Names) -> Sequence[str]:
-    """Return one name, or several, as a sequence."""
-    return [names] if isinstance(names, str) else names
 
 
 def _experiments(declared: TableLayout | None, named: Sequence[str]) -> dict[str, str | None]:

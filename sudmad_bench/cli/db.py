@@ -13,10 +13,10 @@ app = typer.Typer(no_args_is_help=True, help="Inspect, upgrade and merge results
 @app.command()
 def upgrade(db: DatabaseOption = None) -> None:
     """Create the database, or bring it to the current schema. An SQLite file is backed up first."""
-    from sudmad_bench.store.lifecycle import open_database, stored_revision
+    from sudmad_bench.store.lifecycle import open_database, schema_revision
 
     with open_database(db, create=True) as database:
-        tell(f"{database} is at revision {stored_revision(database)}.")
+        tell(f"{database} is at revision {schema_revision(database)}.")
 
 
 @app.command()
@@ -24,10 +24,10 @@ def info(db: DatabaseOption = None, form: FormatOption = Format.TABLE) -> None:
     """Show the schema revision, and each experiment's trials."""
     from sudmad_bench.report.tables import print_table
     from sudmad_bench.store.frames import experiment_frame
-    from sudmad_bench.store.lifecycle import open_database, stored_revision
+    from sudmad_bench.store.lifecycle import open_database, schema_revision
 
     with open_database(db) as database:
-        note = f"{database} is at revision {stored_revision(database)}."
+        note = f"{database} is at revision {schema_revision(database)}."
         print_table(database.read(experiment_frame), form, notes=[note])
 
 

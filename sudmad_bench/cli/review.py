@@ -124,9 +124,9 @@ def export_problems(
     db: DatabaseOption = None,
 ) -> None:
     """Write a line for each problem, with all that a decomposer sees and no truth."""
-    from sudmad_bench.api import review
+    from sudmad_bench.api import exchange
 
-    review.export_problems(output, db, experiment=experiment, corpus=corpus)
+    exchange.export_problems(output, db, experiment=experiment, corpus=corpus)
 
 
 @predictions.command("import")

@@ -19,7 +19,7 @@ from sudmad_bench.experiment.recipes import GroupTexts, Recipe
 from sudmad_bench.store import current, experiments, history, reading, writing
 from sudmad_bench.store.connection import Connection, Database, Location, connected
 from sudmad_bench.store.features import Reuse
-from sudmad_bench.store.lifecycle import open_database, revisions, stored_revision
+from sudmad_bench.store.lifecycle import open_database, schema_revision, schema_revisions
 from sudmad_bench.store.reading import StoredTrial
 from sudmad_bench.store.records import FAILURES, TrialOutcome, TrialRecord, TrueRun
 from sudmad_bench.store.rows import batched
@@ -49,7 +49,7 @@ def carry_out(plan: Plan, db: Location, options: RunOptions) -> Summary:
 def still_to_do(plan: Plan, db: Location, options: RunOptions) -> list[Trial]:
     """Return what a run would compute if its rechecks passed. This changes no database."""
     with connected(db) as database:
-        if stored_revision(database) != revisions()[-1]:
+        if schema_revision(database) != schema_revisions()[-1]:
             return list(plan.trials())
         found = find_stored(plan, database, Versions(database, plan.methods), options)
         return [trial for trial, stored in found if not options.keeps(stored)]

@@ -12,6 +12,7 @@ from sudmad_bench.execution.jobs import Answer, Answers, NotRun
 from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.plugin.dependencies import (
     HOME,
+    PARAMETERS,
     TRAINING,
     UNSEEN,
     WRITTEN,
@@ -189,5 +190,5 @@ class Versions:
     def _code_digest(self, version: _Version) -> str:
         """Return a digest of its code and files, which settings that use the same ones share."""
         used = version.used
-        code = {n: used[n] for n in used if not n.startswith(("parameters ", TRAINING))}
+        code = {n: used[n] for n in used if not n.startswith((PARAMETERS, TRAINING))}
         return digest(code, self._key(version) if digest(used) in self._outdated_keys else "")

@@ -16,7 +16,7 @@ from pydantic import (
     field_validator,
 )
 
-from sudmad_bench.corpora.frames import FRAME, TRAINING_FRAME, as_source
+from sudmad_bench.corpora.dataframes import FRAME, TRAINING_FRAME, as_source
 from sudmad_bench.corpora.loading import storable
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.model import folded

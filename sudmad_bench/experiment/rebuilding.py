@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sudmad_bench.corpora import LoadedCorpus, load_corpus
-from sudmad_bench.corpora.frames import CorpusPlace, as_source
+from sudmad_bench.corpora.dataframes import CorpusPlace, as_source
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.definition import Experiment, split_training_set
 from sudmad_bench.experiment.groups import read_authors

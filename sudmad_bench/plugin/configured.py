@@ -11,15 +11,10 @@ from typing import Any
 from sudmad_bench.components import KINDS, Component, Decomposer
 from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.contract import TrainedModel
-from sudmad_bench.plugin.dependencies import HOME, TRAINING, Dependencies
+from sudmad_bench.plugin.dependencies import DECLARATION, HOME, PARAMETERS, TRAINING, Dependencies
+from sudmad_bench.plugin.functions import decomposer_from, unwrapped
 from sudmad_bench.plugin.loading import PluginFile, pickled, travels_by_value
-from sudmad_bench.plugin.parameters import (
-    configure,
-    decomposer_from,
-    label_of,
-    parameters_of,
-    unwrapped,
-)
+from sudmad_bench.plugin.parameters import configure, label_of, parameters_of
 from sudmad_bench.plugin.registry import Plugin, Registry
 from sudmad_bench.plugin.specs import name_in_code, parse_spec, trained_label
 from sudmad_bench.support.digests import digest
@@ -222,7 +217,7 @@ def _configured(
     """Describe one setting. `code` identifies its code, which `module` defines."""
     params, label = parameters_of(component), label_of(component)
     declared = _declared(type(component))
-    facts = {"declaration": digest(code, declared), f"parameters of {label}": digest(params)}
+    facts = {DECLARATION: digest(code, declared), PARAMETERS + label: digest(params)}
     key = digest(component.kind, facts)
     portable = Portable(component.kind, component.name, params, key, declared, source, built_in)
     file = getattr(sys.modules.get(module), "__file__", None)

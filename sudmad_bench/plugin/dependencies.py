@@ -6,8 +6,8 @@
 | `beside:file` | In the folder of the one-file plugin |
 | `path:file` | At that path, absolute or from the current folder |
 
-The other names are no files. The plan supplies these facts: `parameters of LABEL`, and those that
-`DECLARATION`, `HOME` and `TRAINING` name. A failed recheck adds `UNSEEN`.
+The other names are no files. The plan supplies the facts that `DECLARATION`, `PARAMETERS`, `HOME`
+and `TRAINING` name. A failed recheck adds `UNSEEN`.
 """
 
 import ast
@@ -29,6 +29,8 @@ WRITTEN = "written"
 """The state of a file that the component itself keeps changing: its cache or its output."""
 DECLARATION = "declaration"
 """It stands for a one-file plugin, a script's function or class, or an installed class's name."""
+PARAMETERS = "parameters of "
+"""With a setting's label after it, the name of the digest of its parameters."""
 HOME = "home"
 """Its own place counts if a component uses an absolute path, which may be made from that place."""
 UNSEEN = "unseen"

@@ -1,4 +1,4 @@
-"""A component's parameters: checked, filled in, named, explained, or read off a plain function."""
+"""A component's parameters: checked, filled in, named and explained."""
 
 import ast
 import dataclasses
@@ -6,17 +6,16 @@ import inspect
 import itertools
 import textwrap
 import typing
-from collections.abc import Callable, Collection, Hashable, Mapping
-from functools import cache, partial
+from collections.abc import Hashable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
-from sudmad_bench.components import Component, Decomposer
+from sudmad_bench.components import Component
 from sudmad_bench.errors import InputError, unknown_name
-from sudmad_bench.model import Problem
 from sudmad_bench.plugin.loading import in_plugin_folder
-from sudmad_bench.plugin.specs import name_in_code, write_spec, write_value
+from sudmad_bench.plugin.specs import write_spec, write_value
 
 if TYPE_CHECKING:  # pydantic is slow to import, and a worker seldom needs it.
     from pydantic import TypeAdapter
@@ -48,7 +47,7 @@ def configure(declared: type[C], params: Mapping[str, Any]) -> C:
 def default_parameters(declared: type[Component]) -> dict[str, Any]:
     """Return the default of each parameter that has one."""
     values = {}
-    for field in _fields(declared):
+    for field in parameter_fields(declared):
         if field.default is not dataclasses.MISSING:
             values[field.name] = field.default
         elif field.default_factory is not dataclasses.MISSING:
@@ -58,7 +57,9 @@ def default_parameters(declared: type[Component]) -> dict[str, Any]:
 
 def parameters_of(component: Component) -> dict[str, Any]:
     """Return every parameter's value, in the form that JSON can hold."""
-    values = {field.name: getattr(component, field.name) for field in _fields(type(component))}
+    values = {
+        field.name: getattr(component, field.name) for field in parameter_fields(type(component))
+    }
     return _as_json(component, values)
 
 
@@ -85,10 +86,10 @@ def explanations(declared: type[Component]) -> dict[str, str]:
             match pair:
                 case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(ast.Constant(str(text))):
                     found[name] = " ".join(text.split())
-    return {field.name: found.get(field.name, "") for field in _fields(declared)}
+    return {field.name: found.get(field.name, "") for field in parameter_fields(declared)}
 
 
-def _fields(declared: Any) -> list[dataclasses.Field[Any]]:
+def parameter_fields(declared: Any) -> list[dataclasses.Field[Any]]:
     """Return the fields of a component that are parameters."""
     return [field for field in dataclasses.fields(declared) if field.init]
 
@@ -115,7 +116,10 @@ def _adapters(declared: Any) -> dict[str, "TypeAdapter[Any]"]:
     try:
         with in_plugin_folder(declared):
             hints = typing.get_type_hints(declared, include_extras=True)
-        return {f.name: TypeAdapter(hints[f.name], config=strictness) for f in _fields(declared)}
+        return {
+            f.name: TypeAdapter(hints[f.name], config=strictness)
+            for f in parameter_fields(declared)
+        }
     except Exception as error:
         raise InputError(f"{declared.name}: cannot use its parameters' types: {error}") from error
 
@@ -137,75 +141,3 @@ def _checked(adapter: "TypeAdapter[Any]", value: Any, subject: str) -> Any:
     if isinstance(value, bool) and not isinstance(checked, bool):
         raise InputError(f"{subject} cannot be {value!r}. Give a number.")
     return checked
-
-
-_SUPPLIED = ("problem", "sentences", "n_authors", "documents", "seed")
-# With a default, an argument of one of these names is the function's own parameter.
-_SUPPLIED_IF_REQUIRED = ("sections", "paragraphs", "samples", "known", "background")
-_DECLARED = ("estimates_count", "citation")
-
-
-def unwrapped(code: Any) -> tuple[Any, dict[str, Any]]:
-    """Return the class or function behind an instance or a `partial`, and the parameters set.
-
-    A `partial` that has been given a name of its own is a function in its own right.
-    """
-    if isinstance(code, Component):
-        return type(code), {field.name: getattr(code, field.name) for field in _fields(code)}
-    if not isinstance(code, partial) or name_in_code(code) != name_in_code(code.func):
-        return code, {}
-    inner, params = unwrapped(code.func)
-    try:
-        by_position = inspect.signature(code.func).bind_partial(*code.args).arguments
-    except TypeError as error:
-        raise InputError(f"Cannot use the partial of {name_in_code(code)}: {error}.") from error
-    return inner, params | by_position | code.keywords
-
-
-def decomposer_from(function: Callable[..., Any], given: Collection[str] = ()) -> type[Decomposer]:
-    """Make a decomposer class of a plain function.
-
-    Arguments named in `_SUPPLIED` get those values. Others become parameters, if they have defaults
-    or are among those `given` a value.
-    """
-    name, arguments = name_in_code(function), inspect.signature(function).parameters
-    supplied: list[str] = []
-    defaults: dict[str, Any] = {}
-    for key, argument in arguments.items():
-        required = argument.default is argument.empty and key not in given
-        if argument.kind is argument.VAR_KEYWORD:
-            defaults |= dict.fromkeys(
-                sorted({*given} - (arguments.keys() - {key})), dataclasses.MISSING
-            )
-        elif argument.kind is argument.VAR_POSITIONAL:
-            continue
-        elif key in _SUPPLIED or (required and key in _SUPPLIED_IF_REQUIRED):
-            supplied.append(key)
-        elif not required and not hasattr(Decomposer, key):
-            unset = argument.default is argument.empty
-            defaults[key] = dataclasses.MISSING if unset else argument.default
-        else:
-            raise InputError(
-                f"Cannot supply the argument '{key}' of {name}(). Name its arguments from"
-                f" {', '.join(_SUPPLIED + _SUPPLIED_IF_REQUIRED)}, and give any others a default."
-            )
-    for key in set(supplied).intersection(given):
-        raise InputError(f"{name}() gets '{key}' from each problem, so it cannot be set. Drop it.")
-
-    def decompose(self: Decomposer, problem: Problem, seed: int) -> Any:
-        on_offer, params = {**vars(problem), "problem": problem, "seed": seed}, dict(vars(self))
-        for key, default in defaults.items():
-            if isinstance(default, tuple) and isinstance(params[key], list):  # It was once JSON.
-                params[key] = tuple(params[key])
-        return function(**{key: on_offer[key] for key in supplied}, **params)
-
-    namespace = {
-        **{key: dataclasses.field(default=default) for key, default in defaults.items()},
-        **{key: getattr(function, key) for key in _DECLARED if hasattr(function, key)},
-        "__annotations__": dict.fromkeys(defaults, Any),
-        "__doc__": inspect.getdoc(function),
-        "__module__": getattr(function, "__module__", None) or __name__,
-        "name": name,
-        "decompose": decompose,
-    }
-    return type(name, (Decomposer,), namespace)

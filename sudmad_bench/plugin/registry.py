@@ -16,8 +16,9 @@ from sudmad_bench import hookspecs
 from sudmad_bench.components import KINDS, Component
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.plugin.dependencies import state_of_source
+from sudmad_bench.plugin.functions import decomposer_from
 from sudmad_bench.plugin.loading import Folder, PluginFile, assign_folder
-from sudmad_bench.plugin.parameters import configure, decomposer_from
+from sudmad_bench.plugin.parameters import configure
 from sudmad_bench.plugin.specs import parse_spec
 from sudmad_bench.plugin.tracking import tracker
 from sudmad_bench.support.digests import digest

@@ -16,7 +16,15 @@ from sudmad_bench.execution.provenance import changed_libraries
 from sudmad_bench.experiment.plan import left_out_fact
 from sudmad_bench.model import UNASSIGNED, Decomposition, Labels
 from sudmad_bench.plugin.configured import Configured
-from sudmad_bench.plugin.dependencies import HOME, TRAINING, WRITTEN, path_of, state_of
+from sudmad_bench.plugin.dependencies import (
+    DECLARATION,
+    HOME,
+    PARAMETERS,
+    TRAINING,
+    WRITTEN,
+    path_of,
+    state_of,
+)
 from sudmad_bench.store.records import CONFIDENCE_ROUNDING, StoredLabels, are_close
 
 """Confidences are stored to the nearest 0.005, so the least change can move one by a step."""
@@ -77,7 +85,7 @@ def in_training(method: Configured, dependencies: str, corpus: str) -> Cause | N
 def edits_to(component: Configured, dependencies: str) -> Cause | None:
     """Return which of the code and files that a stored version used have changed, if any."""
     used, facts, folder = json.loads(dependencies), component.facts, component.portable.folder
-    if not any(name.startswith("parameters ") for name in used):
+    if not any(name.startswith(PARAMETERS) for name in used):
         return Cause("unknown", f"an older release kept too little of {component.label} to tell")
     changed = [
         name
@@ -87,7 +95,7 @@ def edits_to(component: Configured, dependencies: str) -> Cause | None:
         and was != WRITTEN
         and was != (facts.get(name) or ((path := path_of(name, folder)) and state_of(path)))
     ]
-    words = {"declaration": "its source", f"parameters of {component.label}": "its defaults"}
+    words = {DECLARATION: "its source", PARAMETERS + component.label: "its defaults"}
     files = [words.get(name, name.split(":", 1)[-1]) for name in changed]
     return (
         Cause("code", f"{component.label} has changed in {some_of(files, _LISTED)}")

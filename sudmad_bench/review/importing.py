@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from sudmad_bench.corpora.frames import CorpusPlace
+from sudmad_bench.corpora.dataframes import CorpusPlace
 from sudmad_bench.errors import InputError
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.outcomes import outcome_of
@@ -25,6 +25,7 @@ from sudmad_bench.experiment.recipes import Recipe
 from sudmad_bench.model import UNASSIGNED, Decomposition, Problem
 from sudmad_bench.plugin.configured import Configured
 from sudmad_bench.plugin.contract import ContractError, checked_answer
+from sudmad_bench.plugin.dependencies import DECLARATION
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import parse_spec, write_spec
 from sudmad_bench.store import current, frames, reading, writing
@@ -85,7 +86,7 @@ def import_answers(
         outcomes = _checked(placed, posed, rebuilder, malformed_as_failed)
         content = digest(sorted((key, repr(outcome)) for key, (outcome, _) in outcomes.items()))
         # Named so, one method's answers to two experiments do not count as two versions of it.
-        used = {"declaration": "imported", f"answers of {done.label} to {experiment}": content}
+        used = {DECLARATION: "imported", f"answers of {done.label} to {experiment}": content}
         version = MethodRecord(
             key=digest(used),
             decomposer=name,

@@ -1,8 +1,7 @@
 """Stored results as DataFrames."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 import pandas as pd
@@ -11,9 +10,9 @@ import sqlalchemy as sa
 from sudmad_bench.errors import InputError
 from sudmad_bench.store import current
 from sudmad_bench.store.experiments import WITHDRAWN
-from sudmad_bench.store.reading import stored_labels, trials_in
+from sudmad_bench.store.reading import trials_in
 from sudmad_bench.store.records import Status
-from sudmad_bench.store.rows import batched, select_where_in
+from sudmad_bench.store.rows import select_where_in
 from sudmad_bench.store.schema import (
     displacements,
     entries,
@@ -73,7 +72,7 @@ def trial_frame(
     latest = asked.group_by(entries.c.trial_id).subquery()
     query = _TRIALS.add_columns(*latest.c["asked_at", "scoring_error"], _ONE_LABEL)
     query = query.join(latest, latest.c.trial_id == trials.c.id).order_by(trials.c.id)
-    frame = _frame(connection, query).astype(_FRACTIONS)
+    frame = read_frame(connection, query).astype(_FRACTIONS)
     frame["error"] = frame["error"].where(frame["status"] != "ok", frame.pop("scoring_error"))
     outdated = current.hidden_across_experiments(connection) if experiment is None else {}
     return frame[~frame["trial_id"].isin({entry.trial_id for entry in outdated})], outdated
@@ -83,7 +82,7 @@ def revision_frame(connection: sa.Connection, decomposer: str) -> pd.DataFrame:
     """Return a row for each trial of any revision of a decomposer, current or not, oldest first."""
     query = _TRIALS.add_columns(trials.c.finished_at, _ONE_LABEL)
     query = query.where(methods.c.decomposer == decomposer, methods.c.revision.is_not(None))
-    return _frame(connection, query.order_by(trials.c.finished_at)).astype(_FRACTIONS)
+    return read_frame(connection, query.order_by(trials.c.finished_at)).astype(_FRACTIONS)
 
 
 def method_frame(connection: sa.Connection) -> pd.DataFrame:
@@ -106,14 +105,14 @@ def method_frame(connection: sa.Connection) -> pd.DataFrame:
         (sa.func.coalesce(last.c.here, 0) > 0).label("run_here"),
     )
     query = query.outerjoin(last, last.c.method_id == methods.c.id)
-    return _frame(connection, query.order_by(methods.c.id))
+    return read_frame(connection, query.order_by(methods.c.id))
 
 
 def withdrawn_frame(connection: sa.Connection, experiment: str) -> pd.DataFrame:
     """Return a row for each trial that was withdrawn from an experiment, and is still out."""
     noted = sa.select(displacements.c.trial_id).filter_by(experiment=experiment, reason=WITHDRAWN)
     out = trials.c.id.in_(noted), trials.c.id.not_in(trials_in(connection, experiment))
-    return _frame(connection, _TRIALS.where(*out).order_by(trials.c.id))
+    return read_frame(connection, _TRIALS.where(*out).order_by(trials.c.id))
 
 
 def score_frame(
@@ -146,47 +145,6 @@ def score_frame(
     return as_frame(dict.fromkeys(rows), scores.c.keys()).astype({"value": float})
 
 
-def attempt_frame(
-    connection: sa.Connection, experiment: str | None, edits: Mapping[int, int]
-) -> pd.DataFrame:
-    """Return each setting that has ever met one of the experiment's problems.
-
-    Displaced trials and other experiments count. Other answers imported under the same name are
-    another setting, and so is other code, which `edits` numbers by method id. A parameter that a
-    release added or removed counts only where a label sets it.
-    Decomposers that have only ever had one setting are left out.
-    """
-    names = ["decomposer", "params", "trained_on"]
-    every = sa.select(*methods.c["id", "imported", "label", *names]).order_by(methods.c.id)
-    known, attempts = _frame(connection, every), dict(edits)
-    for _, own in known.groupby("decomposer"):
-        settings = list(map(json.loads, own["params"]))
-        lasting = set.intersection(*map(set, settings))
-        known.loc[own.index, "params"] = [
-            json.dumps([(k, params[k]) for k in sorted(params) if k in lasting or _sets(label, k)])
-            for params, label in zip(settings, own["label"], strict=True)
-        ]
-    for _, ids in known[known["imported"] == 1].groupby(names)["id"]:
-        attempts |= _attempt_numbers(connection, ids.tolist()) if len(ids) > 1 else {}
-    known["attempt"] = known["id"].map(attempts).fillna(0)
-    known["setting"] = known.groupby([*names, "attempt"]).ngroup()
-    varied = known.groupby("decomposer")["setting"].nunique().loc[lambda counts: counts > 1]
-    query = sa.select(trials.c.problem_id, trials.c.method_id.label("id")).join(methods)
-    query = query.where(trials.c.status != "skipped", methods.c.decomposer.in_(list(varied.index)))
-    if experiment is not None:
-        held = sa.select(trials.c.problem_id).where(
-            trials.c.id.in_(trials_in(connection, experiment))
-        )
-        query = query.where(trials.c.problem_id.in_(held.correlate(None)))
-    met = _frame(connection, query).astype("int64")
-    return met.merge(known[["id", "decomposer", "setting"]].astype({"id": "int64"}), on="id")
-
-
-def _sets(label: str, parameter: str) -> bool:
-    """Say whether a method's label writes out a parameter, which is then not at its default."""
-    return f"[{parameter}=" in label or f",{parameter}=" in label
-
-
 def metric_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
     """Return, by label, the version of each metric that the experiment uses, or the newest."""
     known = {row.label: row for row in connection.execute(metrics.select().order_by(metrics.c.id))}
@@ -197,7 +155,7 @@ def metric_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFr
 def run_frame(connection: sa.Connection, experiment: str | None) -> pd.DataFrame:
     """Return each run with its definition and provenance, as JSON, oldest first."""
     query = sa.select(runs).where(*current.within(runs, experiment))
-    return _frame(connection, query.order_by(runs.c.started_at))
+    return read_frame(connection, query.order_by(runs.c.started_at))
 
 
 def posed_problems(
@@ -254,18 +212,9 @@ def experiment_frame(connection: sa.Connection) -> pd.DataFrame:
         .join_from(entries, trials)
         .join_from(entries, runs)
     )
-    return _frame(connection, query.group_by(entries.c.experiment).order_by(entries.c.experiment))
-
-
-def as_frame(rows: Iterable[Sequence[Any]], columns: Sequence[str]) -> pd.DataFrame:
-    """Return rows as a DataFrame, with PostgreSQL's decimals as floats."""
-    return pd.DataFrame.from_records(list(map(tuple, rows)), columns=columns, coerce_float=True)
-
-
-def _frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
-    """Return a query's rows as a DataFrame."""
-    result = connection.execute(query)
-    return as_frame(result.all(), [str(name) for name in result.keys()])  # noqa: SIM118
+    return read_frame(
+        connection, query.group_by(entries.c.experiment).order_by(entries.c.experiment)
+    )
 
 
 def result_frame(connection: sa.Connection, experiment: str, first: int = 0) -> pd.DataFrame:
@@ -273,36 +222,15 @@ def result_frame(connection: sa.Connection, experiment: str, first: int = 0) -> 
     view = sa.table("results", sa.column("experiment"), sa.column("trial_id"), sa.column("metric"))
     query = sa.select(sa.text("*")).select_from(view).where(view.c.experiment == experiment)
     query = query.where(view.c.trial_id >= first)
-    return _frame(connection, query.order_by(view.c.trial_id, view.c.metric))
+    return read_frame(connection, query.order_by(view.c.trial_id, view.c.metric))
 
 
-def _attempt_numbers(connection: sa.Connection, method_ids: Iterable[int]) -> dict[int, int]:
-    """Return a number from 0 for each of these imports of one name, which are given oldest first.
-
-    One that only fills gaps, or gives the same answers again, continues an earlier attempt.
-    """
-    attempts: dict[int, dict[int, int]] = defaultdict(dict)
-    numbers = {}
-    for method_id in method_ids:
-        own = _answer_hashes(connection, method_id)
-        agreeing = (
-            number
-            for number, earlier in attempts.items()
-            if all(earlier.get(problem, answer) == answer for problem, answer in own.items())
-        )
-        numbers[method_id] = next(agreeing, len(attempts))
-        attempts[numbers[method_id]] |= own
-    return numbers
+def as_frame(rows: Iterable[Sequence[Any]], columns: Sequence[str]) -> pd.DataFrame:
+    """Return rows as a DataFrame, with PostgreSQL's decimals as floats."""
+    return pd.DataFrame.from_records(list(map(tuple, rows)), columns=columns, coerce_float=True)
 
 
-def _answer_hashes(connection: sa.Connection, method_id: int) -> dict[int, int]:
-    """Return a hash of each of a method's answers, by problem id."""
-    query = sa.select(trials.c.id, trials.c.problem_id).filter_by(method_id=method_id, status="ok")
-    problem_of = dict(connection.execute(query).all())
-    return {
-        problem_of[each.trial_id]: hash(
-            (*each.predicted_runs, each.confidence, each.p_several, each.verdict, each.names)
-        )
-        for batch in batched(problem_of, 200)
-        for each in stored_labels(connection, batch)
-    }
+def read_frame(connection: sa.Connection, query: sa.Select[Any]) -> pd.DataFrame:
+    """Return a query's rows as a DataFrame."""
+    result = connection.execute(query)
+    return as_frame(result.all(), [str(name) for name in result.keys()])  # noqa: SIM118

@@ -40,7 +40,10 @@ def open_database(location: Location, *, create: bool = False) -> Iterator[Datab
 def open_untouched(location: Location) -> Iterator[Database]:
     """Yield the database for reading alone. An older file is upgraded in a private copy."""
     with connected(location) as database:
-        if database.path is None and stored_revision(database) not in (None, revisions()[-1]):
+        if database.path is None and schema_revision(database) not in (
+            None,
+            schema_revisions()[-1],
+        ):
             raise InputError(
                 f"{database} is from an older release. Run `sudmad-bench db upgrade` first."
             )
@@ -49,12 +52,12 @@ def open_untouched(location: Location) -> Iterator[Database]:
         yield database
 
 
-def revisions(migrations: Path = MIGRATIONS) -> list[str]:
+def schema_revisions(migrations: Path = MIGRATIONS) -> list[str]:
     """Return the revisions, oldest first, from the file names, since Alembic is slow to import."""
     return sorted(path.name.partition("_")[0] for path in migrations.glob("versions/[0-9]*.py"))
 
 
-def stored_revision(database: Database, migrations: Path = MIGRATIONS) -> str | None:
+def schema_revision(database: Database, migrations: Path = MIGRATIONS) -> str | None:
     """Return a database's revision, or None if it is absent or empty."""
     if database.path is not None and not database.path.exists():
         return None
@@ -63,7 +66,7 @@ def stored_revision(database: Database, migrations: Path = MIGRATIONS) -> str | 
 
 def upgrade(database: Database, *, create: bool, migrations: Path = MIGRATIONS) -> None:
     """Bring a database to the latest revision in one transaction. `create` allows a new one."""
-    found = stored_revision(database, migrations)
+    found = schema_revision(database, migrations)
     migrate = partial(_migrate, database, migrations)
     if found is None:
         if not create:
@@ -74,7 +77,7 @@ def upgrade(database: Database, *, create: bool, migrations: Path = MIGRATIONS) 
         database.use_write_ahead_log()
         notices = database.write(migrate)
     else:
-        notices = database.alter(migrate) if found != revisions(migrations)[-1] else []
+        notices = database.alter(migrate) if found != schema_revisions(migrations)[-1] else []
     for notice in notices:
         print(notice, file=sys.stderr)
 
@@ -88,7 +91,7 @@ def _migrate(database: Database, migrations: Path, connection: sa.Connection) ->
     config.set_main_option("script_location", str(migrations).replace("%", "%%"))
     # Another process may have upgraded it while this one waited for the lock.
     current = _revision(database, connection, migrations)
-    pending = [revision for revision in revisions(migrations) if revision > (current or "")]
+    pending = [revision for revision in schema_revisions(migrations) if revision > (current or "")]
     if not pending:
         return []
     if current is None:
@@ -176,9 +179,9 @@ def _revision(database: Database, connection: sa.Connection, migrations: Path) -
             )
         return None
     found = str(connection.exec_driver_sql(f"SELECT version_num FROM {_VERSION_TABLE}").scalar())
-    if found not in revisions(migrations):
+    if found not in schema_revisions(migrations):
         raise InputError(
             f"{database} was written by a newer sudmad-bench (revision {found}; this one knows up"
-            f" to {revisions(migrations)[-1]}), and was left as it is. Upgrade sudmad-bench."
+            f" to {schema_revisions(migrations)[-1]}), and was left as it is. Upgrade sudmad-bench."
         )
     return found

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import sudmad_bench as sb
-from sudmad_bench.corpora.frames import as_source
+from sudmad_bench.corpora.dataframes import as_source
 from sudmad_bench.experiment.groups import identities
 
 ROWS = pd.DataFrame(

@@ -9,7 +9,7 @@ import sudmad_bench as sb
 from plugin_files import write, write_methods
 from store.released import clone
 from stored import UNRULY, all_together, contents, half_written, rows, trial_count
-from sudmad_bench.store.lifecycle import open_database, revisions
+from sudmad_bench.store.lifecycle import open_database, schema_revisions
 from sudmad_bench.store.merging import MergeSummary, merge_databases
 from synthetic import write_corpus
 
@@ -41,7 +41,7 @@ def prepare(made_once, db, command):
     def copy(make):
         for file in made_once(make).glob("*.db"):
             shutil.copy(file, file.name)
-        clone(Path("mine.db").resolve(), revisions()[-1], db)
+        clone(Path("mine.db").resolve(), schema_revisions()[-1], db)
 
     return copy
 

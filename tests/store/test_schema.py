@@ -22,7 +22,7 @@ def upgrade():
 
 def with_next_migration(tmp_path, then):
     folder = shutil.copytree(lifecycle.MIGRATIONS, tmp_path / "migrations")
-    source = NEXT_MIGRATION.format(latest=lifecycle.revisions()[-1], then=then)
+    source = NEXT_MIGRATION.format(latest=lifecycle.schema_revisions()[-1], then=then)
     (folder / "versions" / "9999_next.py").write_text(source)
     return folder
 
@@ -34,10 +34,10 @@ def test_the_migrations_make_the_declared_schema(db):
     with lifecycle.open_database(db, create=True) as database:
         assert database.read(differences) == []
     chain = [script.revision for script in ScriptDirectory(lifecycle.MIGRATIONS).walk_revisions()]
-    assert chain[::-1] == lifecycle.revisions()
+    assert chain[::-1] == lifecycle.schema_revisions()
 
 
-@pytest.mark.parametrize("revision", lifecycle.revisions())
+@pytest.mark.parametrize("revision", lifecycle.schema_revisions())
 def test_a_database_of_every_revision_opens_whole(db, revision):
     restore(revision, db)
     before = tables(db)
@@ -48,7 +48,7 @@ def test_a_database_of_every_revision_opens_whole(db, revision):
 
 
 def test_an_upgrade_keeps_a_backup_and_a_newer_database_is_refused(db, tmp_path):
-    latest = lifecycle.revisions()[-1]
+    latest = lifecycle.schema_revisions()[-1]
     restore(latest, db)
     with connected(db) as database:
         lifecycle.upgrade(
@@ -62,7 +62,7 @@ def test_an_upgrade_keeps_a_backup_and_a_newer_database_is_refused(db, tmp_path)
 
 
 def test_a_failed_upgrade_changes_nothing(db, tmp_path):
-    latest = lifecycle.revisions()[-1]
+    latest = lifecycle.schema_revisions()[-1]
     restore(latest, db)
     migrations = with_next_migration(tmp_path, "NONSENSE")
     with connected(db) as database, pytest.raises(sb.InputError, match=r"Cannot upgrade.*NONSENSE"):
@@ -92,7 +92,7 @@ def test_reading_creates_no_database(tmp_path):
 
 
 def test_sql_only_reads(db, tmp_path):
-    latest = lifecycle.revisions()[-1]
+    latest = lifecycle.schema_revisions()[-1]
     restore(latest, db)
     for statement in [
         "DELETE FROM scores",

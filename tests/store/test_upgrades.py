@@ -13,7 +13,7 @@ from store.released import assert_holds, migrate_bare, on_server, restore, sql, 
 from stored import rows
 from sudmad_bench.plugin.contract import Score
 from sudmad_bench.store import reading, writing
-from sudmad_bench.store.lifecycle import open_database, revisions
+from sudmad_bench.store.lifecycle import open_database, schema_revisions
 from sudmad_bench.store.merging import merge_databases
 from sudmad_bench.store.records import MetricRecord, TrialOutcome
 
@@ -24,7 +24,7 @@ REVISION = "SELECT version_num FROM alembic_version"
 def upgrade(db):
     with open_database(db):
         pass
-    assert sql(db, REVISION) == [(revisions()[-1],)]
+    assert sql(db, REVISION) == [(schema_revisions()[-1],)]
 
 
 def score_again(db, label):

@@ -12,7 +12,6 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1]))
 
 import sudmad_bench as sb  # noqa: E402
-from sudmad_bench.store.lifecycle import revisions  # noqa: E402
 from synthetic import write_corpus  # noqa: E402
 
 
@@ -21,7 +20,7 @@ def fails(sentences):
 
 
 def main():
-    target = HERE / f"{revisions()[-1]}.db"
+    target = HERE / f"{schema_revisions()[-1]}.db"
     if target.exists():
         sys.exit(f"{target.name} exists, and a released database never changes.")
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):

@@ -1,7 +1,7 @@
-"""Reading a database together with the reference results."""
+"""Opening results to read: choosing the experiment, and adding the reference results to it."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -16,7 +16,7 @@ from sudmad_bench.review.reference import STANDARD, ReferenceJoiner, locate, shi
 from sudmad_bench.review.submissions import file_name
 from sudmad_bench.store import reading
 from sudmad_bench.store.connection import Connection, Database, Location, connected
-from sudmad_bench.store.lifecycle import open_database, open_untouched, stored_revision
+from sudmad_bench.store.lifecycle import open_database, open_untouched, schema_revision
 from sudmad_bench.store.reference import temporary_copy
 
 
@@ -91,6 +91,11 @@ def open_results(
         except InputError as error:
             error.args = (" ".join([str(error), *notes]),)
             raise
+
+
+def as_names(given: str | Sequence[str] | None) -> Sequence[str]:
+    """Return no name, one or several as a sequence."""
+    return [given] if isinstance(given, str) else () if given is None else given
 
 
 def latest_experiment(
@@ -185,7 +190,7 @@ def has_rivals_to_show(plan: Plan) -> bool:
 def _copy_of(db: Location) -> Iterator[tuple[Database, str]]:
     """Yield a temporary copy of a database, which need not exist, and the original's name."""
     with connected(db) as database:
-        name, exists = str(database), stored_revision(database) is not None
+        name, exists = str(database), schema_revision(database) is not None
     with (
         open_untouched(db) if exists else contextlib.nullcontext() as own,
         temporary_copy(own) as copy,
