@@ -207,6 +207,16 @@ def test_an_import_says_how_many_labels_of_minus_one_are_unassigned(answers, che
     assert f"2 of the {total} labels are -1" in importing(checked, answers).err
 
 
+@pytest.mark.slow
+def test_a_run_says_that_it_read_signs_as_authors(answers, capsys):
+    def signs(sentences):
+        return [-1] + [1] * (len(sentences) - 1)
+
+    rows = sb.run(join="e", decomposers=signs, jobs=1)
+    assert set(rows.loc[rows["metric"] == "coverage", "value"]) == {1}
+    assert "In 6 trials: The labels -1 and +1 were read as two authors" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("answer", "labels", "warning"),
     [

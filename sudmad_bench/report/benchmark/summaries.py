@@ -28,7 +28,8 @@ def describe_run(name: str, summary: Summary) -> list[str]:
     done += f" ({counts})." if counts else "."
     done += f" Trained {count(summary.trained, 'model')}." * bool(summary.trained)
     done += f" Rechecked {count(summary.rechecked, 'stored trial')}." * bool(summary.rechecked)
-    return [done, *changes_in(summary), *problems_in(summary)]
+    signs = [f"In {count(trials, 'trial')}: {notice}" for notice, trials in summary.signed.items()]
+    return [done, *signs, *changes_in(summary), *problems_in(summary)]
 
 
 def describe_import(name: str, done: ImportSummary) -> list[str]:
