@@ -128,13 +128,13 @@ class TableLayout(TrialFilter):
         """The number of decimals to show."""
         return self.digits if self.digits is not None else 1 if self.percent else 3
 
-    def suites(self) -> dict[str, set[str]]:
+    def suites(self) -> dict[str, Sequence[str]]:
         """Return the methods that it names, by experiment. An empty name leaves the choice open."""
-        found: dict[str, set[str]] = {}
+        found = defaultdict(set)
         for lines in itertools.product(self.panels, self.rows, self.columns):
             selection = self.narrowed(*lines)
-            found.setdefault(selection.suite, set()).add(selection.method)
-        return found
+            found[selection.suite].add(selection.method)
+        return {suite: sorted(methods - {""}) for suite, methods in found.items()}
 
     def shown(self, label: str) -> str:
         """Return the text that stands for a heading, method, corpus or metric."""

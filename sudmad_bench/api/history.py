@@ -100,6 +100,10 @@ def diff(old: str, new: str | None = None, db: Location = None) -> str:
     for name in second.changes_from(first):
         if any(name in each.states and name not in each.source for each in (first, second)):
             lines.append(f"Also changed, and not kept: {name}")
+        elif first.source.get(name) == second.source.get(name):
+            lines.append(
+                f"The text of {name} is the same, but a value that the method uses is not."
+            )
         else:
             texts = (
                 each.source.get(name, b"").decode(errors="replace") for each in (first, second)
@@ -138,10 +142,12 @@ def _scores(results: Results, current: Results) -> dict[str, list[dict[str, Any]
     """Return the score of each setting of each revision in each task, or overall if it has that."""
     trials = results.trials[results.trials["by_number"]]
     # A board is slow to make, and one serves all that have met and skipped the same problems.
-    alike = defaultdict(list)
+    alike: dict[frozenset[tuple[int, bool]], list[str]] = defaultdict(list)
     for name, own in trials.groupby("method"):
-        alike[frozenset(zip(own["problem_id"], own["status"] == "skipped", strict=True))] += [name]
-    found = defaultdict(list)
+        alike[frozenset(zip(own["problem_id"], own["status"] == "skipped", strict=True))] += [
+            str(name)
+        ]
+    found: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for names in alike.values():
         tasks = replace(results, trials=trials[trials["method"].isin(names)]).tasks()
         for task in reversed(list(tasks)):  # The overall task is the last.

@@ -67,7 +67,10 @@ def table(
     registry, asked = Registry.discover(plugins), Question.named(question)
     stored_as = _experiments(declared, list(dict.fromkeys(as_names(experiment or ()))))
     wanted = [ablate] if ablate else as_names(methods)
-    with open_results(db, reference, registry, stored_as.values(), methods=wanted) as opened:
+    named = declared.suites() if declared else dict.fromkeys(stored_as, wanted)
+    with open_results(
+        db, reference, registry, stored_as.values(), methods=named.get("", ())
+    ) as opened:
         suites = {
             suite: ScoreSource(
                 opened.database,
@@ -76,7 +79,7 @@ def table(
                 asked,
                 as_names(without),
                 named=bool(methods),
-                methods=sorted(declared.suites()[suite]) if declared else wanted,
+                methods=named[suite],
             )
             for suite, name in stored_as.items()
         }

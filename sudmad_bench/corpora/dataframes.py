@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -17,11 +18,20 @@ CorpusPlace: TypeAlias = "str | Path | pd.DataFrame | None"
 FRAME, TRAINING_FRAME = "dataframe", "training-dataframe"
 
 
+def is_rows(corpus: Any) -> bool:
+    """Say whether something is a list of rows, from which a DataFrame can be made."""
+    return isinstance(corpus, list) and bool(corpus) and all(isinstance(r, Mapping) for r in corpus)
+
+
 def as_source(corpus: Any, name: str = FRAME) -> Any:
-    """Return a path or a DataFrame as what `load_corpus` takes, and anything else as it is.
+    """Return a path, DataFrame or rows as what `load_corpus` takes, and anything else as it is.
 
     A DataFrame is saved in the cache as `name`.jsonl, in a folder that is named after its content.
     """
+    if is_rows(corpus):
+        import pandas as pd
+
+        corpus = pd.DataFrame(corpus, dtype=object)
     if not hasattr(corpus, "to_json"):
         return os.fspath(corpus) if isinstance(corpus, os.PathLike) else corpus
     try:

@@ -16,7 +16,7 @@ from pydantic import (
     field_validator,
 )
 
-from sudmad_bench.corpora.dataframes import FRAME, TRAINING_FRAME, as_source
+from sudmad_bench.corpora.dataframes import FRAME, TRAINING_FRAME, as_source, is_rows
 from sudmad_bench.corpora.loading import storable
 from sudmad_bench.errors import InputError, unknown_name
 from sudmad_bench.model import folded
@@ -32,7 +32,7 @@ def _as_list(value: Any) -> Any:
 
 def _as_corpora(value: Any) -> Any:
     """Return one corpus or several as a list. A later DataFrame is named after its place in it."""
-    corpora = enumerate(_as_list(value), 1)
+    corpora = enumerate([value] if is_rows(value) else _as_list(value), 1)
     return [as_source(each, f"{FRAME}-{at}" if at > 1 else FRAME) for at, each in corpora]
 
 

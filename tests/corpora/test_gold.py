@@ -180,3 +180,11 @@ def test_several_dataframes_have_names_of_their_own():
     names = [Path(source).stem for source in (*experiment.corpus, experiment.train)]
     assert names == ["dataframe", "dataframe-2", "training-dataframe"]
     assert as_source(arrays) == as_source(LISTS)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("frame", [ROWS, LISTS.reset_index()])
+def test_a_list_of_rows_is_one_corpus(frame):
+    found = sb.run(corpus=frame.to_dict("records"), decomposers=["one-author"], jobs=1)
+    sizes = dict(zip(found.part, found.n_units, strict=True))
+    assert sizes == {name: len(units) for name, units in EXPECTED.items()}

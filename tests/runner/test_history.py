@@ -108,6 +108,15 @@ def test_a_table_can_have_a_row_for_each_revision(study, tmp_path):
     )
 
 
+def test_a_layout_with_no_suite_reads_the_experiment_that_has_its_methods(toy_corpus, tmp_path):
+    for name in ("one-author", "random", "middle-cut"):
+        sb.run(corpus=toy_corpus, decomposers=[name], name=name, jobs=1)
+    for methods in (["random"], ["random", "one-author"]):
+        lines = ", ".join(f'{{ method = "{name}" }}' for name in methods)
+        layout = write(tmp_path / "l.toml", f'rows = [{lines}]\ncolumns = [{{ each = "corpus" }}]')
+        assert list(sb.table(layout=layout).frame.dropna(subset="measured").method) == methods
+
+
 def test_settings_are_listed_in_order_of_their_values():
     values = ["-2", "-1.5", "1e-05", "0.25", "0.4", "3", "10"]
     labels = ["cut", *(f"cut[share={value}]" for value in values), "cut-2", "cut-10"]
@@ -235,3 +244,10 @@ def test_a_scripts_function_is_kept_and_only_its_own_edits_outdate_it(toy_corpus
         script.write_text(SCRIPT.replace(old, new))
         assert sb.leaderboard(db).outdated.item() == outdated
     assert sb.restore("mine@1", tmp_path / "back", db)[0].read_text() == SCRIPT
+
+
+def test_diff_says_when_only_a_value_differs(toy_corpus, tmp_path):
+    script = write(tmp_path / "study.py", SCRIPT.replace("CUT = 20", ""))
+    for cut in (20, 70):
+        runpy.run_path(str(script), {"corpus": toy_corpus, "db": "r.db", "CUT": cut}, "__main__")
+    assert "study.py is the same, but a value" in sb.diff("mine@1", db="r.db")
