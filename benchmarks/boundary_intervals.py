@@ -19,7 +19,7 @@ import sudmad_bench as sb
 from sudmad_bench.corpora import load_corpus
 from sudmad_bench.experiment.problems import ProblemMaker
 from sudmad_bench.labels import to_runs
-from sudmad_bench.manuscript.robustness import aligned
+from sudmad_bench.manuscript.stability import aligned
 from sudmad_bench.plugin.configured import expand
 
 

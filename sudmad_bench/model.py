@@ -219,7 +219,8 @@ class Habit:
 
     The passage has it `uses` times, or `rate` times in 1,000 words, and the text that it is
     compared with has it at `rate_elsewhere`. `example` quotes the passage, and `marked` is the
-    start and stop of the habit in that quotation. What cannot be counted has only a `name`.
+    start and stop of the habit in that quotation. What cannot be counted has only a `name`. In a
+    script without spaces, such as Japanese, the rates' `unit` is "characters" and not "words".
     """
 
     name: str
@@ -228,6 +229,7 @@ class Habit:
     rate_elsewhere: float | None = None
     example: str = ""
     marked: tuple[int, int] = (0, 0)
+    unit: str = "words"
 
     def __str__(self) -> str:
         if self.uses is None or self.rate is None or self.rate_elsewhere is None:
@@ -236,7 +238,7 @@ class Habit:
             f"{r:.2g}" if r < 10 else f"{r:.0f}" for r in (self.rate, self.rate_elsewhere)
         )
         few = f" ({self.uses} use{'s' * (self.uses > 1)} here)" if self.uses < 10 else ""
-        return f"{self.name}: {here} in 1,000 words, against {there}{few}"
+        return f"{self.name}: {here} in 1,000 {self.unit}, against {there}{few}"
 
 
 @dataclass(frozen=True)

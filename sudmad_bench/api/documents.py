@@ -13,14 +13,14 @@ from sudmad_bench.manuscript import inputs
 from sudmad_bench.manuscript.inputs import AttributionRequest, ReferenceFiles, require_words
 from sudmad_bench.manuscript.pipeline import solve
 from sudmad_bench.manuscript.result import Attribution
-from sudmad_bench.manuscript.robustness import stability_of, strongest_division
+from sudmad_bench.manuscript.stability import stability_of, strongest_division
 from sudmad_bench.manuscript.suspicion import examine, suspected_in
 from sudmad_bench.manuscript.wording import count
 from sudmad_bench.model import Decomposition
 from sudmad_bench.plugin.contract import ContractError
 from sudmad_bench.plugin.known_writers import impose_known
 from sudmad_bench.report.files import check_output, write_page
-from sudmad_bench.report.manuscript.summary import summary_json
+from sudmad_bench.report.manuscript.records import summary_json
 from sudmad_bench.report.manuscript.text_page import text_page
 from sudmad_bench.support.progress import stage
 from sudmad_bench.text.extract import Kept

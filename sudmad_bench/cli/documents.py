@@ -54,7 +54,7 @@ Known = Annotated[
     typer.Option(
         "--known",
         metavar="NAME=FIRST-LAST",
-        help="A passage whose writer is known: a range, as for --skip.",
+        help="Passages whose writer is known. Write the ranges as for --skip. Repeatable.",
     ),
 ]
 Skip = Annotated[
@@ -136,7 +136,7 @@ def decompose(
 ) -> None:
     """Divide one text among its authors, sentence by sentence."""
     from sudmad_bench.api.documents import FileOptions, decompose_file
-    from sudmad_bench.report.manuscript.summary import print_findings
+    from sudmad_bench.report.manuscript.terminal import print_findings
     from sudmad_bench.support.progress_display import showing_progress
 
     if file is None and sys.stdin.isatty():
@@ -187,7 +187,7 @@ def cluster(
 ) -> None:
     """Group whole documents by author."""
     from sudmad_bench.api.documents import FileOptions, cluster_files
-    from sudmad_bench.report.manuscript.summary import print_findings
+    from sudmad_bench.report.manuscript.terminal import print_findings
     from sudmad_bench.support.progress_display import showing_progress
 
     request = _request(authors, decomposer, seed, plugin, ignore, stability)

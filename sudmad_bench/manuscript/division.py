@@ -9,18 +9,12 @@ from typing import ClassVar
 import numpy as np
 
 from sudmad_bench.labels import to_runs
-from sudmad_bench.manuscript.vocabulary import (
-    DistinctiveWord,
-    distinctive_words,
-    usage_of,
-)
-from sudmad_bench.manuscript.wording import (
-    author_name,
-    letter,
-    sentence_range,
-)
+from sudmad_bench.manuscript.vocabulary import DistinctiveWord, distinctive_words, usage_of
+from sudmad_bench.manuscript.wording import author_name, letter, listed, sentence_range
 from sudmad_bench.model import UNASSIGNED, Decomposition, Stability
 from sudmad_bench.text.manuscript import Manuscript
+
+_MOST_CITED = 8
 
 
 @dataclass(frozen=True)
@@ -139,6 +133,23 @@ class Division:
         """Some of the one manuscript's sentences, by the numbers that they have in the whole."""
         book = self.manuscripts[0]
         return sentence_range(book.number(start) - 1, book.number(min(stop, len(book.spans)) - 1))
+
+    def stretches(self, chosen: Sequence[bool]) -> list[tuple[int, int]]:
+        """The start and stop of each run of chosen sentences. Skipped text ends a run."""
+        kept = self.manuscripts[0].kept or range(len(chosen))
+        skipped_before = np.asarray(kept) - np.arange(len(chosen))
+        runs = to_runs(np.where(chosen, skipped_before, -1))
+        return [(start, stop) for start, stop, value in runs if value >= 0]
+
+    def cited(self, chosen: Sequence[bool]) -> str:
+        """The chosen sentences by number and title, so that a mistyped range is noticed."""
+        book, places = self.manuscripts[0], []
+        for start, stop in self.stretches(chosen):
+            titles = " to ".join(dict.fromkeys((book.title(start), book.title(stop - 1))))
+            places.append(self.numbers(start, stop) + (f" ({titles})" if titles else ""))
+        if more := places[_MOST_CITED + 1 :]:
+            places[_MOST_CITED:] = [f"{len(more) + 1:,} more ranges"]
+        return f"sentence{'s' * (sum(chosen) > 1)} {listed(places)}"
 
     def tag(self, label: int) -> str:
         """What stands for a label in a table."""

@@ -151,7 +151,8 @@ class _Explainer:
                 shown.update(words)
                 middle = uses[len(uses) // 2 :][:5]  # The longest of a few gives some context.
                 example = self.habits.example(key, middle[self.habits.lengths[middle].argmax()])
-                found.append(Habit(self.habits.name(key), len(uses), rate, other, *example))
+                name, unit = self.habits.name(key), self.habits.unit
+                found.append(Habit(name, len(uses), rate, other, *example, unit))
         return tuple(found)
 
     def _typical(self, span: range, own: int, rival: int | None) -> dict[HabitKey, float]:

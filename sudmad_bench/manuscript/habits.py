@@ -9,7 +9,7 @@ import regex
 
 from sudmad_bench.model import Indices
 from sudmad_bench.text.counts import number_tokens
-from sudmad_bench.text.tokens import _canonical, tokenize
+from sudmad_bench.text.tokens import canonical, tokenize
 
 HabitKey = str | tuple[str, ...]
 """The name of a habit of punctuation, or else a lower-cased token or two in a row."""
@@ -19,7 +19,8 @@ _CONTEXT = 28
 """The characters that an example has on each side of the habit."""
 
 _LETTER = r"[\p{Cased}\p{M}]"
-_STEM = rf"(?<!{_LETTER}){_LETTER}++"
+# Letters and an apostrophe. It is far quicker to find the apostrophe first, and then look back.
+_STEM = rf"['’](?<=({_LETTER}+).)"
 _PRONOUN = r"(?:it|s?he|that|t?here|what|who|where|how|let)"
 _ANY_LANGUAGE = {
     "commas": r"[,，、،]",
@@ -39,18 +40,22 @@ _ANY_LANGUAGE = {
     "numbers in figures": r"\d+(?:[.,]\d+)*",
 }
 _ENGLISH = {
-    "contractions": rf"(?i){_STEM}['’](?:t|ll|re|ve|d|m|s(?<=\b{_PRONOUN}.s))\b",
-    "’s after a name or noun": rf"(?i){_STEM}['’]s\b(?<!\b{_PRONOUN}.s)",
+    "contractions": rf"(?i){_STEM}(?:t|ll|re|ve|d|m|s(?<=\b{_PRONOUN}.s))\b",
+    "’s after a name or noun": rf"(?i){_STEM}s\b(?<!\b{_PRONOUN}.s)",
 }
-_NOT_ENGLISH = {"apostrophes within words": rf"{_STEM}['’](?={_LETTER})"}
+_NOT_ENGLISH = {"apostrophes within words": rf"{_STEM}(?={_LETTER})"}
 _ENGLISH_WORDS, _ENGLISH_SHARE = ("the", "and", "you", "that", "with"), 0.03
 
 
 class HabitCounter:
-    """Finds the habits in a text. `lengths` has the number of words in each sentence."""
+    """Finds the habits in a text.
+
+    `lengths` has the number of words in each sentence. `unit` is what a reader would call them,
+    which is "characters" in a script without spaces.
+    """
 
     def __init__(self, sentences: Sequence[str]) -> None:
-        self._sentences = [" ".join(_canonical(sentence).split()) for sentence in sentences]
+        self._sentences = [" ".join(canonical(sentence).split()) for sentence in sentences]
         stream = number_tokens(sentences, punctuation=True)
         spellings = np.bincount(stream.tokens, minlength=len(stream.vocabulary)).tolist()
         self._as_written = Counter(dict(zip(stream.vocabulary, spellings, strict=True)))
@@ -60,9 +65,12 @@ class HabitCounter:
         folded = np.array([self._numbers[token.lower()] for token in stream.vocabulary], np.int32)
         self._tokens = folded[stream.tokens]
         self._owners = np.arange(len(sentences), dtype=np.int32).repeat(np.diff(stream.pointers))
-        is_word = np.array([bool(tokenize(token)) for token in self._spelling], bool)
+        self._words = set(filter(tokenize, self._spelling))
+        is_word = np.array([token in self._words for token in self._spelling], bool)
         words = np.flatnonzero(is_word[self._tokens])
         self.lengths = np.bincount(self._owners[words], minlength=len(sentences))
+        unspaced = sum(n for t, n in self._as_written.items() if len(t) < 4 and _is_unspaced(t))
+        self.unit = "characters" if 2 * unspaced > len(words) else "words"
         self._first_words = words[np.diff(self._owners[words], prepend=-1) > 0]
         self._uses: dict[HabitKey, Indices] = {}
         english = sum(len(self.uses((w,))) for w in _ENGLISH_WORDS) > _ENGLISH_SHARE * len(words)
@@ -102,9 +110,9 @@ class HabitCounter:
         spelt = [self._spelling[token] for token in key if token != _START]
         if key[0] == _START:
             return f"sentences that open with “{spelt[0][0].upper()}{spelt[0][1:]}”"
-        if not tokenize(spelt[0]):
+        if key[0] not in self._words:
             return f"the sign “{spelt[0]}”"
-        if tokenize("".join(spelt) * 2) == spelt * 2:  # A script without spaces.
+        if all(map(_is_unspaced, spelt)):
             return f"the character{'s' * len(spelt[1:])} “{''.join(spelt)}”"
         return f"the {'phrase' if spelt[1:] else 'word'} “{' '.join(spelt)}”"
 
@@ -112,7 +120,7 @@ class HabitCounter:
         """Quote a habit's first use in a sentence, and return its place in the quotation too."""
         text = self._sentences[sentence]
         if isinstance(key, str):
-            start, stop = next(self.punctuation[key].finditer(text)).span()
+            start, stop = _spans(self.punctuation[key], text)[0]
         else:
             start, stop = _place_of([token for token in key if token != _START], text)
         before, after = text[:start], text[stop:]
@@ -131,7 +139,7 @@ class HabitCounter:
         ends = np.cumsum([len(sentence) + 1 for sentence in self._sentences])
         inside: dict[str, Counter[HabitKey]] = defaultdict(Counter)
         for name, pattern in self.punctuation.items():
-            matches = [(match.start(), match[0]) for match in pattern.finditer(text)]
+            matches = [(start, text[start:stop]) for start, stop in _spans(pattern, text)]
             self._uses[name] = ends.searchsorted([start for start, _ in matches], "right")
             for written, times in Counter(written for _, written in matches).items():
                 tokens = tokenize(written, punctuation=True)
@@ -152,9 +160,20 @@ class HabitCounter:
             if token not in (_START, _END)
             for key in self._habits_of.get(token, [(token.lower(),)])
         ]
-        plain = all(isinstance(key, tuple) and tokenize(key[0]) for key in parts)
-        is_phrase = plain and len(tokens) == 2 and _END not in tokens
+        if len(tokens) != 2 or _END in tokens:
+            return parts
+        is_phrase = all(isinstance(key, tuple) and key[0] in self._words for key in parts)
         return [tuple(feature.lower().split(" "))] if is_phrase else parts
+
+
+def _spans(pattern: regex.Pattern[str], text: str) -> list[tuple[int, int]]:
+    """Return the start and stop of each match, with the stem that it looks back at, if any."""
+    return [(match.start(pattern.groups), match.end()) for match in pattern.finditer(text)]
+
+
+def _is_unspaced(token: str) -> bool:
+    """Say whether a token is a letter of a script that puts no spaces between words."""
+    return tokenize(token * 2) == [token, token]
 
 
 def _place_of(wanted: list[str], text: str) -> tuple[int, int]:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,12 +22,10 @@ from sudmad_bench.text.extract import Kept
 from sudmad_bench.text.files import MAX_FILE_BYTES, read_bytes
 from sudmad_bench.text.manuscript import Manuscript, parse_manuscript
 from sudmad_bench.text.names import composed, included_files, is_document, is_stray, natural_key
-from sudmad_bench.text.ranges import FORMS, span_of
+from sudmad_bench.text.ranges import FORMS, sentences_in
 from sudmad_bench.text.tokens import tokenize
 
 STANDARD_INPUT = Path("-")
-
-
 MIN_WORDS = 30
 
 
@@ -154,22 +151,23 @@ def known_writers(
 ) -> tuple[str | None, ...] | None:
     """A writer's name or None for each sentence, or None if no passage is known.
 
-    Each argument is NAME=FIRST-LAST, and counts the sentences that were skipped too.
+    Each argument is NAME=RANGES, and counts the sentences that were skipped too.
     """
     whole = manuscript.whole or manuscript
     numbers = manuscript.kept or range(len(whole.sentences))
     known: list[str | None] = [None] * len(whole.sentences)
     for argument in arguments:
         name, place = named_value("--known", argument, f"NAME=FIRST-LAST, with {FORMS}")
-        start, stop = span_of(place, whole, "--known")
-        if bisect_left(numbers, start) == bisect_left(numbers, stop):
+        chosen = sentences_in([place], whole, "--known")
+        if chosen.isdisjoint(numbers):
             raise InputError(f"--known {argument} holds no sentence that is judged. Widen it.")
-        if clash := [at for at in range(start, stop) if known[at] not in (None, name)]:
+        if clash := sorted(at for at in chosen if known[at] not in (None, name)):
             raise InputError(
                 f"--known gives sentence {clash[0] + 1:,} to both {known[clash[0]]} and {name}."
                 " Make the passages end before the next begins."
             )
-        known[start:stop] = [name] * (stop - start)
+        for at in chosen:
+            known[at] = name
     return tuple(known[at] for at in numbers) if any(known) else None
 
 

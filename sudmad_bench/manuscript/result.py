@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from sudmad_bench.manuscript.division import Alternative, Division
 from sudmad_bench.manuscript.inputs import AttributionRequest
-from sudmad_bench.manuscript.robustness import aligned, strongest_division
-from sudmad_bench.manuscript.vocabulary import (
-    count_words,
-)
+from sudmad_bench.manuscript.stability import aligned, strongest_division
+from sudmad_bench.manuscript.vocabulary import count_words
 from sudmad_bench.manuscript.wording import (
     authors_found,
     certainty,
@@ -27,6 +25,8 @@ from sudmad_bench.text.manuscript import Manuscript
 
 THIN_EVIDENCE_WORDS = 1000
 """An author who is given fewer words than this draws a warning."""
+_LONG_SENTENCE, _MANY_REPEATS = 60, 5
+"""Short sentences, in characters, recur by chance, and a few long ones may be quotations."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,11 @@ class Attribution(Division):
             said.append(f"{who} given more than one document.")
         if self.unabridged:
             said += _ignoring_notes(self.result, self.unabridged, self.request.ignore, self.unit)
+        if self.result.suspect and self.verdict:
+            said.append(
+                "This verdict comes from a search of the whole text, which is not told what you"
+                " suspect. The suspected passage has a test of its own, and the two can disagree."
+            )
         if self.request.stability:
             said.append(_stability_note(self.result, self.unit))
         return said
@@ -129,14 +134,9 @@ class Attribution(Division):
         for kind, texts in (("samples", samples), ("background", background)):
             for notice in account_of(texts.manuscripts, texts.passed_over):
                 yield f"In the {kind}: {notice}"
-        book, start = self.manuscripts[0], 0
-        for name, run in groupby(self.request.known or ()):
-            stop = start + len(list(run))
-            titles = " to ".join(dict.fromkeys((book.title(start), book.title(stop - 1))))
-            if name:
-                where = f" ({titles})" if titles else ""
-                yield f"Known to be by {name}: sentences {self.numbers(start, stop)}{where}."
-            start = stop
+        known = self.request.known or ()
+        for name in dict.fromkeys(filter(None, known)):
+            yield f"Known to be by {name}: {self.cited([each == name for each in known])}."
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -159,7 +159,20 @@ class Attribution(Division):
                 f"There are fewer than {THIN_EVIDENCE_WORDS:,} words of sample for {listed(short)}."
                 " So short a sample is weak evidence for or against a name. Add more with --sample."
             )
-        return notes
+        return [*notes, *self._repeated_samples()]
+
+    def _repeated_samples(self) -> Iterator[str]:
+        """A warning for each sample that holds part of the text, as an earlier draft does."""
+        for name, works in self.request.samples.writings.items():
+            sample = set(chain(*works))
+            own = chain.from_iterable((m.running or m).sentences for m in self.manuscripts)
+            repeated = sum(len(s) >= _LONG_SENTENCE for s in sample.intersection(own))
+            if repeated >= _MANY_REPEATS:
+                yield (
+                    f"The sample of {name} has {repeated:,} of the text's own sentences, word for"
+                    " word. They make the two look alike, whoever wrote them. Take them out of the"
+                    " sample, or out of the text with --skip."
+                )
 
     @property
     def caveat(self) -> str:

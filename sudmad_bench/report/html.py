@@ -1,5 +1,6 @@
 """Self-contained HTML pages from `report/templates`, and the palette that charts share."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -15,6 +16,8 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 _HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx", "----", "||||")
 _DASHES = ("-", "--", "-.")
+# An unclosed direction override in a title would reverse the figures that follow it.
+_OVERRIDES = re.compile(r"[\u202d\u202e]")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ def series_style(index: int) -> SeriesStyle:
 
 def render_page(template: str, **values: Any) -> str:
     """Fill a template that extends `base.html`, which needs a `title`. Every value is escaped."""
-    return _environment().get_template(template).render(**values)
+    page = _environment().get_template(template).render(**values)
+    return _OVERRIDES.sub("", page)
 
 
 @cache

@@ -50,7 +50,7 @@ class TokenStream:
 
 def number_tokens(sentences: Sequence[str], *, punctuation: bool = False) -> TokenStream:
     """Return the tokens that `tokenize` finds in each sentence, in order, as numbers."""
-    canonical = [tokens._canonical(sentence) for sentence in sentences]
+    canonical = [tokens.canonical(sentence) for sentence in sentences]
     codes = np.frombuffer("".join(canonical).encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
     ends = np.fromiter(map(len, canonical), dtype=np.int64, count=len(canonical)).cumsum()
     classes = _classify(codes, punctuation)

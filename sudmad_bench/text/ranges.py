@@ -31,7 +31,7 @@ _MOST_COMMAS = 8
 """Within one range, in its numbers or its titles."""
 
 
-def span_of(place: str, manuscript: Manuscript, option: str) -> tuple[int, int]:
+def _span_of(place: str, manuscript: Manuscript, option: str) -> tuple[int, int]:
     """The start and stop, in sentences, of one range. An error names the `option`."""
     if match := _SENTENCES.fullmatch(place):
         return _numbers(match, len(manuscript.sentences), "sentence", option)
@@ -116,7 +116,7 @@ def _spans(
         for count in range(min(len(pieces), _MOST_COMMAS + 1), 0, -1):
             place = ",".join(pieces[:count]).strip()
             try:
-                span = span_of(place, manuscript, option)
+                span = _span_of(place, manuscript, option)
                 break
             except InputError as error:
                 span = error

@@ -30,12 +30,12 @@ def tokenize(sentence: str, *, lowercase: bool = False, punctuation: bool = Fals
     A word is a run of letters, digits and combining marks, or one letter in a script without
     spaces. Tokens have composed accents and no invisible characters.
     """
-    tokens = (_WORDS_AND_SIGNS if punctuation else _WORDS).findall(_canonical(sentence))
+    tokens = (_WORDS_AND_SIGNS if punctuation else _WORDS).findall(canonical(sentence))
     return [token.lower() for token in tokens] if lowercase else tokens
 
 
-def _canonical(sentence: str) -> str:
-    """The sentence in NFC, without invisible characters."""
+def canonical(sentence: str) -> str:
+    """Return the sentence in NFC, without invisible characters."""
     if sentence.isascii():
         return sentence
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", sentence))
@@ -62,6 +62,6 @@ def rewriter(change: Callable[[str], str]) -> Callable[[str], str]:
 
     @cache
     def piece_rewritten(piece: str) -> str:
-        return _WORDS_AND_SIGNS.sub(lambda token: change(token[0]), _canonical(piece))
+        return _WORDS_AND_SIGNS.sub(lambda token: change(token[0]), canonical(piece))
 
     return lambda sentence: " ".join(filter(None, map(piece_rewritten, sentence.split())))

@@ -10,7 +10,8 @@ from books import read
 from pages.answers import Silent, book, findings_of
 from sudmad_bench.api.documents import attribute_sentences
 from sudmad_bench.manuscript.inputs import AttributionRequest
-from sudmad_bench.report.manuscript.summary import print_findings, summary_json
+from sudmad_bench.report.manuscript.records import summary_json
+from sudmad_bench.report.manuscript.terminal import print_findings
 from synthetic import sentences_by
 
 HALVES = np.repeat([0, 1], 20)

@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize, scale
 
-from sudmad_bench.manuscript.vocabulary import DeltaProfiles
+from sudmad_bench.manuscript.delta import DeltaProfiles
 from sudmad_bench.testing.texts import sample_corpus
 from sudmad_bench.text.manuscript import Manuscript
 

@@ -10,7 +10,8 @@ import pytest
 import sudmad_bench as sb
 from pages.answers import findings_of, read
 from sudmad_bench.manuscript.habits import HabitCounter
-from sudmad_bench.report.manuscript.summary import print_findings, summary_json
+from sudmad_bench.report.manuscript.records import summary_json
+from sudmad_bench.report.manuscript.terminal import print_findings
 from sudmad_bench.testing.texts import sample_corpus
 from sudmad_bench.text.tokens import tokenize
 from sudmad_decomposers.style_hmm.method import StyleHmm
@@ -173,3 +174,11 @@ def test_every_use_in_an_odd_text_has_an_example(seed):
             else:
                 found = tokenize(marked, lowercase=True, punctuation=True)
                 assert found == [token for token in key if token != "(start)"]
+
+
+def test_rates_are_by_character_in_a_script_without_spaces():
+    book = read("猫が寝た、また寝た。" * 20 + "犬は走った。" * 20)
+    summary = json.loads(summary_json(findings_of([book], [0] * 20 + [1] * 20)))
+    habits = [sb.model.Habit(**habit) for habit in summary["explanations"][0]["favouring"]]
+    assert "the character “寝”: 250 in 1,000 characters, against 0" in map(str, habits)
+    assert HabitCounter(ENGLISH).unit == "words"

@@ -9,7 +9,7 @@ from pages.answers import Silent, book, findings_of
 from sudmad_bench.api.documents import attribute_sentences
 from sudmad_bench.manuscript.inputs import AttributionRequest, ReferenceTexts
 from sudmad_bench.plugin.contract import ContractError
-from sudmad_bench.report.manuscript.summary import print_findings
+from sudmad_bench.report.manuscript.terminal import print_findings
 from synthetic import sentences_by
 
 SENTENCES = [f"Sentence {number}." for number in range(6)]

@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 
 from browser import VIEWS, broken_links, contrast, expect_at, pixels, printed
 from pages.answers import findings_of, read, words
-from sudmad_bench.manuscript.vocabulary import DeltaProfiles
+from sudmad_bench.manuscript.delta import DeltaProfiles
 from sudmad_bench.report.manuscript import groups_page
 from sudmad_bench.testing.texts import sample_corpus
 

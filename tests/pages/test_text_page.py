@@ -12,7 +12,8 @@ from browser import VIEWS, broken_links, contrast, expect, expect_at, pixels, pr
 from pages.answers import book, findings_of, read, words
 from sudmad_bench.model import Boundary, Stability
 from sudmad_bench.report.manuscript import text_page
-from sudmad_bench.report.manuscript.summary import print_findings, summary_json
+from sudmad_bench.report.manuscript.records import summary_json
+from sudmad_bench.report.manuscript.terminal import print_findings
 
 pytestmark = pytest.mark.slow
 

@@ -15,14 +15,14 @@ from scipy.cluster.hierarchy import leaves_list
 from scipy.ndimage import maximum_filter1d
 
 from sudmad_bench.manuscript import wording
+from sudmad_bench.manuscript.delta import RESAMPLES, BootstrapTree, DeltaProfiles, Numbers
 from sudmad_bench.manuscript.explanation import explain_passages
 from sudmad_bench.manuscript.result import Attribution
-from sudmad_bench.manuscript.vocabulary import RESAMPLES, BootstrapTree, DeltaProfiles, Numbers
 from sudmad_bench.model import CONFIDENT, UNASSIGNED, Explanation
 from sudmad_bench.report.html import render_page
-from sudmad_bench.report.manuscript.summary import shown_notices
+from sudmad_bench.report.manuscript.names import brief_names, shown_notices
 from sudmad_bench.report.tables import write_csv
-from sudmad_bench.report.wording import shared_folders, short_names
+from sudmad_bench.report.wording import shared_folders
 
 SUPPORTED = 0.7
 """A document with less support than this is doubtful."""
@@ -115,7 +115,7 @@ class Dendrogram:
 def groups_page(findings: Attribution) -> str:
     """Return the page's HTML."""
     sources = [manuscript.source for manuscript in findings.manuscripts]
-    names, profiles = short_names(sources), DeltaProfiles.of(findings.manuscripts)
+    names, profiles = brief_names(findings), DeltaProfiles.of(findings.manuscripts)
     folder = PurePath(*shared_folders(sources)).name
     if len(suffixes := {PurePath(name).suffix for name in names}) == 1:
         names = [name.removesuffix(*suffixes) for name in names]
@@ -147,7 +147,7 @@ def groups_page(findings: Attribution) -> str:
 
 def distances_csv(findings: Attribution, profiles: DeltaProfiles | None = None) -> str:
     """Return the table of every pair's distance, with the names along the top and down the side."""
-    names = short_names([manuscript.source for manuscript in findings.manuscripts])
+    names = brief_names(findings)
     profiles = profiles or DeltaProfiles.of(findings.manuscripts)
     distances = profiles.distances().round(5)
     rows = ([name, *row.tolist()] for name, row in zip(names, distances, strict=True))

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import compress
 
-from sudmad_bench.labels import to_runs
 from sudmad_bench.manuscript.result import Attribution
 from sudmad_bench.manuscript.wording import count, listed
 from sudmad_bench.model import SuspectTest
@@ -16,7 +15,6 @@ CAVEAT = (
     " A difference of style is no proof of misconduct: editing, quotation, or a change of genre or"
     " date can cause one too."
 )
-_MOST_PLACES = 8
 
 
 @dataclass(frozen=True)
@@ -46,28 +44,17 @@ def suspect_record(findings: Attribution) -> dict[str, object] | None:
     test, report = findings.result.suspect, SuspectReport.of(findings)
     if not test or not report:
         return None
-    number = findings.manuscripts[0].number
-    passages = [{"start": number(a) - 1, "stop": number(b - 1)} for a, b in _stretches(findings)]
+    number, runs = findings.manuscripts[0].number, findings.stretches(findings.request.suspected)
+    passages = [{"start": number(a) - 1, "stop": number(b - 1)} for a, b in runs]
     return {**asdict(test), "passages": passages, "in_words": report.lines}
 
 
-def _stretches(findings: Attribution) -> list[tuple[int, int]]:
-    """Return the start and stop of each run of suspected sentences."""
-    return [(start, stop) for start, stop, chosen in to_runs(findings.request.suspected) if chosen]
-
-
 def _passage(findings: Attribution) -> str:
-    """Say where the passage is, so that a mistyped range is noticed, and how long it is."""
-    (book,), places = findings.manuscripts, []
-    for start, stop in _stretches(findings):
-        titles = " to ".join(dict.fromkeys((book.title(start), book.title(stop - 1))))
-        places.append(findings.numbers(start, stop) + (f" ({titles})" if titles else ""))
-    if more := places[_MOST_PLACES + 1 :]:
-        places[_MOST_PLACES:] = [f"{len(more) + 1:,} more ranges"]
-    words, suspected = word_counts(book.sentences), findings.request.suspected
+    """Say where the passage is, and how long it is."""
+    words, suspected = word_counts(findings.manuscripts[0].sentences), findings.request.suspected
     own = int(sum(compress(words, suspected)))
     return (
-        f"The passage is sentence{'s' * (sum(suspected) > 1)} {listed(places)}. It has"
+        f"The passage is {findings.cited(suspected)}. It has"
         f" {count(own, 'word')}, and the rest has {words.sum() - own:,}."
     )
 

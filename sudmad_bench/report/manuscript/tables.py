@@ -6,14 +6,10 @@ import pandas as pd
 
 from sudmad_bench.manuscript.division import Division, Passage
 from sudmad_bench.manuscript.wording import certainty
-from sudmad_bench.report.wording import opening, short_names
+from sudmad_bench.report.manuscript.names import brief_names
+from sudmad_bench.report.wording import opening
 
 _TITLE_WIDTH = 36
-
-
-def brief_names(division: Division) -> list[str]:
-    """Return the documents' names without the folders that they share."""
-    return short_names([manuscript.source for manuscript in division.manuscripts])
 
 
 def authors_table(division: Division, width: int) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -17,11 +17,11 @@ from sudmad_bench.manuscript import wording
 from sudmad_bench.manuscript.division import Division, Passage
 from sudmad_bench.manuscript.explanation import explain_passages
 from sudmad_bench.manuscript.result import Attribution
-from sudmad_bench.manuscript.robustness import aligned
+from sudmad_bench.manuscript.stability import aligned
 from sudmad_bench.manuscript.vocabulary import even_edges
 from sudmad_bench.model import CONFIDENT, UNASSIGNED
 from sudmad_bench.report.html import render_page
-from sudmad_bench.report.manuscript.summary import shown_notices
+from sudmad_bench.report.manuscript.names import shown_notices
 from sudmad_bench.report.manuscript.suspect import SuspectReport
 from sudmad_bench.report.wording import direction, opening
 from sudmad_bench.text.manuscript import Manuscript
@@ -93,8 +93,8 @@ class TimelineLink:
 class Timeline:
     """The authors along the text, and the places on that line that lead into the text.
 
-    `lanes`, `rules` (between the sections), `support` and `doubts` are SVG paths with x in
-    sentences. `unabridged` has the lanes of the answer with nothing ignored, by the matching label.
+    `lanes`, `rules` (between the sections), `support`, `doubts` and `suspected` are SVG paths with
+    x in sentences. `unabridged` has the lanes with nothing ignored, by the matching label.
     `pins` gives each short passage, by its start, a height from 0 to 2 that its neighbours lack.
     """
 
@@ -103,6 +103,7 @@ class Timeline:
     support: str
     rules: str
     doubts: str
+    suspected: str
     links: Sequence[TimelineLink]
     pins: dict[int, int]
 
@@ -210,13 +211,19 @@ def _timeline(findings: Attribution, passages: Sequence[Passage], shown: Sequenc
         _unabridged(findings),
         _outline(findings.stability.support) if findings.stability else "",
         "".join(f"M{start} 0V-100" for start in starts) if len(starts) <= _MAX_RULES else "",
-        "".join(f"M{doubt.start} 0V-100H{doubt.stop}V0Z" for doubt in findings.doubts),
+        _bars((doubt.start, doubt.stop) for doubt in findings.doubts),
+        _bars((start, stop) for start, stop, is_in in to_runs(findings.request.suspected) if is_in),
         [
             TimelineLink(start, stop, shown[max(0, bisect_right(shown, start) - 1)])
             for start, stop in pairwise(sorted(cuts))
         ],
         _pins(size, passages),
     )
+
+
+def _bars(stretches: Iterable[tuple[int, int]]) -> str:
+    """Return an SVG path that fills each stretch, from its start to its stop."""
+    return "".join(f"M{start} 0V-100H{stop}V0Z" for start, stop in stretches)
 
 
 def _lanes(division: Division) -> dict[int, str]:
