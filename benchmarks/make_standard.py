@@ -14,9 +14,9 @@ from itertools import accumulate, groupby
 from pathlib import Path
 
 import standard_works
-from standard_drawing import Draft, Track
+from standard_drawing import Draft, TrackDrawer
 from standard_problems import TRACKS, writers_corpus
-from standard_works import SETTINGS, Work, is_test_writer
+from standard_works import SETTINGS, WritersWork, is_test_writer
 
 from sudmad_bench.corpora.catalogue import read_catalogue
 from sudmad_bench.corpora.manifest import Manifest, problem_texts
@@ -29,7 +29,7 @@ BOOKS_SOURCE = {"loader": "catalogued-books", "licence": read_catalogue()["books
 def drawn(works, part):
     """Yield the name, track and draft of each problem of a part."""
     for draw in TRACKS:
-        track, numbers = Track(works, f"{part} {draw.__name__}"), Counter()
+        track, numbers = TrackDrawer(works, f"{part} {draw.__name__}"), Counter()
         draw(track)
         for draft in sorted(track.drafts, key=lambda d: (d.kind, d.passages[0][0].language)):
             stem = f"{draw.__name__}/{draft.kind}/{draft.passages[0][0].language}"
@@ -42,7 +42,8 @@ def real_books():
     for name, book, documents, file in standard_works.catalogued_books():
         authors = {document.author for document in documents}
         works = {
-            a: Work("books", file, a, book.title, book.language, "book", None) for a in authors
+            a: WritersWork("books", file, a, book.title, book.language, "book", None)
+            for a in authors
         }
         starts = accumulate((len(document.sentences) for document in documents), initial=0)
         placed = list(zip(documents, starts, strict=False))

@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from standard_works import Work
+from standard_works import WritersWork
 
 MODERN = ("article", "speech", "chapter")
 FLAT_SHARE = 0.2
@@ -25,7 +25,7 @@ class TooLittle(Exception):
 class Stretch(NamedTuple):
     """A work's paragraphs from `first` up to `end`."""
 
-    work: Work
+    work: WritersWork
     first: int
     end: int
 
@@ -91,7 +91,7 @@ def assembled(kind, stretches, sections):
     return Draft(kind, own, sorted(starts) if sections else [])
 
 
-class Track:
+class TrackDrawer:
     """Draws one track's problems, and counts how often it has used each writer."""
 
     def __init__(self, works, name):

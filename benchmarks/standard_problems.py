@@ -13,7 +13,7 @@ from standard_drawing import (
     Draft,
     Stretch,
     TooLittle,
-    Track,
+    TrackDrawer,
     assembled,
     passages,
     reaching,
@@ -268,7 +268,7 @@ TRACKS = (merges, hands, guest, documents, names)
 
 def writers_corpus(works):
     """Yield each pool's works: up to three books or six pieces a writer, cut to 15,000 words."""
-    track = Track(works, "writers")
+    track = TrackDrawer(works, "writers")
     for (source, genre), pool in track.pools.items():
         stretches = []
         for _, run in groupby(sorted(pool, key=lambda w: w.author), lambda work: work.author):

@@ -42,7 +42,7 @@ BOILERPLATE = re.compile(
 
 
 @dataclass(eq=False)
-class Work:
+class WritersWork:
     """A book, article, chapter or speech, as the paragraphs of its file that are its writer's.
 
     `spans` has each paragraph's first sentence and end, `ends` the words up to its end, and `opens`
@@ -122,7 +122,9 @@ def _texts(name, source, rows, git):
         author = SETTINGS["aliases"].get(row["author"], row["author"])
         genre = source.get("genre") or row["genre"]
         issue = path.partition("/")[0] if name == "linux-gazette" else row.get("collection", "")
-        work = Work(name, file, author, row["work"], row["language"], genre, row["year"], issue)
+        work = WritersWork(
+            name, file, author, row["work"], row["language"], genre, row["year"], issue
+        )
         if kept := _prose(document, row):
             yield _with_paragraphs(work, document, kept)
 
@@ -184,7 +186,7 @@ def _speeches(name, source, rows, git):
             in_language = len(usual & _common_words(" ".join(turn.sentences), 30)) >= 9
             if kept and turn.author in members and in_language:
                 facts = (members[turn.author], turn.name, row["language"], "speech", row["year"])
-                work = Work(name, files[sitting], *facts, sitting)
+                work = WritersWork(name, files[sitting], *facts, sitting)
                 yield _with_paragraphs(work, turn, kept, start)
             start += len(turn.sentences)
 

@@ -45,7 +45,7 @@ class Run(NamedTuple):
     megabytes: float
 
 
-class Figure(NamedTuple):
+class Measurement(NamedTuple):
     """A measured value, with the bounds of its target."""
 
     name: str
@@ -95,12 +95,12 @@ def plain(scratch):
     for level, target in {"easy": 94, "medium": 80, "hard": 76}.items():
         done, score = run_level(scratch, level, "trained-changes")
         sentences = [s for part in every if part.part.startswith(level) for s in part.sentences]
-        yield Figure(f"Pooled macro F1, {level}", score, least=target)
-        yield Figure(f"CPU s, {level}", done.seconds)
-        yield Figure(
+        yield Measurement(f"Pooled macro F1, {level}", score, least=target)
+        yield Measurement(f"CPU s, {level}", done.seconds)
+        yield Measurement(
             f"Time over tf-idf's, {level}", done.seconds / tf_idf_seconds(sentences), most=30
         )
-        yield Figure(f"Peak MB, {level}", done.megabytes, most=2000)
+        yield Measurement(f"Peak MB, {level}", done.megabytes, most=2000)
 
 
 def tf_idf_seconds(sentences):
@@ -113,14 +113,14 @@ def encoder(scratch):
     """Yield the scores with the encoder."""
     for level, target in {"easy": 95.5, "medium": 82, "hard": 78}.items():
         _, score = run_level(scratch, level, f"trained-changes[encoder={ENCODER}]")
-        yield Figure(f"Pooled macro F1 with the encoder, {level}", score, least=target)
+        yield Measurement(f"Pooled macro F1 with the encoder, {level}", score, least=target)
 
 
 def coauthor(scratch):
     """Yield the score of `trained-authors`."""
     done = run(scratch, "coauthor", "-d", "trained-authors")
     kappa = sb.leaderboard(done.db, metric="cohen-kappa")["mean"].item()
-    yield Figure("Cohen's kappa on CoAuthor", kappa, least=0.4)
+    yield Measurement("Cohen's kappa on CoAuthor", kappa, least=0.4)
 
 
 def cache(scratch):
@@ -133,7 +133,7 @@ def cache(scratch):
         with contextlib.closing(sqlite3.connect(folder / "cache.db")) as db:
             # Each row that is written, even over itself, takes a higher number.
             [(total,)] = db.execute("SELECT max(rowid) FROM items")
-        yield Figure(f"Sentences embedded by the {name} run", total - written, **bound)
+        yield Measurement(f"Sentences embedded by the {name} run", total - written, **bound)
         written = total
 
 
