@@ -37,6 +37,7 @@ _ANY_LANGUAGE = {
     "single quotation marks, and apostrophes that start or end a word": (
         rf"['‘’‚](?:(?<!{_LETTER}.)|(?!{_LETTER}))"
     ),
+    "underscores, which plain text uses for italics": r"_+",
     "numbers in figures": r"\d+(?:[.,]\d+)*",
 }
 _ENGLISH = {
@@ -82,9 +83,7 @@ class HabitCounter:
         """Return each habit's weight, from those of features as a `literal` reason spells them."""
         weights: dict[HabitKey, float] = defaultdict(float)
         for feature, weight in features.items():
-            if feature not in self._habits_of:
-                self._habits_of[feature] = self._habits_behind(feature)
-            for key in (keys := self._habits_of[feature]):
+            for key in (keys := self._habits_of.get(feature) or self._habits_behind(feature)):
                 weights[key] += weight / len(keys)
         return weights
 
@@ -153,17 +152,19 @@ class HabitCounter:
 
     def _habits_behind(self, feature: str) -> list[HabitKey]:
         """Return the habits that share a feature. A pair with a sign in it goes to its parts."""
-        tokens = feature.split(" ")
-        parts = [
+        first, _, second = feature.partition(" ")
+        if (first == _START or self._is_plain(first)) and self._is_plain(second):
+            return [(first.lower(), second.lower())]
+        return [
             key
-            for token in tokens
+            for token in feature.split(" ")
             if token not in (_START, _END)
             for key in self._habits_of.get(token, [(token.lower(),)])
         ]
-        if len(tokens) != 2 or _END in tokens:
-            return parts
-        is_phrase = all(isinstance(key, tuple) and key[0] in self._words for key in parts)
-        return [tuple(feature.lower().split(" "))] if is_phrase else parts
+
+    def _is_plain(self, token: str) -> bool:
+        """Say whether a token is a word that is no part of a habit of punctuation."""
+        return token.lower() in self._words and token not in self._habits_of
 
 
 def _spans(pattern: regex.Pattern[str], text: str) -> list[tuple[int, int]]:

@@ -19,7 +19,7 @@ from sudmad_decomposers.style_hmm.method import StyleHmm
 ENGLISH = [
     "“It’s John’s dog, and I don't care,” said Mr. Brown--who'd paid 1,200.50 (or so).",
     "'The boys' well-known song' — you know that… Well: is it; or not?!",
-    "But wait . . . and see - the end...",
+    "But wait . . . and _see_ - the end...",
 ]
 
 
@@ -38,6 +38,7 @@ def test_each_habit_of_punctuation_is_counted_as_on_paper():
         "brackets": [0, 0],
         "quotation marks": [0, 0],
         "single quotation marks, and apostrophes that start or end a word": [1, 1, 1],
+        "underscores, which plain text uses for italics": [2, 2],
         "numbers in figures": [0],
         "contractions": [0, 0, 0],
         "’s after a name or noun": [0],
@@ -170,7 +171,7 @@ def test_every_use_in_an_odd_text_has_an_example(seed):
             example, (start, stop) = habits.example(key, sentence)
             marked = example[start:stop]
             if isinstance(key, str):
-                assert re.search(r"[\W\d]", marked)
+                assert re.search(r"[\W\d_]", marked)
             else:
                 found = tokenize(marked, lowercase=True, punctuation=True)
                 assert found == [token for token in key if token != "(start)"]
