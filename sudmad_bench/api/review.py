@@ -20,7 +20,7 @@ from sudmad_bench.plugin.functions import unwrapped
 from sudmad_bench.plugin.registry import Registry
 from sudmad_bench.plugin.specs import name_in_code
 from sudmad_bench.report.bibtex import bibliography, bibtex_entry
-from sudmad_bench.report.wording import redacted_frame
+from sudmad_bench.report.redaction import redacted_frame
 from sudmad_bench.review.citations import citations
 from sudmad_bench.review.verification import SAME, TrialCheck, Verifier, draw_sample
 from sudmad_bench.store import frames

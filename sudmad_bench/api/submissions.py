@@ -15,8 +15,9 @@ from sudmad_bench.api.notices import load_registry, tell
 from sudmad_bench.errors import InputError
 from sudmad_bench.plugin.specs import parse_spec, split_label, trained_label, write_spec
 from sudmad_bench.report.files import draft_of, write_page
+from sudmad_bench.report.redaction import redacted
 from sudmad_bench.report.site import HOME, site_files
-from sudmad_bench.report.wording import count, redacted
+from sudmad_bench.report.wording import count
 from sudmad_bench.review.reference import STANDARD, ReferenceJoiner, shipped_suite, shipped_suites
 from sudmad_bench.review.submissions import (
     ReferenceSuite,

@@ -8,7 +8,8 @@ from typing import Any
 
 import jinja2
 
-from sudmad_bench.report.wording import direction, opening, redacted
+from sudmad_bench.report.redaction import redacted
+from sudmad_bench.report.wording import direction, opening
 
 # Okabe and Ito's palette, with a yellow and a violet that show on both white and black.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#7a55c2")

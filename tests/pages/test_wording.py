@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from sudmad_bench.report.wording import opening, redacted, short_names, shown_paths
+from sudmad_bench.report.redaction import redacted, short_names, shown_paths
+from sudmad_bench.report.wording import opening
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from sudmad_bench.experiment.definition import split_training_set
 from sudmad_bench.labels import to_runs
 from sudmad_bench.model import UNASSIGNED, Labels
 from sudmad_bench.report.html import COLOURS, series_style
-from sudmad_bench.report.wording import file_names, redacted
+from sudmad_bench.report.redaction import file_names, redacted
 from sudmad_bench.store import frames, reading
 from sudmad_bench.store.connection import Database
 from sudmad_bench.store.records import StoredLabels

@@ -9,8 +9,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from sudmad_bench.report.redaction import redacted
 from sudmad_bench.report.tables import json_objects, write_csv
-from sudmad_bench.report.wording import redacted
 from sudmad_bench.store.rows import batched
 
 Rows = Iterator[Sequence[Any]]

@@ -44,6 +44,7 @@ from sudmad_bench.report import charts, wording
 from sudmad_bench.report.benchmark.examples import ShownTrial, examples
 from sudmad_bench.report.benchmark.summaries import describe_overlap
 from sudmad_bench.report.html import render_page, series_style
+from sudmad_bench.report.redaction import redacted
 from sudmad_bench.store.connection import Database
 
 MAX_LISTED, MAX_DRAWN, MAX_PROFILED, MAX_SWEEPS = 100, 16, 6, 8
@@ -181,7 +182,7 @@ class ReportWriter:
 
     def _shown(self, text: str, limit: int = 300) -> str:
         """Return stored text as others may read it: without paths, and not too long."""
-        return wording.text(wording.redacted(text, self._labels), limit)
+        return wording.text(redacted(text, self._labels), limit)
 
     def _legend_entry(self, label: str, marks: str) -> str:
         """Return a method's name for a chart."""
@@ -241,7 +242,7 @@ class ReportWriter:
 
         def public(point: Point) -> Point:
             written = write_value(point.x)
-            shown = wording.redacted(written, self._labels)
+            shown = redacted(written, self._labels)
             return point if shown == written else point._replace(x=shown.strip('"'))
 
         series = [
@@ -312,9 +313,7 @@ def _error_plots(errors: ErrorProfile, unit: str) -> list[charts.ErrorPlot]:
 def _causes(trials: pd.DataFrame, labels: Collection[str]) -> pd.DataFrame:
     """Count the trials of each method, status and first line of an error. Skips come last."""
     troubled = trials[(trials["status"] != "ok") | trials["error"].notna()]
-    errors = [
-        wording.redacted(e, labels) for e in troubled["error"].fillna("No cause was recorded.")
-    ]
+    errors = [redacted(e, labels) for e in troubled["error"].fillna("No cause was recorded.")]
     first = {column: (column, "first") for column in ("trial_id", "error", "marks")}
     found = (
         troubled.assign(error=errors, cause=[text.strip().partition("\n")[0] for text in errors])

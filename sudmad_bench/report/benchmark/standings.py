@@ -16,6 +16,7 @@ from sudmad_bench.analysis.tracks import OVERALL, track_named
 from sudmad_bench.report import wording
 from sudmad_bench.report.escaping import for_markdown, for_terminal
 from sudmad_bench.report.latex import paragraph
+from sudmad_bench.report.redaction import redacted_frame
 from sudmad_bench.report.tables import print_table, to_latex
 
 _OVERALL_WIDTH = 96
@@ -27,7 +28,7 @@ def print_leaderboard(board: pd.DataFrame, form: str) -> None:
 
     Only the terminal's table keeps the paths in labels, which other commands need to be given.
     """
-    board = board if form == "table" else wording.redacted_frame(board)
+    board = board if form == "table" else redacted_frame(board)
     if form in ("csv", "json") or board.empty:
         print_table(board, form, notes=board.attrs["notes"])
         return
@@ -114,7 +115,7 @@ def legend(board: pd.DataFrame) -> list[str]:
 def print_comparison(comparison: pd.DataFrame, form: str) -> None:
     """Print what `compare` found: in words in a terminal, and otherwise as a table."""
     if form != "table":
-        comparison = wording.redacted_frame(comparison)
+        comparison = redacted_frame(comparison)
         print_table(comparison, form, notes=comparison.attrs["notes"])
         return
     paragraphs = [_in_words(row, comparison.attrs["by"]) for _, row in comparison.iterrows()]
@@ -125,7 +126,7 @@ def print_comparison(comparison: pd.DataFrame, form: str) -> None:
 
 def print_history(history: pd.DataFrame, form: str) -> None:
     """Print a method's revisions: every column as CSV or JSON, and otherwise a compact table."""
-    history = history if form == "table" else wording.redacted_frame(history)
+    history = history if form == "table" else redacted_frame(history)
     shown = history
     if form not in ("csv", "json"):
         shown = history.drop(columns=["revision"] + ["track"] * (not history["track"].any()))

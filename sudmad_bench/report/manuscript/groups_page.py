@@ -21,8 +21,8 @@ from sudmad_bench.manuscript.result import Attribution
 from sudmad_bench.model import CONFIDENT, UNASSIGNED, Explanation
 from sudmad_bench.report.html import render_page
 from sudmad_bench.report.manuscript.names import brief_names, shown_notices
+from sudmad_bench.report.redaction import shared_folders
 from sudmad_bench.report.tables import write_csv
-from sudmad_bench.report.wording import shared_folders
 
 SUPPORTED = 0.7
 """A document with less support than this is doubtful."""

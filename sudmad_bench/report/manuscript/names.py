@@ -4,7 +4,7 @@ import re
 
 from sudmad_bench.manuscript.division import Division
 from sudmad_bench.manuscript.result import Attribution
-from sudmad_bench.report.wording import redacted, short_names, shown_paths
+from sudmad_bench.report.redaction import redacted, short_names, shown_paths
 
 
 def brief_names(division: Division) -> list[str]:

@@ -14,7 +14,7 @@ from sudmad_bench.plugin.parameters import label_of
 from sudmad_bench.report.escaping import for_json
 from sudmad_bench.report.manuscript.names import document_names, shown_notices
 from sudmad_bench.report.manuscript.suspect import suspect_record
-from sudmad_bench.report.wording import redacted, shown_paths
+from sudmad_bench.report.redaction import redacted, shown_paths
 from sudmad_bench.text.manuscript import Manuscript
 
 

@@ -21,8 +21,8 @@ from sudmad_bench.report.manuscript.tables import (
     documents_table,
     passages_table,
 )
+from sudmad_bench.report.redaction import redacted
 from sudmad_bench.report.tables import print_table, to_csv, write_out
-from sudmad_bench.report.wording import redacted
 from sudmad_bench.text.extract import KIND_NAMES
 
 MAX_PASSAGES = 40

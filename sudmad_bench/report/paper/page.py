@@ -29,8 +29,8 @@ from sudmad_bench.report.paper.tables import (
     printed_figure,
     printed_published,
 )
+from sudmad_bench.report.redaction import redacted, redacted_frame
 from sudmad_bench.report.tables import to_csv, to_markdown
-from sudmad_bench.report.wording import redacted, redacted_frame
 
 INDEX = "index.md"
 

@@ -14,8 +14,9 @@ from sudmad_bench.analysis.question import Question
 from sudmad_bench.report import latex
 from sudmad_bench.report.escaping import for_markdown, for_terminal
 from sudmad_bench.report.paper.captions import caption, footnote
+from sudmad_bench.report.redaction import redacted
 from sudmad_bench.report.tables import Grid, Printed, print_table, to_markdown, write_out
-from sudmad_bench.report.wording import number, places_apart, redacted
+from sudmad_bench.report.wording import number, places_apart
 
 _BRACKETS = {Question.NEW_AUTHORS: ("(", ")"), Question.THESE_TEXTS: ("[", "]")}
 _MOST_COLUMNS_WITH_ROOM_BESIDE = 8
