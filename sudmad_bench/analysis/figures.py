@@ -15,7 +15,7 @@ from sudmad_bench.analysis.layouts import TableLayout
 from sudmad_bench.analysis.question import Question
 from sudmad_bench.analysis.ranking import as_pooled
 from sudmad_bench.analysis.results import MIXED_NOTE, Results, Split, load_results
-from sudmad_bench.analysis.revisions import describe_outdated
+from sudmad_bench.analysis.revisions import describe_outdated, describe_retrained
 from sudmad_bench.analysis.statistics import ALPHA, Estimate, holm
 from sudmad_bench.analysis.tracks import OVERALL
 from sudmad_bench.components import PooledMetric
@@ -175,6 +175,8 @@ def measure(
     tried = {suite: own.settings_tried(own.trials["problem_id"]) for suite, own in shown.items()}
     figures: dict[int, Figure] = {}
     notes = [note for own in shown.values() for note in describe_outdated(own.trials)]
+    if len(shown) > 1:
+        notes += describe_retrained(pd.concat(own.trials for own in shown.values()))
     for rivals in _compared(cells):
         first = rivals[0]
         scores = suites[first.selection.suite]

@@ -14,6 +14,7 @@ from sudmad_bench.plugin.configured import expand
 from sudmad_bench.plugin.dependencies import (
     DECLARATION,
     PARAMETERS,
+    TRAINING,
     WRITTEN,
     is_built_in_file,
     path_of,
@@ -55,6 +56,15 @@ def describe_outdated(trials: pd.DataFrame) -> Iterator[str]:
             f"The code of {', '.join(oldest.index)} has changed since these trials, which are of"
             f" {revisions}. Run {'it' if len(oldest) == 1 else 'them'} again for present figures."
         )
+
+
+def describe_retrained(trials: pd.DataFrame) -> Iterator[str]:
+    """Yield a note for each method among these trials whose training set had several contents."""
+    trained = trials[trials["trained_on"] != ""].drop_duplicates(["method", "method_id"])
+    for (method, name), own in trained.groupby(["method", "trained_on"]):
+        contents = {json.loads(used).get(f"{TRAINING}{name}") for used in own["dependencies"]}
+        if len(contents - {None}) > 1:
+            yield f"{method} learnt from different texts in these experiments, all named {name}."
 
 
 def edit_numbers(methods: pd.DataFrame, registry: Registry | None) -> dict[int, int]:

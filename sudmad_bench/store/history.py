@@ -12,6 +12,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from sudmad_bench.plugin.dependencies import TRAINING
 from sudmad_bench.plugin.sources import KeptSource
 from sudmad_bench.store.current import Claims, code_claims, disagreements
 from sudmad_bench.store.rows import insert_missing, select_where_in
@@ -51,11 +52,15 @@ def join_revision(known: dict[int, Claims], claims: Claims, present: int | None 
 
 
 def superseded(latest_first: Iterable[Any]) -> set[int]:
-    """Return the `method_id` of each row whose code disagrees with that of a row before it."""
+    """Return the `method_id` of each row whose code disagrees with that of a row before it.
+
+    A training set is no code: the folds of a cross-validation may each have their own.
+    """
     accepted: Claims = {}
     found = set()
     for row in latest_first:
-        claims = code_claims(row.decomposer, row.dependencies)
+        every = code_claims(row.decomposer, row.dependencies).items()
+        claims = {claim: state for claim, state in every if not claim[-1].startswith(TRAINING)}
         if disagreements(accepted, claims):
             found.add(row.method_id)
         else:

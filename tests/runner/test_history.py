@@ -117,6 +117,32 @@ def test_a_layout_with_no_suite_reads_the_experiment_that_has_its_methods(toy_co
         assert list(sb.table(layout=layout).frame.dropna(subset="measured").method) == methods
 
 
+class Copier(sb.TrainedDecomposer):
+    name = "copier"
+
+    def train(self, examples, seed):
+        return list(examples[0].labels).index(1)
+
+    def predict(self, model, problem, seed):
+        return [int(at >= model) for at in range(len(problem.sentences))]
+
+
+def test_folds_with_their_own_training_sets_share_a_row(tmp_path, monkeypatch):
+    monkeypatch.setenv("SUDMAD_BENCH_CACHE", str(tmp_path / "cache"))
+
+    def text(word, cut):
+        sentences = [f"{word} {at} is here." for at in range(10)]
+        return [{"sentences": sentences, "labels": [0] * cut + [1] * (10 - cut)}]
+
+    for cut in (3, 4):
+        asked = {"corpus": text("Test", 5), "train": text("Lesson", cut), "jobs": 1}
+        sb.run(name=f"fold{cut}", decomposers=[Copier], **asked)
+    table = sb.table(experiment=["fold3", "fold4"])
+    assert list(table.frame.measured) == pytest.approx([0.8, 0.9])
+    assert "(O)" not in table.to_markdown()
+    assert any("learnt from different texts" in note for note in table.notes)
+
+
 def test_settings_are_listed_in_order_of_their_values():
     values = ["-2", "-1.5", "1e-05", "0.25", "0.4", "3", "10"]
     labels = ["cut", *(f"cut[share={value}]" for value in values), "cut-2", "cut-10"]
