@@ -14,7 +14,8 @@ from sudmad_bench.experiment.rebuilding import Rebuilder
 from sudmad_bench.report.benchmark.summaries import describe_import, problems_in_import
 from sudmad_bench.report.files import draft_of
 from sudmad_bench.report.wording import count
-from sudmad_bench.review.importing import GivenAnswers, import_answers
+from sudmad_bench.review.answers import GivenAnswers
+from sudmad_bench.review.importing import import_answers
 from sudmad_bench.store import frames
 from sudmad_bench.store.connection import Location
 from sudmad_bench.store.lifecycle import open_database

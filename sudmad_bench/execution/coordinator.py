@@ -4,9 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import TypeVar
 
-from sudmad_bench.execution.jobs import (
-    WorkerSetup,
-)
+from sudmad_bench.execution.jobs import WorkerSetup
 from sudmad_bench.execution.options import RunOptions
 from sudmad_bench.execution.provenance import changed_libraries, run_record
 from sudmad_bench.execution.recording import Summary, record

@@ -10,10 +10,7 @@ import sqlalchemy as sa
 from sudmad_bench.store.frames import read_frame
 from sudmad_bench.store.reading import stored_labels, trials_in
 from sudmad_bench.store.rows import batched
-from sudmad_bench.store.schema import (
-    methods,
-    trials,
-)
+from sudmad_bench.store.schema import methods, trials
 
 
 def attempt_frame(

@@ -7,12 +7,7 @@ import sqlalchemy as sa
 
 from sudmad_bench.store import schema
 from sudmad_bench.store.records import now, without_source
-from sudmad_bench.store.rows import (
-    batched,
-    insert_missing,
-    insert_tuples,
-    select_where_in,
-)
+from sudmad_bench.store.rows import batched, insert_missing, insert_tuples, select_where_in
 from sudmad_bench.store.writing import extend_dependencies
 from sudmad_bench.support.digests import digest
 

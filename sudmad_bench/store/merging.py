@@ -23,10 +23,7 @@ from sudmad_bench.store.experiments import (
 from sudmad_bench.store.history import number_revisions
 from sudmad_bench.store.reading import experiment_names
 from sudmad_bench.store.records import FAILURES
-from sudmad_bench.store.rows import (
-    delete_where_in,
-    insert_tuples,
-)
+from sudmad_bench.store.rows import delete_where_in, insert_tuples
 
 
 @dataclass

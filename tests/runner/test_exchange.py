@@ -10,7 +10,7 @@ import pytest
 import sudmad_bench as sb
 from sudmad_bench.labels import from_runs
 from sudmad_bench.plugin.contract import ContractError
-from sudmad_bench.review.importing import outcome_from, read_answers
+from sudmad_bench.review.answers import outcome_from, read_answers
 from synthetic import write_corpus
 
 AUTHORS = ["Annabel", "Bartholomew", "Cyprian"]
