@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from sudmad_bench.manuscript.inputs import AttributionRequest
 
 Authors = Annotated[
-    str, typer.Option("--authors", metavar="N|auto", help="How many authors; auto estimates it.")
+    str,
+    typer.Option(
+        "--authors", metavar="N|auto", help="The number of authors, or auto to estimate it."
+    ),
 ]
 Method = Annotated[
     str | None,
@@ -26,22 +29,31 @@ Method = Annotated[
 Lines = Annotated[bool, typer.Option("--lines", help="Take each line as one sentence.")]
 Encoding = Annotated[
     str | None,
-    typer.Option("--encoding", metavar="E", help="Such as windows-1255. Default: detected."),
+    typer.Option(
+        "--encoding",
+        metavar="E",
+        help="The file's encoding, such as windows-1255. Default: detected.",
+    ),
 ]
 Html = Annotated[
-    Path | None, typer.Option("--html", metavar="FILE", help="Also write a self-contained page.")
+    Path | None,
+    typer.Option("--html", metavar="FILE", help="Also write an HTML page that works offline."),
 ]
 Sections = Annotated[
     str,
     typer.Option(
         "--sections",
         metavar="auto|none|PATTERN",
-        help="Find chapters and the like, or do not, or take the lines that match as headings.",
+        help="How to find chapters and the like. A PATTERN is a regular expression for headings.",
     ),
 ]
 Summary = Annotated[
     Path | None,
-    typer.Option("--summary", metavar="FILE.json", help="Also write the answer and what was read."),
+    typer.Option(
+        "--summary",
+        metavar="FILE.json",
+        help="Also write the answer in brief, with how the files were read.",
+    ),
 ]
 Samples = Annotated[
     list[str] | None,
@@ -87,13 +99,13 @@ Keep = Annotated[
 Background = Annotated[
     Path | None,
     typer.Option(
-        "--background", metavar="FOLDER", help="Other writers' works, with a subfolder a writer."
+        "--background", metavar="FOLDER", help="Works by other writers, with a subfolder for each."
     ),
 ]
 Ignore = Annotated[
     list[str] | None,
     typer.Option(
-        "--ignore", metavar="dialogue|names", help="Hide these, to see whether the split survives."
+        "--ignore", metavar="dialogue|names", help="Hide these, to see if the division survives."
     ),
 ]
 Stability = Annotated[
@@ -103,7 +115,8 @@ Stability = Annotated[
     ),
 ]
 Seed = Annotated[
-    int, typer.Option("--seed", min=0, max=2**31 - 1, help="For the method's random choices.")
+    int,
+    typer.Option("--seed", min=0, max=2**31 - 1, help="The seed for the method's random choices."),
 ]
 
 
@@ -178,7 +191,9 @@ def cluster(
     background: Background = None,
     distances: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.csv", help="Also write the Cosine Delta between every pair."),
+        typer.Option(
+            metavar="FILE.csv", help="Also write the Cosine Delta between every two documents."
+        ),
     ] = None,
     ignore: Ignore = None,
     stability: Stability = False,

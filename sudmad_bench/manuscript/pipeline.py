@@ -64,17 +64,18 @@ def decompose(
     suspect: Suspect | None = None,
     explain: bool = False,
 ) -> Decomposition:
-    """Label each sentence with an author. With `n_authors=None` the count is estimated.
+    """Label each sentence with an author. With `n_authors=None` their number is estimated.
 
-    `decomposer` is a name, optionally with `[parameter=value]`, a component or a plain function.
-    `sections` and `paragraphs` have a value for each sentence, which changes at each boundary.
-    `samples` maps each candidate's name to their writing, and `background` does so for other
-    writers, or is their folder. `known` lists a name or None by sentence, or maps names to indices.
-    `ignore` hides "dialogue" or "names" from the method. With `stability` it is rerun on samples of
-    the vocabulary, and the result has the `stability` of its division or, if whole, of `rejected`.
-    `suspect` names a passage to test against the rest, and the result's `suspect` has the answer.
-    Give the sentences' indices from 0, or ranges as on the command line, such as "s3,s7-s9".
-    With `explain`, the result's `explanations` give the habits of style behind each passage.
+    - `decomposer` is a method's name, with any `[parameter=value]`, or a component or function.
+    - `sections` and `paragraphs` have a value for each sentence, which changes at each boundary.
+    - `samples` maps each candidate's name to their writing.
+    - `known` has a name or None for each sentence, or maps each name to its sentences' indices.
+    - `background` maps other writers' names to their writing, or is a folder of it.
+    - `ignore` hides "dialogue" or "names" from the method.
+    - `stability` reruns the method on samples of the vocabulary, and fills `result.stability`.
+    - `suspect` is a passage to test against the rest, and `result.suspect` has the answer. Give
+      its sentences' indices from 0, or ranges as on the command line, such as "s3,s7-s9".
+    - `explain` fills `result.explanations` with the habits of style behind each passage.
     """
     if isinstance(sentences, str):
         raise InputError(
