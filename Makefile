@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The release of PyTorch that the tests are known to pass with.
 TORCH ?= torch==2.13.0
 
-.PHONY: run quick test lint
+.PHONY: run quick test lint docs
 
 run: .venv/installed
 	$(BIN)/sudmad-bench run quick
@@ -20,6 +20,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
@@ -27,6 +30,10 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+.venv/installed-docs: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[docs]'
+	touch $@ .venv/installed
+
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet $(INSTALL_OPTIONS) $(TORCH) --editable '.[dev]'
-	touch $@ .venv/installed
+	touch $@ .venv/installed .venv/installed-docs

@@ -1,6 +1,5 @@
 """The real problems that style-hmm is fitted on: books, the papers' texts and the benchmark's."""
 
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,13 +15,17 @@ from sudmad_bench.plugin.contract import in_scored_units
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A problem with its count withheld, and each sentence's author as a position in `names`."""
+    """A problem with its count withheld, and each sentence's author as a position in `names`.
+
+    If its writers were drawn from some `quarters` of the development writers, it says which.
+    """
 
     kind: str
     problem: sb.Problem
     authors: Labels
     names: Sequence[str]
     source: str
+    quarters: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, kind: str, problem: sb.Problem, writers: Iterable[str], source: str) -> "Case":
@@ -37,11 +40,6 @@ class Case:
         cut = {name: values and tuple(values[at] for at in kept) for name, values in fields.items()}
         writers = np.array(self.names)[self.authors[kept]]
         return Case.of(kind, replace(problem, **cut), writers, self.source)
-
-
-def half_of(writer: str) -> int:
-    """Return which of two halves of the development writers a writer is in."""
-    return zlib.crc32(writer.split()[-1].casefold().encode()) % 2
 
 
 def log_uniform(rng: np.random.Generator, least: float, most: float) -> float:
@@ -94,7 +92,7 @@ def books(rng: np.random.Generator) -> Iterator[Case]:
             chapters = sb.Problem(problem.sentences, documents=problem.sections)
             yield replace(whole, kind=f"chapters of a {kind}", problem=chapters)
         excerpts = []
-        for _ in range(40):
+        for _ in range(60):
             length = int(min(0.7 * size, log_uniform(rng, 300, 3000)))
             kept = rng.integers(size - length) + np.arange(length)
             if len(book.authors) == 1 or np.bincount(whole.authors[kept]).max() < 0.88 * length:
@@ -102,7 +100,7 @@ def books(rng: np.random.Generator) -> Iterator[Case]:
         yield from excerpts[:5]
         for flat in excerpts[5:7]:
             yield replace(flat, problem=replace(flat.problem, sections=None))
-        for case in excerpts[7:10]:
+        for case in excerpts[7:12]:
             yield from _with_samples(f"named {kind}", case, rng)
 
 

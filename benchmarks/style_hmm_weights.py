@@ -10,7 +10,7 @@ from sudmad_decomposers.style_hmm.network import Network, standardised
 
 NEVER = -1e4
 """The log weight of an alternative that is ruled out."""
-_HIDDEN, _BATCH, _RATE, _DECAY = 48, 48, 0.01, 1e-3
+_HIDDEN, _BATCH, _RATE, _DECAY = 64, 48, 0.01, 1e-3
 
 
 @dataclass(frozen=True, eq=False)

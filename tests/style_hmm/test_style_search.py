@@ -16,8 +16,8 @@ def blocks(seed, number):
     rng = np.random.default_rng(seed)
     points, sizes = rng.normal(size=(number, 6)), rng.uniform(0.5, 1.5, number)
     precision = np.linalg.inv(np.eye(number) + points @ points.T) * np.outer(sizes, sizes) ** 0.5
-    joints = np.append(False, rng.random(number - 1) < 0.3)
-    return precision, sizes, ChangePrior(joints, np.where(joints, 0, rng.normal(size=number)))
+    opens_section = np.append(False, rng.random(number - 1) < 0.3)
+    return precision, sizes, ChangePrior(opens_section, np.where(opens_section, 0, rng.normal(size=number)))
 
 
 def test_gain_is_the_likelihood_ratio_with_the_covariance_summed_over():
@@ -44,7 +44,7 @@ def test_a_climb_rises_and_ends_where_no_short_move_gains(seed, n_groups, ordere
         return gain(precision, sizes, np.eye(n_groups)[labels]) - weight * cost
 
     start = np.arange(20) * n_groups // 20
-    costs = (prior.joints, weight * prior.surcharge, weight * table)
+    costs = (prior.opens_section, weight * prior.surcharge, weight * table)
     end = climb(summed(precision), sizes, start, n_groups, *costs, bool(ordered))
     assert merit(end) > merit(start)
     assert len(set(end)) == n_groups

@@ -69,7 +69,7 @@ def test_a_text_is_compared_with_those_of_its_kind_and_length():
 
 
 def test_the_bundled_fit_is_small_and_has_hundreds_of_texts_of_each_form():
-    assert sum(file.stat().st_size for file in DATA.iterdir()) < 10e6
+    assert sum(file.stat().st_size for file in DATA.parent.rglob("*.npz")) < 10e6
     forms = [kind.split()[0] for kind in bundled().reference.kinds]
     assert min(map(forms.count, ("flat", "sections", "documents"))) > 300
 
@@ -91,7 +91,9 @@ def test_group_statistics_equal_those_of_the_groups_own_points(count):
     labels = np.arange(30) % count
     points = background.place(text.text.features.tokens, text.text.sections, text.blocks)
     groups = np.eye(count)[labels].T @ points
-    between = cosines(groups @ groups.T)[np.triu_indices(count, 1)]
+    windows, squares = (np.bincount(labels, (text.lengths / 1000) ** n) for n in (1, 2))
+    shared = background.mean_error * (np.outer(windows, windows) - np.diag(squares))
+    between = cosines(groups @ groups.T - shared)[np.triu_indices(count, 1)]
     found = Describer(text, None).describe(labels[None])
     assert found["closest group cosine"] == pytest.approx(between.max(), abs=1e-4)
     assert found["mean group cosine"] == pytest.approx(between.mean(), abs=1e-4)
@@ -119,6 +121,18 @@ def test_two_passages_by_one_writer_depart_from_a_background_in_the_same_way():
     assert min(found[0, 1], found[2, 3]) > found[:2, 2:].max() + 0.2
 
 
+@pytest.mark.parametrize("n_writers", [5, 16])
+def test_unrelated_writers_share_nothing_on_average_however_small_the_background(n_writers):
+    background = learn_background(
+        {f"known {n}": (tuple(sentences_by(f"known {n}", 400)),) for n in range(n_writers)}
+    )
+    text = Tokens.of([s for n in range(30) for s in sentences_by(f"stranger {n}", 100)])
+    writers, pairs = np.arange(3000) // 100, np.triu_indices(30, 1)
+    points = background.place(text, writers, writers)
+    corrected = background.products(points, np.bincount(writers, text.lengths))
+    assert abs(corrected[pairs].mean()) < (points @ points.T)[pairs].mean() / 2
+
+
 def test_a_given_background_is_used():
     plain, helped = (sb.decompose(TWO, None, "style-hmm", background=b) for b in (None, OTHERS))
     assert helped.n_authors == 2 and helped.p_several != plain.p_several
@@ -134,6 +148,6 @@ def test_a_given_background_is_used():
 )
 def test_a_background_that_cannot_help_is_left_out_with_a_warning(sentences, background, message):
     result = sb.decompose(sentences, None, "style-hmm", background=background)
-    assert result.warnings[-1].startswith("The background was not used")
+    assert result.warnings[-1].startswith("The writing given with --background was not used")
     assert message in result.warnings[-1]
     assert result.p_several == sb.decompose(sentences, None, "style-hmm").p_several

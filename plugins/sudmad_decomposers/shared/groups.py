@@ -34,6 +34,16 @@ def chunk_numbers(n_sentences: int, length: int) -> Indices:
     return np.arange(n_sentences) // length
 
 
+def windows_of(sizes: Floats, sections: Indices) -> Indices:
+    """Return each unit's window, where each section is cut evenly into windows of about size 1."""
+    sections = without_gaps(sections)
+    totals = np.bincount(sections, sizes)
+    parts = np.maximum(1, totals.round()).astype(int)
+    middles = sizes.cumsum() - sizes / 2 - (totals.cumsum() - totals)[sections]
+    within = (middles / totals[sections] * parts[sections]).astype(int)
+    return without_gaps((parts.cumsum() - parts)[sections] + within)
+
+
 def pool(counts: sparse.csr_array, groups: Indices) -> sparse.csr_array:
     """Return a row for each group: the sum of the rows of `counts` that belong to it."""
     return members_of(groups) @ counts

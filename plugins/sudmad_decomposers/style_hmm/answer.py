@@ -40,7 +40,7 @@ def label(blocked: BlockedText, ranking: Ranking, known: KnownPassages | None) -
             return _answer(hmm.improve(quicker, 2 * _ROUNDS).shares)
         shares = labelling.shares
     else:
-        lost = margins(blocked.views.style.precision(ridge=1.0), blocked.sizes, ranking.best)
+        lost = margins(blocked.precision, blocked.sizes, ranking.best)
         # A document that is alone cannot move without changing the count.
         alone = (best @ best.sum(axis=0) == 1)[:, None]
         lost = np.minimum(lost, (best - 1) * np.where(alone, _CERTAIN, 1e-6))
@@ -62,7 +62,7 @@ def _may_hide_quick_turns(blocked: BlockedText, members: Floats) -> bool:
         or text.sections[-1]
     ):
         return False
-    sums = group_sums(blocked.views.style.precision(ridge=1.0), members)
+    sums = group_sums(blocked.precision, members)
     return bool(separation(sums, blocked.sizes @ members).min() < _CLEAR_GAIN)
 
 

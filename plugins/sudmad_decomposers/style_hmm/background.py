@@ -14,7 +14,7 @@ from scipy import sparse
 
 from sudmad_bench.model import Indices, Writings
 from sudmad_decomposers.shared.base import Floats
-from sudmad_decomposers.shared.groups import members_of, pool, without_gaps
+from sudmad_decomposers.shared.groups import members_of, pool, windows_of
 from sudmad_decomposers.shared.mixture import unit_rows
 from sudmad_decomposers.style_hmm.features import Tokens
 
@@ -23,7 +23,7 @@ WINDOW = 1000
 """The tokens within which a feature's uses count as one burst. Rates are for as many tokens."""
 _FEATURES, _DIRECTIONS, _COMMON_WORDS = 12_000, 24, 300
 _SAME_LANGUAGE = 0.55
-_WRITERS_A_DIRECTION = 6
+_WRITERS_A_DIRECTION = 4
 _RARE = 0.1
 _PLAIN = str.maketrans("“”„«»‘’–", 5 * '"' + "''—")
 
@@ -38,7 +38,8 @@ class Background:
 
     The features are the `tokens`, commonest first, and then the `pairs`, each of which is written
     as first * len(tokens) + second. `directions` are those in which texts differ most, as dialogue
-    does from narration, scaled by the root of the share of each that is taken out. A bundled
+    does from narration, scaled by the root of the share of each that is taken out. `mean_error` is
+    the expected squared distance from these writers' mean to that of all writers. A bundled
     background says which `language` and `kind` of prose it has.
     """
 
@@ -47,6 +48,7 @@ class Background:
     rates: Floats
     weights: Floats
     directions: Floats
+    mean_error: float
     cosine_within_works: float
     language: str = ""
     kind: str = ""
@@ -80,6 +82,15 @@ class Background:
         points *= self.weights.astype(np.float32)
         directions = self.directions.astype(np.float32)
         return points - (points @ directions.T) @ directions
+
+    def products(self, points: Floats, tokens: Floats) -> Floats:
+        """Return the inner products of points with so many `tokens`, near 0 for unrelated writers.
+
+        All points share the error of the mean, which is greater for a background of few writers.
+        """
+        shared = float(self.mean_error) * np.outer(tokens, tokens) / WINDOW**2
+        found = (points @ points.T).astype(np.float64)
+        return found - shared * (1 - np.eye(len(found)))
 
 
 def nearest_background(
@@ -128,8 +139,21 @@ def learn_background(writings: Writings, least_tokens: int = LEAST_TOKENS) -> Ba
     weights = 1 / burstiness / np.sqrt(rates + _RARE)
     surplus *= weights.astype(np.float32)
     count = min(_DIRECTIONS, 1 + len(writings) // _WRITERS_A_DIRECTION)
-    within = _cosine_within_works(surplus, work_of[np.unique(windows, return_index=True)[1]])
-    return Background(tokens, pairs, rates, weights, _leading_directions(surplus, count), within)
+    directions = _leading_directions(surplus, count)
+    works_of_windows = work_of[np.unique(windows, return_index=True)[1]]
+    error = _mean_error(surplus, sizes, writer_of[works_of_windows], directions)
+    within = (
+        _cosine_within_works(surplus, works_of_windows) - error / np.square(surplus).sum(1).mean()
+    )
+    return Background(tokens, pairs, rates, weights, directions, error, float(within))
+
+
+def _mean_error(surplus: Floats, sizes: Floats, writers: Indices, directions: Floats) -> float:
+    """Return the variance of the mean point, from how far each writer pulls it."""
+    members = members_of(writers)
+    pulls = (members * np.sqrt(sizes).astype(np.float32)) @ surplus / sizes.sum()
+    pulls -= (pulls @ directions.T) @ directions
+    return float(np.square(pulls).sum(axis=1) @ (1 / (1 - members @ sizes / sizes.sum())))
 
 
 def _cosine_within_works(points: Floats, works: Indices) -> float:
@@ -178,16 +202,6 @@ def _count(text: Tokens, tokens: Sequence[str], pairs: Indices) -> sparse.csr_ar
     return sparse.csr_array(entries, shape=(len(pointers) - 1, len(tokens) + len(pairs)))
 
 
-def windows_of(sizes: Floats, sections: Indices) -> Indices:
-    """Return each unit's window, where each section is cut evenly into windows of about size 1."""
-    sections = without_gaps(sections)
-    totals = np.bincount(sections, sizes)
-    parts = np.maximum(1, totals.round()).astype(int)
-    middles = sizes.cumsum() - sizes / 2 - (totals.cumsum() - totals)[sections]
-    within = (middles / totals[sections] * parts[sections]).astype(int)
-    return without_gaps((parts.cumsum() - parts)[sections] + within)
-
-
 def _damped(counts: sparse.csr_array, sizes: Floats, rates: Floats) -> sparse.csr_array:
     """Return the counts with any excess over the expected λ + 1 made to grow logarithmically."""
     due = rates[counts.indices] * np.repeat(sizes, np.diff(counts.indptr))
@@ -197,8 +211,8 @@ def _damped(counts: sparse.csr_array, sizes: Floats, rates: Floats) -> sparse.cs
 
 
 def _leading_directions(points: Floats, count: int) -> Floats:
-    """Return the principal directions, each scaled to cut its variance down to the last one's."""
+    """Return the principal directions, each scaled so that a stronger one is shrunk more."""
     from sklearn.utils.extmath import randomized_svd
 
     _, strengths, directions = randomized_svd(points, count, n_iter=3, random_state=0)
-    return directions * np.sqrt(1 - strengths[-1] / (strengths + 1e-9)).clip(0)[:, None]
+    return directions * np.sqrt(1 - (strengths[-1] / (strengths + 1e-9)) ** 2)[:, None]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class BlockedText:
     """A text cut into blocks, with all that the search and the statistics need to know of them.
 
     `blocks` has each sentence's block, and `lengths` each block's tokens. `affinity` is the text's
-    to its `background`, or 0 if it has none.
+    to its `background`, or 0 if it has none, and `points` are the blocks' places in it.
     """
 
     text: Text
@@ -30,16 +31,20 @@ class BlockedText:
     prior: ChangePrior
     background: Background | None
     affinity: float
+    points: Floats | None
 
     @classmethod
     def of(cls, text: Text, n_authors: int, backgrounds: Iterable[Background]) -> "BlockedText":
         """Cut a text finely enough for `n_authors`, and compare the blocks."""
         blocks, tokens = choose_blocks(text, n_authors), text.features.tokens
         background, affinity = nearest_background(tokens, backgrounds)
-        points = background.place(tokens, text.sections, blocks) if background else None
-        views, lengths = compare_blocks(text, blocks, points), members_of(blocks) @ tokens.lengths
+        lengths, points, products = members_of(blocks) @ tokens.lengths, None, None
+        if background:
+            points = background.place(tokens, text.sections, blocks)
+            products = background.products(points, lengths)
+        views = compare_blocks(text, blocks, products)
         prior = ChangePrior.of(text, np.unique(blocks, return_index=True)[1])
-        return cls(text, blocks, lengths, views, prior, background, affinity)
+        return cls(text, blocks, lengths, views, prior, background, affinity, points)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -49,10 +54,15 @@ class BlockedText:
         """The blocks' weights, with a mean of 1."""
         return self.views.style.sizes
 
+    @cached_property
+    def precision(self) -> Floats:
+        """The inverse covariance in style, by which the search measures a division's gain."""
+        return self.views.style.precision(ridge=1.0)
+
     @property
     def sections(self) -> Indices:
         """Each block's section, or document."""
-        return self.prior.joints.cumsum()
+        return self.prior.opens_section.cumsum()
 
     def describe_background(self) -> dict[str, float]:
         """Return the statistics that say what a cosine in the background is worth."""

@@ -57,24 +57,24 @@ def climb(
     sizes: Floats,
     start: Labels,
     n_groups: int,
-    joints: Mask,
+    opens_section: Mask,
     surcharge: Floats,
     table: Floats,
     ordered: bool,
 ) -> Labels:
     """Give stretches of a run to other groups while `gain`, less the cost of changes, rises.
 
-    `sums` is the `summed` precision, and `joints`, `surcharge` and `table` are a `ChangePrior`'s,
-    already weighted. A stretch is short, or reaches an end of its run, or lies between section
-    starts. Blocks that are not `ordered` move one at a time. No group is emptied.
+    `sums` is the `summed` precision, and `opens_section`, `surcharge` and `table` are a
+    `ChangePrior`'s, already weighted. A stretch is short, or reaches an end of its run, or lies
+    between section starts. Blocks that are not `ordered` move one at a time. No group is emptied.
     """
     # The label after the last block is no group's. It also serves, as `[-1]`, before the first.
     labels, one_hot, before = np.append(start, -1), np.eye(n_groups), np.append(0, sizes.cumsum())
     members, changed = one_hot[start], start[1:] != start[:-1]
     pull = members.T @ np.diff(sums, axis=0)
     totals = 1 + sizes @ members
-    prior = np.append(joints, 1), np.append(surcharge, 0), table
-    place = 0, int((changed & ~joints[1:]).sum()), int((changed & joints[1:]).sum())
+    prior = np.append(opens_section, 1), np.append(surcharge, 0), table
+    place = 0, int((changed & ~opens_section[1:]).sum()), int((changed & opens_section[1:]).sum())
     for _ in range(4 * len(start)):
         left = one_hot + (pull[:, 1:] - pull[:, :-1]).dot(members)
         inverse = dgesv(left, one_hot)[2].T  # `np.linalg.inv` would take as long as all the rest.
@@ -102,7 +102,7 @@ def _next_move(
     solved: Floats,
     inverse: Floats,
     totals: Floats,
-    joints: Indices,
+    opens_section: Indices,
     surcharge: Floats,
     table: Floats,
     ordered: bool,
@@ -131,9 +131,9 @@ def _next_move(
             while high < last:
                 high += 1
                 if high - low > _SHORT_MOVE and low > first:
-                    if not joints[low]:
+                    if not opens_section[low]:
                         high = last
-                    while high < last and not joints[high]:
+                    while high < last and not opens_section[high]:
                         high += 1
                 moved = before[high] - before[low]
                 if totals[own] - moved < 1 + _ROUNDING:  # It is the whole group.
@@ -154,7 +154,7 @@ def _next_move(
                         (left == own) - (left == other),
                         (right == own) - (right == other),
                     )
-                    new_at = at + opened * joints[low] + closed * joints[high]
+                    new_at = at + opened * opens_section[low] + closed * opens_section[high]
                     new_within = within + at + opened + closed - new_at
                     cost = table[0, new_within] + table[1, new_at] - now
                     cost += opened * surcharge[low] + closed * surcharge[high]

@@ -26,37 +26,41 @@ def block_shares(blocked: BlockedText, labels: Labels) -> Floats:
     return members_of(blocked.blocks) @ memberships(labels) / np.bincount(blocked.blocks)[:, None]
 
 
+def name_chances(samples: Samples, members: Floats, network: Network) -> Floats:
+    """Return `[g, s]`: the chance that a sentence of group g is by the writer of sample s.
+
+    It is proportional to exp g(their statistics), against 1 for none of the candidates.
+    """
+    n_samples, lengths = len(samples.names), samples.lengths
+    scores = network.score(samples.describe_pairs(members)).reshape(-1, n_samples)
+    enough = np.minimum.outer(lengths[:-n_samples] @ members, lengths[-n_samples:]) >= _SHORTEST
+    return softmax(np.pad(scores, ((0, 0), (0, 1))), axis=1)[:, :-1] * enough
+
+
+def named_pairs(chances: Floats) -> list[tuple[int, int]]:
+    """Return each group that takes a name, with its sample. No two groups take the same."""
+    pairs = zip(*linear_sum_assignment((CHANCE_TO_NAME - chances).clip(max=0)), strict=True)
+    return [pair for pair in pairs if chances[pair] > CHANCE_TO_NAME]
+
+
 def named(
     answer: sb.Decomposition, blocked: BlockedText, samples: Samples, network: Network
 ) -> sb.Decomposition:
-    """Return the answer with its names, their chances as grounds, and a warning for weak ones.
-
-    P(a group is by a candidate) ∝ exp g(their statistics), against 1 for none of the candidates.
-    No two groups get the same name.
-    """
-    members, n_samples = block_shares(blocked, answer.labels), len(samples.names)
-    scores = network.score(samples.describe_pairs(members)).reshape(-1, n_samples)
-    chances = softmax(np.pad(scores, ((0, 0), (0, 1))), axis=1)[:, :-1]
-    lengths = samples.lengths
-    chances *= np.minimum.outer(lengths[:-n_samples] @ members, lengths[-n_samples:]) >= _SHORTEST
-    names: list[str | None] = [None] * len(chances)
-    rated = {}
-    for group, writer in zip(
-        *linear_sum_assignment((CHANCE_TO_NAME - chances).clip(max=0)), strict=True
-    ):
-        if chances[group, writer] > CHANCE_TO_NAME:
-            names[group] = name = samples.names[writer]
-            rated[name] = chances[group, writer]
+    """Return the answer with its names, their chances as grounds, and a warning for weak ones."""
+    chances = name_chances(samples, block_shares(blocked, answer.labels), network)
+    names = {group: samples.names[sample] for group, sample in named_pairs(chances)}
+    rated = {name: chances[group, samples.names.index(name)] for group, name in names.items()}
     listed = "; ".join(f"{name} {min(p, 0.99):.0%}" for name, p in rated.items())
-    grounds = (f"If the division is right, so are the names with these chances: {listed}.",)
+    grounds = (f"The probability that a sentence has been given the right name is: {listed}.",)
     doubts = tuple(
-        f"The evidence for the name {name} is weak. Longer samples or more candidates may help."
+        f"The evidence for the name {name} is weak. It may help to give longer samples, or more"
+        " candidates, with --sample."
         for name, chance in rated.items()
         if chance < _DOUBTFUL
     )
     return replace(
         answer,
-        names=tuple(names),
+        names=tuple(map(names.get, range(len(chances)))),
         grounds=answer.grounds + (grounds if rated else ()),
         warnings=answer.warnings + doubts,
     )

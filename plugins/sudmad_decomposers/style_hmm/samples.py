@@ -1,7 +1,7 @@
 """Comparing a text's blocks, and groups of them, with the samples of candidate writers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -9,13 +9,12 @@ from scipy.optimize import linear_sum_assignment
 
 import sudmad_bench as sb
 from sudmad_decomposers.shared.base import Floats
-from sudmad_decomposers.shared.groups import members_of
+from sudmad_decomposers.shared.groups import members_of, windows_of
 from sudmad_decomposers.style_hmm.background import (
     WINDOW,
     Background,
     UnusableBackground,
     learn_background,
-    windows_of,
 )
 from sudmad_decomposers.style_hmm.blocked import BlockedText
 from sudmad_decomposers.style_hmm.features import Tokens
@@ -52,17 +51,19 @@ class Samples:
         text, tokens = blocked.text, Tokens.of(written)
         work_of = np.repeat(np.arange(len(works)), list(map(len, works)))
         blocks = windows_of(tokens.lengths / _SAMPLE_BLOCK, work_of)
-        ours = background.place(text.features.tokens, text.sections, blocked.blocks)
+        ours = blocked.points
+        if ours is None:
+            ours = background.place(text.features.tokens, text.sections, blocked.blocks)
         points = np.vstack([ours, background.place(tokens, work_of, blocks)])
         lengths = np.append(blocked.lengths, np.bincount(blocks, tokens.lengths)) / WINDOW
         writers = np.repeat(np.arange(len(problem.samples)), [*map(len, problem.samples.values())])
         owners = writers[work_of[np.unique(blocks, return_index=True)[1]]]
         rows = members_of(np.append(np.arange(len(ours)), len(ours) + owners))
         noise = np.square(points).sum(axis=1)
-        unit, summed = noise.sum() / lengths.sum() + 1e-9, rows @ points
+        unit = noise.sum() / lengths.sum() + 1e-9
         return cls(
             list(problem.samples),
-            summed @ summed.T / unit,
+            background.products(rows @ points, rows @ lengths * WINDOW) / unit,
             rows @ lengths,
             rows @ noise / unit,
             rows @ lengths**2,
@@ -106,7 +107,7 @@ class Samples:
         coherence = (np.diag(products) - self.noise @ both**2 + 0.02) / (
             lengths**2 - self.squares @ both**2 + 0.1
         )
-        distances = np.log((coherence[:, None] + coherence - 2 * means).clip(0.02))
+        distances = np.log((coherence[:, None] + coherence - 2 * means).clip(0) + 0.01)
         found = dict(self.background) | {
             "log groups": np.log(count),
             "log samples": np.log(n_samples),
@@ -117,6 +118,13 @@ class Samples:
             "group coherence": coherence[:count, None],
             "sample coherence": coherence[count:],
         }
+        # A sample that is near only some of a group's blocks may share just their subject.
+        near, weights = (
+            self.nearness(),
+            members.T * self.lengths[:-n_samples] / lengths[:count, None],
+        )
+        found["share that is near"] = weights @ (near > 0)
+        found["spread of nearness"] = np.sqrt((weights @ near**2 - (weights @ near) ** 2).clip(0))
         for name, matrix in {"cosine": cosines(products), "closeness": -distances}.items():
             found[name] = across = matrix[:count, count:]
             found |= {f"{name} over samples": _lead(across)} if n_samples > 1 else {}
@@ -124,7 +132,9 @@ class Samples:
         found |= (
             {"other groups": _mean_of_others(means[:count, :count])[:, None]} if count > 1 else {}
         )
-        found |= {"other samples": _mean_of_others(means[count:, count:])} if n_samples > 1 else {}
+        if n_samples > 1:
+            found["other samples"] = _mean_of_others(means[count:, count:])
+            found["distance to other samples"] = _mean_of_others(distances[count:, count:])
         return {name: np.broadcast_to(v, (count, n_samples)).ravel() for name, v in found.items()}
 
 
@@ -133,9 +143,11 @@ def _own(sentences: Sequence[str], samples: Sequence[str]) -> Background | None:
     pooled = [*sentences[:: 1 + 2 * len(sentences) // len(samples)], *samples]
     parts = np.array_split(np.array(pooled, dtype=object), min(_PARTS, len(pooled)))
     try:
-        return learn_background({str(n): (tuple(p),) for n, p in enumerate(parts)}, least_tokens=0)
+        found = learn_background({str(n): (tuple(p),) for n, p in enumerate(parts)}, least_tokens=0)
     except UnusableBackground:
         return None
+    # Its leading directions tell these very writers apart, and its mean is their own.
+    return replace(found, directions=found.directions[:0], mean_error=0.0)
 
 
 def _lead(values: Floats) -> Floats:

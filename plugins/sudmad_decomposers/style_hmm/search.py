@@ -19,7 +19,7 @@ from sudmad_decomposers.style_hmm.samples import Samples
 from sudmad_decomposers.style_hmm.similarity import cosines
 from sudmad_decomposers.style_hmm.windows import best_windows
 
-FIRST_REACH, FEW_GROUPS = 4, 9
+FIRST_REACH, FEW_GROUPS = 3, 9
 """Counts up to the first are always climbed. Beyond the second, sections are left to the trees."""
 _MOST_CLIMBED = 40
 _COUNT_STEP = 1.12
@@ -56,8 +56,8 @@ class Search:
         )
         self._sizes, self._prior, self._ordered = blocked.sizes, blocked.prior, blocked.text.ordered
         self._paces = _PACES if self._ordered else _UNORDERED
-        self.precision = blocked.views.style.precision(ridge=1.0)
-        self._sums, whole = summed(self.precision), np.zeros(len(blocked), np.int64)
+        self._precision = blocked.precision
+        self._sums, whole = summed(self._precision), np.zeros(len(blocked), np.int64)
         self._found: dict[int, dict[bytes, Labels]] = {1: {whole.tobytes(): whole}}
         self._best = {(1, pace): whole for pace in self._paces}
 
@@ -96,7 +96,7 @@ class Search:
         for count in counts:
             windows = []
             if count == 2 and self._ordered:
-                windows = best_windows(self._sums, self._sizes, self._blocked.views.subject.matrix)
+                windows = best_windows(self._sums, self._sizes, self._blocked.views.subject)
             self._add(windows)
             for pace in self._paces:
                 self._climb([*self._starts(count, pace), *windows[:1]], count, pace)
@@ -118,7 +118,12 @@ class Search:
     def _climb(self, starts: Iterable[Labels], count: int, pace: Pace) -> None:
         """Add the local optimum from each start, and note the best at this pace."""
         weight, table = pace.cost / len(self._sizes), self._prior.table(count)
-        prior = (self._prior.joints, weight * self._prior.surcharge, weight * table, self._ordered)
+        prior = (
+            self._prior.opens_section,
+            weight * self._prior.surcharge,
+            weight * table,
+            self._ordered,
+        )
         reached = [self._best[count, pace]] if (count, pace) in self._best else []
         for labels in {z.tobytes(): z for z in map(in_order, starts)}.values():
             if count <= _MOST_CLIMBED:
@@ -127,7 +132,7 @@ class Search:
                 reached.append(labels)
         self._add(reached)
         divisions = np.array(reached)
-        merits = gain(self.precision, self._sizes, memberships(divisions))
+        merits = gain(self._precision, self._sizes, memberships(divisions))
         merits -= weight * np.add(*self._prior.costs(divisions, table))
         self._best[count, pace] = divisions[merits.argmax()]
 
@@ -176,7 +181,7 @@ class Search:
         """Yield the division with each of its closest pairs of groups joined."""
         kept, dropped = np.triu_indices(labels.max() + 1, 1)
         members = memberships(labels)
-        apart = separation(group_sums(self.precision, members), self._sizes @ members)
+        apart = separation(group_sums(self._precision, members), self._sizes @ members)
         for pair in np.argsort(apart)[:_JOINS]:
             yield np.where(labels == dropped[pair], kept[pair], labels)
 

@@ -67,19 +67,18 @@ class Views:
     """
 
     style: Similarity
-    subject: Similarity
+    subject: Floats
     habits: Floats
     products: Floats
 
 
-def compare_blocks(text: Text, blocks: Indices, points: Floats | None) -> Views:
-    """Return the views of a text's blocks. `points` are theirs in a background, if there is one."""
+def compare_blocks(text: Text, blocks: Indices, products: Floats | None) -> Views:
+    """Return the views of a text's blocks, given their `products` in a background if it has one."""
     residuals, even = Residuals(text, members_of(blocks)), style_weights(text)
     sizes = residuals.sizes if text.ordered else np.ones(len(residuals.sizes))
-    if points is None:
+    if products is None:
         products = about_mean = residuals.products(_frequency_weights(text))
     else:
-        products = (points @ points.T).astype(np.float64)
         about_mean = _about_mean(products, members_of(blocks) @ text.features.tokens.lengths)
     habits, style, subject = (
         centred_cosines(each, sizes, text.settings.soften_outliers)
@@ -90,7 +89,7 @@ def compare_blocks(text: Text, blocks: Indices, points: Floats | None) -> Views:
         )
     )
     style = (style + habits * style.std() / (habits.std() + 1e-9)) / 2
-    return Views(Similarity(style, sizes), Similarity(subject, sizes), habits, products)
+    return Views(Similarity(style, sizes), subject, habits, products)
 
 
 def _frequency_weights(text: Text) -> Floats:

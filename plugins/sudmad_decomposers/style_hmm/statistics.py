@@ -34,18 +34,17 @@ class Describer:
         windows, sections = blocked.lengths / WINDOW, blocked.sections
         middles = windows.cumsum() - windows / 2
         far = (sections != sections[:, None]) | (abs(middles - middles[:, None]) > _FAR)
-        near = ~far & ~np.eye(len(blocked), dtype=bool)
         self._windows = np.minimum(windows, _FAR)
         roots, absolute = np.sqrt(np.outer(self._windows, self._windows)), cosines(views.products)
         matrices = {
-            "style": views.style.precision(_RIDGE),
-            "subject": views.subject.precision(_RIDGE),
-            "subject cosine": views.subject.matrix * roots,
+            "precision": views.style.precision(_RIDGE),
+            "subject": views.subject * roots,
             "products": views.products / np.trace(views.products).clip(1e-9),
         }
         for name, matrix in {"pairs": roots, "habits": views.habits, "absolute": absolute}.items():
-            matrices |= {f"far {name}": matrix * roots * far, f"near {name}": matrix * roots * near}
+            matrices |= {name: matrix * roots, f"far {name}": matrix * roots * far}
         self._names, self._matrices = list(matrices), np.array([*matrices.values()], np.float32)
+        self._subject_noise = np.median(np.abs(views.subject)) * np.sqrt(len(blocked)) * 3 + 1e-6
         points = unit_rows(views.style.points(len(blocked)))
         self._cosines = (points @ points.T * far).astype(np.float32), far.astype(np.float32)
         self._neighbours = np.where(far, views.style.matrix, -np.inf).argmax(axis=1)
@@ -69,7 +68,7 @@ class Describer:
         """Return the statistics of these divisions, which all have the same number of groups."""
         members, sums = memberships(divisions), self._group_sums(divisions)
         found = self._of_text | self._shape(members) | self._within_groups(sums)
-        found |= self._silhouettes(divisions, members)
+        found |= self._company(divisions, members)
         if members.shape[-1] > 1:
             found |= self._separation(members, sums) | self._between_groups(sums)
             found |= self._changes(divisions) if self._blocked.text.ordered else {}
@@ -108,64 +107,49 @@ class Describer:
             "log far pairs": np.log(far_pairs + 0.1),
             "far share": far_pairs / (sums["far pairs"].sum(axis=(1, 2)) + 0.01),
         }
-        for reach in ("far", "near") if self._blocked.background else ():
-            found[f"{reach} cosine within"] = _mean_within(sums, reach, "absolute")
+        if self._blocked.background:
+            found["far cosine within"] = _mean_within(sums, "absolute")
         return found
 
-    def _silhouettes(self, divisions: Labels, members: Floats) -> Statistics:
-        """Describe how much nearer each block is to the far blocks of its own group than to others.
-
-        The silhouette is Rousseeuw's, by cosines in style. A block that is alone scores 0.
-        """
-        totals, numbers = (matrix @ members.astype(np.float32) for matrix in self._cosines)
-        distances = 1 - totals / np.maximum(numbers, 1)
-        own, has_company = (distances * members).sum(axis=2), (numbers * members).any(axis=2)
-        other = np.where((members > 0) | (numbers == 0), np.inf, distances).min(axis=2).clip(max=2)
-        nearest = 1 - self._cosines[0].max(axis=1)
+    def _company(self, divisions: Labels, members: Floats) -> Statistics:
+        """Describe how well each block fits, in style, with the far blocks of its own group."""
+        totals, numbers = (
+            ((matrix @ members.astype(np.float32)) * members).sum(axis=2)
+            for matrix in self._cosines
+        )
+        shortfall = self._cosines[0].max(axis=1) - totals / np.maximum(numbers, 1)
         found = {
-            "alone": 1 - has_company.mean(axis=1),
-            "looseness": ((own - nearest) * has_company).mean(axis=1),
+            "alone": (numbers == 0).mean(axis=1),
+            "looseness": (shortfall * (numbers > 0)).mean(axis=1),
         }
         if members.shape[-1] > 1:
-            widths = (other - own) / (np.maximum(own, other) + 1e-9) * has_company
-            found["silhouette"] = silhouette = widths.mean(axis=1)
-            found["log silhouette"] = np.log(silhouette.clip(0) + 0.01)
             found["neighbours parted"] = (divisions != divisions[:, self._neighbours]).mean(axis=1)
         return found
 
     def _separation(self, members: Floats, sums: dict[str, Floats]) -> Statistics:
-        """Describe how cleanly the groups stand apart, in style and in subject."""
+        """Describe how cleanly the groups stand apart in style, and how far in subject."""
         sizes, count = self._blocked.sizes @ members, members.shape[-1]
-        one, other = np.triu_indices(count, 1)
-        found = {}
-        for view in ("style", "subject"):
-            gain = np.log1p(sizes).sum(axis=1) - np.linalg.slogdet(np.eye(count) + sums[view])[1]
-            apart = separation(sums[view], sizes)
-            # The squared Mahalanobis distance between two groups' means.
-            gaps = np.expm1(apart).clip(0) * (1 / sizes[:, one] + 1 / sizes[:, other])
-            found[f"{view} gain"] = gain / (count - 1)
-            found[f"{view} gain of the best"] = (gain / (max(gain.max(), 0) + 0.05)).clip(-1)
-            found[f"{view} separation"] = apart.min(axis=1)
-            found[f"{view} gap"] = np.log1p(gaps.min(axis=1) * members.shape[1])
-        spread = _diagonals(sums["subject cosine"]) / (self._windows @ members)
-        variance = spread.sum(axis=1).clip(0) / self._blocked.views.subject.noise / (count - 1)
-        return found | {"subject variance": np.log1p(variance)}
+        left = np.linalg.slogdet(np.eye(count) + sums["precision"])[1]
+        spread = (_diagonals(sums["subject"]) / (self._windows @ members)).sum(axis=1).clip(0)
+        return {
+            "style gain": (np.log1p(sizes).sum(axis=1) - left) / (count - 1),
+            "style separation": separation(sums["precision"], sizes).min(axis=1),
+            "subject variance": np.log1p(spread / self._subject_noise / (count - 1)),
+        }
 
     def _between_groups(self, sums: dict[str, Floats]) -> Statistics:
         """Describe how alike the groups are, and how much more alike each is within."""
-        one, other = np.triu_indices(sums["style"].shape[-1], 1)
+        one, other = np.triu_indices(sums["pairs"].shape[-1], 1)
         pairs, habits, absolute = (
-            (sums[f"far {name}"] + sums[f"near {name}"])[:, one, other]
-            for name in ("pairs", "habits", "absolute")
+            sums[name][:, one, other] for name in ("pairs", "habits", "absolute")
         )
         between, mean = habits / pairs, habits.sum(axis=1) / pairs.sum(axis=1)
         far_pairs = _diagonals(sums["far pairs"])
-        pooled = np.where(far_pairs.max(axis=1) > 0.05, _mean_within(sums, "far", "habits"), mean)
+        pooled = np.where(far_pairs.max(axis=1) > 0.05, _mean_within(sums, "habits"), mean)
         within = (_diagonals(sums["far habits"]) + pooled[:, None] / 2) / (far_pairs + 1 / 2)
         found = {
             "closest habits": between.max(axis=1),
             "far contrast": pooled - mean,
-            "near contrast": _mean_within(sums, "near", "habits") - mean,
             "least contrast": (np.minimum(within[:, one], within[:, other]) - between).min(axis=1),
         }
         if self._blocked.background:
@@ -180,7 +164,7 @@ class Describer:
         prior, size, count = self._blocked.prior, divisions.shape[1], divisions.max() + 1
         changed = np.diff(divisions) != 0
         changes, costs = changed.sum(axis=1), prior.costs(divisions, prior.table(count))
-        inside = (changed & ~prior.joints[1:]).sum(axis=1) * prior.joints.any()
+        inside = (changed & ~prior.opens_section[1:]).sum(axis=1) * prior.opens_section.any()
         found = {
             "log turns": np.log(changes / (count - 1)),
             "cost within sections": costs[0] / size,
@@ -188,7 +172,7 @@ class Describer:
             "share within sections": inside / changes,
         }
         if self._blocked.text.settings.follow_subjects:
-            resumed = _resumption(self._blocked.views.subject.matrix, divisions)
+            resumed = _resumption(self._blocked.views.subject, divisions)
             found["resumption"] = resumed / np.sqrt(size)
             found["resumption a change"] = resumed.clip(0) / (changes + 1)
         return found
@@ -207,9 +191,9 @@ def _resumption(subjects: Floats, divisions: Labels) -> Floats:
     return total / (np.diag(subjects, 1).std() + np.abs(subjects).mean() / 10 + 1e-9)
 
 
-def _mean_within(sums: dict[str, Floats], reach: str, name: str) -> Floats:
-    """Return a cosine's mean over the far, or the near, pairs of blocks that share a group."""
-    return _traces(sums[f"{reach} {name}"]) / (_traces(sums[f"{reach} pairs"]) + 0.01)
+def _mean_within(sums: dict[str, Floats], name: str) -> Floats:
+    """Return a cosine's mean over the far pairs of blocks that share a group."""
+    return _traces(sums[f"far {name}"]) / (_traces(sums["far pairs"]) + 0.01)
 
 
 def _diagonals(matrices: Floats) -> Floats:

@@ -102,5 +102,5 @@ def _backgrounds(
         if not nearest_background(text.features.tokens, [given])[0]:
             raise UnusableBackground("the text has few of its common words, as in another language")
     except UnusableBackground as reason:
-        return bundled, (f"The background was not used: {reason}.",)
+        return bundled, (f"The writing given with --background was not used: {reason}.",)
     return [given], ()

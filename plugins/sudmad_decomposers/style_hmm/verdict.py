@@ -42,8 +42,10 @@ class OneWriterTexts:
 
     def most_like(self, kind: str, tokens: int) -> Floats:
         """Return the log odds of the texts that are nearest in kind, and then in length."""
-        unlike = np.array([len(set(kind.split()) - set(other.split())) for other in self.kinds])
-        distances = 1.5 * unlike + abs(np.log(self.tokens / tokens))
+        unlike = {each: len(set(kind.split()) - set(each.split())) for each in set(self.kinds)}
+        distances = 1.5 * np.array([unlike[each] for each in self.kinds]) + abs(
+            np.log(self.tokens / tokens)
+        )
         return self.log_odds[np.argsort(distances, kind="stable")[:_COMPARED]]
 
 
