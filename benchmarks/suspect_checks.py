@@ -61,6 +61,8 @@ def tested(corpus: str) -> Iterator[dict]:
         problem = merged("", "", text, "natural", rng).problem
         for passage, suspected in suspects(text, problem, rng):
             test = examine(problem, suspected)
+            if test.p_value is None and not text.authors[1:]:
+                continue  # It could raise no false alarm, but it does count as a guest missed.
             yield {
                 "Kind": text.part.rpartition("/")[0],
                 "Passage": passage,
@@ -70,8 +72,9 @@ def tested(corpus: str) -> Iterator[dict]:
                 "words": word_counts(text.sentences)[suspected].sum(),
                 "Called unusual": _found(test.p_value),
                 "Without all three": _found(test.without.get(ALL_THREE)),
-                "No background": _found(compare_with_rest(text.sentences, suspected, ()).p_value),
-                "Within one work": _found(test.p_within_work),
+                "No background": _found(
+                    compare_with_rest(text.sentences, suspected, backgrounds=()).p_value
+                ),
             }
 
 
@@ -89,7 +92,7 @@ def by_length(corpus: str) -> Iterator[dict]:
                     "Second novel by": "another" if text.authors[1:] else "the same writer",
                     "Words": words,
                     "Called unusual": _found(compare_with_rest(*given).p_value),
-                    "No background": _found(compare_with_rest(*given, ()).p_value),
+                    "No background": _found(compare_with_rest(*given, backgrounds=()).p_value),
                 }
 
 

@@ -3,14 +3,16 @@
 Each is drawn in the same way whether its writer also wrote the rest or not.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 from common import parts
-from style_hmm_problems import half_of, log_uniform
-from style_hmm_simulation import MODERN, Draw, Source, sources
+from style_hmm_families import Draw
+from style_hmm_problems import log_uniform
+from style_hmm_writers import MODERN, quarter_of, sources
 
 import sudmad_bench as sb
 from sudmad_bench.manuscript.robustness import without_dialogue
@@ -18,14 +20,12 @@ from sudmad_decomposers.style_hmm.suspect.ranking import ONE_WORK, OTHER_WORK, P
 
 Sentences = Sequence[str]
 
-_LEAST_WRITERS = 4
-
 
 @dataclass(frozen=True, eq=False)
 class Suspicion:
     """A passage in one or more `stretches`, and the rest of its text, which is mostly by `writer`.
 
-    `prose` is its language and kind, and `half` the writers whom its background must lack.
+    `prose` is its language and kind, and `quarter` the writers whom its background must lack.
     """
 
     family: str
@@ -35,7 +35,7 @@ class Suspicion:
     stretches: int
     writer: str
     prose: tuple[str, str]
-    half: int
+    quarter: int
 
 
 def _words(sentences: Sentences) -> np.ndarray:
@@ -51,20 +51,21 @@ def _run(sentences: Sentences, words: float, rng: np.random.Generator) -> slice:
     return slice(ends.searchsorted(skipped), ends.searchsorted(skipped + words) + 1)
 
 
-def _sizes(rng: np.random.Generator) -> tuple[float, float, int]:
+def _sizes(rng: np.random.Generator, scale: float = 1) -> tuple[float, float, int]:
     """Draw the words of a passage and of the rest, and the passage's number of stretches."""
     words = log_uniform(rng, 130, 15_000) if rng.random() < 0.6 else log_uniform(rng, 300, 2000)
     rest = log_uniform(rng, 400, 18_000) if rng.random() < 0.4 else log_uniform(rng, 2000, 18_000)
-    return words, rest, 1 if rng.random() < 0.55 else 1 + int(min(words / 300, rng.integers(1, 7)))
+    stretches = 1 if rng.random() < 0.55 else 1 + int(min(words / 300, rng.integers(1, 7)))
+    return scale * words, scale * rest, stretches
 
 
-def _within(sections: Sequence[Sentences], rng: np.random.Generator) -> tuple:
+def _within(sections: Sequence[Sentences], rng: np.random.Generator, scale: float = 1) -> tuple:
     """Return a passage of one work, the rest, and the number of stretches.
 
     Most passages are those that a reader would notice: the opening, the end, or the parts with the
     most or the least dialogue.
     """
-    words, rest, stretches = _sizes(rng)
+    words, rest, stretches = _sizes(rng, scale)
     text = list(chain(*sections))
     run = _run(text, words + rest, rng)
     text, starts = text[run], np.cumsum(list(map(len, sections))) - run.start
@@ -130,17 +131,17 @@ def _between(draw: Draw, family: str, guest: bool) -> tuple:
 def simulated(
     family: str, guest: bool, count: int, rng: np.random.Generator
 ) -> Iterator[Suspicion]:
-    """Yield suspicions of one family, each from one source."""
-
-    def size(writers: dict) -> int:
-        several = sum(len(works) > 1 for works in writers.values())
-        return len(writers) if family == ONE_WORK else several
-
-    usable: list[Source] = [s for s, own in sources().items() if len(own) >= _LEAST_WRITERS]
-    weights = np.array([size(sources()[source]) ** 0.8 for source in usable])
+    """Yield suspicions of one family, each from the writers of one source and quarter."""
+    pools: dict[tuple, dict] = defaultdict(dict)
+    for source, writers in sources().items():
+        for name, works in writers.items():
+            pools[source.language, source.kind, source.name, quarter_of(name)][name] = works
+    usable = [key for key, writers in pools.items() if len(writers) > guest]
+    least = 1 if family == ONE_WORK else 2
+    weights = np.array([sum(len(w) >= least for w in pools[key].values()) for key in usable]) ** 0.8
     while count:
-        source = usable[rng.choice(len(usable), p=weights / weights.sum())]
-        draw = Draw(sources()[source], source.kind == "literary", rng)
+        key = usable[rng.choice(len(usable), p=weights / weights.sum())]
+        draw = Draw(pools[key], key[1] == "literary", rng)
         if family == ONE_WORK:
             writer = draw.writers()[0]
             sections = [[s.text for s in own] for own in draw.work(writer)]
@@ -148,7 +149,7 @@ def simulated(
         else:
             found = _between(draw, family, guest)
         if found[0] and found[1]:
-            yield Suspicion(family, guest, *found, source[:2], source.half)
+            yield Suspicion(family, guest, *found, key[:2], key[3])
             count -= 1
 
 
@@ -157,16 +158,17 @@ def real(rng: np.random.Generator) -> Iterator[Suspicion]:
     for text in parts("standard-development"):
         family = text.part.split("/")[1]
         if family in ("book", "collaboration", "volume", "debate"):
-            for _ in range(30 if text.genre == "book" else 6 if text.authors[1:] else 3):
+            for _ in range(24 if text.genre == "book" else 8 if text.authors[1:] else 3):
                 yield from _real(text, family, rng)
 
 
 def _real(text: sb.Corpus, family: str, rng: np.random.Generator) -> Iterator[Suspicion]:
     """Yield part of one writer's share of a text or, if it has one writer, part of the whole."""
     writer = text.authors[rng.integers(len(text.authors))]
+    scale = 8 if text.genre == "book" and rng.random() < 0.4 else 1  # Up to the whole book.
     if guest := len(text.authors) > 1:
         theirs = text.author_of_sentence == text.authors.index(writer)
-        words, rest, _ = _sizes(rng) if text.genre == "book" else (30_000, 30_000, 0)
+        words, rest, _ = _sizes(rng, scale) if text.genre == "book" else (30_000, 30_000, 0)
         sides = [np.flatnonzero(side) for side in (theirs, ~theirs)]
         sides = [
             side[_run([text.sentences[n] for n in side], size, rng)]
@@ -181,8 +183,8 @@ def _real(text: sb.Corpus, family: str, rng: np.random.Generator) -> Iterator[Su
         )
         sections = np.split(np.array(text.sentences, object), np.flatnonzero([*map(bool, opens)]))
         family = ONE_WORK
-        found = _within(sections, rng)
+        found = _within(sections, rng, scale)
     kind, unit = "modern" if text.genre in MODERN else "literary", text.part
     if found[0] and found[1]:
         unit = unit if guest or text.genre == "book" else writer
-        yield Suspicion(family, guest, *found, unit, (text.language, kind), half_of(writer))
+        yield Suspicion(family, guest, *found, unit, (text.language, kind), quarter_of(writer))

@@ -271,16 +271,19 @@ class SuspectTest:
     little text, and `reason` then says what is lacking. `difference` is the score that was ranked.
     `power` is the share of like passages by another writer that reach a p-value of `LEVEL`.
     `p_within_work` compares only with parts of one continuous work, and so assumes that it is one.
+    `p_shared_names` is low if the passage shares more names with the rest than separate works do.
 
     `without` has the p-value without "dialogue", "names", "subject words" and "all three".
+    `nothing_removed` lists those of which the text had none.
     `samples` has the p-value of the passage against each candidate's sample, the nearest first.
-    `nearest` names that candidate. A lone candidate must also be nearer than the rest of the text.
+    `nearest` names that candidate. `nearer_to_rest` says if the rest of the text is nearer still.
     """
 
     LEVEL: ClassVar[float] = 0.05
 
     p_value: float | None = None
     p_within_work: float | None = None
+    p_shared_names: float | None = None
     reason: str | None = None
     difference: float | None = None
     n_as_different: int | None = None
@@ -288,8 +291,10 @@ class SuspectTest:
     compared_with: str | None = None
     power: float | None = None
     without: Mapping[str, float | None] = field(default_factory=dict)
+    nothing_removed: tuple[str, ...] = ()
     samples: Mapping[str, float | None] = field(default_factory=dict)
     nearest: str | None = None
+    nearer_to_rest: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,13 +16,15 @@ from sudmad_bench.manuscript.robustness import Ignorable, stripped
 from sudmad_bench.model import Problem, SuspectTest
 from sudmad_bench.support.progress import stage
 from sudmad_bench.support.resources import defaults
+from sudmad_bench.text.tokens import word_counts
 
 if TYPE_CHECKING:
     from sudmad_bench.text.manuscript import Manuscript
 
 Suspect = str | Iterable[str] | Iterable[int] | Iterable[range] | Iterable[bool]
 """Ranges as on the command line, indices of sentences, or whether each sentence is suspected."""
-Tester = Callable[[Sequence[str], Sequence[bool]], SuspectTest]
+Tester = Callable[..., SuspectTest]
+"""Takes sentences, whether each is suspected and, in a rerun, the first `p_shared_names`."""
 
 SUBJECT_WORDS, ALL_THREE = "subject words", "all three"
 
@@ -85,9 +87,14 @@ def examine(problem: Problem, suspected: Sequence[bool]) -> SuspectTest:
     """Test a passage against the rest, with and without dialogue and names, and each sample."""
     test: Tester = resolve_name(defaults()["suspect_test"])
 
+    text, unchanged = replace(problem, samples={}, background={}), list[str]()
+
     def without(*kinds: Ignorable) -> SuspectTest:
-        text = replace(problem, samples={}, background={})
-        return test(stripped(text, kinds).sentences, suspected)
+        left = stripped(text, kinds).sentences
+        if not kinds[1:] and word_counts(left).sum() == word_counts(text.sentences).sum():
+            unchanged.extend(kinds)
+            return found
+        return test(left, suspected, found.p_shared_names)
 
     with stage("Testing the suspected passage"):
         found = test(problem.sentences, suspected)
@@ -98,7 +105,7 @@ def examine(problem: Problem, suspected: Sequence[bool]) -> SuspectTest:
                 SUBJECT_WORDS: found.without[SUBJECT_WORDS],
                 ALL_THREE: without("dialogue", "names").without.get(SUBJECT_WORDS),
             }
-            found = replace(found, without=reruns)
+            found = replace(found, without=reruns, nothing_removed=tuple(unchanged))
         return _with_samples(found, problem, suspected, test)
 
 
@@ -109,13 +116,12 @@ def _with_samples(
     passage, tests = list(compress(problem.sentences, suspected)), {}
     for name, works in problem.samples.items():
         sample = list(chain(*works))
-        tests[name] = test(passage + sample, [True] * len(passage) + [False] * len(sample))
+        # A sample is a separate work, whatever names it shares with the passage.
+        tests[name] = test(passage + sample, [True] * len(passage) + [False] * len(sample), 1.0)
     distances = {name: t.difference for name, t in tests.items() if t.difference is not None}
     names = sorted(tests, key=lambda name: distances.get(name, np.inf))
-    rivals = [distances[name] for name in names[1:] if name in distances] or [found.difference]
-    is_nearest = distances and rivals[0] is not None and distances[names[0]] < rivals[0]
-    return replace(
-        found,
-        samples={name: tests[name].p_value for name in names},
-        nearest=names[0] if is_nearest else None,
-    )
+    found = replace(found, samples={name: tests[name].p_value for name in names})
+    if not distances:
+        return found
+    is_rest_nearer = None if found.difference is None else found.difference < distances[names[0]]
+    return replace(found, nearest=names[0], nearer_to_rest=is_rest_nearer)

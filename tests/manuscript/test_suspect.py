@@ -28,10 +28,9 @@ def test_a_pasted_passage_is_unusual_and_nearest_to_its_writers_sample(books):
     text = books["Eze"][:200] + books["Prov"][300:450] + books["Eze"][200:400]
     samples = {"Ezekiel": books["Eze"][600:800], "Solomon": books["Prov"][500:800]}
     found = outcome(text, range(200, 350), samples=samples)
-    assert found.p_value <= 0.05 and (found.nearest, *found.samples) == ("Solomon",) * 2 + (
-        "Ezekiel",
-    )
+    assert found.p_value <= 0.05 and found.nearest == "Solomon"
     assert list(found.without) == ["dialogue", "names", "subject words", "all three"]
+    assert found.nearer_to_rest is False and found.nothing_removed == ("dialogue",)
     assert found.samples["Ezekiel"] < found.samples["Solomon"]
 
 
@@ -110,17 +109,29 @@ def test_the_command_reports_the_test_in_every_output(cli, using, books, tmp_pat
     assert re.search("--suspect holds no sentence", cli(*given, "s1", status=2).stderr)
 
 
-def test_the_hardest_family_and_kind_decide_the_p_value():
+@pytest.fixture
+def ranking():
+    """300 passages of each family and kind, of which a known few have a measure of 2."""
     families, kinds = np.repeat([*FAMILIES, GUEST], 900), np.tile(np.repeat(KINDS, 300), 4)
-    scores = np.zeros(3600)
-    scores[:4], scores[900:909], scores[1200:1225] = 2, 2, 2
-    ranking = PassageRanking(
-        None, families, kinds, np.zeros((3600, 3)), scores, np.arange(3600) % 4 == 0
-    )
-    known, unknown = (ranking.test(2, np.zeros(3), kind) for kind in (KINDS[0], None))
-    assert (known.n_as_different, known.p_value) == (9, (9 + 1 + 3) / 301)
-    assert (unknown.p_value, unknown.p_within_work) == ((25 + 1 + 5) / 301, 1 / 301)
-    assert known.power == 0.25
+    measures = np.zeros((3600, 3))
+    measures[:4, 0] = measures[900:909, 0] = measures[1200:1225, 0] = 2
+    measures[1800, 1] = measures[:4, 2] = 2
+    return PassageRanking(None, families, kinds, 0 * measures, measures, np.arange(3600) % 4 == 0)
+
+
+def test_the_hardest_family_and_kind_decide_the_p_value(ranking):
+    known, unknown = (ranking.test([2, 0, 0], np.zeros(3), kind) for kind in (KINDS[0], None))
+    assert (known.n_as_different, known.p_value, known.power) == (9, (9 + 1 + 3) / 301, 0.25)
+    assert unknown.p_value == (25 + 1 + 5) / 301
+
+
+def test_only_a_passage_that_shares_names_is_judged_as_part_of_one_work(ranking):
+    def p_value(measures, *p_names):
+        return ranking.test(measures, np.zeros(3), KINDS[0], *p_names).p_value
+
+    assert p_value([0, 2, 0]) == p_value([0, 0, 2]) == 1
+    assert p_value([0, 2, 2]) == (4 + 1 + 2) / 301
+    assert p_value([0, 2, 0], 0.001) == (1 + 1 + 1) / 301
 
 
 def test_statistics_from_products_are_those_of_the_points():

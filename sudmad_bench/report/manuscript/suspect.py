@@ -1,6 +1,6 @@
 """The test of a suspected passage in words, for the terminal, the page and `--summary`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from itertools import compress
 
@@ -80,6 +80,8 @@ def _grounds(test: SuspectTest) -> Iterator[str]:
         f"Of {test.n_compared} passages of like length and shape, {test.n_as_different or 'none'}"
         f" differed as much from the rest of their text. They come from {test.compared_with}."
     )
+    if test.p_value == test.p_shared_names != test.p_within_work:
+        yield "The p-value also allows for the chance that separate works share so many names."
     if test.p_within_work is not None and test.p_within_work <= LEVEL < test.p_value:
         yield (
             "It does differ more than the parts of one continuous work usually do"
@@ -89,36 +91,56 @@ def _grounds(test: SuspectTest) -> Iterator[str]:
     if test.p_value > LEVEL:
         yield (
             "This does not show that one person wrote it all. At these lengths, the test finds"
-            f" about {test.power:.0%} of the passages that are by someone else."
+            f" about {test.power:.0%} of passages that were taken from another writer's work, and"
+            " fewer of those by a collaborator on the same subject."
         )
-    values = {f"without {kind}": p for kind, p in test.without.items()}
-    kept = [f"{how} ({_p(p)})" for how, p in values.items() if p is not None and p <= LEVEL]
-    lost = [f"{how} ({_p(p)})" for how, p in values.items() if p is not None and p > LEVEL]
-    is_unusual = test.p_value <= LEVEL
+    if test.nothing_removed:
+        yield f"No {listed(test.nothing_removed, 'or')} could be found to remove."
+    reruns = (kind for kind in test.without if kind not in test.nothing_removed)
+    kept, lost, untested = _by_outcome({f"without {kind}": test.without[kind] for kind in reruns})
     if kept:
-        yield f"The difference {'survives' if is_unusual else 'is unusual only'} {listed(kept)}."
-    if lost:
-        lead = "The difference does not survive" if is_unusual else "Nor is it unusual"
-        yield f"{'It is not unusual' if kept and not is_unusual else lead} {listed(lost, 'or')}."
-    if untested := [how for how, p in values.items() if p is None]:
+        lead = "The difference survives" if test.p_value <= LEVEL else "It is unusual only"
+        yield f"{lead} {listed(kept)}."
+    if lost and test.p_value <= LEVEL:
+        yield (
+            f"The difference does not survive {listed(lost, 'or')}. It may lie in what was removed,"
+            " or too little may be left to show it."
+        )
+    elif lost:
+        yield f"It is not unusual {listed(lost, 'or')}."
+    if untested:
         yield f"Too little is left to test it {listed(untested, 'or')}."
+
+
+def _by_outcome(p_values: Mapping[str, float | None]) -> tuple[list[str], list[str], list[str]]:
+    """Sort some tests into the unusual, the usual and the untested, each with its p-value."""
+    tested = {f"{name} ({_p(p)})": p <= LEVEL for name, p in p_values.items() if p is not None}
+    return (
+        [name for name in tested if tested[name]],
+        [name for name in tested if not tested[name]],
+        [name for name in p_values if p_values[name] is None],
+    )
 
 
 def _samples(test: SuspectTest) -> Iterator[str]:
     """Say whose sample the passage is nearest to, and from which it differs unusually."""
-    values = {name: p for name, p in test.samples.items() if p is not None}
-    if test.nearest:
-        others = [name for name in values if name != test.nearest]
-        rival = f"that of {listed(others, 'or')}" if others else "the rest of the text"
+    others = [name for name, p in test.samples.items() if p is not None and name != test.nearest]
+    if others:
         yield (
-            f"The passage is nearer to the writing of {test.nearest} than to {rival}. Its writer"
-            " may still be someone who has no sample here."
+            f"The passage is nearer to the writing of {test.nearest} than to that of"
+            f" {listed(others, 'or')}. Its writer may still be someone who has no sample here."
         )
-    elif len(values) == 1 and test.p_value is not None:
-        yield f"The passage is nearer to the rest of the text than to the writing of {min(values)}."
-    if unlike := [f"{name} ({_p(p)})" for name, p in values.items() if p <= LEVEL]:
-        yield f"It differs unusually from the sample{'s' * bool(unlike[1:])} of {listed(unlike)}."
-    if like := [f"{name} ({_p(p)})" for name, p in values.items() if p > LEVEL]:
-        yield f"It does not differ unusually from the sample of {listed(like, 'or')}."
-    if short := [name for name in test.samples if name not in values]:
-        yield f"There is too little text to compare it with the sample of {listed(short, 'or')}."
+    if test.nearer_to_rest is not None:
+        sides = [f"the writing of {test.nearest}", "the rest of the text"]
+        nearer, further = sides[:: -1 if test.nearer_to_rest else 1]
+        yield f"The passage is nearer to {nearer} than to {further}."
+    unlike, like, short = _by_outcome(test.samples)
+    if unlike:
+        yield f"It differs unusually from the writing of {listed(unlike)}."
+    if like:
+        yield (
+            f"It does not differ unusually from the writing of {listed(like, 'or')}, which does not"
+            " show who wrote it."
+        )
+    if short:
+        yield f"There is too little text to compare it with the writing of {listed(short, 'or')}."

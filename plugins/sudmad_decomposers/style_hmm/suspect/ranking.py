@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import compress
 from pathlib import Path
 
@@ -18,70 +18,93 @@ from sudmad_decomposers.style_hmm.suspect.sides import BACKGROUND, SUBJECT, Side
 
 ONE_WORK, OTHER_WORK, PIECES, GUEST = "one work", "other work", "pieces", "guest"
 FAMILIES = {
-    OTHER_WORK: "the passage comes from another work by the same writer",
-    PIECES: "the writer's separate pieces are put together",
+    OTHER_WORK: "the passage is from another of that writer's works",
+    PIECES: "separate pieces are put together",
     ONE_WORK: "the passage is part of one continuous work",
 }
 """The ways in which one person may have written it all."""
 KINDS = ("older books", "articles", "speeches")
-LACKING = ((), (SUBJECT,), (BACKGROUND,), (BACKGROUND, SUBJECT))
-"""What the statistics of each of the four rankings are without."""
+DISTANCES = {
+    (): f"{BACKGROUND} {SUBJECT} evenly spread: log distance",
+    (SUBJECT,): f"{BACKGROUND} function words and signs: log distance",
+    (BACKGROUND,): "pairs: log distance",
+    (BACKGROUND, SUBJECT): "pairs: log distance",
+}
+"""What each of the four rankings is without, and its distance between the parts of one work."""
+SHARED_NAMES = f"{SUBJECT} {BACKGROUND} new names: cosine"
 _COMPARED = 300
 _OTHER_KIND = 6
 
 
 @dataclass(frozen=True, eq=False)
 class PassageRanking:
-    """A network that scores how much a passage differs, and passages to rank a score among.
+    """A network that scores how much a passage differs, and passages to rank a new one among.
 
-    Each has its family, kind and `shape_of`, and a score from a network and a background that had
-    not seen its writer. Those by a `GUEST` show the test's power, by whether they were `found`.
+    Each has its family, kind and `shape_of`. Its three `measures` are the network's score, its
+    distance from the rest, and the names that it shares with the rest. They come from a network and
+    a background that had not seen its writer. Those by a `GUEST` show the test's power, by whether
+    they were `found`.
     """
 
     network: Network
     families: NDArray[np.str_]
     kinds: NDArray[np.str_]
     shapes: Floats
-    scores: Floats
+    measures: Floats
     found: Mask
 
-    def test(self, score: float, shape: Floats, kind: str | None) -> SuspectTest:
-        """Rank a score in each family, and in each kind if that is unknown, and keep the worst.
+    def test(
+        self, measures: Floats, shape: Floats, kind: str | None, p_names: float | None = None
+    ) -> SuspectTest:
+        """Rank a passage in each family, and in each kind if that is unknown, and keep the worst.
 
-        A mixture of the families would hide the false alarms on the hardest of them.
+        A mixture of the families would hide the false alarms on the hardest of them. But a passage
+        that shares more names with the rest than separate works do is part of the same work, and
+        need only be further from the rest than such parts are. `p_names` is that evidence, if it
+        was taken before the names were removed.
         """
-        distances = np.square(self.shapes - shape).sum(axis=1)
-        kinds = [kind] if kind else KINDS
+        gaps, kinds = np.square(self.shapes - shape).sum(axis=1), [kind] if kind else KINDS
         counts = {
-            (family, each): int(
-                (self.scores[self._nearest(distances, family, each)] >= score).sum()
-            )
+            family: np.max(
+                [(self.measures[self._near(gaps, family, k)] >= measures).sum(0) for k in kinds], 0
+            ).tolist()
             for family in FAMILIES
-            for each in kinds
         }
-        family, hardest = max(counts, key=counts.__getitem__)
-        guests = np.hstack([self._nearest(distances, GUEST, each) for each in kinds])
+        family = max(counts, key=lambda family: counts[family][0])
+        count, p_within = counts[family][0], p_value(counts[ONE_WORK][1])
+        p_any, how = p_value(count), FAMILIES[family]
+        if kind and p_names is None:
+            p_names = p_value(counts[OTHER_WORK][2])
+        if p_names is not None and max(p_within, p_names) < p_any:
+            count, p_any = counts[ONE_WORK][1], max(p_within, p_names)
+            how = f"{FAMILIES[ONE_WORK]}, as the names in yours suggest that it is"
+        which = f"mostly {kind}" if kind else "in other languages, since we have none in this one"
         return SuspectTest(
-            p_value=p_value(counts[family, hardest]),
-            p_within_work=p_value(max(counts[ONE_WORK, each] for each in kinds)),
-            difference=score,
-            n_as_different=counts[family, hardest],
+            p_value=p_any,
+            p_within_work=p_within,
+            p_shared_names=p_names,
+            difference=float(measures[0]),
+            n_as_different=count,
             n_compared=_COMPARED,
-            compared_with=f"one-writer texts, mostly {hardest}, where {FAMILIES[family]}",
-            power=float(self.found[guests].mean()),
+            compared_with=f"texts by one writer ({which}) in which {how}",
+            power=float(np.mean([self.found[self._near(gaps, GUEST, k)] for k in kinds])),
         )
 
-    def _nearest(self, distances: Floats, family: str, kind: str) -> Indices:
+    def _near(self, gaps: Floats, family: str, kind: str) -> Indices:
         """Return the passages of a family that are nearest in kind and shape."""
-        own = np.flatnonzero(self.families == family)
-        costs = distances[own] + _OTHER_KIND * (self.kinds[own] != kind)
-        return own[np.argsort(costs, kind="stable")[:_COMPARED]]
+        own, is_other = self._members[family, kind]
+        return own[np.argpartition(gaps[own] + _OTHER_KIND * is_other, _COMPARED)[:_COMPARED]]
+
+    @cached_property
+    def _members(self) -> dict[tuple[str, str], tuple[Indices, Mask]]:
+        """Each family's passages and, for each kind, whether they are of another."""
+        own = {family: np.flatnonzero(self.families == family) for family in (*FAMILIES, GUEST)}
+        return {(f, k): (own[f], self.kinds[own[f]] != k) for f in own for k in KINDS}
 
     def save(self, lacking: Sequence[str]) -> None:
         """Replace the bundled file of the ranking that lacks these statistics."""
-        arrays = {**vars(self), **vars(self.network)}
-        del arrays["network"]
-        np.savez_compressed(_file(lacking), **arrays)
+        arrays = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        np.savez_compressed(_file(lacking), **arrays, **vars(self.network))
 
 
 def p_value(as_different: int) -> float:
@@ -111,10 +134,12 @@ def kind_of(background: Background) -> str:
 def compare_with_rest(
     sentences: Sequence[str],
     suspected: Sequence[bool],
+    p_shared_names: float | None = None,
     backgrounds: Sequence[Background] | None = None,
 ) -> SuspectTest:
     """Test the suspected sentences against the others, with and without their subject words.
 
+    `p_shared_names` is that of the whole text, if these sentences are only what is left of it.
     The `backgrounds` to choose from are by default the bundled ones.
     """
     passage, rest = (list(compress(sentences, np.equal(suspected, side))) for side in (1, 0))
@@ -124,16 +149,17 @@ def compare_with_rest(
         )
     except TooLittleText as reason:
         return SuspectTest(reason=str(reason))
-    statistics, kind = sides.statistics(), sides.background and kind_of(sides.background)
-    shape, row = (
-        shape_of(statistics, stretches_of(suspected)),
-        {n: [v] for n, v in statistics.items()},
-    )
-    full, plain = (
-        ranking.test(float(ranking.network.score(row)[0]), shape, kind)
-        for ranking in map(_bundled_ranking, LACKING[:2] if kind else LACKING[2:])
-    )
-    return replace(full, without={"subject words": plain.p_value})
+    statistics, kind = sides.statistics(), kind_of(sides.background) if sides.background else None
+
+    def test(*lacking: str) -> SuspectTest:
+        ranking = _bundled_ranking(lacking)
+        (score,) = ranking.network.score({name: [value] for name, value in statistics.items()})
+        measures = score, statistics[DISTANCES[lacking]], statistics.get(SHARED_NAMES, 0)
+        shape = shape_of(statistics, stretches_of(suspected))
+        return ranking.test(np.array(measures, np.float32), shape, kind, p_shared_names)
+
+    lacking = () if kind else (BACKGROUND,)
+    return replace(test(*lacking), without={"subject words": test(*lacking, SUBJECT).p_value})
 
 
 @cache

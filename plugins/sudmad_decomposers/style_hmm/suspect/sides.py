@@ -14,7 +14,7 @@ from scipy import sparse
 from sudmad_bench.model import Indices
 from sudmad_decomposers.shared.base import Floats, Mask
 from sudmad_decomposers.shared.groups import without_gaps
-from sudmad_decomposers.style_hmm.background import WINDOW, Background, nearest_background
+from sudmad_decomposers.style_hmm.background import _PLAIN, WINDOW, Background, nearest_background
 from sudmad_decomposers.style_hmm.features import Tokens
 
 BACKGROUND, SUBJECT = "background", "subject"
@@ -79,9 +79,9 @@ class Sides:
         )
         for name, columns in bands.items():
             band = (whole if SUBJECT in name else plain)[:, columns]
-            # The error of the background's mean is that of all the features together.
+            # Scaled up, since the background knows the error of its mean only for all features.
             band *= np.linalg.norm(whole) / (np.linalg.norm(band) + 1e-9)
-            yield f"{BACKGROUND} {name}", (band @ band.T).astype(float)
+            yield f"{BACKGROUND} {name}", background.products(band, self.sizes * WINDOW)
 
     def _own_views(self) -> Iterator[tuple[str, Floats]]:
         """Yield the inner products of the blocks' counts, for features that the text supplies."""
@@ -118,8 +118,8 @@ class Sides:
             due = np.outer(sizes, table.sum(axis=0) / sizes.sum())
             points = (np.sqrt(table + 0.5) - np.sqrt(due + 0.5)) * np.sqrt(sizes)[:, None]
             yield name, points @ points.T
-        is_name = is_rare.copy()
-        is_name[lower[np.array([not t[1:] or t.islower() for t in vocabulary])[numbers]]] = False
+        is_capital = np.array([len(token) > 1 and token[0].isupper() for token in vocabulary])
+        is_name = is_rare & (np.bincount(lower, ~is_capital[numbers]) == 0)
         subjects = {"words": is_rare, "names": is_name}
         if self.background:
             usual = {token.lower() for token in self.background.tokens}
@@ -145,20 +145,12 @@ def compared(products: Floats, sizes: Floats, n_own: int) -> dict[str, float]:
         return products[rows, columns][apart].sum() / weights[rows, columns][apart].sum()
 
     across, squares = mean(own, rest), np.array([mean(own, own), mean(rest, rest)]).clip(1e-9)
-    far = mean(rest, rest, (len(sizes) - n_own) // 2)
-    each = products[own, rest].sum(axis=0) / weights[own, rest].sum(axis=0)
     chance = 1 / sizes[own].sum() + 1 / sizes[rest].sum()
     return {
         "across": across,
         "cosine": across / np.sqrt(squares.prod()),
         "log distance": np.log(max(0, squares.sum() - 2 * across) / chance + 0.05),
-        "within passage": mean(own, own, 1),
-        "within rest": mean(rest, rest, 1),
-        "far within rest": far,
-        "across over far": (across - far) / (abs(far) + 0.1),
-        "nearest block": each.max() - across,
-        "spread of blocks": each.std(),
-        "log noise": np.log(np.trace(products[own, own]) / sizes[own].sum() + 0.05),
+        "far within rest": mean(rest, rest, (len(sizes) - n_own) // 2),
     }
 
 
@@ -176,7 +168,8 @@ def _cut(sentences: Sequence[str], side: str) -> tuple[list[str], Indices]:
     if len(kept) < 3:
         raise TooLittleText(f"The {side} needs 3 sentences, and has {len(kept)}.")
     blocks = without_gaps((lengths.cumsum() - lengths / 2) * count // lengths.sum())
-    return [sentences[at] for at in kept], blocks
+    # The shape of a quotation mark or a dash is the printer's choice.
+    return [sentences[at].translate(_PLAIN) for at in kept.tolist()], blocks
 
 
 @lru_cache(maxsize=128)
