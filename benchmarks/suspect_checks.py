@@ -2,7 +2,7 @@
 
     python benchmarks/suspect_checks.py [--corpus standard-development]
 
-It downloads `standard`, on which nothing was fitted, and takes about four minutes on one core.
+It downloads `standard`, on which nothing was fitted, and takes about six minutes on one core.
 """
 
 from collections.abc import Iterator

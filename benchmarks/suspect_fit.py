@@ -2,7 +2,7 @@
 
     python benchmarks/suspect_fit.py [--write]
 
-It downloads `development-writers` and `standard-development`, and takes about five minutes on one
+It downloads `development-writers` and `standard-development`, and takes about six minutes on one
 core. `--write` replaces the bundled rankings. Run it again whenever the backgrounds change.
 """
 

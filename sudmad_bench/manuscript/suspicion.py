@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, compress, groupby
-from numbers import Integral
+from numbers import Integral, Real
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -57,10 +57,11 @@ def checked_suspect(
         numbers = problem.sections or (0,) * size
         outline = Manuscript("", "", (), problem.sentences, numbers, titles=titles)
         return suspected_in(items, outline, "`suspect`")
-    if any(isinstance(item, bool | np.bool_) for item in items):
-        if len(items) != size or not all(isinstance(item, bool | np.bool_) for item in items):
-            raise InputError(form)
+    is_flag = [isinstance(item, Real | np.bool_) and item in (0, 1) for item in items]
+    if len(items) == size and all(is_flag):
         return _both_sides(list(map(bool, items)), "`suspect`")
+    if any(isinstance(item, bool | np.bool_) for item in items):
+        raise InputError(form)
     # A pair could be meant as two sentences or as a range.
     if isinstance(given, tuple) and len(items) == 2 and isinstance(items[0], Integral):
         raise InputError(form)

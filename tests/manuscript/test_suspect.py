@@ -54,6 +54,7 @@ def test_every_way_to_name_a_passage_gives_the_same_answer(books):
     text, titles = books["Job"][:200], np.repeat(["One", "Two", "Three", "Four"], 50)
     chosen = np.isin(titles, ["Two", "Four"])
     ways = ["s2,s4", "51-100, Four", ["s2", "151-200"], [range(50, 100), range(150, 200)], chosen]
+    ways.append(chosen.astype(int))
     expected = outcome(text, np.flatnonzero(chosen))
     assert all(outcome(text, way, sections=iter(titles)) == expected for way in ways)
 
