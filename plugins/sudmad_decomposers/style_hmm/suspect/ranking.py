@@ -75,7 +75,7 @@ class PassageRanking:
         p_any, how = p_value(count), FAMILIES[family]
         if kind and p_names is None:
             p_names = p_value(counts[OTHER_WORK][2])
-        if p_names is not None and max(p_within, p_names) < p_any:
+        if p_names is not None and max(p_within, p_names) < min(p_any, SuspectTest.LEVEL):
             count, p_any = counts[ONE_WORK][1], max(p_within, p_names)
             how = f"{FAMILIES[ONE_WORK]}, as the names in yours suggest that it is"
         which = f"mostly {kind}" if kind else "in other languages, since we have none in this one"
