@@ -3,7 +3,7 @@
     python benchmarks/style_hmm_fit.py [--write] [--jobs N]
 
 It downloads `development-writers`, `standard-development`, `books` and the papers' corpora, and
-takes about 25 minutes on two cores. `--write` replaces the bundled backgrounds and weights. If the
+takes about 20 minutes on two cores. `--write` replaces the bundled backgrounds and weights. If the
 backgrounds have changed, run suspect_fit.py afterwards.
 """
 

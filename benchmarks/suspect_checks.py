@@ -13,7 +13,7 @@ from common import parser_for, parts, print_table
 from style_hmm_problems import merged
 
 import sudmad_bench as sb
-from sudmad_bench.manuscript.robustness import without_dialogue
+from sudmad_bench.manuscript.ignoring import without_dialogue
 from sudmad_bench.manuscript.suspicion import ALL_THREE, examine
 from sudmad_bench.model import SuspectTest
 from sudmad_bench.text.tokens import random_stretch, word_counts

@@ -32,7 +32,7 @@ from sudmad_decomposers.style_hmm.suspect.ranking import (
     PIECES,
     SHARED_NAMES,
     PassageRanking,
-    kind_of,
+    prose_of,
     shape_of,
 )
 from sudmad_decomposers.style_hmm.suspect.sides import BACKGROUND, Sides, TooLittleText
@@ -63,8 +63,8 @@ def measured(suspicions: Iterator[Suspicion], rng: np.random.Generator) -> Itera
                 each.family,
                 each.guest,
                 zlib.crc32(each.writer.encode()) % FOLDS,
-                kind_of(own) if own else "",
-                kind_of(chosen) if chosen else "",
+                prose_of(own) if own else "",
+                prose_of(chosen) if chosen else "",
                 shape_of(statistics, each.stretches).astype(np.float32),
             )
             yield dict(zip(_LABELS, labels, strict=True)) | statistics

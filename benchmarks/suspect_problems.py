@@ -15,7 +15,7 @@ from style_hmm_problems import log_uniform
 from style_hmm_writers import MODERN, quarter_of, sources
 
 import sudmad_bench as sb
-from sudmad_bench.manuscript.robustness import without_dialogue
+from sudmad_bench.manuscript.ignoring import without_dialogue
 from sudmad_decomposers.style_hmm.suspect.ranking import ONE_WORK, OTHER_WORK, PIECES, stretches_of
 
 Sentences = Sequence[str]

@@ -233,8 +233,8 @@ def _request(
     stability: bool,
 ) -> "AttributionRequest":
     """The request that the options make, with its method loaded and configured."""
+    from sudmad_bench.manuscript.ignoring import checked_kinds
     from sudmad_bench.manuscript.inputs import AttributionRequest
-    from sudmad_bench.manuscript.robustness import checked_kinds
     from sudmad_bench.support.resources import defaults
 
     count = authors.strip().casefold()

@@ -17,8 +17,8 @@ from sudmad_bench.components import Decomposer
 from sudmad_bench.labels import spread, to_runs
 from sudmad_bench.manuscript.division import Passage
 from sudmad_bench.manuscript.habits import HabitCounter, HabitKey
+from sudmad_bench.manuscript.ignoring import Ignorable, reduce_problem
 from sudmad_bench.manuscript.result import Attribution
-from sudmad_bench.manuscript.robustness import Ignorable, reduce_problem
 from sudmad_bench.manuscript.vocabulary import distinctive_words, usage_of
 from sudmad_bench.model import (
     UNASSIGNED,

@@ -12,7 +12,7 @@ from typing import Any
 from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.building import build_problem, checked_name
-from sudmad_bench.manuscript.robustness import Ignorable
+from sudmad_bench.manuscript.ignoring import Ignorable
 from sudmad_bench.manuscript.wording import count
 from sudmad_bench.model import Problem, Writings
 from sudmad_bench.plugin.parameters import label_of

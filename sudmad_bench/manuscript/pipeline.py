@@ -17,7 +17,7 @@ from pathlib import Path
 from sudmad_bench.components import Decomposer
 from sudmad_bench.errors import InputError
 from sudmad_bench.experiment.building import Known, build_problem, checked_sentences
-from sudmad_bench.manuscript.robustness import checked_kinds, reduce_problem
+from sudmad_bench.manuscript.ignoring import checked_kinds, reduce_problem
 from sudmad_bench.manuscript.stability import (
     RERUNS,
     resampled_problems,

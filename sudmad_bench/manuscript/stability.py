@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from sudmad_bench.labels import to_runs
-from sudmad_bench.manuscript.robustness import with_works_edited
+from sudmad_bench.manuscript.ignoring import with_works_edited
 from sudmad_bench.model import (
     UNASSIGNED,
     Boundary,

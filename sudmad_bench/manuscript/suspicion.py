@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sudmad_bench.errors import InputError
-from sudmad_bench.manuscript.robustness import Ignorable, stripped
+from sudmad_bench.manuscript.ignoring import Ignorable, stripped
 from sudmad_bench.model import Problem, SuspectTest
 from sudmad_bench.support.progress import stage
 from sudmad_bench.support.resources import defaults

@@ -5,7 +5,7 @@ import pytest
 
 import sudmad_bench as sb
 from sudmad_bench.labels import from_runs
-from sudmad_bench.manuscript.robustness import name_remover, without_dialogue
+from sudmad_bench.manuscript.ignoring import name_remover, without_dialogue
 from sudmad_bench.manuscript.stability import aligned, stability_of
 from sudmad_bench.model import Boundary
 from sudmad_bench.text.tokens import tokenize

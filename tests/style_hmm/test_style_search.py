@@ -17,7 +17,11 @@ def blocks(seed, number):
     points, sizes = rng.normal(size=(number, 6)), rng.uniform(0.5, 1.5, number)
     precision = np.linalg.inv(np.eye(number) + points @ points.T) * np.outer(sizes, sizes) ** 0.5
     opens_section = np.append(False, rng.random(number - 1) < 0.3)
-    return precision, sizes, ChangePrior(opens_section, np.where(opens_section, 0, rng.normal(size=number)))
+    return (
+        precision,
+        sizes,
+        ChangePrior(opens_section, np.where(opens_section, 0, rng.normal(size=number))),
+    )
 
 
 def test_gain_is_the_likelihood_ratio_with_the_covariance_summed_over():

@@ -25,7 +25,7 @@ _FEATURES, _DIRECTIONS, _COMMON_WORDS = 12_000, 24, 300
 _SAME_LANGUAGE = 0.55
 _WRITERS_A_DIRECTION = 4
 _RARE = 0.1
-_PLAIN = str.maketrans("“”„«»‘’–", 5 * '"' + "''—")
+PLAIN_SIGNS = str.maketrans("“”„«»‘’–", 5 * '"' + "''—")
 
 
 class UnusableBackground(Exception):
@@ -166,7 +166,7 @@ def _cosine_within_works(points: Floats, works: Indices) -> float:
 def _common_features(text: Tokens, writers: Indices) -> tuple[list[str], Indices]:
     """Return the tokens and pairs that most writers use. `writers` has each sentence's."""
     spellings, plain = np.unique(
-        [t.translate(_PLAIN)[:30] for t in text.vocabulary], return_inverse=True
+        [t.translate(PLAIN_SIGNS)[:30] for t in text.vocabulary], return_inverse=True
     )
     numbers, width = plain[text.numbers], len(spellings)
     keys, features = np.unique(
@@ -190,7 +190,9 @@ def _common_features(text: Tokens, writers: Indices) -> tuple[list[str], Indices
 def _count(text: Tokens, tokens: Sequence[str], pairs: Indices) -> sparse.csr_array:
     """Return how often each sentence has each of these tokens, and then each of these pairs."""
     position = {token: at for at, token in enumerate(tokens)}
-    position |= {chr(odd): position[chr(to)] for odd, to in _PLAIN.items() if chr(to) in position}
+    position |= {
+        chr(odd): position[chr(to)] for odd, to in PLAIN_SIGNS.items() if chr(to) in position
+    }
     unknown = len(tokens)
     numbers = np.array([position.get(token, unknown) for token in text.vocabulary])[text.numbers]
     column_of_pair = np.zeros((unknown + 1, unknown + 1), np.int16)

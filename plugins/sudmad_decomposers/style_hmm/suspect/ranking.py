@@ -126,7 +126,7 @@ def stretches_of(suspected: Sequence[bool] | Mask) -> int:
     return int(np.count_nonzero(np.diff(np.array(suspected, int), prepend=0) > 0))
 
 
-def kind_of(background: Background) -> str:
+def prose_of(background: Background) -> str:
     """Return the kind of text that a bundled background was learnt from."""
     return KINDS[0 if background.kind == "literary" else 1 if background.language == "en" else 2]
 
@@ -149,7 +149,7 @@ def compare_with_rest(
         )
     except TooLittleText as reason:
         return SuspectTest(reason=str(reason))
-    statistics, kind = sides.statistics(), kind_of(sides.background) if sides.background else None
+    statistics, kind = sides.statistics(), prose_of(sides.background) if sides.background else None
 
     def test(*lacking: str) -> SuspectTest:
         ranking = _bundled_ranking(lacking)

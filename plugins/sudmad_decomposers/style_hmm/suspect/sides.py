@@ -14,7 +14,12 @@ from scipy import sparse
 from sudmad_bench.model import Indices
 from sudmad_decomposers.shared.base import Floats, Mask
 from sudmad_decomposers.shared.groups import without_gaps
-from sudmad_decomposers.style_hmm.background import _PLAIN, WINDOW, Background, nearest_background
+from sudmad_decomposers.style_hmm.background import (
+    PLAIN_SIGNS,
+    WINDOW,
+    Background,
+    nearest_background,
+)
 from sudmad_decomposers.style_hmm.features import Tokens
 
 BACKGROUND, SUBJECT = "background", "subject"
@@ -169,7 +174,7 @@ def _cut(sentences: Sequence[str], side: str) -> tuple[list[str], Indices]:
         raise TooLittleText(f"The {side} needs 3 sentences, and has {len(kept)}.")
     blocks = without_gaps((lengths.cumsum() - lengths / 2) * count // lengths.sum())
     # The shape of a quotation mark or a dash is the printer's choice.
-    return [sentences[at].translate(_PLAIN) for at in kept.tolist()], blocks
+    return [sentences[at].translate(PLAIN_SIGNS) for at in kept.tolist()], blocks
 
 
 @lru_cache(maxsize=128)
