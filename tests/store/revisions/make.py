@@ -12,6 +12,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1]))
 
 import sudmad_bench as sb  # noqa: E402
+from sudmad_bench.store.lifecycle import schema_revisions  # noqa: E402
 from synthetic import write_corpus  # noqa: E402
 
 
