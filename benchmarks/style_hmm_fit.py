@@ -33,11 +33,9 @@ from sudmad_decomposers.style_hmm.steps import decompose
 from sudmad_decomposers.style_hmm.verdict import OneWriterTexts
 
 NETWORKS_A_FOLD = 2
-ONE_WRITER = defaultdict(
-    lambda: 1.5, {"pieces": 4.5, "hands/pieces": 4.5, "book": 2, "hands/book": 2}
-)
-"""The prior odds of one writer, since a false division does more harm than a missed one. The 23
-real books by one author were chosen to be hard, and keep odds of 1."""
+ONE_WRITER = {"pieces": 4.5, "hands/pieces": 4.5, "book": 2, "hands/book": 2}
+"""The prior odds of one writer, since a false division does more harm than a missed one. They are
+1.5 for other kinds of text. They are 1 for documents, and for the real books, which are hard."""
 REFERENCE = {
     "pieces", "hands/pieces", "own guest", "guest/own", "page", "own columns", "own documents",
     "own shelf", "documents/one", "omnibus", "hands/omnibus", "hands/book", "whole book",
@@ -73,10 +71,15 @@ def fit_divisions(cases: Sequence[Measured]) -> list[Network]:
         choices.append(Choice(rows, *(np.array(each, np.float32).T for each in (among, right))))
     numbers = Counter(case.kind for case in cases)
     weights = np.array([WEIGHTS[case.kind] / numbers[case.kind] for case in cases])
-    weights *= [
-        ONE_WRITER[c.kind] if c.n_authors == 1 and "single book" not in c.kind else 1 for c in cases
-    ]
+    weights *= list(map(_prior_odds, cases))
     return _fit_by_folds(choices, inputs, weights, np.array([case.fold for case in cases]), 6000)
+
+
+def _prior_odds(case: Measured) -> float:
+    """Return the factor on a case's weight."""
+    if case.n_authors > 1 or "single book" in case.kind or case.form.startswith("documents"):
+        return 1
+    return ONE_WRITER.get(case.kind, 1.5)
 
 
 def left_out(case: Measured, networks: Sequence[Network]) -> DivisionPosterior:
@@ -113,21 +116,22 @@ def fit_names(cases: Sequence[Measured], divisions: Sequence[Network]) -> list[N
     The groups have the method's own mistakes, so a name's chance allows for those.
     """
     found = [
-        (case.samples.describe_pairs(members), shares, case.fold)
+        (case.samples.describe_pairs(members), shares, case)
         for case in cases
         if case.samples
         for members, shares in (_groups(case, at) for at in chosen(case, divisions))
     ]
     inputs = sorted({name for pairs, _, _ in found for name in pairs})
     choices, weights, folds = [], [], []
-    for pairs, shares, fold in found:
+    for pairs, shares, case in found:
         by_group = np.split(table_of(pairs, inputs), len(shares))
         for group, writer in np.argwhere(shares > 0.005):
             rows = np.vstack([by_group[group], np.full(len(inputs), np.nan)])
             right = np.where(np.arange(len(rows)) == writer, 0, NEVER)[:, None]
             choices.append(Choice(rows, 0 * right, right))
-            weights.append(shares[group, writer])
-            folds.append(fold)
+            # The columnists are few, but only they have long samples of the text's own genre.
+            weights.append(shares[group, writer] * (4 if case.kind == "named columns" else 1))
+            folds.append(case.fold)
     return _fit_by_folds(choices, inputs, np.array(weights), np.array(folds), 2500)
 
 

@@ -3,13 +3,13 @@
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import style_hmm_problems as real
 from scipy.optimize import linear_sum_assignment
 from style_hmm_problems import Case
-from style_hmm_simulation import ONE_SUBJECT, in_another_idiom, on_one_subject, simulated, unusual
+from style_hmm_simulation import ONE_SUBJECT, on_one_subject, simulated, unusual
 from style_hmm_writers import background_without_source, backgrounds_without, half_of, sources
 from threadpoolctl import threadpool_limits
 
@@ -47,7 +47,6 @@ SHARED = {
     "own letters": 1.2, "letters": 1.6, "own long parts": 0.4, "long parts": 1, "merge": 0.6,
 }  # fmt: skip
 UNUSUAL = {"made-up writers": 3.5, "mixed sources": 2, "own background": 2}
-IDIOM = {"another idiom": 7, "named in another idiom": 2.5}
 REAL = {
     "collaboration": 3, "single book": 1.5, "flat collaboration": 1, "flat single book": 0.6,
     "chapters of a collaboration": 0.5, "chapters of a single book": 0.5,
@@ -55,17 +54,25 @@ REAL = {
     "named collaboration": 0.8, "named single book": 0.6,
     "same genre": 1.5, "bible": 1.5, "long merge": 0.7, "insertion": 0.6, "whole corpus": 0.7,
     "short runs": 1, "articles": 1.2, "columns": 1.4, "own columns": 1.2,
+    "named columns": 0.8,
     "merges/pair": 2, "merges/four": 0.7, "hands/book": 3, "hands/omnibus": 0.3,
     "hands/continuation": 0.7, "hands/pieces": 2.5, "hands/report": 2.5, "hands/volume": 0.8,
     "hands/debate": 0.7, "guest/own": 0.6, "guest/other": 0.6, "documents/one": 0.5,
     "documents/few": 0.4, "documents/mixed": 0.7, "documents/each": 0.3,
     "names/present": 0.6, "names/absent": 0.3,
 }  # fmt: skip
-WEIGHTS = SIMULATED | UNUSUAL | IDIOM | REAL
-WEIGHTS |= {ONE_SUBJECT + kind: w for kind, w in SHARED.items()}
-JOBS = ["books", "papers", "benchmark", *(kind for kind in WEIGHTS if kind not in REAL)]
+WEIGHTS = SIMULATED | UNUSUAL | REAL | {ONE_SUBJECT + kind: w for kind, w in SHARED.items()}
+JOBS = [
+    "books",
+    "papers",
+    "benchmark",
+    "columnists",
+    *(kind for kind in WEIGHTS if kind not in REAL),
+]
 CASES_A_WEIGHT = 140
 FOLDS = 5
+_EVERY_COUNT = {"shuffled", "article", "own guest", "made-up writers"}
+"""These are also divided among far too many authors, as a user may ask with a given count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +129,8 @@ def measure(case: Case, rng: np.random.Generator) -> Measured:
     blocked = BlockedText.of(text, 2, backgrounds_for(case, rng))
     samples = Samples.of(case.problem, blocked)
     search, describer = Search(blocked, samples, None), Describer(blocked, samples)
-    search.explore(range(2, max(FIRST_REACH, min(n_authors + 1, FEW_GROUPS)) + 1))
+    reach = FEW_GROUPS if case.kind in _EVERY_COUNT else min(n_authors + 1, FEW_GROUPS)
+    search.explore(range(2, max(FIRST_REACH, reach) + 1))
     search.cut_trees()
     search.cut_trees([n_authors])
     truth = block_shares(blocked, case.authors)
@@ -181,10 +189,6 @@ def measure_job(job: str) -> list[Measured]:
         cases = simulated(job, count, rng)
     elif job in UNUSUAL:
         cases = unusual(job, [kind for kind in SIMULATED if "whole" not in kind], count, rng)
-    elif job in IDIOM:
-        kinds = [k for k in SIMULATED if "whole" not in k and ("named" in k) == ("named" in job)]
-        kinds += ["pieces", "report"] * 3 * ("named" not in job)
-        cases = (replace(case, kind=job) for case in in_another_idiom(kinds, count, rng))
     elif job in WEIGHTS:
         cases = on_one_subject(job.removeprefix(ONE_SUBJECT), count, rng)
     else:

@@ -169,3 +169,19 @@ def _columns(name: str, rng: np.random.Generator) -> Case:
     case = merged(kind, name, sb.Corpus(tuple(drawn)), "documents", rng)
     as_sections = sb.Problem(case.problem.sentences, sections=case.problem.documents)
     return replace(case, problem=as_sections) if rng.random() < 0.4 else case
+
+
+def columnists(rng: np.random.Generator) -> Iterator[Case]:
+    """Yield columns with long samples from colleagues, who all share a genre and a period."""
+    for name in ("nyt", "nyt", "becker-posner") * 50:
+        (corpus,), each, drawn, samples = parts(name), int(log_uniform(rng, 2, 25)), [], {}
+        present, most = rng.choice([1, 1, 2, 2, 3]), log_uniform(rng, 5, 60)
+        for place, author in enumerate(rng.permutation(corpus.authors).tolist()):
+            own = corpus.only([author]).documents
+            own = [own[at] for at in rng.permutation(len(own))]
+            drawn += own[:each] if place < present else []
+            if rng.random() < (0.8 if place < present else 0.6):
+                given = own[each:][: int(most * rng.uniform(0.3, 1))]
+                samples[author] = tuple(column.sentences for column in given)
+        case = merged("named columns", name, sb.Corpus(tuple(drawn)), "documents", rng)
+        yield replace(case, problem=replace(case.problem, samples=samples))

@@ -97,31 +97,6 @@ def on_one_subject(kind: str, count: int, rng: np.random.Generator) -> Iterator[
             )
 
 
-def in_another_idiom(kinds: Sequence[str], count: int, rng: np.random.Generator) -> Iterator[Case]:
-    """Yield cases of all the `kinds` in which some common words have changed places throughout.
-
-    Writers of a period or genre that no background has all depart from it in the same way. Without
-    these cases, the fit would take them for one writer.
-    """
-    for kind in rng.choice(kinds, count):
-        (case,) = simulated(kind, 1, rng)
-        words = Counter(re.findall(r"\w+", " ".join(case.problem.sentences[:1000])))
-        common = [word for word, _ in words.most_common(400)[8:]]
-        moved = rng.permutation(common)[: int(len(common) * log_uniform(rng, 0.04, 0.5))].tolist()
-        swaps = dict(zip(moved, moved[1:] + moved[:1], strict=True))
-        samples = {
-            name: tuple(_reworded(work, swaps) for work in works)
-            for name, works in case.problem.samples.items()
-        }
-        sentences = _reworded(case.problem.sentences, swaps)
-        yield replace(case, problem=replace(case.problem, sentences=sentences, samples=samples))
-
-
-def _reworded(sentences: Sequence[str], swaps: Mapping[str, str]) -> tuple[str, ...]:
-    """Return the sentences with these words replaced."""
-    return tuple(re.sub(r"\w+", lambda word: swaps.get(word[0], word[0]), s) for s in sentences)
-
-
 def _made_up_writers(rng: np.random.Generator) -> dict[str, list[Work]]:
     """Return writers who each draw the same few words at random, at rates of their own."""
     words = np.array(["".join(each) for each in product("bdklmn", "aeiou", "fgprstvz")])

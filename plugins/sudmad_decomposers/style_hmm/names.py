@@ -14,8 +14,8 @@ from sudmad_decomposers.style_hmm.blocked import BlockedText
 from sudmad_decomposers.style_hmm.network import Network
 from sudmad_decomposers.style_hmm.samples import Samples
 
-CHANCE_TO_NAME = 0.8
-"""A wrong name does more harm than none."""
+CHANCE_TO_NAME = 0.75
+"""A wrong name does more harm than none, so a name needs odds of three to one."""
 _SHORTEST = 0.3
 """In windows. A shorter sample or group is never matched."""
 _DOUBTFUL = 0.9

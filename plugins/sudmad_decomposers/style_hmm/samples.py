@@ -118,13 +118,9 @@ class Samples:
             "group coherence": coherence[:count, None],
             "sample coherence": coherence[count:],
         }
-        # A sample that is near only some of a group's blocks may share just their subject.
-        near, weights = (
-            self.nearness(),
-            members.T * self.lengths[:-n_samples] / lengths[:count, None],
-        )
-        found["share that is near"] = weights @ (near > 0)
-        found["spread of nearness"] = np.sqrt((weights @ near**2 - (weights @ near) ** 2).clip(0))
+        found |= self._agreement(members.T * self.lengths[:-n_samples] / lengths[:count, None])
+        together = coherence[:count, None].clip(0) + coherence[count:].clip(0) + 0.02
+        found["relative closeness"] = np.log(together) - distances[:count, count:]
         for name, matrix in {"cosine": cosines(products), "closeness": -distances}.items():
             found[name] = across = matrix[:count, count:]
             found |= {f"{name} over samples": _lead(across)} if n_samples > 1 else {}
@@ -136,6 +132,24 @@ class Samples:
             found["other samples"] = _mean_of_others(means[count:, count:])
             found["distance to other samples"] = _mean_of_others(distances[count:, count:])
         return {name: np.broadcast_to(v, (count, n_samples)).ravel() for name, v in found.items()}
+
+    def _agreement(self, weights: Floats) -> Statistics:
+        """Describe how evenly each sample is near a group's blocks, which have these `weights`.
+
+        A sample that is near only some of them may share just their subject.
+        """
+        near = self.nearness()
+        found = {"share that is near": weights @ (near > 0), "spread": _spread(near, weights)}
+        if len(self.names) > 1:
+            lead = _lead(near)
+            found["share that it leads"] = weights @ (lead > 0)
+            found["steadiness of lead"] = weights @ lead / np.hypot(_spread(lead, weights), 0.01)
+        return found
+
+
+def _spread(values: Floats, weights: Floats) -> Floats:
+    """Return the standard deviation of each column, for each row of weights."""
+    return np.sqrt((weights @ values**2 - (weights @ values) ** 2).clip(0))
 
 
 def _own(sentences: Sequence[str], samples: Sequence[str]) -> Background | None:

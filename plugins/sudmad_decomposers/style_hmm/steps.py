@@ -28,6 +28,9 @@ from sudmad_decomposers.style_hmm.settings import Settings
 from sudmad_decomposers.style_hmm.statistics import Describer
 from sudmad_decomposers.style_hmm.text import Text
 
+_LONG_SENTENCE = 30
+"""In characters."""
+
 
 def decompose(problem: sb.Problem, settings: Settings, fitted: Fitted) -> sb.Decomposition:
     """Measure the text, cut it into blocks, divide them, and name the authors."""
@@ -71,14 +74,23 @@ def _divide(
 def _with_documents_sorted(problem: sb.Problem) -> tuple[sb.Problem, Indices]:
     """Put documents in the order of their text, so that the order given cannot matter.
 
-    Returns the problem, and the place in it of each sentence as it was given.
+    A long sentence that recurs, as in a speech given many times, is no new evidence, and is kept
+    only once. Returns the problem, and for each sentence as it was given a place in its document.
     """
     places = np.arange(len(problem.sentences))
     if problem.documents is None:
         return problem, places
-    documents = np.split(places, np.flatnonzero(np.diff(problem.documents)) + 1)
+    documents = np.split(places.copy(), np.flatnonzero(np.diff(problem.documents)) + 1)
     documents.sort(key=lambda own: problem.sentences[own[0] : own[-1] + 1])
-    order = np.concatenate(documents)
+    order: list[int] = []
+    seen: set[str] = set()
+    for own in documents:
+        texts = {at: problem.sentences[at] for at in own.tolist()}
+        new = [at for at, text in texts.items() if len(text) < _LONG_SENTENCE or text not in seen]
+        places[own] = len(order)
+        # A document that is mostly a copy has too little else to be placed by.
+        order += new if 3 * len(new) > len(own) else texts
+        seen.update(texts.values())
     ordered = sb.Problem(
         tuple(problem.sentences[at] for at in order),
         problem.n_authors,
@@ -87,7 +99,7 @@ def _with_documents_sorted(problem: sb.Problem) -> tuple[sb.Problem, Indices]:
         known=problem.known and tuple(problem.known[at] for at in order),
         background=problem.background,
     )
-    return ordered, order.argsort()
+    return ordered, places
 
 
 def _backgrounds(

@@ -63,7 +63,9 @@ def undecidable(answer: Decomposition) -> Decomposition:
 
 def doubted(answer: Decomposition, log_odds: float, blocked: BlockedText) -> Decomposition:
     """Return the answer for a given count, with a warning if its log odds are against it."""
-    weak = log_odds < 0 or blocked.text.n_tokens < SHORT_TEXT
+    # Without a background, only a direction that stands above the noise can show a difference.
+    featureless = not blocked.background and blocked.views.style.lead < 0
+    weak = log_odds < 0 or featureless or blocked.text.n_tokens < SHORT_TEXT
     return replace(answer, warnings=(WEAK,) if weak else ())
 
 
