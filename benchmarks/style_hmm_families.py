@@ -55,10 +55,15 @@ class Draw:
         return found
 
 
+def rough_word_counts(sentences: Sequence[str]) -> np.ndarray:
+    """Return about how many words each sentence has. Some scripts have no spaces."""
+    spaced = sum(s.count(" ") for s in sentences[:20]) > len(sentences[:20])
+    return np.array(list(map(len, sentences))) / (5.8 if spaced else 1.6)
+
+
 def opening(passage: Passage, words: float) -> Passage:
-    """Return the first sentences, to about this many words. Some scripts have no spaces."""
-    spaced = sum(s.text.count(" ") for s in passage[:20]) > len(passage[:20])
-    lengths = np.cumsum([len(s.text) / (5.8 if spaced else 1.6) for s in passage])
+    """Return the first sentences, to about this many words."""
+    lengths = rough_word_counts([s.text for s in passage]).cumsum()
     return passage[: lengths.searchsorted(words) + 1]
 
 

@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 from common import parts
-from style_hmm_families import Draw
+from style_hmm_families import Draw, rough_word_counts
 from style_hmm_problems import log_uniform
 from style_hmm_writers import MODERN, quarter_of, sources
 
@@ -38,15 +38,9 @@ class Suspicion:
     quarter: int
 
 
-def _words(sentences: Sentences) -> np.ndarray:
-    """Return about how many words each sentence has. Some scripts have no spaces."""
-    spaced = sum(s.count(" ") for s in sentences[:20]) > len(sentences[:20])
-    return np.array(list(map(len, sentences))) / (5.8 if spaced else 1.6)
-
-
 def _run(sentences: Sentences, words: float, rng: np.random.Generator) -> slice:
     """Return a run of about this many words: the first, the last or any."""
-    ends = _words(sentences).cumsum()
+    ends = rough_word_counts(sentences).cumsum()
     skipped = max(0, ends[-1] - words) * np.clip(rng.uniform(-0.3, 1.15), 0, 1)
     return slice(ends.searchsorted(skipped), ends.searchsorted(skipped + words) + 1)
 
